@@ -7,7 +7,7 @@
 #include "kernels/tuned/stream.h"
 
 enum {
-    CHUNK_BYTES = 8 << 10, /* of a row */
+    CHUNK_BYTES = 32 << 10, /* of a row */
     PACKED_BYTES = KERNEL_WORKSPACE_BYTES / 2,
     ROWS = IS_COMPLEX && REGISTERS == 16 ? 6 : 4,
     COLUMNS = REGISTERS * 3 / 4 / ROWS / PARTS,
@@ -110,17 +110,19 @@ static void run_rows(const piece *part, const chunk *range, int64_t l, scalar *t
 /* A whole group's totals for one column, where they are contiguous in the output. */
 INLINE void write_column(const piece *part, const chunk *range, const scalar *restrict totals, scalar *restrict out) {
     int64_t tile_stride = part->width * ROWS;
-    if (range->start > 0) {
-        UNROLLED for (int i = 0; i < GROUP_ROWS; i++) out[i] += totals[i / ROWS * tile_stride + i % ROWS];
-    } else if (range->streams && starts_line(out)) {
+    if (range->streams && starts_line(out)) {
         UNROLLED for (int i = 0; i < GROUP_ROWS; i += QUANTUM)
             stream_quantum(out + i, totals + i / ROWS * tile_stride + i % ROWS);
+        return;
+    }
+    if (range->start > 0) {
+        UNROLLED for (int i = 0; i < GROUP_ROWS; i++) out[i] += totals[i / ROWS * tile_stride + i % ROWS];
     } else {
         UNROLLED for (int t = 0; t < GROUP_TILES; t++)
             memcpy(out + t * ROWS, totals + t * tile_stride, ROWS * sizeof(scalar));
-        UNROLLED for (int i = 0; i < GROUP_ROWS; i += LINE_SCALARS)
-            prefetch((uintptr_t)(out + i) + 2 * GROUP_ROWS * sizeof(scalar));
     }
+    UNROLLED for (int i = 0; i < GROUP_ROWS; i += LINE_SCALARS)
+        prefetch((uintptr_t)(out + i) + 2 * GROUP_ROWS * sizeof(scalar));
 }
 
 static void write_group(const piece *part, const chunk *range, int64_t l, const scalar *totals) {

@@ -7,7 +7,7 @@
 
 enum {
     PACKED_BYTES = KERNEL_WORKSPACE_BYTES / 2,
-    BLOCK_FIBERS = 2048, /* enough to repay the packing, and few enough that their output stays in cache */
+    BLOCK_FIBERS = 480, /* enough to repay the packing, and few enough that their output stays in cache */
     GROUP_TILES = 4,
     TILE_WIDTH = TILE_VECTORS * SCALAR_LANES,
     WIDE_ROWS = TILE_SUMS / MOST_VECTORS / PARTS, /* for a width that is a multiple of MOST_VECTORS vectors */
@@ -41,12 +41,16 @@ INLINE void scatter(int count, int columns, const piece *part, const chunk *rang
     }
 }
 
+INLINE operand fiber_operand(int count, const fibers *rows, int64_t stride) {
+    operand x = {.start = rows->x[0], .stride = stride};
+    UNROLLED for (int i = 0; i < count; i++) x.offsets[i] = rows->x[i] - rows->x[0];
+    return x;
+}
+
 INLINE void run_tile(int count, int columns, const piece *part, const chunk *range, const fibers *rows, int64_t w,
                      lookahead *ahead) {
-    operand x = {.start = rows->x[0], .stride = part->x_depth_stride};
-    operand thin = {.start = range->packed + w * range->depth, .stride = columns * SCALAR_LANES};
-    UNROLLED for (int i = 0; i < count; i++) x.offsets[i] = rows->x[i] - rows->x[0];
-    UNROLLED for (int v = 0; v < columns; v++) thin.offsets[v] = v * SCALAR_LANES;
+    operand x = fiber_operand(count, rows, part->x_depth_stride);
+    operand thin = packed_operand(columns, range->packed + w * range->depth);
     outer_tile tile;
     outer_tile_sum(&tile, count, columns, range->depth, &x, &thin, ahead, count * SCALAR_BYTES);
 
@@ -66,10 +70,9 @@ static bool takes_pairs(const piece *part) {
 /* Two indices of the depth at a step. The last step of an odd depth overlaps the one before. */
 static __attribute__((noinline)) void run_pairs(const piece *part, const chunk *range, const fibers *rows,
                                                 lookahead *ahead) {
-    operand x = {.start = rows->x[0], .stride = 2, .is_paired = true};
-    operand thin = {.start = range->packed, .stride = TILE_WIDTH};
-    UNROLLED for (int i = 0; i < TILE_ROWS; i++) x.offsets[i] = rows->x[i] - rows->x[0];
-    UNROLLED for (int v = 0; v < TILE_VECTORS; v++) thin.offsets[v] = v * SCALAR_LANES;
+    operand x = fiber_operand(TILE_ROWS, rows, 2);
+    operand thin = packed_operand(TILE_VECTORS, range->packed);
+    x.is_paired = true;
     outer_tile tile;
     outer_tile_sum(&tile, TILE_ROWS, TILE_VECTORS, range->depth / 2, &x, &thin, ahead, 2 * TILE_ROWS * SCALAR_BYTES);
     x.start--;

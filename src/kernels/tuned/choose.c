@@ -16,6 +16,9 @@ static double along_depth_cost(const piece *part) {
     double loads = REGISTERS == 32 ? 1 : 1.1;
     /* Several tiles fetch both operands from the second-level cache again and again. */
     if (part->has_few_fill_buffers && part->width > SCALAR_LANES) loads = 1.5;
+    /* As measured, where the thin matrix is packed in several turns and a single tile along the width spans it. */
+    bool is_packed_in_turns = part->depth * part->width * SCALAR_BYTES > KERNEL_WORKSPACE_BYTES;
+    if (is_packed_in_turns && part->width <= MOST_VECTORS * SCALAR_LANES) loads *= 1.1;
     return loads * padding(part->depth, LANE_SUM_COST + (part->out_left_stride == 1 ? 0 : TRANSPOSED_WRITE_COST / 2));
 }
 

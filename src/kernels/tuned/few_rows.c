@@ -37,9 +37,8 @@ INLINE void keep_sums(const outer_tile *tile, int rows, int columns, bool adds, 
 /* `lead` is how far beyond each of its rows of x the tile prefetches. */
 INLINE void sum_tile(outer_tile *tile, int rows, int columns, int span, operand x, int64_t depth, int64_t lead,
                      const vector *packed) {
-    operand thin = {.start = (const scalar *)packed, .stride = columns * SCALAR_LANES};
+    operand thin = packed_operand(columns, (const scalar *)packed);
     UNROLLED for (int i = 0; i < rows; i++) x.offsets[i] = i * span;
-    UNROLLED for (int v = 0; v < columns; v++) thin.offsets[v] = v * SCALAR_LANES;
     outer_tile_clear(tile, rows, columns);
     const scalar *end = thin.start + depth * thin.stride;
     do {

@@ -25,6 +25,13 @@ typedef struct operand {
     bool is_paired; /* each entry is two neighbours, which take turns along the lanes */
 } operand;
 
+/* Each step has `columns` whole vectors, and the next step follows at once. */
+INLINE operand packed_operand(int columns, const scalar *start) {
+    operand packed = {.start = start, .stride = columns * SCALAR_LANES};
+    UNROLLED for (int v = 0; v < columns; v++) packed.offsets[v] = v * SCALAR_LANES;
+    return packed;
+}
+
 /* A width of up to one and a half vectors fills a tile better with two lanes for each of its columns. */
 INLINE bool outer_tile_takes_pairs(const piece *part) {
     return VECTOR_BYTES == 64 && LANES == 8 && !IS_COMPLEX && part->has_few_fill_buffers && part->depth >= LANES &&
