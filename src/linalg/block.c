@@ -152,8 +152,9 @@ static int plan_copy(const block *to, const block *from, copy_loop *loops) {
             loops[++depth] = next;
     }
     /* In a transposition, the loop that reads on along the same cache lines comes next to the innermost. */
+    enum { CACHED_LINES = 256 };
     for (int i = depth; i > 1; i--) {
-        if (loops[i].from_stride != 1 || loops[0].count > 256) continue;
+        if (loops[i].from_stride != 1 || loops[0].count > CACHED_LINES) continue;
         copy_loop reading = loops[i];
         loops[i] = loops[i - 1];
         loops[i - 1] = reading;

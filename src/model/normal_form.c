@@ -46,15 +46,25 @@ tenfold_status model_unit_columns(const model *m) {
     return TENFOLD_OK;
 }
 
-static tenfold_status orthonormalise_term(const model *m, int64_t term, int mode) {
+static tenfold_status orthonormalise_terms(const model *m, int mode) {
     SCOPED_POOL(scratch);
-    factor columns = model_term_factor(m, term, mode);
-    matrix triangle;
-    TRY(factor_clone(&scratch, &columns, &columns));
-    TRY(matrix_create(&scratch, columns.local.type, columns.local.columns, columns.local.columns, &triangle));
-    TRY(factor_orthonormalise(&columns, &triangle));
-    matrix_copy(model_term_factor(m, term, mode).local, columns.local);
-    return absorb_in_core(m, term, mode, triangle);
+    const factor *a = &m->factors[mode];
+    int64_t *first_column = NULL;
+    int64_t widest = 0;
+    matrix triangles;
+    TRY(POOL_NEW(&scratch, m->size.terms + 1, &first_column));
+    for (int64_t term = 0; term < m->size.terms; term++) {
+        int64_t rank = term_rank_of(&m->size, m->layout.order, term, mode);
+        first_column[term + 1] = first_column[term] + rank;
+        widest = max64(widest, rank);
+    }
+    TRY(matrix_create(&scratch, a->local.type, widest, a->local.columns, &triangles));
+    TRY(factor_orthonormalise_terms(a, m->size.terms, first_column, &triangles));
+    for (int64_t term = 0; term < m->size.terms; term++) {
+        matrix own = columns_of_term(triangles, first_column, term);
+        TRY(absorb_in_core(m, term, mode, matrix_rows(own, 0, own.columns)));
+    }
+    return TENFOLD_OK;
 }
 
 static void multiply_rows(matrix a, matrix row) {
@@ -121,8 +131,7 @@ static tenfold_status sort_components(const model *m) {
 tenfold_status model_normalise(const model *m, form_limits limits) {
     TRY(model_unit_columns(m));
     if (m->cores) {
-        for (int64_t term = 0; !limits.keep_bases && term < m->size.terms; term++)
-            for (int n = 0; n < m->layout.order; n++) TRY(orthonormalise_term(m, term, n));
+        for (int n = 0; !limits.keep_bases && n < m->layout.order; n++) TRY(orthonormalise_terms(m, n));
         return TENFOLD_OK;
     }
     for (int n = 0; n < m->layout.order; n++) TRY(replace_zero_columns(&m->factors[n]));

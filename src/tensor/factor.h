@@ -35,6 +35,10 @@ MUST_CHECK tenfold_status factor_normalise(const factor *a, double *norms);
 /* The phase of each column's first entry of largest magnitude, as one row; 1 for a column of zeros. */
 MUST_CHECK tenfold_status factor_leading_phases(const factor *a, matrix phases);
 
+static inline matrix columns_of_term(matrix a, const int64_t *first_column, int64_t term) {
+    return matrix_columns(a, first_column[term], first_column[term + 1] - first_column[term]);
+}
+
 /* Overwrites `a` with Q, where a = Q R, and `triangle`, unless NULL, with R. Q is orthonormal whatever the rank of
  * `a`, which must have no more columns than rows. */
 MUST_CHECK tenfold_status factor_orthonormalise(const factor *a, const matrix *triangle);

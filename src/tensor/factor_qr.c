@@ -11,10 +11,6 @@ static int64_t stack_offset(const split *rows, int64_t columns, int part) {
     return offset;
 }
 
-static matrix term_of(matrix a, const int64_t *first_column, int64_t term) {
-    return matrix_columns(a, first_column[term], first_column[term + 1] - first_column[term]);
-}
-
 static matrix own_part(const split *rows, matrix stack, int64_t count) {
     return matrix_rows(stack, stack_offset(rows, stack.columns, rows->along.rank), count);
 }
@@ -44,7 +40,7 @@ tenfold_status factor_orthonormalise_terms(const factor *a, int64_t terms, const
     const split *rows = &a->rows;
     matrix own = factor_share(a);
     int64_t widest = 0;
-    for (int64_t t = 0; t < terms; t++) widest = max64(widest, term_of(own, first_column, t).columns);
+    for (int64_t t = 0; t < terms; t++) widest = max64(widest, columns_of_term(own, first_column, t).columns);
     matrix *own_q = NULL;
     matrix stack;
     matrix r;
@@ -53,14 +49,15 @@ tenfold_status factor_orthonormalise_terms(const factor *a, int64_t terms, const
     TRY(matrix_create(&scratch, own.type, widest, own.columns, &r));
 
     for (int64_t t = 0; t < terms; t++)
-        TRY(factorise_rows(&scratch, rows, term_of(own, first_column, t), term_of(stack, first_column, t), &own_q[t]));
+        TRY(factorise_rows(&scratch, rows, columns_of_term(own, first_column, t),
+                           columns_of_term(stack, first_column, t), &own_q[t]));
     TRY(group_sum_to(&rows->along, 0, stack));
     for (int64_t t = 0; t < terms && rows->along.rank == 0 && split_speaks(rows); t++)
-        TRY(factorise_stack(rows, term_of(stack, first_column, t), term_of(r, first_column, t)));
+        TRY(factorise_stack(rows, columns_of_term(stack, first_column, t), columns_of_term(r, first_column, t)));
     TRY(group_broadcast(&rows->along, 0, stack.rows * stack.columns * dtype_bytes(stack.type), stack.data));
     for (int64_t t = 0; t < terms; t++)
-        matrix_multiply(1, own_q[t], PLAIN, own_part(rows, term_of(stack, first_column, t), own_q[t].columns), PLAIN, 0,
-                        term_of(own, first_column, t));
+        matrix_multiply(1, own_q[t], PLAIN, own_part(rows, columns_of_term(stack, first_column, t), own_q[t].columns),
+                        PLAIN, 0, columns_of_term(own, first_column, t));
     TRY(factor_synchronise(a));
     if (!triangles) return TENFOLD_OK;
     TRY(group_sum(&rows->along.team->all, r));

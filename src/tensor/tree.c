@@ -107,7 +107,10 @@ static matrix rows_for(const tree *t, const block *x, int mode) {
     return matrix_rows(t->factors[mode].local, x->box.start[mode] - t->x.box.start[mode], x->box.extent[mode]);
 }
 
+/* Dense, and `a` itself where that will do. */
 static tenfold_status conjugate_as(pool *owner, matrix a, tenfold_dtype type, matrix *result) {
+    *result = a;
+    if (a.type == type && !dtype_is_complex(type) && a.stride == a.columns) return TENFOLD_OK;
     TRY(matrix_convert(owner, a, PLAIN, type, result));
     matrix_conjugate(*result);
     return TENFOLD_OK;
@@ -133,8 +136,7 @@ static tenfold_status contract_block(tree *t, const block *x, pass axes) {
         TRY(matrix_create(&scratch, thin.type, job.depth, thin.columns, &thin));
         matrix_khatri_rao(root->done_count, parts, thin);
     }
-    if (thin.type != x->type || dtype_is_complex(thin.type) || thin.stride != thin.columns)
-        TRY(conjugate_as(&scratch, thin, x->type, &thin));
+    TRY(conjugate_as(&scratch, thin, x->type, &thin));
     TRY(reserve(root, x->type, size_times(thin.columns, job.left * job.right)));
     job.width = thin.columns;
     job.thin = thin.data;

@@ -4,7 +4,6 @@
 
 #include "model/model.h"
 
-/* For `mode`, where no mode is left out. */
 /* Numbers in the shapes of the cores, term after term in one row. They are unfolded along some mode: a term's part is
  * Uᵣ = Gᵣ₍ₙ₎ᵀ, with a column for each index of that mode. Along the last mode that is plain C order. */
 typedef struct packed_cores {
@@ -30,7 +29,7 @@ static inline int64_t coupling_rank(const coupling *c, int64_t term, int mode) {
 
 /* A term's part of a matrix with the columns of a mode's factor. */
 static inline matrix term_columns(const coupling *c, matrix a, int mode, int64_t term) {
-    return matrix_columns(a, c->first_column[mode][term], coupling_rank(c, term, mode));
+    return columns_of_term(a, c->first_column[mode], term);
 }
 
 /* The block [r, s] of a matrix like a mode's Gram matrix. */

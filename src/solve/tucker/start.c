@@ -59,26 +59,31 @@ static tenfold_status start_at_random(run *r, int64_t start, const model *m, hoo
 
 /* A sketch weighs the tensor's components at random, and sweeps do not bring back one that all the factors lack. None
  * that it left out can beat one that it kept if its weakest slice, the last of mode 0, outweighs the whole error. */
-static tenfold_status judge_sketch(const run *r, const model *m, bool *is_trusted) {
+static tenfold_status judge_sketch(const run *r, const model *m, double *is_doubtful) {
     matrix core = block_as_row(m->cores);
     int64_t slice = core.columns / m->size.ranks[0];
     double total = r->data.norm * r->data.norm;
     double weakest = matrix_squares(matrix_columns(core, core.columns - slice, slice));
-    *is_trusted = weakest + 16 * dtype_epsilon(m->type) * total >= total - matrix_squares(core);
-    return team_share(r->team, sizeof *is_trusted, is_trusted);
+    *is_doubtful = !(weakest + 16 * dtype_epsilon(m->type) * total >= total - matrix_squares(core));
+    return team_share(r->team, sizeof *is_doubtful, is_doubtful);
 }
 
-static tenfold_status start_from_sketch(run *r, const shelf *on, const model *m, hooi_settings *settings) {
+static tenfold_status start_from_sketch(run *r, const shelf *outer, const model *m, hooi_settings *settings) {
+    SCOPED_POOL(scratch);
+    shelf on = shelf_within(outer, "sketch", &scratch);
     int64_t ample[MAX_ORDER];
-    bool is_trusted = false;
-    TRY(start_at_random(r, 0, m, settings));
-    TRY(judge_sketch(r, m, &is_trusted));
-    if (is_trusted) return TENFOLD_OK;
+    double is_doubtful = 0;
+    TRY(keep_numbers(&on, "is_doubtful", 1, &is_doubtful));
+    if (is_doubtful == 0) {
+        TRY(start_at_random(r, 0, m, settings));
+        TRY(judge_sketch(r, m, &is_doubtful));
+    }
+    if (is_doubtful == 0) return TENFOLD_OK;
     settings->tree_is_ready = false;
     tree_release(r->tree);
     return hooi_ample_ranks(m->layout.order, m->layout.shape, m->size.ranks, ample)
-               ? start_from_compression(r, on, ample, m)
-               : start_directly(r, on, m);
+               ? start_from_compression(r, outer, ample, m)
+               : start_directly(r, outer, m);
 }
 
 /* A sketch saves the Gram matrix of the whole tensor, which a small tensor or a large core does not repay. */

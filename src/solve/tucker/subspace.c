@@ -63,6 +63,7 @@ static tenfold_status take_step(const factor *y, const factor *u, const factor *
     TRY(factor_orthonormalise(u, &triangle));
     double rest = total - matrix_squares(triangle);
     TRY(order_by_strength(u, triangle, &least));
+    TRY(factor_fix_phases(u));
     TRY(find_right_side(y, u, v));
     double latest_gain = fabs(matrix_squares(v->local) - (total - rest));
     *suffices = rest < 0.02 * least * least || latest_gain < small_gain * rest;
@@ -75,10 +76,11 @@ static tenfold_status iterate_subspace(const factor *y, const factor *u, const f
     TRY(team_total(u->rows.along.team, 1, &total));
     for (int step = 0; step < effort.least_steps || (step < effort.most_steps && !suffices); step++)
         TRY(take_step(y, u, v, total, effort.small_gain, &suffices));
-    return factor_fix_phases(u);
+    return TENFOLD_OK;
 }
 
-tenfold_status subspace_improve(const factor *y, const factor *u, subspace_effort effort, double *gain) {
+tenfold_status subspace_improve(pool *owner, const factor *y, const factor *u, subspace_effort effort, double *gain,
+                                matrix *projection) {
     SCOPED_POOL(scratch);
     team *crew = u->rows.along.team;
     split whole = {y->local.columns, NULL, group_alone(crew), crew->all};
@@ -93,5 +95,6 @@ tenfold_status subspace_improve(const factor *y, const factor *u, subspace_effor
         TRY(iterate_subspace(y, u, &v, effort));
     }
     *gain = matrix_squares(v.local) - before;
+    if (projection) TRY(matrix_convert(owner, v.local, ADJOINT, v.local.type, projection));
     return team_share(crew, sizeof *gain, gain);
 }

@@ -19,5 +19,7 @@ typedef struct subspace_effort {
 } subspace_effort;
 
 /* Turns the orthonormal `u` towards the leading left singular vectors of `y`, the strongest first. ‖uᴴ y‖² never falls,
- * and `gain` receives its rise, the same on every process. Collective. */
-MUST_CHECK tenfold_status subspace_improve(const factor *y, const factor *u, subspace_effort effort, double *gain);
+ * and `gain` receives its rise, the same on every process. `projection`, unless NULL, receives the new uᴴ y.
+ * Collective. */
+MUST_CHECK tenfold_status subspace_improve(pool *owner, const factor *y, const factor *u, subspace_effort effort,
+                                           double *gain, matrix *projection);

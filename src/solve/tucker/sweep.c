@@ -69,18 +69,22 @@ static tenfold_status project_on_tree(pool *owner, const run *r, const model *m,
     return tree_contract(r->tree, mode, y);
 }
 
+static tenfold_status core_from_unfolding(const model *m, int mode, matrix unfolding) {
+    box row = box_whole(m->layout.order, m->size.ranks);
+    row.extent[mode] = 1;
+    block all = block_over(unfolding.type, C_ORDER, &row, unfolding.data);
+    all.box.extent[mode] = unfolding.rows;
+    all.stride[mode] = unfolding.stride;
+    block_copy(m->cores, &all);
+    return share_core(m);
+}
+
 /* The mode's unfolding of the core is Uᴴ Y. */
 static tenfold_status core_from_projection(const model *m, int mode, const factor *y) {
     SCOPED_POOL(scratch);
-    box row = box_whole(m->layout.order, m->size.ranks);
-    matrix core;
-    TRY(subspace_project(&scratch, y, &m->factors[mode], &core));
-    row.extent[mode] = 1;
-    block all = block_over(core.type, C_ORDER, &row, core.data);
-    all.box.extent[mode] = core.rows;
-    all.stride[mode] = core.stride;
-    block_copy(m->cores, &all);
-    return share_core(m);
+    matrix unfolding;
+    TRY(subspace_project(&scratch, y, &m->factors[mode], &unfolding));
+    return core_from_unfolding(m, mode, unfolding);
 }
 
 tenfold_status tucker_project(const run *r, const model *m) {
@@ -117,13 +121,16 @@ static tenfold_status update_on_tree(const run *r, const model *m, int mode, swe
     static const subspace_effort efforts[] = {
         [SUBSPACE_SWEEP] = {1, MOST_SUBSPACE_STEPS, 0}, [ROUGH_SWEEP] = {1, 2, 0.02}, [SKETCH_SWEEP] = {2, 2, 0}};
     SCOPED_POOL(scratch);
+    bool closes = mode == closing_mode(m, kind);
     factor y;
+    matrix unfolding;
     TRY(project_on_tree(&scratch, r, m, mode, &y));
-    if (kind == EXACT_SWEEP || m->core_layout)
+    if (kind == EXACT_SWEEP || m->core_layout) {
         TRY(factor_leading_vectors(&y, &m->factors[mode]));
-    else
-        TRY(subspace_improve(&y, &m->factors[mode], efforts[kind], gain));
-    return mode == closing_mode(m, kind) ? core_from_projection(m, mode, &y) : TENFOLD_OK;
+        return closes ? core_from_projection(m, mode, &y) : TENFOLD_OK;
+    }
+    TRY(subspace_improve(&scratch, &y, &m->factors[mode], efforts[kind], gain, closes ? &unfolding : NULL));
+    return closes ? core_from_unfolding(m, mode, unfolding) : TENFOLD_OK;
 }
 
 /* ‖before − after afterᴴ before‖², as this process's share. Overwrites `before`. */
