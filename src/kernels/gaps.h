@@ -6,10 +6,24 @@
 
 enum { RUN_WIDTH_STEP = 8 }; /* double-precision numbers that fill the widest vector */
 
+enum { LEAST_PRODUCT_ROWS = 8, LEAST_PRODUCT_COLUMNS = 16 };
+
+/* x ≈ slowᵀ fast, for dense matrices of one type. x has at least the rows and columns above. */
+typedef struct product_model {
+    int64_t rows, columns, depth;
+    void *x;
+    const void *slow, *fast; /* [depth][rows] and [depth][columns] */
+    const mask_word *mask;   /* may be NULL */
+    int64_t first_bit;
+    bool fills; /* or else x is only read */
+} product_model;
+
 typedef struct gap_loops {
     /* x = values wherever the bits from `first_bit` on are set. Returns Σ |x − values|² over the others, which
      * with a NULL mask are all. */
     double (*impute)(int64_t count, void *x, const void *values, const mask_word *mask, int64_t first_bit);
+    /* The same for values that are computed on the way, so that the arithmetic hides the reading of x. */
+    double (*impute_product)(const product_model *job);
     /* For a dense table in double precision, whose width is a multiple of RUN_WIDTH_STEP.
      * row = Σ table[a run's end] − table[its start] */
     void (*sum_runs)(int64_t runs, const int64_t *edges, int64_t width, const void *table, void *row);

@@ -8,8 +8,19 @@
 typedef uint64_t mask_word;
 enum { MASK_WORD_BITS = 64 };
 
+static inline int64_t mask_words(int64_t elements) {
+    return elements / MASK_WORD_BITS + 2;
+}
+
 static inline bool mask_is_set(const mask_word *mask, int64_t index) {
     return (mask[index / MASK_WORD_BITS] >> (index % MASK_WORD_BITS)) & 1U;
+}
+
+/* The bits from `index` on. It reads the word after that index's, which a mask therefore has to spare. */
+static inline mask_word mask_bits_from(const mask_word *mask, int64_t index) {
+    const mask_word *word = mask + (uint64_t)index / MASK_WORD_BITS;
+    uint64_t shift = (uint64_t)index % MASK_WORD_BITS;
+    return word[0] >> shift | word[1] << 1 << (MASK_WORD_BITS - 1 - shift);
 }
 
 /* The first index from `from` on whose bit is `set`, or `end` if none comes before that. */

@@ -14,6 +14,7 @@ typedef struct tile_action {
     double (*apply)(const struct tile_action *action, const block *tile, const block *values, int64_t offset);
     const dataset *data;
     double momentum;
+    bool is_residual;
 } tile_action;
 
 typedef struct visit {
@@ -33,6 +34,10 @@ static tenfold_status visit_tiles(const visit *job, int64_t first, int64_t end, 
     for (int64_t i = first; i < end; i++) {
         box place = tiling_tile(&job->tiles, i);
         block tile = block_part(job->x, &place);
+        if (job->action.is_residual && job->m->weights && tile_suits_residual_cp(&tile)) {
+            TRY(tile_residual_cp(job->m, &memo, job->action.data, &tile, sum));
+            continue;
+        }
         block values = block_over(tile.type, tile.storage, &place, buffer);
         if (job->m->core_layout)
             block_copy(&values, job->cores);
@@ -169,11 +174,11 @@ tenfold_status model_reconstruct(const model *m, const tensor *x) {
 
 tenfold_status model_residual(const model *m, const dataset *data, double *squares) {
     *squares = 0;
-    TRY(visit_block(m, &data->x.local, (tile_action){.apply = compare_values, .data = data}, squares));
+    TRY(visit_block(m, &data->x.local, (tile_action){compare_values, data, .is_residual = true}, squares));
     return team_total(m->layout.team, 1, squares);
 }
 
 tenfold_status model_fill_ahead(const model *earlier, const dataset *data, double momentum) {
     double unused = 0;
-    return visit_block(earlier, &data->x.local, (tile_action){push_values, data, momentum}, &unused);
+    return visit_block(earlier, &data->x.local, (tile_action){push_values, data, .momentum = momentum}, &unused);
 }

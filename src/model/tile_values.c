@@ -1,5 +1,6 @@
 #include "model/tile_values.h"
 
+#include "kernels/gaps.h"
 #include "tensor/product.h"
 
 /* The rows of a factor that a tile touches. */
@@ -53,15 +54,42 @@ static tenfold_status recall_fast_axes(const model *m, const block *tile, int bo
 }
 
 /* As a matrix, the tile is the product of the Khatri-Rao products of its slow and its fast axes. */
+static tenfold_status factorise_tile(pool *owner, const model *m, tile_memo *memo, const block *tile, matrix *slow) {
+    int border = squarest_border(tile);
+    TRY(recall_fast_axes(m, tile, border, memo));
+    return khatri_rao_of_axes(owner, m, tile, 0, border, NULL, slow);
+}
+
 tenfold_status tile_values_cp(const model *m, tile_memo *memo, const block *values) {
     SCOPED_POOL(scratch);
-    int border = squarest_border(values);
     matrix slow;
-    TRY(recall_fast_axes(m, values, border, memo));
-    TRY(khatri_rao_of_axes(&scratch, m, values, 0, border, NULL, &slow));
+    TRY(factorise_tile(&scratch, m, memo, values, &slow));
     return contract(&(engine){m->layout.team->cpu.kernel, 1},
                     &(contraction){values->type, 1, slow.rows, memo->fast.columns, slow.columns, memo->fast.data,
                                    slow.data, .out = values->data});
+}
+
+bool tile_suits_residual_cp(const block *tile) {
+    sandwich sides = block_around(tile, axis_mode(tile->storage, tile->box.order, squarest_border(tile)));
+    return sides.left >= LEAST_PRODUCT_ROWS && sides.depth * sides.right >= LEAST_PRODUCT_COLUMNS;
+}
+
+tenfold_status tile_residual_cp(const model *m, tile_memo *memo, const dataset *data, const block *tile,
+                                double *squares) {
+    SCOPED_POOL(scratch);
+    matrix slow;
+    TRY(factorise_tile(&scratch, m, memo, tile, &slow));
+    product_model job = {.rows = slow.columns,
+                         .columns = memo->fast.columns,
+                         .depth = slow.rows,
+                         .x = tile->data,
+                         .slow = slow.data,
+                         .fast = memo->fast.data,
+                         .mask = data->mask,
+                         .first_bit = block_offset(&data->x.local, tile->box.start),
+                         .fills = dataset_is_filled(data)};
+    *squares += kernel_gap_loops(m->layout.team->cpu.kernel, tile->type)->impute_product(&job);
+    return TENFOLD_OK;
 }
 
 int cheapest_expansion(const int64_t *ranks, const int64_t *extents, int order, unsigned done) {

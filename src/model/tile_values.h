@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/model.h"
+#include "tensor/dataset.h"
 
 /* What one tile of a CP model leaves to the next. It starts as zeros, but for its pool. */
 typedef struct tile_memo {
@@ -15,6 +16,12 @@ typedef struct tile_memo {
 MUST_CHECK tenfold_status tile_values_cp(const model *m, tile_memo *memo, const block *values);
 /* `cores` are the model's, in the type and order of the values. */
 MUST_CHECK tenfold_status tile_values_terms(const model *m, const block *cores, const block *values);
+
+/* What model_residual does to a tile of the data, with no buffer for the values. Adds to `squares`. The tile must not
+ * be too narrow. */
+bool tile_suits_residual_cp(const block *tile);
+MUST_CHECK tenfold_status tile_residual_cp(const model *m, tile_memo *memo, const dataset *data, const block *tile,
+                                           double *squares);
 
 /* Of the modes not yet expanded, the one that makes the core grow least. */
 int cheapest_expansion(const int64_t *ranks, const int64_t *extents, int order, unsigned done);

@@ -94,7 +94,7 @@ static tenfold_status condition_in_place(pool *owner, dataset *data, bool restor
     int64_t size = box_size(&own->box);
     dataset *changes = NULL;
     TRY(POOL_NEW(owner, 1, &changes));
-    if (data->missing) TRY(POOL_NEW(owner, size / MASK_WORD_BITS + 1, &data->mask));
+    if (data->missing) TRY(POOL_NEW(owner, mask_words(size), &data->mask));
     *changes = (dataset){.x = data->x};
     if (restore) TRY(pool_defer(owner, restore_tensor, changes));
     if (data->mask) elements(own->type)->take_missing(size, own->data, data->mask);
@@ -136,7 +136,7 @@ double dataset_observed_share(const dataset *data) {
 }
 
 void dataset_keep_filling(const dataset *data, tenfold_tensor *source) {
-    int64_t words = box_size(&data->x.local.box) / MASK_WORD_BITS + 1;
+    int64_t words = mask_words(box_size(&data->x.local.box));
     if (data->mask) memset(data->mask, 0, (size_t)words * sizeof *data->mask);
     source->facts.known = false;
 }

@@ -1,6 +1,6 @@
 #include "kernels/gaps.h"
 
-#include "kernels/tuned/vector.h"
+#include "kernels/tuned/outer_tile.h"
 
 enum { FETCH_AHEAD = 2048 / SCALAR_BYTES, ROW_VECTORS = 8 };
 
@@ -10,14 +10,18 @@ INLINE lane_indices lanes_of_bits(mask_word bits) {
     return (own_bit & (lane_index)(bits & ((1U << SCALAR_LANES) - 1))) != 0;
 }
 
+/* The model's values in the missing lanes, and x in the others. */
+INLINE vector filled(vector x, vector fitted, lane_indices missing) {
+    return (vector)(((lane_indices)fitted & missing) | ((lane_indices)x & ~missing));
+}
+
 /* One word of the mask. So few squares are summed well enough in the elements' own precision. */
 INLINE double impute_word(scalar *x, const scalar *values, mask_word bits) {
     vector squares = {0};
     double sum = 0;
     UNROLLED for (int i = 0; i < MASK_WORD_BITS; i += SCALAR_LANES) {
-        lane_indices missing = lanes_of_bits(bits >> i);
         vector fitted = load(values + i);
-        vector kept = (vector)(((lane_indices)fitted & missing) | ((lane_indices)load(x + i) & ~missing));
+        vector kept = filled(load(x + i), fitted, lanes_of_bits(bits >> i));
         __builtin_prefetch(x + i + FETCH_AHEAD);
         if (bits) store(x + i, kept);
         squares += (kept - fitted) * (kept - fitted);
@@ -40,6 +44,62 @@ static double impute(int64_t count, void *x, const void *values, const mask_word
         sum += squared(own[i] - fitted[i]);
         i++;
     }
+    return sum;
+}
+
+/* A tile at an edge of x overlaps the one before it, and so begins with rows or lanes that are done. */
+typedef struct corner {
+    int64_t row, column;
+    int64_t rows_done, lanes_done;
+} corner;
+
+INLINE void multiply_tile(outer_tile *tile, int vectors, const product_model *job, corner at) {
+    operand slow = {.start = (const scalar *)job->slow + at.row, .stride = job->rows};
+    operand fast = packed_operand(vectors, (const scalar *)job->fast + at.column);
+    fast.stride = job->columns;
+    UNROLLED for (int i = 0; i < TILE_ROWS; i++) slow.offsets[i] = i;
+    outer_tile_clear(tile, TILE_ROWS, vectors);
+    for (int64_t d = job->depth; d > 0; d--) outer_tile_step(tile, TILE_ROWS, vectors, &slow, &fast);
+}
+
+INLINE vector impute_tile(int vectors, const product_model *job, corner at) {
+    outer_tile tile;
+    multiply_tile(&tile, vectors, job, at);
+    vector squares = {0};
+    int64_t columns = job->columns, place = at.row * columns + at.column;
+    UNROLLED for (int i = 0; i < TILE_ROWS; i++, place += columns) {
+        if (i < at.rows_done) continue;
+        scalar *x = (scalar *)job->x + place;
+        mask_word bits = job->mask ? mask_bits_from(job->mask, job->first_bit + place) : 0;
+        UNROLLED for (int v = 0; v < vectors; v++, x += SCALAR_LANES, bits >>= SCALAR_LANES) {
+            vector fitted = outer_tile_result(&tile, i, v);
+            vector kept = filled(load(x), fitted, lanes_of_bits(bits));
+            prefetch((uintptr_t)x + (uintptr_t)(TILE_ROWS * SCALAR_BYTES * columns));
+            if (job->fills) store(x, kept);
+            squares += (kept - fitted) * (kept - fitted);
+        }
+    }
+    return (vector)((lane_indices)squares & (lane_numbers() >= (lane_index)at.lanes_done));
+}
+
+static double impute_product(const product_model *given) {
+    typedef double wide_vector __attribute__((vector_size(LANES * sizeof(double))));
+    enum { TILE_COLUMNS = TILE_VECTORS * SCALAR_LANES };
+    const product_model job = *given; /* which no store to x can change */
+    wide_vector squares = {0};
+    double sum = 0;
+    for (int64_t row = 0; row < job.rows; row += TILE_ROWS) {
+        corner at = {.row = min64(row, job.rows - TILE_ROWS)};
+        at.rows_done = row - at.row;
+        for (; at.column + TILE_COLUMNS <= job.columns; at.column += TILE_COLUMNS)
+            squares += __builtin_convertvector(impute_tile(TILE_VECTORS, &job, at), wide_vector);
+        for (int64_t column = at.column; column < job.columns; column += SCALAR_LANES) {
+            at.column = min64(column, job.columns - SCALAR_LANES);
+            at.lanes_done = (column - at.column) * PARTS;
+            squares += __builtin_convertvector(impute_tile(1, &job, at), wide_vector);
+        }
+    }
+    UNROLLED for (int lane = 0; lane < LANES; lane++) sum += squares[lane];
     return sum;
 }
 
@@ -89,4 +149,5 @@ static void spread_runs(int64_t runs, const int64_t *edges, int64_t width, void 
     for (; j < width; j += SCALAR_LANES) spread_vectors(1, runs, edges, width, to + j, from + j);
 }
 
-const gap_loops TUNED(gaps) = {.impute = impute, .sum_runs = sum_runs, .spread_runs = spread_runs};
+const gap_loops TUNED(gaps) = {
+    .impute = impute, .impute_product = impute_product, .sum_runs = sum_runs, .spread_runs = spread_runs};
