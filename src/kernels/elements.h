@@ -33,7 +33,7 @@ typedef struct element_loops {
     double (*observed_squares)(int64_t count, const void *x, double scale);
     /* Sets the bits of the missing elements, and makes those elements 0. */
     void (*take_missing)(int64_t count, void *x, mask_word *mask);
-    /* x = value wherever the bits are set */
+    /* x = value wherever the bits are set. None may be from `count` on. */
     void (*set_missing)(int64_t count, void *x, const mask_word *mask, double value);
 } element_loops;
 

@@ -6,6 +6,7 @@ from program import complaint, tenfold
 from reference import TYPES, cp_tensor, distance, model_tensor, noise, read_model, write_cp
 
 SOLVERS = [("cp", "--rank", 3), ("tucker", "--ranks", "3,3,3")]
+LARGE = (101, 103, 107)
 
 
 def save_with_gaps(whole, gaps):
@@ -62,14 +63,35 @@ def test_a_high_rank_is_fitted_by_filling(rng):
     assert distance(model_tensor("m.npz"), whole) < 1e-6
 
 
-@pytest.mark.parametrize("method", ["auto", "als"])
-def test_scattered_gaps_in_a_large_tensor_are_filled_alike_on_any_grid(rng, method):
-    whole = planted(rng, (101, 103, 107))
-    save_with_gaps(whole, rng.random(whole.shape) < 0.5)
+@pytest.mark.parametrize(("method", "share"), [("auto", 0.5), ("als", 0.9)])
+def test_scattered_gaps_in_a_large_tensor_are_filled_alike_on_any_grid(rng, method, share):
+    whole = planted(rng, LARGE)
+    save_with_gaps(whole, rng.random(whole.shape) < share)
     words = ("cp", "x.npy", "--rank", 3, "--method", method, "--target-error", 1e-9)
     alone, shared = tenfold(*words), tenfold(*words, "-o", "m.npz", processes=3)
     assert shared["history"] == pytest.approx(alone["history"], rel=1e-3)
-    assert distance(model_tensor("m.npz"), whole) < 1e-8
+    assert distance(model_tensor("m.npz"), whole) < 1e-8 and alone["iterations"] < 20
+
+
+@pytest.mark.parametrize(("kind", "share"), [("collinear", 0.3), ("collinear", 0.5), ("spiky", 0.5), ("uneven", 0.9)])
+def test_scattered_gaps_are_recovered_where_bold_sweeps_overshoot(rng, kind, share):
+    factors = [rng.standard_t(2 if kind == "spiky" else 100, (length, 4)) for length in LARGE]
+    whole = cp_tensor([factor + 2 * (kind == "collinear") * noise(rng, (len(factor), 1)) for factor in factors])
+    gaps = rng.random(LARGE) < share
+    if kind == "uneven":
+        gaps[:2], gaps[2] = False, rng.random(LARGE[1:]) < 0.998
+    save_with_gaps(whole, gaps)
+    history = tenfold("cp", "x.npy", "--rank", 4, "--target-error", 1e-7, "-o", "m.npz")["history"]
+    assert distance(model_tensor("m.npz"), whole) < 1e-6 and all(np.diff(history) <= 0)
+
+
+def test_bold_sweeps_end_at_the_constrained_minimum_of_the_observed_entries(rng):
+    whole = cp_tensor([rng.random((length, 3)) - 0.3 for length in LARGE])
+    tensor = save_with_gaps(whole + noise(rng, LARGE) / 100, rng.random(LARGE) < 0.8)
+    tenfold("cp", "x.npy", "--rank", 3, "--constraint", "0:nonneg", "--tol", 1e-13, "-o", "m.npz")
+    factors = read_model("m.npz")["factors"]
+    slopes = np.einsum("ijk,jr,kr->ir", np.nan_to_num(model_tensor("m.npz") - tensor), *factors[1:], optimize=True)
+    assert (factors[0] == 0).any() and slopes.min() > -1e-6 and abs(slopes[factors[0] > 0]).max() < 1e-6
 
 
 def test_empty_slices_are_named_and_smoothness_bridges_them(rng):
@@ -85,9 +107,9 @@ def test_empty_slices_are_named_and_smoothness_bridges_them(rng):
     assert distance(model_tensor("m.npz")[:, :, :5], whole[:, :, :5]) < 1e-9
 
 
-@pytest.mark.parametrize("solver", SOLVERS)
-def test_a_resumed_run_fills_as_an_unbroken_one_does(rng, solver):
-    whole = planted(rng, (12, 13, 14), 5)
+@pytest.mark.parametrize(("solver", "shape"), [*((solver, (12, 13, 14)) for solver in SOLVERS), (SOLVERS[0], LARGE)])
+def test_a_resumed_run_fills_as_an_unbroken_one_does(rng, solver, shape):
+    whole = planted(rng, shape, 5)
     save_with_gaps(whole, rng.random(whole.shape) < 0.7)
     words = (solver[0], "x.npy", *solver[1:], "--tol", 0)
     unbroken = tenfold(*words, "--max-iters", 12)

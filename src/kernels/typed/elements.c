@@ -112,8 +112,9 @@ static void take_missing(int64_t count, void *x, mask_word *mask) {
 }
 
 static void set_missing(int64_t count, void *x, const mask_word *mask, double value) {
-    for (int64_t i = mask_find(mask, true, 0, count); i < count; i = mask_find(mask, true, i + 1, count))
-        ((scalar *)x)[i] = (real)value;
+    for (int64_t i = 0; i < count; i += MASK_WORD_BITS)
+        for (mask_word bits = mask[i / MASK_WORD_BITS]; bits; bits &= bits - 1)
+            ((scalar *)x)[i + __builtin_ctzll(bits)] = (real)value;
 }
 
 const element_loops TYPED(elements) = {

@@ -7,9 +7,7 @@
 #include "dist/collectives.h"
 #include "solve/cp/constrained_sweep.h"
 #include "solve/cp/feasible.h"
-#include "solve/cp/observed.h"
 #include "solve/cp/warm_up.h"
-#include "solve/missing.h"
 
 static bool asks_for_constraints(const tenfold_options *options) {
     return option_given(options, "constraint") || option_given(options, "fix");
@@ -36,7 +34,7 @@ bool cp_is_constrained(const run *r) {
 
 typedef struct settings {
     constraints limits;
-    bool fills_easily; /* so that momentum is not worth a second filling in each sweep */
+    gap_rule gaps;
 } settings;
 
 typedef struct progress {
@@ -51,10 +49,10 @@ static tenfold_status begin(fit *f, const shelf *on) {
     progress *p = NULL;
     TRY(POOL_NEW(on->owner, 1, &p));
     f->state = p;
-    TRY(sweeper_create(on->owner, f, &asked->limits, &p->sweeps));
+    TRY(sweeper_create(on, f, &asked->limits, asked->gaps, &p->sweeps));
     if (f->history.count == 0) f->penalty = sweeper_penalty(&p->sweeps);
-    p->extrapolates =
-        option_is(f->run->options, "method", "auto") || (dataset_is_filled(&f->run->data) && !asked->fills_easily);
+    /* Plain filling is slow enough for momentum to be worth a second filling in each sweep. */
+    p->extrapolates = option_is(f->run->options, "method", "auto") || (f->run->data.mask && !asked->gaps.leaves_out);
     if (!p->extrapolates) return TENFOLD_OK;
     TRY(model_clone(on->owner, &f->model, &p->earlier));
     TRY(keep_model(on, "earlier", &p->earlier));
@@ -62,7 +60,7 @@ static tenfold_status begin(fit *f, const shelf *on) {
 }
 
 /* Sweeps from a model that was changed from outside. */
-static tenfold_status sweep_anew(const progress *p, fit *f) {
+static tenfold_status sweep_anew(progress *p, fit *f) {
     TRY(sweeper_refresh(&p->sweeps));
     if (dataset_is_filled(&f->run->data)) TRY(fit_measure(f));
     return sweeper_sweep(&p->sweeps, f);
@@ -115,14 +113,6 @@ static form_limits form_limits_of(const constraints *limits, int order) {
     return form;
 }
 
-/* Scattered gaps are the dearest to leave out of the equations, and the easiest to fill. */
-static tenfold_status check_easy_filling(const dataset *data, const model *m, bool *result) {
-    enum { LARGE_TENSOR = 1 << 20 };
-    *result =
-        data->mask && size_product(m->layout.order, m->layout.shape) >= LARGE_TENSOR && observed_are_plenty(data, m);
-    return *result ? missing_is_scattered(data, result) : TENFOLD_OK;
-}
-
 tenfold_status cp_constrained_fit(run *r, const shelf *on, const model *m, bool is_users_start, const fit **result) {
     settings *asked = NULL;
     TRY(POOL_NEW(on->owner, 1, &asked));
@@ -134,9 +124,7 @@ tenfold_status cp_constrained_fit(run *r, const shelf *on, const model *m, bool 
         if (!is_users_start) TRY(cp_warm_up(r, on, limits, m));
         TRY(cp_make_feasible(limits, m));
     }
-    TRY(check_easy_filling(&r->data, m, &asked->fills_easily));
-    r->data.keeps_zeros = !asked->fills_easily && observed_grams_pay(&r->data, m->size.terms);
-    dataset_clear_missing(&r->data);
+    TRY(gap_rule_choose(&r->data, m, &asked->gaps));
     TRY(iterate(r, on, &constrained_als, asked, m, result));
     r->data.keeps_zeros = false;
     return TENFOLD_OK;

@@ -30,22 +30,22 @@ static bool has_settled(const double *record) {
 static tenfold_status relax(run *r, const shelf *on, const constraints *fixed, const model *m, bool continues) {
     SCOPED_POOL(scratch);
     double *record = NULL;
-    double unused = 0;
+    gap_rule gaps;
     sweeper sweeps;
     TRY(POOL_NEW(on->owner, RECORD_LENGTH, &record));
     record[ERROR] = 1;
     TRY(keep_model(on, "model", m));
     TRY(keep_numbers(on, "record", RECORD_LENGTH, record));
     fit f = {.run = r, .model = *m, .error = record[ERROR], .measures_exactly = record[MEASURES_EXACTLY] != 0};
+    TRY(gap_rule_choose(&r->data, m, &gaps));
     /* Filling is good enough for a start, and far cheaper. */
-    r->data.keeps_zeros = observed_grams_pay(&r->data, m->size.terms) && !observed_are_plenty(&r->data, m);
-    dataset_clear_missing(&r->data);
-    bool is_fitted = record[SWEEPS] > 0 || continues; /* or else zeros are the better filling */
-    if (dataset_is_filled(&r->data) && is_fitted) TRY(model_residual(m, &r->data, &unused));
-    TRY(sweeper_create(&scratch, &f, fixed, &sweeps));
+    if (gaps.chances == 0 && observed_are_plenty(&r->data, m)) gaps.leaves_out = false;
+    shelf own = shelf_within(on, "gaps", &scratch);
+    TRY(sweeper_create(&own, &f, fixed, gaps, &sweeps));
+    if (dataset_is_filled(&r->data) && (record[SWEEPS] > 0 || continues)) TRY(fit_measure(&f));
     while (!has_settled(record)) {
         sweeps.shrinkage = noise_level(&r->data, record[ERROR]);
-        TRY(sweeper_sweep(&sweeps, &f));
+        TRY(record[SWEEPS] > 0 || continues ? sweeper_sweep(&sweeps, &f) : sweeper_sweep_first(&sweeps, &f));
         record[EARLIER_ERROR] = record[ERROR];
         record[ERROR] = f.error;
         record[MEASURES_EXACTLY] = f.measures_exactly;
