@@ -18,17 +18,24 @@ typedef struct product_model {
     bool fills; /* or else x is only read */
 } product_model;
 
+/* Runs of the rows of a dense table in double precision, whose width is a multiple of RUN_WIDTH_STEP. */
+typedef struct run_table {
+    int64_t count;
+    int64_t *edges; /* each run's start and end */
+    int64_t width;
+    void *table;
+} run_table;
+
 typedef struct gap_loops {
     /* x = values wherever the bits from `first_bit` on are set. Returns Σ |x − values|² over the others, which
      * with a NULL mask are all. */
     double (*impute)(int64_t count, void *x, const void *values, const mask_word *mask, int64_t first_bit);
     /* The same for values that are computed on the way, so that the arithmetic hides the reading of x. */
     double (*impute_product)(const product_model *job);
-    /* For a dense table in double precision, whose width is a multiple of RUN_WIDTH_STEP.
-     * row = Σ table[a run's end] − table[its start] */
-    void (*sum_runs)(int64_t runs, const int64_t *edges, int64_t width, const void *table, void *row);
-    /* table[a run's start] += row, and table[its end] −= row */
-    void (*spread_runs)(int64_t runs, const int64_t *edges, int64_t width, void *table, const void *row);
+    /* sums += row ∗ Σ (table[a run's end] − table[its start]) */
+    void (*sum_runs)(const run_table *runs, const void *row, void *sums);
+    /* table[a run's start] += a ∗ b, and table[its end] −= a ∗ b */
+    void (*spread_runs)(const run_table *runs, const void *a, const void *b);
 } gap_loops;
 
 extern const gap_loops gaps_float32_baseline, gaps_float64_baseline, gaps_complex64_baseline, gaps_complex128_baseline;

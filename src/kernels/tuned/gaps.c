@@ -103,27 +103,32 @@ static double impute_product(const product_model *given) {
     return sum;
 }
 
-/* These two take as many columns of the table as fill some vectors, which stay in registers. */
-INLINE void sum_vectors(int vectors, int64_t runs, const int64_t *edges, int64_t width, const scalar *table,
-                        scalar *row) {
-    vector sums[ROW_VECTORS] = {0};
-    for (int64_t run = 0; run < runs; run++) {
-        const scalar *start = table + edges[2 * run] * width;
-        const scalar *end = table + edges[2 * run + 1] * width;
-        UNROLLED for (int v = 0; v < vectors; v++) {
-            sums[v] += load(end + v * SCALAR_LANES) - load(start + v * SCALAR_LANES);
-        }
-    }
-    UNROLLED for (int v = 0; v < vectors; v++) store(row + v * SCALAR_LANES, sums[v]);
+INLINE vector product(vector a, vector b) {
+    if (!IS_COMPLEX) return a * b;
+    return shuffle(a, a, lane_numbers() & ~1) * b + times_i(shuffle(a, a, lane_numbers() | 1) * b);
 }
 
-INLINE void spread_vectors(int vectors, int64_t runs, const int64_t *edges, int64_t width, scalar *table,
-                           const scalar *row) {
+/* These two take as many columns from `first` on as fill some vectors, which stay in registers. */
+INLINE void sum_vectors(int vectors, run_table runs, int64_t first, const scalar *row, scalar *sums) {
+    vector totals[ROW_VECTORS] = {0};
+    for (int64_t run = 0; run < runs.count; run++) {
+        const scalar *start = (const scalar *)runs.table + runs.edges[2 * run] * runs.width + first;
+        const scalar *end = (const scalar *)runs.table + runs.edges[2 * run + 1] * runs.width + first;
+        UNROLLED for (int v = 0; v < vectors; v++) {
+            totals[v] += load(end + v * SCALAR_LANES) - load(start + v * SCALAR_LANES);
+        }
+    }
+    UNROLLED for (int v = 0; v < vectors; v++, first += SCALAR_LANES)
+        store(sums + first, load(sums + first) + product(load(row + first), totals[v]));
+}
+
+INLINE void spread_vectors(int vectors, run_table runs, int64_t first, const scalar *a, const scalar *b) {
     vector values[ROW_VECTORS] = {0};
-    UNROLLED for (int v = 0; v < vectors; v++) values[v] = load(row + v * SCALAR_LANES);
-    for (int64_t run = 0; run < runs; run++) {
-        scalar *start = table + edges[2 * run] * width;
-        scalar *end = table + edges[2 * run + 1] * width;
+    UNROLLED for (int v = 0; v < vectors; v++) values[v] =
+        product(load(a + first + v * SCALAR_LANES), load(b + first + v * SCALAR_LANES));
+    for (int64_t run = 0; run < runs.count; run++) {
+        scalar *start = (scalar *)runs.table + runs.edges[2 * run] * runs.width + first;
+        scalar *end = (scalar *)runs.table + runs.edges[2 * run + 1] * runs.width + first;
         UNROLLED for (int v = 0; v < vectors; v++) {
             store(start + v * SCALAR_LANES, load(start + v * SCALAR_LANES) + values[v]);
             store(end + v * SCALAR_LANES, load(end + v * SCALAR_LANES) - values[v]);
@@ -131,22 +136,18 @@ INLINE void spread_vectors(int vectors, int64_t runs, const int64_t *edges, int6
     }
 }
 
-static void sum_runs(int64_t runs, const int64_t *edges, int64_t width, const void *table, void *row) {
-    const scalar *from = table;
-    scalar *to = row;
+static void sum_runs(const run_table *runs, const void *row, void *sums) {
     int64_t j = 0;
-    for (; j + ROW_VECTORS * SCALAR_LANES <= width; j += ROW_VECTORS * SCALAR_LANES)
-        sum_vectors(ROW_VECTORS, runs, edges, width, from + j, to + j);
-    for (; j < width; j += SCALAR_LANES) sum_vectors(1, runs, edges, width, from + j, to + j);
+    for (; j + ROW_VECTORS * SCALAR_LANES <= runs->width; j += ROW_VECTORS * SCALAR_LANES)
+        sum_vectors(ROW_VECTORS, *runs, j, row, sums);
+    for (; j < runs->width; j += SCALAR_LANES) sum_vectors(1, *runs, j, row, sums);
 }
 
-static void spread_runs(int64_t runs, const int64_t *edges, int64_t width, void *table, const void *row) {
-    const scalar *from = row;
-    scalar *to = table;
+static void spread_runs(const run_table *runs, const void *a, const void *b) {
     int64_t j = 0;
-    for (; j + ROW_VECTORS * SCALAR_LANES <= width; j += ROW_VECTORS * SCALAR_LANES)
-        spread_vectors(ROW_VECTORS, runs, edges, width, to + j, from + j);
-    for (; j < width; j += SCALAR_LANES) spread_vectors(1, runs, edges, width, to + j, from + j);
+    for (; j + ROW_VECTORS * SCALAR_LANES <= runs->width; j += ROW_VECTORS * SCALAR_LANES)
+        spread_vectors(ROW_VECTORS, *runs, j, a, b);
+    for (; j < runs->width; j += SCALAR_LANES) spread_vectors(1, *runs, j, a, b);
 }
 
 const gap_loops TUNED(gaps) = {

@@ -39,26 +39,36 @@ static void multiply_rows(matrix a, int64_t i, matrix b, int64_t j, matrix to, i
     elements(to.type)->multiply(to.columns, matrix_at(a, i, 0), matrix_at(b, j, 0), matrix_at(to, k, 0));
 }
 
-/* Row `axis` of `partial` holds the product over the slower axes, and row `order` is free for a fibre's sum. */
-static void walk_fibre(const walk *w, matrix partial, int64_t first_bit, int64_t wanted_row) {
-    int last = w->order - 1;
-    matrix table = w->tables[last];
+/* The last two axes. Row `axis` of `partial` holds the product over the slower axes, and the next is free for a sum. */
+static void walk_fibres(const walk *w, matrix partial, int64_t place, int64_t wanted_row) {
+    int axis = w->order - 2;
+    matrix rows = w->tables[axis];
+    matrix table = w->tables[axis + 1];
     const gap_loops *loops = kernel_gap_loops(w->data->x.layout.team->cpu.kernel, table.type);
-    int64_t runs = mask_clear_runs(w->data->mask, first_bit, table.rows - 1, w->edges);
-    if (w->wanted == last) {
-        loops->spread_runs(runs, w->edges, table.columns, table.data, matrix_at(partial, last, 0));
-        return;
+    run_table runs = {.edges = w->edges, .width = table.columns, .table = table.data};
+    void *slower = matrix_at(partial, axis, 0);
+    matrix_zero(matrix_rows(partial, axis + 1, 1));
+    for (int64_t i = 0; i < rows.rows - 1; i++) {
+        runs.count =
+            mask_clear_runs(w->data->mask, (place * (rows.rows - 1) + i) * (table.rows - 1), table.rows - 1, w->edges);
+        if (runs.count == 0) continue;
+        if (w->wanted > axis)
+            loops->spread_runs(&runs, slower, matrix_at(rows, i, 0));
+        else if (w->wanted == axis)
+            loops->sum_runs(&runs, slower, matrix_at(rows, i, 0));
+        else
+            loops->sum_runs(&runs, matrix_at(rows, i, 0), matrix_at(partial, axis + 1, 0));
     }
-    loops->sum_runs(runs, w->edges, table.columns, table.data, matrix_at(partial, w->order, 0));
-    multiply_rows(partial, last, partial, w->order, partial, w->order);
-    add_row(partial, w->order, w->tables[w->wanted], wanted_row);
+    if (w->wanted >= axis) return;
+    multiply_rows(partial, axis, partial, axis + 1, partial, axis + 1);
+    add_row(partial, axis + 1, w->tables[w->wanted], wanted_row);
 }
 
 /* `place` counts through the slower axes' indices. */
 static void walk_axis(const walk *w, matrix partial, int axis, int64_t place, int64_t wanted_row) {
     int64_t extent = w->tables[axis].rows - 1;
-    if (axis == w->order - 1) {
-        walk_fibre(w, partial, place * extent, wanted_row);
+    if (axis == w->order - 2) {
+        walk_fibres(w, partial, place, wanted_row);
         return;
     }
     if (axis == w->wanted) matrix_copy(matrix_rows(partial, axis + 1, 1), matrix_rows(partial, axis, 1));
@@ -88,7 +98,7 @@ static tenfold_status walk_pairs(const dataset *data, const model *m, int mode, 
     walk w = {.data = data, .order = order, .wanted = axis_mode(storage, order, mode)};
     int64_t width = ceil_div(count, RUN_WIDTH_STEP) * RUN_WIDTH_STEP;
     matrix partial;
-    TRY(matrix_create(&scratch, pairs[mode].type, order + 1, width, &partial));
+    TRY(matrix_create(&scratch, pairs[mode].type, order, width, &partial));
     matrix_fill(matrix_rows(partial, 0, 1), 1);
     for (int axis = 0; axis < order; axis++) {
         matrix own = matrix_columns(pairs[axis_mode(storage, order, axis)], first, count);
