@@ -12,7 +12,7 @@ enum {
     WORK_PER_THREAD = 1 << 19, /* multiply-adds that repay the waking of a thread */
     READ_COST = 8,             /* multiply-adds that take as long as reading an element */
     SHORT_DEPTH = 32,          /* up to here the output is the larger stream, and is best written in whole rows */
-    PANEL_WIDTH = 128,         /* beyond this, reading x again costs less than a thin matrix out of the cache */
+    PANEL_WIDTH = 80,          /* beyond this, reading x again costs less than a thin matrix out of the cache */
     GRAIN = 16,                /* elements that fill whole cache lines in every type */
     SEGMENT_DEPTH = 4096,      /* terms that the kernels may sum in single precision */
     SUMS_BYTES = 512 << 10,    /* of partial results, for each thread */
