@@ -34,7 +34,7 @@ static const struct kernel KERNELS[] = {
 #ifdef __x86_64__
     {"avx512", runs_avx512, true, {INT64_MAX, INT64_MAX, INT64_MAX}, LOOPS(avx512)},
     {"avx512", runs_avx512, false, {INT64_MAX, INT64_MAX, INT64_MAX}, LOOPS(avx512)},
-    {"avx2", runs_avx2, false, {128, 48, 16}, LOOPS(avx2)},
+    {"avx2", runs_avx2, false, {128, 128, 16}, LOOPS(avx2)},
 #endif
     {"baseline", runs_baseline, false, {24, 24, 16}, LOOPS(baseline)},
 };

@@ -11,11 +11,16 @@ enum {
     BLOCK_BYTES = 128 << 10,
     SUMS_BYTES = KERNEL_WORKSPACE_BYTES / 2,
     ARITHMETIC_BOUND_WIDTH = 16,
+    /* With few registers, many tiles read each strip, and its rows collide in the first-level cache. The first tile
+     * therefore leaves a dense copy for the others. */
+    COPIES_STRIPS = REGISTERS == 16,
 };
 
 /* TILE_VECTORS vectors of x through the depth of a block, and where their results go. */
 typedef struct strip {
     const scalar *x[TILE_VECTORS];
+    int64_t x_stride;
+    vector *copy; /* [depth][TILE_VECTORS] */
     scalar *out[TILE_VECTORS];
     const scalar *thin;
     int64_t depth;
@@ -32,10 +37,10 @@ INLINE void write_tile(const outer_tile *tile, int rows, bool streams, scalar *c
     }
 }
 
-INLINE void run_tile(int rows, const piece *part, const strip *at, int64_t w, lookahead *ahead) {
+INLINE void run_tile(int rows, bool copies, const piece *part, const strip *at, int64_t w, lookahead *ahead) {
     if (rows > TILE_ROWS) return;
     operand thin = {.start = at->thin + w, .stride = part->thin_stride};
-    operand x = {.start = at->x[0], .stride = part->x_depth_stride};
+    operand x = {.start = at->x[0], .stride = at->x_stride, .is_copied = copies, .copy = at->copy};
     UNROLLED for (int i = 0; i < rows; i++) thin.offsets[i] = i;
     UNROLLED for (int v = 0; v < TILE_VECTORS; v++) x.offsets[v] = at->x[v] - at->x[0];
     outer_tile tile;
@@ -59,42 +64,56 @@ INLINE void run_tile(int rows, const piece *part, const strip *at, int64_t w, lo
     }
 }
 
-/* Apart from its callers, so that the loops have every register. */
-static __attribute__((noinline)) void run_rows(int64_t rows, const piece *part, const strip *at, int64_t w,
-                                               lookahead *ahead) {
+INLINE void run_rows(int64_t rows, bool copies, const piece *part, const strip *at, int64_t w, lookahead *ahead) {
     switch (rows) {
     case 1:
-        run_tile(1, part, at, w, ahead);
+        run_tile(1, copies, part, at, w, ahead);
         break;
     case 2:
-        run_tile(2, part, at, w, ahead);
+        run_tile(2, copies, part, at, w, ahead);
         break;
     case 3:
-        run_tile(3, part, at, w, ahead);
+        run_tile(3, copies, part, at, w, ahead);
         break;
     case 4:
-        run_tile(4, part, at, w, ahead);
+        run_tile(4, copies, part, at, w, ahead);
         break;
     case 5:
-        run_tile(5, part, at, w, ahead);
+        run_tile(5, copies, part, at, w, ahead);
         break;
     case 6:
-        run_tile(6, part, at, w, ahead);
+        run_tile(6, copies, part, at, w, ahead);
         break;
     case 7:
-        run_tile(7, part, at, w, ahead);
+        run_tile(7, copies, part, at, w, ahead);
         break;
     case 8:
-        run_tile(8, part, at, w, ahead);
+        run_tile(8, copies, part, at, w, ahead);
         break;
     }
 }
 
-static void run_strip(const piece *part, const strip *at, lookahead *ahead) {
-    int64_t tiles = ceil_div(part->width, TILE_ROWS), shorter = part->width / tiles, longer = part->width % tiles;
-    for (int64_t t = 0, w = 0; t < tiles; t++) {
+/* These two stand apart from their callers, so that the loops have every register. */
+static __attribute__((noinline)) void run_plain_tile(int64_t rows, const piece *part, const strip *at, int64_t w,
+                                                     lookahead *ahead) {
+    run_rows(rows, false, part, at, w, ahead);
+}
+
+/* This tile waits for x, so it is the short one. Returns its rows. */
+static __attribute__((noinline)) int64_t run_copying_tile(const piece *part, strip *at, lookahead *ahead) {
+    int64_t rows = max64(TILE_ROWS * 2 / 3, (part->width - 1) % TILE_ROWS + 1);
+    run_rows(rows, true, part, at, 0, ahead);
+    at->x_stride = TILE_VECTORS * SCALAR_LANES;
+    for (int v = 0; v < TILE_VECTORS; v++) at->x[v] = (const scalar *)(at->copy + v);
+    return rows;
+}
+
+static void run_strip(const piece *part, strip *at, lookahead *ahead) {
+    int64_t w = COPIES_STRIPS && part->width > TILE_ROWS ? run_copying_tile(part, at, ahead) : 0;
+    int64_t rest = part->width - w, tiles = ceil_div(rest, TILE_ROWS), shorter = rest / tiles, longer = rest % tiles;
+    for (int64_t t = 0; t < tiles; t++) {
         int64_t rows = shorter + (t < longer);
-        run_rows(rows, part, at, w, ahead);
+        run_plain_tile(rows, part, at, w, ahead);
         w += rows;
     }
 }
@@ -103,15 +122,17 @@ static int64_t block_strips(const block *at) {
     return ceil_div(at->left * ceil_div(at->right, SCALAR_LANES), TILE_VECTORS);
 }
 
-static void run_block(const piece *part, const block *at, vector *sums, lookahead *ahead) {
+static void run_block(const piece *part, const block *at, vector *workspace, lookahead *ahead) {
     strip each = {.thin = (const scalar *)part->thin + at->d * part->thin_stride,
                   .depth = at->depth,
-                  .sums = sums,
+                  .sums = workspace,
+                  .copy = workspace + SUMS_BYTES / VECTOR_BYTES,
                   .streams = part->streams && piece_fills_lines(part),
                   .is_first = at->d == 0,
                   .is_last = at->d + at->depth == part->depth};
     int64_t l = at->l, r = at->r;
     for (int64_t strips = block_strips(at); strips > 0; strips--) {
+        each.x_stride = part->x_depth_stride;
         for (int v = 0; v < TILE_VECTORS; v++) {
             int64_t start = min64(r, part->right - SCALAR_LANES);
             each.x[v] = (const scalar *)part->x + l * part->x_left_stride + at->d * part->x_depth_stride + start;
@@ -134,7 +155,9 @@ static int64_t deepest_chunk(const piece *part) {
     if (piece_aliases(part)) return 32;
     if (part->has_few_fill_buffers && part->depth > 128 && part->width * PARTS <= 64)
         return part->width * PARTS <= 24 ? 32 : 64;
-    if (part->width * PARTS < ARITHMETIC_BOUND_WIDTH) return part->depth <= 128 ? 128 : 64;
+    bool is_bound_by_memory = part->width * PARTS < ARITHMETIC_BOUND_WIDTH;
+    if (COPIES_STRIPS && part->depth > 128) return is_bound_by_memory ? 24 : 50;
+    if (is_bound_by_memory) return part->depth <= 128 ? 128 : 64;
     return part->depth <= 400 ? 400 : 128;
 }
 

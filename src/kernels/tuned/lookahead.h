@@ -59,9 +59,9 @@ INLINE void lookahead_next_run(lookahead *ahead) {
  * most that one step of that loop reads from x. */
 INLINE uintptr_t lookahead_step(lookahead *ahead, uintptr_t next, int step_bytes) {
     prefetch(next);
-    if (step_bytes > CACHE_LINE && __builtin_expect_with_probability(ahead->pace > CACHE_LINE, 0, 0.8)) {
-        UNROLLED for (int offset = CACHE_LINE; offset < step_bytes; offset += CACHE_LINE)
-            prefetch(next + (uintptr_t)offset);
+    UNROLLED for (int offset = CACHE_LINE; offset < step_bytes; offset += CACHE_LINE) {
+        if (__builtin_expect_with_probability(ahead->pace <= (uintptr_t)offset, 1, 0.8)) break;
+        prefetch(next + (uintptr_t)offset);
     }
     next += ahead->pace;
     if (__builtin_expect(next < ahead->run_end, 1)) return next;

@@ -23,6 +23,8 @@ typedef struct operand {
     int64_t stride;
     int64_t offsets[TILE_SUMS];
     bool is_paired; /* each entry is two neighbours, which take turns along the lanes */
+    bool is_copied; /* its vectors go to `copy` as they are read */
+    vector *copy;
 } operand;
 
 /* Each step has `columns` whole vectors, and the next step follows at once. */
@@ -47,10 +49,11 @@ INLINE void outer_tile_clear(outer_tile *tile, int rows, int columns) {
 INLINE void outer_tile_step(outer_tile *tile, int rows, int columns, operand *scalars, operand *vectors) {
     vector column[MOST_VECTORS];
     UNROLLED for (int v = 0; v < columns; v++) column[v] = in_register(load(vectors->start + vectors->offsets[v]));
+    UNROLLED for (int v = 0; v < columns * vectors->is_copied; v++) *vectors->copy++ = column[v];
     UNROLLED for (int i = 0; i < rows * PARTS; i++) {
         const real *entry = (const real *)(scalars->start + scalars->offsets[i / PARTS]) + i % PARTS;
         vector factor = scalars->is_paired ? load_pair(entry) : *entry - (vector){0};
-        UNROLLED for (int v = 0; v < columns; v++) tile->sums[i][v] += factor * column[v];
+        UNROLLED for (int v = 0; v < columns; v++) tile->sums[i][v] = add_product(tile->sums[i][v], factor, column[v]);
     }
     scalars->start = advance(scalars->start, scalars->stride);
     vectors->start = advance(vectors->start, vectors->stride);

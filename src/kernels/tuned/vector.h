@@ -109,6 +109,19 @@ INLINE scalar *advance(const scalar *pointer, int64_t count) {
     return (scalar *)pointer;
 }
 
+/* With few registers, the compiler would move the sums of an unrolled loop among them, and spill some. */
+INLINE vector add_product(vector sum, vector a, vector b) {
+#ifdef ISA_avx2
+    if (sizeof(real) == sizeof(float))
+        __asm__("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    else
+        __asm__("vfmadd231pd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    return sum;
+#else
+    return sum + a * b;
+#endif
+}
+
 /* Keeps the compiler from loading a vector again for each of its uses. */
 INLINE vector in_register(vector value) {
 #ifdef __x86_64__
