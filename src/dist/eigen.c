@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "dist/collectives.h"
 #include "dist/scalapack.h"
+#include "linalg/dominant.h"
 #include "linalg/factorise.h"
 
 tenfold_status eigen_verify(matrix hermitian, const double *values, matrix vectors, bool *holds) {
@@ -50,27 +51,36 @@ static tenfold_status try_scalapack(team *crew, matrix hermitian, double *values
     TRY(team_share(crew, sizeof suits, &suits));
     if (!suits) return TENFOLD_OK;
     TRY(team_share_matrix(crew, hermitian));
-    for (int64_t i = 0; i < hermitian.rows; i++)
-        for (int64_t j = 0; j < i; j++) matrix_set(hermitian, i, j, conj(matrix_get(hermitian, j, i)));
+    matrix_mirror_upper(hermitian);
     TRY(scalapack_eigen(crew, hermitian, values, vectors));
     if (team_is_root(crew)) TRY(eigen_verify(hermitian, values, vectors, solved));
     return team_share(crew, sizeof *solved, solved);
 }
 #endif
 
-tenfold_status team_eigen(pool *owner, team *crew, matrix hermitian, int64_t count, double *values, matrix *vectors) {
+static tenfold_status solve_alone(matrix gram, double *values, matrix vectors) {
+    enum { FEW = 8 }; /* rows for each pair, from which a failed try costs little beside LAPACK */
     SCOPED_POOL(scratch);
     bool solved = false;
-    TRY(matrix_create(owner, hermitian.type, hermitian.rows, count, vectors));
+    matrix found;
+    if (vectors.columns > 0 && FEW * vectors.columns <= gram.rows) {
+        matrix_mirror_upper(gram);
+        TRY(matrix_dominant_pairs(gram, values, vectors, &solved));
+    }
+    if (solved) return TENFOLD_OK;
+    TRY(matrix_eigen(&scratch, gram, vectors.columns, values, &found));
+    matrix_copy(vectors, found);
+    return TENFOLD_OK;
+}
+
+tenfold_status team_eigen(pool *owner, team *crew, matrix gram, int64_t count, double *values, matrix *vectors) {
+    bool solved = false;
+    TRY(matrix_create(owner, gram.type, gram.rows, count, vectors));
 #ifndef WITHOUT_SCALAPACK
-    TRY(try_scalapack(crew, hermitian, values, *vectors, &solved));
+    TRY(try_scalapack(crew, gram, values, *vectors, &solved));
 #endif
     if (solved) return TENFOLD_OK;
-    if (team_is_root(crew)) {
-        matrix found;
-        TRY(matrix_eigen(&scratch, hermitian, count, values, &found));
-        matrix_copy(*vectors, found);
-    }
+    if (team_is_root(crew)) TRY(solve_alone(gram, values, *vectors));
     TRY(team_share(crew, count * (int64_t)sizeof *values, values));
     return team_share_matrix(crew, *vectors);
 }

@@ -3,9 +3,9 @@
 
 #include "dist/team.h"
 
-/* As matrix_eigen, for the root's dense matrix. Its lower triangle, and the others' matrices, may be overwritten. All
- * get the same results. Collective. */
-MUST_CHECK tenfold_status team_eigen(pool *owner, team *crew, matrix hermitian, int64_t count, double *values,
+/* As matrix_eigen, for the root's dense, positive semidefinite matrix. Its lower triangle, and the others' matrices,
+ * may be overwritten. All get the same results. Collective. */
+MUST_CHECK tenfold_status team_eigen(pool *owner, team *crew, matrix gram, int64_t count, double *values,
                                      matrix *vectors);
 
 /* Whether the vectors are orthonormal and belong to the values, judged by a random mixture of them. Needs both of the

@@ -171,12 +171,9 @@ static tenfold_status cholesky_root(matrix semidefinite, double cutoff, matrix r
     int n = (int)root.rows;
     int stride = (int)root.stride;
     bool is_complex = dtype_is_complex(root.type);
-    double trace = 0;
     matrix_copy(root, semidefinite);
-    for (int64_t i = 0; i < n; i++) {
-        trace += creal(matrix_get(root, i, i));
-        matrix_zero(matrix_columns(matrix_rows(root, i, 1), 0, i));
-    }
+    double trace = matrix_trace(root);
+    for (int64_t i = 0; i < n; i++) matrix_zero(matrix_columns(matrix_rows(root, i, 1), 0, i));
     /* The upper triangle in our order is the lower one of the conjugate in LAPACK's, so nothing is copied. */
     int info = is_complex ? LAPACKE_zpotrf(LAPACK_COL_MAJOR, 'L', n, root.data, stride)
                           : LAPACKE_dpotrf(LAPACK_COL_MAJOR, 'L', n, root.data, stride);

@@ -147,6 +147,20 @@ void matrix_add_to_diagonal(matrix a, double value) {
     for (int64_t i = 0; i < min64(a.rows, a.columns); i++) *(double *)matrix_at(a, i, i) += value;
 }
 
+double matrix_trace(matrix square) {
+    double trace = 0;
+    for (int64_t i = 0; i < square.rows; i++) trace += creal(matrix_get(square, i, i));
+    return trace;
+}
+
+void matrix_mirror_upper(matrix square) {
+    enum { STRIP = 8 }; /* rows that one cache line of the upper triangle feeds */
+    for (int64_t first = 0; first < square.rows; first += STRIP)
+        for (int64_t j = 0; j < min64(first + STRIP, square.rows); j++)
+            for (int64_t i = max64(first, j + 1); i < min64(first + STRIP, square.rows); i++)
+                matrix_set(square, i, j, conj(matrix_get(square, j, i)));
+}
+
 void matrix_scale_columns(matrix a, const double *factors) {
     int64_t shift = dtype_parts(a.type) - 1;
     for (int64_t i = 0; i < a.rows; i++) {

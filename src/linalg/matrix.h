@@ -79,6 +79,10 @@ void matrix_fill(matrix a, double value);
 
 /* Those that follow take wide matrices only. */
 void matrix_add_to_diagonal(matrix a, double value);
+/* Its real part. */
+double matrix_trace(matrix square);
+/* Makes a square matrix Hermitian from its upper triangle. */
+void matrix_mirror_upper(matrix square);
 void matrix_scale_columns(matrix a, const double *factors);
 /* Column j of `to` = column order[j] of `from`. */
 void matrix_select_columns(matrix to, matrix from, const int64_t *order);

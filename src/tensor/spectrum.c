@@ -31,8 +31,7 @@ static tenfold_status solve_by_gram(pool *owner, spectrum *s, double *squares) {
     TRY(unfolding_gram(&scratch, &s->of, &gram));
     TRY(team_eigen(owner, crew, gram, s->count, s->values, &s->vectors));
     for (int64_t j = 0; j < s->count; j++) s->values[j] = sqrt(fmax(0, s->values[j]));
-    *squares = 0;
-    for (int64_t i = 0; i < gram.rows; i++) *squares += creal(matrix_get(gram, i, i));
+    *squares = matrix_trace(gram);
     return TENFOLD_OK;
 }
 
