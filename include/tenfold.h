@@ -6,6 +6,8 @@
  * makes it, with the same arguments unless they are called local, and every process gets the same status. After a
  * failure the results are NULL and every handle is still usable. The other calls are local.
  *
+ * Later versions may add values to the enumerations, and keys to the reports.
+ *
  * The caller frees each handle that it receives, and frees a context after its tensors and models. Freeing NULL does
  * nothing. One thread at a time may use a context. The library never prints, exits, or initialises MPI. */
 #ifndef TENFOLD_H
@@ -47,8 +49,9 @@ TENFOLD_API const char *tenfold_formats(void);
 TENFOLD_API const char *tenfold_last_error(void);
 
 /* ---- Options. Names and values are those of the command line, without the dashes. Wherever options are taken, NULL
- * stands for the defaults. */
+ * stands for the defaults. A call that is said to use some options passes over the others. */
 
+/* The library owns this, and may add fields at its end. */
 typedef struct tenfold_option_info {
     const char *name;
     const char *placeholder;   /* what the help calls the value; NULL for a flag, whose value is "true" or "false" */
@@ -95,8 +98,8 @@ TENFOLD_API void tenfold_context_set_progress(tenfold_context *context, tenfold_
 /* Collective. */
 TENFOLD_API void tenfold_context_free(tenfold_context *context);
 
-/* ---- Reports: a call's summary, as a JSON object that is the same on every process but for its times. Wherever a
- * report is returned, its address may be NULL. */
+/* ---- Reports: a call's summary, as a JSON object that is the same on every process but for its times, "threads" and
+ * "kernel". Wherever a report is returned, its address may be NULL. */
 
 TENFOLD_API const char *tenfold_report_json(const tenfold_report *report);
 /* `path` is a key, or keys and indices joined by dots: "relative_error", "seconds.solve", "history.0". What is absent
@@ -128,7 +131,8 @@ TENFOLD_API tenfold_status tenfold_tensor_write(const tenfold_tensor *tensor, co
 TENFOLD_API int tenfold_tensor_order(const tenfold_tensor *tensor);
 TENFOLD_API const int64_t *tenfold_tensor_shape(const tenfold_tensor *tensor);
 TENFOLD_API tenfold_dtype tenfold_tensor_dtype(const tenfold_tensor *tensor);
-/* This process's block, to read or write. Each array, unless NULL, receives one number for each mode. */
+/* This process's block, to read or write; of a lent tensor, the caller's own. Each array, unless NULL, receives one
+ * number for each mode. */
 TENFOLD_API void *tenfold_tensor_block(tenfold_tensor *tensor, int64_t *offsets, int64_t *extents, int64_t *strides);
 /* Copies any part of the tensor into `values`. The last three arguments are local. NULL `offsets` and `extents` ask
  * for the whole, and NULL `values` for nothing. */
@@ -147,7 +151,7 @@ TENFOLD_API tenfold_status tenfold_model_create_cp(tenfold_context *context, ten
                                                    const int64_t *shape, int64_t rank, const double *weights,
                                                    const void *const *factors, tenfold_model **model);
 TENFOLD_API tenfold_status tenfold_model_read(tenfold_context *context, const char *path, tenfold_model **model);
-/* The extension chooses the format. The file appears whole or not at all. */
+/* As tenfold_tensor_write. The numbers are written as they are, so a model that the caller made keeps its scaling. */
 TENFOLD_API tenfold_status tenfold_model_write(const tenfold_model *model, const char *path);
 
 TENFOLD_API tenfold_kind tenfold_model_kind(const tenfold_model *model);
@@ -188,7 +192,8 @@ TENFOLD_API tenfold_status tenfold_file_holds_model(tenfold_context *context, co
 TENFOLD_API tenfold_status tenfold_file_check_output(tenfold_context *context, const char *path, int for_model);
 
 /* ---- Decompositions. A tensor that the library owns is rescaled and filled in place, and restored before the call
- * returns. */
+ * returns; it is copied where rescaling would lose digits. A fit refuses the options of other commands. It takes those
+ * that made its context and its tensor, unless "threads", "dtype", "shape" or "grid" contradicts them. */
 
 /* Fits a model of the size that the option "rank" (CP), "ranks" or "error" (Tucker), or "blocks" gives. `start` is
  * NULL, or a model to start from in place of the option "init". */

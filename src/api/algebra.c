@@ -69,9 +69,10 @@ static tenfold_status hadamard(call *c, const tenfold_tensor *a, const tenfold_t
 }
 
 tenfold_status tenfold_hadamard(const tenfold_tensor *a, const tenfold_tensor *b, tenfold_tensor **product) {
+    results wanted = results_cleared((results){.tensor = product});
     REQUIRE(a);
     call c = call_begin(a->context);
-    return call_end(&c, hadamard(&c, a, b), (results){.tensor = product});
+    return call_end(&c, hadamard(&c, a, b), wanted);
 }
 
 static tenfold_status outer(call *c, tenfold_dtype dtype, int order, const int64_t *shape, const void *const *vectors) {
@@ -83,9 +84,10 @@ static tenfold_status outer(call *c, tenfold_dtype dtype, int order, const int64
 
 tenfold_status tenfold_outer(tenfold_context *context, tenfold_dtype dtype, int order, const int64_t *shape,
                              const void *const *vectors, tenfold_tensor **product) {
+    results wanted = results_cleared((results){.tensor = product});
     REQUIRE(context);
     call c = call_begin(context);
-    return call_end(&c, outer(&c, dtype, order, shape, vectors), (results){.tensor = product});
+    return call_end(&c, outer(&c, dtype, order, shape, vectors), wanted);
 }
 
 static tenfold_status mode_product(call *c, const tenfold_tensor *source, int mode, int64_t rows, const void *values) {
@@ -107,9 +109,10 @@ static tenfold_status mode_product(call *c, const tenfold_tensor *source, int mo
 
 tenfold_status tenfold_mode_product(const tenfold_tensor *tensor, int mode, int64_t rows, const void *matrix,
                                     tenfold_tensor **product) {
+    results wanted = results_cleared((results){.tensor = product});
     REQUIRE(tensor);
     call c = call_begin(tensor->context);
-    return call_end(&c, mode_product(&c, tensor, mode, rows, matrix), (results){.tensor = product});
+    return call_end(&c, mode_product(&c, tensor, mode, rows, matrix), wanted);
 }
 
 /* The mode's own factor is one of zeros. */

@@ -1,9 +1,35 @@
 /* Making models: by fitting a tensor, or by planting one. */
-#include "solve/decompose.h"
+#include <string.h>
+
 #include "api/handles.h"
 #include "base/json.h"
+#include "base/text.h"
 #include "model/planted.h"
+#include "solve/decompose.h"
 #include "solve/summary.h"
+
+static tenfold_status check_settled_sizes(const tenfold_options *options, const char *name, int order,
+                                          const int64_t *sizes) {
+    int64_t given[MAX_ORDER];
+    int count = option_sizes(options, name, given);
+    if (count == 0 || (count == order && memcmp(given, sizes, (size_t)order * sizeof *given) == 0)) return TENFOLD_OK;
+    return INVALID("--%s %s comes too late: the tensor's is %s", name, option_text(options, name),
+                   shape_text(order, sizes).text);
+}
+
+/* One set of options may serve to make the context and the tensor too, but a fit cannot change what those settled. */
+static tenfold_status check_settled_options(const tenfold_options *options, const tensor *x) {
+    int threads = x->layout.team->cpu.threads;
+    int64_t parts[MAX_ORDER];
+    layout_grid(&x->layout, parts);
+    if (option_dtype(options, x->local.type) != x->local.type)
+        return INVALID("--dtype %s comes too late: the tensor's is %s", option_text(options, "dtype"),
+                       dtype_name(x->local.type));
+    if (option_given(options, "threads") && option_integer(options, "threads") != threads)
+        return INVALID("--threads %s comes too late: the context has %d", option_text(options, "threads"), threads);
+    TRY(check_settled_sizes(options, "shape", x->layout.order, x->layout.shape));
+    return check_settled_sizes(options, "grid", x->layout.order, parts);
+}
 
 static tenfold_status fit_tensor(call *c, tenfold_tensor *source, bool chooses_rank, tenfold_kind kind,
                                  const tenfold_options *options, const tenfold_model *start) {
@@ -12,7 +38,7 @@ static tenfold_status fit_tensor(call *c, tenfold_tensor *source, bool chooses_r
                          c->context->observer};
     if (start && start->context != c->context) return INVALID("the starting model belongs to another context");
     if (source->x.layout.order < 2) return INVALID("%s has one mode, and a decomposition needs two", source->name);
-    TRY(options_check_for(options, job.command));
+    TRY(check_settled_options(options, &source->x));
     TRY(call_new_model(c));
     TRY(call_new_report(c));
     json_t *summary = NULL;
@@ -23,16 +49,18 @@ static tenfold_status fit_tensor(call *c, tenfold_tensor *source, bool chooses_r
 
 tenfold_status tenfold_decompose(tenfold_tensor *tensor, tenfold_kind kind, const tenfold_options *options,
                                  const tenfold_model *start, tenfold_model **model, tenfold_report **report) {
+    results wanted = results_cleared((results){NULL, model, report});
     REQUIRE(tensor);
     call c = call_begin(tensor->context);
-    return call_end(&c, fit_tensor(&c, tensor, false, kind, options, start), (results){NULL, model, report});
+    return call_end(&c, fit_tensor(&c, tensor, false, kind, options, start), wanted);
 }
 
 tenfold_status tenfold_choose_rank(tenfold_tensor *tensor, const tenfold_options *options, tenfold_model **model,
                                    tenfold_report **report) {
+    results wanted = results_cleared((results){NULL, model, report});
     REQUIRE(tensor);
     call c = call_begin(tensor->context);
-    return call_end(&c, fit_tensor(&c, tensor, true, TENFOLD_CP, options, NULL), (results){NULL, model, report});
+    return call_end(&c, fit_tensor(&c, tensor, true, TENFOLD_CP, options, NULL), wanted);
 }
 
 static tenfold_status generate(call *c, tenfold_kind kind, const tenfold_options *options) {
@@ -47,7 +75,8 @@ static tenfold_status generate(call *c, tenfold_kind kind, const tenfold_options
 
 tenfold_status tenfold_generate(tenfold_context *context, tenfold_kind kind, const tenfold_options *options,
                                 tenfold_tensor **tensor, tenfold_model **truth) {
+    results wanted = results_cleared((results){tensor, truth, NULL});
     REQUIRE(context);
     call c = call_begin(context);
-    return call_end(&c, generate(&c, kind, options), (results){tensor, truth, NULL});
+    return call_end(&c, generate(&c, kind, options), wanted);
 }

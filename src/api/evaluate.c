@@ -1,4 +1,5 @@
 /* Models beside tensors and other models. */
+#include <inttypes.h>
 #include <math.h>
 
 #include "api/handles.h"
@@ -31,9 +32,10 @@ static tenfold_status reconstruct(call *c, const model *m, const tenfold_options
 
 tenfold_status tenfold_model_reconstruct(const tenfold_model *model, const tenfold_options *options,
                                          tenfold_tensor **tensor) {
+    results wanted = results_cleared((results){.tensor = tensor});
     REQUIRE(model);
     call c = call_begin(model->context);
-    return call_end(&c, reconstruct(&c, &model->model, options), (results){.tensor = tensor});
+    return call_end(&c, reconstruct(&c, &model->model, options), wanted);
 }
 
 /* Reports the error. With `fill`, the missing entries keep the values that measuring it gives them. */
@@ -58,15 +60,17 @@ static tenfold_status measure(call *c, const model *m, tenfold_tensor *source, b
 }
 
 tenfold_status tenfold_model_fill(const tenfold_model *model, tenfold_tensor *tensor, tenfold_report **report) {
+    results wanted = results_cleared((results){.report = report});
     REQUIRE(model);
     call c = call_begin(model->context);
-    return call_end(&c, measure(&c, &model->model, tensor, true), (results){.report = report});
+    return call_end(&c, measure(&c, &model->model, tensor, true), wanted);
 }
 
 tenfold_status tenfold_model_error(const tenfold_model *model, tenfold_tensor *tensor, tenfold_report **report) {
+    results wanted = results_cleared((results){.report = report});
     REQUIRE(model);
     call c = call_begin(model->context);
-    return call_end(&c, measure(&c, &model->model, tensor, false), (results){.report = report});
+    return call_end(&c, measure(&c, &model->model, tensor, false), wanted);
 }
 
 static tenfold_status compare(call *c, const model *a, const tenfold_model *other) {
@@ -87,12 +91,17 @@ static tenfold_status compare(call *c, const model *a, const tenfold_model *othe
     TRY(POOL_NEW(&scratch, a->size.terms, &permutation));
     TRY(model_match(&alike[0], &alike[1], &score, permutation));
     TRY(call_new_report(c));
+    if (a->size.terms != b->size.terms)
+        TRY(json_warn(c->report->summary,
+                      "the models have %" PRId64 " and %" PRId64 " terms, and the score is of the paired ones alone",
+                      a->size.terms, b->size.terms));
     TRY(json_put(c->report->summary, "match_score", json_of_real(score)));
     return json_put(c->report->summary, "permutation", json_of_sizes(a->size.terms, permutation));
 }
 
 tenfold_status tenfold_model_compare(const tenfold_model *a, const tenfold_model *b, tenfold_report **report) {
+    results wanted = results_cleared((results){.report = report});
     REQUIRE(a);
     call c = call_begin(a->context);
-    return call_end(&c, compare(&c, &a->model, b), (results){.report = report});
+    return call_end(&c, compare(&c, &a->model, b), wanted);
 }

@@ -21,9 +21,10 @@ static tenfold_status read_tensor(call *c, const char *path, const tenfold_optio
 
 tenfold_status tenfold_tensor_read(tenfold_context *context, const char *path, const tenfold_options *options,
                                    tenfold_tensor **tensor) {
+    results wanted = results_cleared((results){.tensor = tensor});
     REQUIRE(context);
     call c = call_begin(context);
-    return call_end(&c, read_tensor(&c, path, options), (results){.tensor = tensor});
+    return call_end(&c, read_tensor(&c, path, options), wanted);
 }
 
 static tenfold_status write_tensor(const tensor *x, const char *path) {
@@ -44,9 +45,10 @@ static tenfold_status read_model(call *c, const char *path) {
 }
 
 tenfold_status tenfold_model_read(tenfold_context *context, const char *path, tenfold_model **model) {
+    results wanted = results_cleared((results){.model = model});
     REQUIRE(context);
     call c = call_begin(context);
-    return call_end(&c, read_model(&c, path), (results){.model = model});
+    return call_end(&c, read_model(&c, path), wanted);
 }
 
 static tenfold_status write_model(const tenfold_model *handle, const char *path) {

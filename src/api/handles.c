@@ -9,15 +9,22 @@ call call_begin(tenfold_context *context) {
     return (call){.context = context, .team = context->team, .blas_threads = blas_set_threads(1)};
 }
 
+results results_cleared(results wanted) {
+    if (wanted.tensor) *wanted.tensor = NULL;
+    if (wanted.model) *wanted.model = NULL;
+    if (wanted.report) *wanted.report = NULL;
+    return wanted;
+}
+
 tenfold_status call_end(call *c, tenfold_status status, results wanted) {
     if (status == TENFOLD_OK && c->report)
         status = json_to_text(&c->report->memory, c->report->summary, &c->report->text);
     status = team_conclude(c->team, status);
     blas_set_threads(c->blas_threads);
     bool done = status == TENFOLD_OK;
-    if (wanted.tensor) *wanted.tensor = done ? c->tensor : NULL;
-    if (wanted.model) *wanted.model = done ? c->model : NULL;
-    if (wanted.report) *wanted.report = done ? c->report : NULL;
+    if (done && wanted.tensor) *wanted.tensor = c->tensor;
+    if (done && wanted.model) *wanted.model = c->model;
+    if (done && wanted.report) *wanted.report = c->report;
     if (!done || !wanted.tensor) tenfold_tensor_free(c->tensor);
     if (!done || !wanted.model) tenfold_model_free(c->model);
     if (!done || !wanted.report) tenfold_report_free(c->report);

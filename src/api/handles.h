@@ -24,8 +24,10 @@ struct tenfold_report {
 
 /* A public call: what it makes is handed over only if every process succeeded.
  *
+ *     results wanted = results_cleared((results){.tensor = tensor});
+ *     REQUIRE(context);
  *     call c = call_begin(context);
- *     return call_end(&c, do_the_work(&c, ...), (results){.tensor = tensor}); */
+ *     return call_end(&c, do_the_work(&c, ...), wanted); */
 typedef struct call {
     tenfold_context *context;
     team *team;
@@ -42,6 +44,8 @@ typedef struct results {
     tenfold_report **report;
 } results;
 
+/* Sets the handles to NULL, which is how any failure leaves them. */
+results results_cleared(results wanted);
 call call_begin(tenfold_context *context);
 tenfold_status call_end(call *c, tenfold_status status, results wanted);
 

@@ -30,9 +30,10 @@ static tenfold_status create_cp(call *c, tenfold_dtype dtype, int order, const i
 tenfold_status tenfold_model_create_cp(tenfold_context *context, tenfold_dtype dtype, int order, const int64_t *shape,
                                        int64_t rank, const double *weights, const void *const *factors,
                                        tenfold_model **model) {
+    results wanted = results_cleared((results){.model = model});
     REQUIRE(context);
     call c = call_begin(context);
-    return call_end(&c, create_cp(&c, dtype, order, shape, rank, weights, factors), (results){.model = model});
+    return call_end(&c, create_cp(&c, dtype, order, shape, rank, weights, factors), wanted);
 }
 
 tenfold_kind tenfold_model_kind(const tenfold_model *model) {

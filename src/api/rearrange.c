@@ -14,9 +14,10 @@ static tenfold_status unfold(call *c, const tensor *x, int mode) {
 }
 
 tenfold_status tenfold_unfold(const tenfold_tensor *tensor, int mode, tenfold_tensor **unfolding) {
+    results wanted = results_cleared((results){.tensor = unfolding});
     REQUIRE(tensor);
     call c = call_begin(tensor->context);
-    return call_end(&c, unfold(&c, &tensor->x, mode), (results){.tensor = unfolding});
+    return call_end(&c, unfold(&c, &tensor->x, mode), wanted);
 }
 
 static tenfold_status fold(call *c, const tensor *unfolding, int mode, int order, const int64_t *shape) {
@@ -35,9 +36,10 @@ static tenfold_status fold(call *c, const tensor *unfolding, int mode, int order
 
 tenfold_status tenfold_fold(const tenfold_tensor *unfolding, int mode, int order, const int64_t *shape,
                             tenfold_tensor **tensor) {
+    results wanted = results_cleared((results){.tensor = tensor});
     REQUIRE(unfolding);
     call c = call_begin(unfolding->context);
-    return call_end(&c, fold(&c, &unfolding->x, mode, order, shape), (results){.tensor = tensor});
+    return call_end(&c, fold(&c, &unfolding->x, mode, order, shape), wanted);
 }
 
 static tenfold_status subtensor(call *c, const tensor *x, const char *text) {
@@ -51,7 +53,8 @@ static tenfold_status subtensor(call *c, const tensor *x, const char *text) {
 }
 
 tenfold_status tenfold_subtensor(const tenfold_tensor *tensor, const char *slice, tenfold_tensor **part) {
+    results wanted = results_cleared((results){.tensor = part});
     REQUIRE(tensor);
     call c = call_begin(tensor->context);
-    return call_end(&c, subtensor(&c, &tensor->x, slice), (results){.tensor = part});
+    return call_end(&c, subtensor(&c, &tensor->x, slice), wanted);
 }

@@ -14,9 +14,10 @@ static tenfold_status create(call *c, tenfold_dtype dtype, int order, const int6
 
 tenfold_status tenfold_tensor_create(tenfold_context *context, tenfold_dtype dtype, int order, const int64_t *shape,
                                      const tenfold_options *options, tenfold_tensor **tensor) {
+    results wanted = results_cleared((results){.tensor = tensor});
     REQUIRE(context);
     call c = call_begin(context);
-    return call_end(&c, create(&c, dtype, order, shape, options), (results){.tensor = tensor});
+    return call_end(&c, create(&c, dtype, order, shape, options), wanted);
 }
 
 static tenfold_status box_within(int order, const int64_t *shape, const int64_t *offsets, const int64_t *extents,
@@ -69,9 +70,10 @@ static tenfold_status lend(call *c, tenfold_dtype dtype, int order, const int64_
 tenfold_status tenfold_tensor_lend(tenfold_context *context, tenfold_dtype dtype, int order, const int64_t *shape,
                                    const int64_t *offsets, const int64_t *extents, const int64_t *strides,
                                    const void *data, tenfold_tensor **tensor) {
+    results wanted = results_cleared((results){.tensor = tensor});
     REQUIRE(context);
     call c = call_begin(context);
-    return call_end(&c, lend(&c, dtype, order, shape, offsets, extents, strides, data), (results){.tensor = tensor});
+    return call_end(&c, lend(&c, dtype, order, shape, offsets, extents, strides, data), wanted);
 }
 
 int tenfold_tensor_order(const tenfold_tensor *tensor) {

@@ -5,8 +5,7 @@
 
 #include "base/sizes.h"
 
-#define DECOMPOSERS "cp tucker btd ll1"
-#define SOLVERS DECOMPOSERS " rank"
+#define SOLVERS "cp tucker btd ll1 rank"
 #define READERS SOLVERS " info compare convert reconstruct"
 #define EVERY_COMMAND READERS " generate bench"
 
@@ -25,13 +24,13 @@ const option_row option_table[] = {
 
     {{"method", "M", "auto", SOLVERS " bench", "the algorithm; auto is the fastest way to a good answer"},
      .type = OPTION_CHOICE, .choices = "auto als gd lbfgs gn hosvd sthosvd hooi"},
-    {{"init", "START", "auto", DECOMPOSERS " bench", "auto, random, svd, algebraic, or a model file"},
+    {{"init", "START", "auto", SOLVERS " bench", "auto, random, svd, algebraic, or a model file"},
      .type = OPTION_TEXT},
     {{"starts", "K", NULL, SOLVERS " bench", "keep the best of K starts"},
      .type = OPTION_INTEGER, .least = 1, .most = 1000},
     {{"seed", "N", "0", SOLVERS " generate bench", "the seed of all random numbers"},
      .type = OPTION_INTEGER, .least = 0, .most = INFINITY},
-    {{"learning-rate", "RATE", NULL, "cp bench", "the fixed step of the method gd, in place of a line search"},
+    {{"learning-rate", "RATE", NULL, "cp rank bench", "the fixed step of the method gd, in place of a line search"},
      .type = OPTION_POSITIVE, .most = INFINITY},
     {{"constraint", "[MODE:]KIND[=WEIGHT]", NULL, "cp ll1 rank bench",
       "nonneg, orthogonal, sparse or smooth, on one mode or all; may be repeated"},

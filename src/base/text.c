@@ -39,6 +39,12 @@ int text_to_integers(const char *text, const char *separators, int capacity, int
     return -1;
 }
 
+char *text_trim(char *text) {
+    text += strspn(text, " ");
+    for (size_t end = strlen(text); end > 0 && text[end - 1] == ' '; end--) text[end - 1] = '\0';
+    return text;
+}
+
 bool text_has_word(const char *words, const char *word) {
     while (*words) {
         size_t length = strcspn(words, " ");

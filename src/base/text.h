@@ -16,6 +16,9 @@ bool text_to_real(const char *text, double *value);
  * is anything else. */
 int text_to_integers(const char *text, const char *separators, int capacity, int64_t *values);
 
+/* Cuts the spaces off both ends, in place. */
+char *text_trim(char *text);
+
 /* Whether `word` is one of the space-separated `words`. */
 bool text_has_word(const char *words, const char *word);
 

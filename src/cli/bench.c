@@ -8,6 +8,7 @@ static int bench(invocation *call) {
     else
         CHECK(call, tenfold_bench(call->context, kind, call->options, &call->report));
     take_report(call);
+    json_object_set_new(call->summary, "command", json_string("bench")); /* a dry run's report names the solver */
     return 0;
 }
 

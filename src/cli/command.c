@@ -1,5 +1,7 @@
 #include "cli/command.h"
 
+#include <libgen.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -60,12 +62,20 @@ int operand_kind(const invocation *call, tenfold_kind *kind) {
     return refuse(call, "%s takes cp, tucker, btd or ll1, not '%s'", call->command->name, call->operands[0]);
 }
 
-static bool is_same_file(const char *a, const char *b) {
+static bool is_same_inode(const char *a, const char *b) {
     struct stat first;
     struct stat second;
-    if (strcmp(a, b) == 0) return true;
     return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
            first.st_ino == second.st_ino;
+}
+
+/* Either may not exist yet. */
+static bool is_same_file(const char *a, const char *b) {
+    char copies[4][PATH_MAX]; /* dirname and basename may change their argument */
+    for (int i = 0; i < 4; i++) snprintf(copies[i], PATH_MAX, "%s", i % 2 ? b : a);
+    if (is_same_inode(a, b)) return true;
+    return strcmp(basename(copies[0]), basename(copies[1])) == 0 &&
+           is_same_inode(dirname(copies[2]), dirname(copies[3]));
 }
 
 int check_output(const invocation *call, const char *path, bool for_model, const char *input) {

@@ -31,9 +31,19 @@ static void show_summary(const invocation *call) {
     }
 }
 
+/* A process may fail alone here, for want of memory or with arguments of its own, and must not leave the others
+ * waiting. */
+static int read_arguments(invocation *call, int argc, char **argv) {
+    int own = show_failure(call, tenfold_options_create(&call->options));
+    if (own == 0) own = parse_arguments(call, argc - 1, (const char **)argv + 1);
+    int worst = own;
+    MPI_Allreduce(&own, &worst, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+    if (own == 0 && worst != 0) refuse(call, "another process could not read its arguments");
+    return worst;
+}
+
 static int run_command(invocation *call, int argc, char **argv) {
-    CHECK(call, tenfold_options_create(&call->options));
-    STEP(parse_arguments(call, argc - 1, (const char **)argv + 1));
+    STEP(read_arguments(call, argc, argv));
     if (call->help) {
         if (call->is_root) print_command_help(call->command);
         return 0;

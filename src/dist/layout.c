@@ -105,12 +105,6 @@ layout layout_with_length(const layout *from, int mode, int64_t length) {
     return result;
 }
 
-layout layout_resized(const layout *from, const int64_t *shape) {
-    layout result = *from;
-    for (int n = 0; n < from->order; n++) result = layout_with_length(&result, n, shape[n]);
-    return result;
-}
-
 box layout_box(const layout *of) {
     box own = {.order = of->order};
     for (int n = 0; n < of->order; n++) {

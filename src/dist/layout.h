@@ -47,8 +47,7 @@ MUST_CHECK tenfold_status layout_on_grid(team *crew, int order, const int64_t *s
 MUST_CHECK tenfold_status layout_of_boxes(team *crew, const int64_t *shape, const box *own, layout *result);
 /* The whole tensor on this process, as its solo team. */
 layout layout_solo(team *crew, int order, const int64_t *shape);
-/* Another shape on the same grid. Modes that keep their length keep their parts. */
-layout layout_resized(const layout *from, const int64_t *shape);
+/* The same grid, with another length of one mode. If it keeps its length, it keeps its parts. */
 layout layout_with_length(const layout *from, int mode, int64_t length);
 
 /* This process's indices. */

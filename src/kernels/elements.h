@@ -8,7 +8,8 @@
 
 /* What a careful pass finds. An element is missing if any part of it is NaN. */
 typedef struct survey {
-    double largest; /* magnitude of a real or imaginary part, among the elements that are not missing */
+    double largest;  /* magnitude of a real or imaginary part, among the elements that are not missing */
+    double smallest; /* the same, leaving out zeros; infinite if there is nothing else */
     int64_t missing;
 } survey;
 

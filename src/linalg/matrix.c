@@ -95,6 +95,10 @@ void matrix_hadamard(matrix a, matrix b) {
         elements(a.type)->multiply(a.columns, matrix_at(a, i, 0), matrix_at(b, i, 0), matrix_at(a, i, 0));
 }
 
+void matrix_multiply_rows(matrix a, matrix row) {
+    for (int64_t i = 0; i < a.rows; i++) matrix_hadamard(matrix_rows(a, i, 1), row);
+}
+
 void matrix_conjugate(matrix a) {
     for (int64_t i = 0; dtype_is_complex(a.type) && i < a.rows; i++)
         elements(a.type)->conjugate(a.columns, matrix_at(a, i, 0));

@@ -67,10 +67,6 @@ static tenfold_status orthonormalise_terms(const model *m, int mode) {
     return TENFOLD_OK;
 }
 
-static void multiply_rows(matrix a, matrix row) {
-    for (int64_t i = 0; i < a.rows; i++) matrix_hadamard(matrix_rows(a, i, 1), row);
-}
-
 static tenfold_status fix_phases(const model *m, unsigned keep_phases) {
     SCOPED_POOL(scratch);
     int order = m->layout.order;
@@ -83,13 +79,13 @@ static tenfold_status fix_phases(const model *m, unsigned keep_phases) {
         matrix_set(phases, 0, r, m->weights[r] < 0 ? -1 : 1);
         m->weights[r] = fabs(m->weights[r]);
     }
-    multiply_rows(remainder, phases);
+    matrix_multiply_rows(remainder, phases);
     for (int n = carrier + 1; n < order; n++) {
         if (keep_phases & 1U << n) continue;
         TRY(factor_leading_phases(&m->factors[n], phases));
-        multiply_rows(remainder, phases);
+        matrix_multiply_rows(remainder, phases);
         matrix_conjugate(phases);
-        multiply_rows(m->factors[n].local, phases);
+        matrix_multiply_rows(m->factors[n].local, phases);
     }
     return TENFOLD_OK;
 }

@@ -99,7 +99,6 @@ tenfold_status checkpoint_open(run *r, const char *command, const model_size *si
     pool *owner = r->shelf.owner;
     checkpoint *file = NULL;
     *result = NULL;
-    if (!path && option_given(r->options, "checkpoint-every")) return INVALID("--checkpoint-every needs --checkpoint");
     if (!path) return TENFOLD_OK;
     TRY(POOL_NEW(owner, 1, &file));
     *file = (checkpoint){.path = path, .command = command, .size = *size};

@@ -20,24 +20,18 @@ static tenfold_status check_mode(const request *job, int64_t mode) {
     return INVALID("there is no mode %" PRId64 "; the tensor's modes are 0 to %d", mode, job->order - 1);
 }
 
-static char *trimmed(char *text) {
-    text += strspn(text, " ");
-    for (char *end = text + strlen(text); end > text && end[-1] == ' '; end--) end[-1] = 0;
-    return text;
-}
-
 /* Cuts `text` up. */
 static tenfold_status read_clause(const request *job, const char *kinds, char *text, clause *result) {
     char *weight = text;
     char *kind = strsep(&weight, "=");
     char *mode = strchr(kind, ':') ? strsep(&kind, ":") : NULL;
-    *result = (clause){0, job->order, trimmed(kind), default_weight};
+    *result = (clause){0, job->order, text_trim(kind), default_weight};
     if (!text_has_word(ALL_CONSTRAINTS, result->kind))
         return INVALID("'%s' is not one of: %s", result->kind, ALL_CONSTRAINTS);
     if (!text_has_word(kinds, result->kind)) return INVALID("%s takes only: %s", kind_name(job->kind), kinds);
     if (weight && !text_has_word("sparse smooth", result->kind)) return INVALID("%s takes no weight", result->kind);
     if (weight &&
-        !(text_to_real(trimmed(weight), &result->weight) && result->weight >= 0 && result->weight <= largest_weight))
+        !(text_to_real(text_trim(weight), &result->weight) && result->weight >= 0 && result->weight <= largest_weight))
         return INVALID("the weight must be a number from 0 to %g", largest_weight);
     if (!mode) return TENFOLD_OK;
     int64_t number = 0;

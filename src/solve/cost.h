@@ -23,4 +23,4 @@ double share_bytes(const job_share *share);
 cost cost_of(const job_share *share, const request *job, const model_size *size);
 
 /* Refuses a job whose workspace cannot fit beside the tensor. Collective. */
-MUST_CHECK tenfold_status cost_check_memory(const tenfold_tensor *source, const request *job, const model_size *size);
+MUST_CHECK tenfold_status cost_check_memory(const tensor *x, const request *job, const model_size *size);

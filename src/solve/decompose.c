@@ -11,17 +11,22 @@
 #include "solve/missing.h"
 #include "solve/summary.h"
 
-const solver *solver_of(const char *command, tenfold_kind kind) {
-    if (strcmp(command, "rank") == 0) return &rank_solver;
-    if (kind == TENFOLD_CP) return &cp_solver;
-    return kind == TENFOLD_TUCKER ? &tucker_solver : &btd_solver;
+/* Beside fixed factors the others are only a start, so their modes may differ in length, as for new samples. */
+static bool shapes_agree(const layout *has, const layout *needs, const tenfold_options *options) {
+    int64_t fixed[MAX_ORDER];
+    int count = option_sizes(options, "fix", fixed);
+    bool agree = has->order == needs->order;
+    for (int n = 0; agree && count == 0 && n < has->order; n++) agree = has->shape[n] == needs->shape[n];
+    for (int i = 0; agree && i < count; i++) agree = has->shape[fixed[i]] == needs->shape[fixed[i]];
+    return agree;
 }
 
-static tenfold_status check_start(const model *start, const model_size *size, const tensor *x) {
+static tenfold_status check_start(const model *start, const model_size *size, const tensor *x,
+                                  const tenfold_options *options) {
     const layout *has = &start->layout;
     const layout *needs = &x->layout;
     bool both_block_terms = start->size.kind >= TENFOLD_BTD && size->kind >= TENFOLD_BTD;
-    if (has->order != needs->order || memcmp(has->shape, needs->shape, (size_t)has->order * sizeof *has->shape) != 0)
+    if (!shapes_agree(has, needs, options))
         return INVALID("models a %s tensor, not one of %s", shape_text(has->order, has->shape).text,
                        shape_text(needs->order, needs->shape).text);
     if (start->size.kind != size->kind && !both_block_terms)
@@ -31,6 +36,16 @@ static tenfold_status check_start(const model *start, const model_size *size, co
     if (!model_sizes_equal(&start->size, size, has->order)) return INVALID("has other ranks than those asked for");
     if (dtype_is_complex(start->type) && !dtype_is_complex(x->local.type))
         return INVALID("is complex, and the tensor is real");
+    return TENFOLD_OK;
+}
+
+/* A factor of another length gives way to zeros. */
+static tenfold_status resize_free_modes(pool *owner, const layout *needs, model *given) {
+    for (int n = 0; n < needs->order; n++) {
+        if (given->layout.shape[n] == needs->shape[n]) continue;
+        given->layout = layout_with_length(&given->layout, n, needs->shape[n]);
+        TRY(factor_create(owner, &given->layout.modes[n], given->type, given->size.terms, &given->factors[n]));
+    }
     return TENFOLD_OK;
 }
 
@@ -45,7 +60,8 @@ static tenfold_status prepare_start(run *r, const decomposition *job, const mode
         given = *job->start;
     else
         TRY(model_file_read(&scratch, r->team, name, &given, &meta));
-    TRY(status_about(name, check_start(&given, size, x)));
+    TRY(status_about(name, check_start(&given, size, x, r->options)));
+    TRY(resize_free_modes(&scratch, &x->layout, &given));
     TRY(POOL_NEW(r->shelf.owner, 1, &start));
     given.size.kind = size->kind;
     TRY(model_move(r->shelf.owner, &given, NULL, x->local.type, &x->layout, start));
@@ -79,8 +95,7 @@ static tenfold_status check_job(pool *owner, const tenfold_tensor *source, const
     if (option_given(job->options, "processes")) return INVALID("--processes is for --dry-run");
     *asked = (request){job->kind,       job->options,    x->local.type,
                        x->layout.order, x->layout.shape, job->start || init_is_file(job->options)};
-    TRY(solver_of(job->command, job->kind)->check(owner, asked, size));
-    return cost_check_memory(source, asked, size);
+    return request_check(owner, job->command, asked, size);
 }
 
 tenfold_status decompose(pool *owner, tenfold_tensor *source, const decomposition *job, model *result,
@@ -94,6 +109,7 @@ tenfold_status decompose(pool *owner, tenfold_tensor *source, const decompositio
     run *r = NULL;
     TRY(check_job(&scratch, source, job, &asked, &size));
     TRY(dataset_open(&scratch, source, &data));
+    TRY(cost_check_memory(&data.x, &asked, &size));
     TRY(dataset_check_signal(&data, source->name));
     TRY(run_create(&scratch, &data, job->options, stop_rules_of(job->options), &r));
     if (asked.has_start) TRY(prepare_start(r, job, &size));

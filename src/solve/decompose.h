@@ -12,8 +12,6 @@ typedef struct decomposition {
     observer observer;
 } decomposition;
 
-const solver *solver_of(const char *command, tenfold_kind kind);
-
 /* Collective. The model is in normal form and the tensor's units. */
 MUST_CHECK tenfold_status decompose(pool *owner, tenfold_tensor *source, const decomposition *job, model *result,
                                     json_t **summary);

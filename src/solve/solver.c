@@ -1,6 +1,21 @@
 #include "solve/solver.h"
 
+#include <string.h>
+
 #include "base/text.h"
+
+const solver *solver_of(const char *command, tenfold_kind kind) {
+    if (strcmp(command, "rank") == 0) return &rank_solver;
+    if (kind == TENFOLD_CP) return &cp_solver;
+    return kind == TENFOLD_TUCKER ? &tucker_solver : &btd_solver;
+}
+
+tenfold_status request_check(pool *owner, const char *command, const request *job, model_size *size) {
+    TRY(options_check_for(job->options, command));
+    if (option_given(job->options, "checkpoint-every") && !option_given(job->options, "checkpoint"))
+        return INVALID("--checkpoint-every needs --checkpoint");
+    return solver_of(command, job->kind)->check(owner, job, size);
+}
 
 tenfold_status request_check_choice(const request *job, const char *option, const char *words) {
     const char *value = option_text(job->options, option);

@@ -21,8 +21,13 @@ typedef struct solver {
     tenfold_status (*solve)(run *r, const model_size *size);
 } solver;
 
-extern const solver cp_solver, rank_solver, tucker_solver, btd_solver;
+enum { RANK_USUAL_STARTS = 3 };
 
+extern const solver cp_solver, rank_solver, tucker_solver, btd_solver;
+const solver *solver_of(const char *command, tenfold_kind kind);
+
+/* The solver's check, after those that every solver shares. Local. */
+MUST_CHECK tenfold_status request_check(pool *owner, const char *command, const request *job, model_size *size);
 /* Refuses a value of the option that is not among the space-separated words that this kind of model takes. */
 MUST_CHECK tenfold_status request_check_choice(const request *job, const char *option, const char *words);
 /* Whether the option "init" names a file. */

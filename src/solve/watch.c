@@ -49,8 +49,12 @@ static tenfold_status decide(watch *w, const run *r, const char *phase, bool *sa
     return TENFOLD_OK;
 }
 
+static const char *cause_of(const char *wish) {
+    return strcmp(wish, "signal") == 0 ? "a signal" : "--time-limit";
+}
+
 static tenfold_status stop(const watch *w, const run *r) {
-    const char *cause = strcmp(w->stop, "signal") == 0 ? "a signal" : "--time-limit";
+    const char *cause = cause_of(w->stop);
     if (w->checkpoint)
         TRY(json_warn(r->summary, "stopped by %s; the same command goes on from %s", cause,
                       option_text(r->options, "checkpoint")));
@@ -83,5 +87,9 @@ tenfold_status watch_step(watch *w, run *r, const char *phase) {
 }
 
 tenfold_status watch_end(watch *w, run *r) {
+    if (w->wish)
+        TRY(json_warn(r->summary,
+                      "went on in spite of %s, since there was no model to write yet; --checkpoint lets it stop sooner",
+                      cause_of(w->wish)));
     return w->checkpoint ? save(w, r) : TENFOLD_OK;
 }

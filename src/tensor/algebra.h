@@ -1,4 +1,4 @@
-/* Entrywise operations on dense tensors, and outer products. All are collective. */
+/* Entrywise operations on dense tensors, and outer products. Collective unless called local. */
 #pragma once
 
 #include "tensor/tensor.h"

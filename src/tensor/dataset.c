@@ -1,5 +1,6 @@
 #include "tensor/dataset.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -44,6 +45,9 @@ static tenfold_status inspect_tensor(const tensor *x, tensor_facts *facts) {
         TRY(find_infinity(x, &facts->first_infinity));
     else if (found.largest > 0 && !is_moderate(own->type, found.largest))
         facts->exponent = (int)fmax(ilogb(found.largest), -1022);
+    double least_normal = dtype_is_single(own->type) ? FLT_MIN : DBL_MIN;
+    facts->shift_loses_digits = facts->exponent > 0 && found.smallest < ldexp(least_normal, facts->exponent);
+    TRY(team_any(x->layout.team, &facts->shift_loses_digits));
     double scale = ldexp(1, -facts->exponent);
     double sums[2] = {elements(own->type)->observed_squares(size, own->data, scale), (double)found.missing};
     TRY(team_total(x->layout.team, 2, sums));
@@ -103,19 +107,32 @@ static tenfold_status condition_in_place(pool *owner, dataset *data, bool restor
     return TENFOLD_OK;
 }
 
-tenfold_status dataset_open(pool *owner, tenfold_tensor *source, dataset *result) {
-    tensor_facts *facts = &source->facts;
-    tensor x;
-    bool stale = source->lent || source->exposed || !facts->known;
+/* Collective, though only some processes may want the copy. */
+static tenfold_status check_room_for_copy(const tensor *x, bool is_wanted) {
+    double bytes = (double)box_size(&x->local.box) * (double)dtype_bytes(x->local.type);
+    return team_check_memory(x->layout.team, is_wanted ? bytes : 0, "a working copy of the tensor");
+}
+
+tenfold_status tensor_examine(pool *owner, tenfold_tensor *source, tensor *dense) {
+    bool stale = source->lent || source->exposed || !source->facts.known;
     TRY(team_any(source->x.layout.team, &stale));
-    TRY(tensor_densify(owner, &source->x, &x));
-    if (stale) TRY(tensor_find_facts(&x, facts));
-    if (facts->first_infinity >= 0) return refuse_infinity(source);
+    if (source->lent) TRY(check_room_for_copy(&source->x, !block_is_dense(&source->x.local)));
+    TRY(tensor_densify(owner, &source->x, dense));
+    if (stale) TRY(tensor_find_facts(dense, &source->facts));
+    return source->facts.first_infinity >= 0 ? refuse_infinity(source) : TENFOLD_OK;
+}
+
+tenfold_status dataset_open(pool *owner, tenfold_tensor *source, dataset *result) {
+    const tensor_facts *facts = &source->facts;
+    tensor x;
+    TRY(tensor_examine(owner, source, &x));
     *result = (dataset){.x = x, .exponent = facts->exponent, .norm = facts->norm, .missing = facts->missing};
     if (facts->exponent == 0 && facts->missing == 0) return TENFOLD_OK;
-    if (source->lent && x.local.data == source->x.local.data)
-        TRY(block_convert(owner, &x.local, x.local.type, x.local.storage, &result->x.local));
-    return condition_in_place(owner, result, !source->lent);
+    if (!source->lent && !facts->shift_loses_digits) return condition_in_place(owner, result, true);
+    bool needs_copy = x.local.data == source->x.local.data;
+    TRY(check_room_for_copy(&x, needs_copy));
+    if (needs_copy) TRY(block_convert(owner, &x.local, x.local.type, x.local.storage, &result->x.local));
+    return condition_in_place(owner, result, false);
 }
 
 tenfold_status dataset_of_tensor(const tensor *x, dataset *result) {
@@ -135,9 +152,20 @@ double dataset_observed_share(const dataset *data) {
     return (double)(entries - data->missing) / (double)entries;
 }
 
+/* From a working copy to the block that it was made of. */
+static void copy_filling(const dataset *data, const block *to) {
+    const block *own = &data->x.local;
+    int64_t size = box_size(&own->box);
+    elements(own->type)->shift(size, own->data, data->exponent);
+    for (int64_t i = 0; (i = mask_find(data->mask, true, i, size)) < size; i++)
+        memcpy(dtype_advance(own->type, to->data, i), dtype_advance(own->type, own->data, i),
+               (size_t)dtype_bytes(own->type));
+}
+
 void dataset_keep_filling(const dataset *data, tenfold_tensor *source) {
-    int64_t words = mask_words(box_size(&data->x.local.box));
-    if (data->mask) memset(data->mask, 0, (size_t)words * sizeof *data->mask);
+    if (!data->mask) return;
+    if (data->x.local.data != source->x.local.data) copy_filling(data, &source->x.local);
+    memset(data->mask, 0, (size_t)mask_words(box_size(&data->x.local.box)) * sizeof *data->mask);
     source->facts.known = false;
 }
 

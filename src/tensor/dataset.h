@@ -7,8 +7,9 @@
 /* What one pass over a tensor tells. The same on every process. */
 typedef struct tensor_facts {
     bool known;
-    int exponent; /* 0 unless squares of the entries would overflow or vanish */
-    double norm;  /* of the observed entries, divided by 2^exponent */
+    int exponent;            /* 0 unless squares of the entries would overflow or vanish */
+    bool shift_loses_digits; /* dividing by 2^exponent makes some entry underflow, so it cannot be undone */
+    double norm;             /* of the observed entries, divided by 2^exponent */
     int64_t missing;
     int64_t first_infinity; /* its place in C order, or -1 */
 } tensor_facts;
@@ -39,9 +40,12 @@ static inline bool dataset_is_filled(const dataset *data) {
     return data->mask && !data->keeps_zeros;
 }
 
-/* All three are collective. */
+/* All four are collective. */
 MUST_CHECK tenfold_status tensor_find_facts(const tensor *dense, tensor_facts *facts);
-/* Refuses an infinity, and says where it is. The user's tensor is restored when `owner` is released. */
+/* Brings the source's facts up to date, and gives its entries as they are. Refuses an infinity, and says where it is.
+ */
+MUST_CHECK tenfold_status tensor_examine(pool *owner, tenfold_tensor *source, tensor *dense);
+/* Examines it too. The user's tensor is changed only where that can be undone exactly, when `owner` is released. */
 MUST_CHECK tenfold_status dataset_open(pool *owner, tenfold_tensor *source, dataset *result);
 /* A tensor that the library made itself, such as a compressed one. */
 MUST_CHECK tenfold_status dataset_of_tensor(const tensor *x, dataset *result);
@@ -50,7 +54,7 @@ MUST_CHECK tenfold_status dataset_of_tensor(const tensor *x, dataset *result);
 void dataset_clear_missing(const dataset *data);
 /* The part of all entries that is observed. */
 double dataset_observed_share(const dataset *data);
-/* Lets the missing entries keep their present values when the tensor is restored. */
+/* Gives the missing entries of a source that is not lent their present values for good. It spends the dataset. */
 void dataset_keep_filling(const dataset *data, tenfold_tensor *source);
 
 /* Refuses data to which no error can be relative: all zeros, or all missing. */

@@ -6,7 +6,7 @@
 #include "dist/collectives.h"
 #include "linalg/factorise.h"
 
-enum { SPARE_COLUMNS = 8, MOST_STEPS = 400 };
+enum { MOST_STEPS = 400 };
 
 /* The root's. The orthonormal basis has up to three blocks: the best vectors so far, the direction that they came from,
  * and the newest one, which their residuals give. */
@@ -82,7 +82,8 @@ tenfold_status krylov_leading(pool *owner, const unfolding *u, int64_t count, do
     team *crew = u->x->layout.team;
     tenfold_dtype type = dtype_wide(u->x->local.type);
     double tolerance = dtype_is_single(u->x->local.type) ? 1e-7 : 1e-11;
-    subspace s = {.width = count + SPARE_COLUMNS, .wanted = count, .tolerance = tolerance, .negligible = negligible};
+    subspace s = {
+        .width = count + KRYLOV_SPARE_COLUMNS, .wanted = count, .tolerance = tolerance, .negligible = negligible};
     matrix newest;
     matrix image;
     TRY(matrix_create(&scratch, type, u->side, s.width, &newest));

@@ -4,6 +4,8 @@
 
 #include "tensor/unfolding.h"
 
+enum { KRYLOV_SPARE_COLUMNS = 8 }; /* in a block, beyond those wanted */
+
 /* `count` must be a small part of the side. Errors of `negligible` in the squared values are accepted. The results are
  * the same on every process, and mean nothing unless `converged` is set. Like those of a Gram matrix, the values have
  * half the digits. Collective. */

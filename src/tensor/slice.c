@@ -6,12 +6,6 @@
 #include "base/text.h"
 #include "dist/collectives.h"
 
-static char *trimmed(char *text) {
-    text += strspn(text, " ");
-    for (size_t end = strlen(text); end > 0 && text[end - 1] == ' '; end--) text[end - 1] = '\0';
-    return text;
-}
-
 /* Where NumPy would clip a bound silently, this refuses it. */
 static tenfold_status parse_index(const char *text, int64_t length, bool is_end, int64_t *index) {
     int64_t given = 0;
@@ -22,9 +16,9 @@ static tenfold_status parse_index(const char *text, int64_t length, bool is_end,
 }
 
 static tenfold_status parse_range(char *text, int64_t length, range *result) {
-    const char *from = trimmed(strsep(&text, ":"));
-    const char *to = trimmed(strsep(&text, ":"));
-    const char *by = text ? trimmed(text) : "";
+    const char *from = text_trim(strsep(&text, ":"));
+    const char *to = text_trim(strsep(&text, ":"));
+    const char *by = text ? text_trim(text) : "";
     int64_t step = 1;
     if (*by && (!text_to_integer(by, &step) || step == 0)) return INVALID("'%s' is not a step", by);
     step = max64(-length, min64(step, length));
@@ -41,7 +35,7 @@ static tenfold_status parse_items(char *text, const int64_t *shape, slice *resul
     int left = 1;
     for (const char *letter = text; *letter; letter++) left += *letter == ',';
     for (int mode = 0; text; left--) {
-        char *item = trimmed(strsep(&text, ","));
+        char *item = text_trim(strsep(&text, ","));
         if (strcmp(item, "...") == 0) {
             mode = (int)max64(mode, result->order - (left - 1));
             continue;

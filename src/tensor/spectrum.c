@@ -66,14 +66,18 @@ static tenfold_status begin_spectrum(pool *owner, const tensor *x, int mode, int
     return POOL_NEW(owner, s->count, &s->values);
 }
 
-/* Few vectors of a long side, whose square matrix and its factorisation would not be small beside an average block. */
+/* The square matrix and its factorisation would not be small beside the block. */
+bool spectrum_suits_krylov(tenfold_dtype type, int64_t block_entries, int64_t side, int64_t count) {
+    block typical = {.type = type, .box = box_whole(1, &block_entries)};
+    double square_bytes = (double)side * (double)side * (double)dtype_bytes(dtype_wide(type));
+    return 20 * count <= side && 4 * square_bytes > block_workspace_budget(&typical);
+}
+
+/* By the average block, so that all processes choose alike. */
 static bool suits_krylov(const spectrum *s) {
     const layout *on = &s->of.x->layout;
-    tenfold_dtype type = s->of.x->local.type;
     int64_t average = size_product(on->order, on->shape) / on->team->all.size;
-    block typical = {.type = type, .box = box_whole(1, &average)};
-    double square_bytes = (double)s->of.side * (double)s->of.side * (double)dtype_bytes(dtype_wide(type));
-    return 20 * s->count <= s->of.side && 4 * square_bytes > block_workspace_budget(&typical);
+    return spectrum_suits_krylov(s->of.x->local.type, average, s->of.side, s->count);
 }
 
 tenfold_status tensor_spectrum(pool *owner, const tensor *x, int mode, double tail, spectrum *result) {
@@ -142,7 +146,7 @@ tenfold_status factor_fix_phases(const factor *a) {
     TRY(matrix_create(&scratch, a->local.type, 1, a->local.columns, &phases));
     TRY(factor_leading_phases(a, phases));
     matrix_conjugate(phases);
-    for (int64_t i = 0; i < a->local.rows; i++) matrix_hadamard(matrix_rows(a->local, i, 1), phases);
+    matrix_multiply_rows(a->local, phases);
     return TENFOLD_OK;
 }
 
@@ -174,6 +178,16 @@ tenfold_status tensor_leading_vectors(const tensor *x, int mode, const factor *v
     TRY(leading_spectrum(&scratch, x, mode, vectors->local.columns, &s));
     for (int64_t j = 0; values && j < vectors->local.columns; j++) values[j] = j < s.count ? s.values[j] : 0;
     return spectrum_vectors(&s, vectors);
+}
+
+tenfold_status tensor_seed_columns(const tensor *x, int mode, const factor *a) {
+    SCOPED_POOL(scratch);
+    int64_t count = min64(a->local.columns, unfolding_side(x->layout.order, x->layout.shape, mode));
+    factor vectors;
+    TRY(factor_create(&scratch, &a->rows, a->local.type, count, &vectors));
+    TRY(tensor_leading_vectors(x, mode, &vectors, NULL));
+    matrix_copy(matrix_columns(a->local, 0, count), vectors.local);
+    return TENFOLD_OK;
 }
 
 /* The processes that hold copies of the same rows share out the columns, which makes the matrix a tensor. */

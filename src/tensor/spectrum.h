@@ -9,10 +9,16 @@
  * the mode's unfolding. They are orthonormal whatever the unfolding's rank, and their phases do not depend on the grid.
  * `values`, unless NULL, receives as many singular values. */
 MUST_CHECK tenfold_status tensor_leading_vectors(const tensor *x, int mode, const factor *vectors, double *values);
-/* The same for a matrix whose rows are dealt out like those of `vectors`. */
+/* Overwrites the first columns of `a`, which may have any number, with as many of those vectors as the unfolding has.
+ */
+MUST_CHECK tenfold_status tensor_seed_columns(const tensor *x, int mode, const factor *a);
+/* As tensor_leading_vectors, for a matrix whose rows are dealt out like those of `vectors`. */
 MUST_CHECK tenfold_status factor_leading_vectors(const factor *a, const factor *vectors);
 /* Makes each column's first entry of largest magnitude real and positive. */
 MUST_CHECK tenfold_status factor_fix_phases(const factor *a);
+
+/* Whether so few vectors of so long a side go to the Krylov method, in a tensor whose blocks have `block_entries`. */
+bool spectrum_suits_krylov(tenfold_dtype type, int64_t block_entries, int64_t side, int64_t count);
 
 /* The same on every process. */
 typedef struct spectrum {

@@ -8,8 +8,6 @@
 #include "tensor/product.h"
 
 enum { PANEL_BYTES = 1 << 20 }; /* for each thread */
-/* The least columns in a panel: each must repay a pass over a square matrix, or over a thin one. */
-enum { FOR_SQUARE = 264, FOR_THIN = 24 };
 
 int64_t unfolding_side(int order, const int64_t *shape, int mode) {
     int64_t others = 1;
@@ -118,7 +116,7 @@ static tenfold_status add_to_gram(const unfolding *u, matrix panel, const box *p
 
 tenfold_status unfolding_gram(pool *owner, const unfolding *u, matrix *gram) {
     TRY(matrix_create(owner, wide_type(u), u->side, u->side, gram));
-    TRY(visit_panels(u, FOR_SQUARE, add_to_gram, gram));
+    TRY(visit_panels(u, PANEL_FOR_SQUARE, add_to_gram, gram));
     return group_sum_triangle_to(&u->x->layout.team->all, 0, *gram);
 }
 
@@ -160,7 +158,7 @@ tenfold_status unfolding_triangle(pool *owner, const unfolding *u, matrix *trian
     int64_t shares = (int64_t)fmax(1, fmin(affordable, useful_threads(u, box_size(&own->box) / u->side)));
     matrix stack;
     TRY(matrix_create(owner, wide_type(u), shares * u->side, u->side, &stack));
-    TRY(visit_panels(u, FOR_SQUARE, add_to_triangles, &stack));
+    TRY(visit_panels(u, PANEL_FOR_SQUARE, add_to_triangles, &stack));
     *triangle = matrix_rows(stack, 0, u->side);
     for (int64_t share = 1; share < shares; share++)
         TRY(matrix_absorb_columns(*triangle, matrix_rows(stack, share * u->side, u->side)));
@@ -181,7 +179,7 @@ static tenfold_status apply_panel(const unfolding *u, matrix panel, const box *p
 
 tenfold_status unfolding_apply_gram(const unfolding *u, matrix q, matrix result) {
     matrix_zero(result);
-    TRY(visit_panels(u, FOR_THIN, apply_panel, (matrix[]){q, result}));
+    TRY(visit_panels(u, PANEL_FOR_THIN, apply_panel, (matrix[]){q, result}));
     return group_sum_to(&u->x->layout.team->all, 0, result);
 }
 
@@ -205,6 +203,6 @@ tenfold_status unfolding_multiply(const unfolding *u, matrix w, const factor *re
     TRY(matrix_clone(&scratch, w, &job.conjugate));
     matrix_conjugate(job.conjugate);
     matrix_zero(result->local);
-    TRY(visit_panels(u, FOR_THIN, multiply_panel, &job));
+    TRY(visit_panels(u, PANEL_FOR_THIN, multiply_panel, &job));
     return group_sum(&result->rows.across, result->local);
 }

@@ -6,6 +6,9 @@
 #include "tensor/factor.h"
 #include "tensor/tensor.h"
 
+/* The least columns in a panel: each must repay a pass over a square matrix, or over a thin one. */
+enum { PANEL_FOR_SQUARE = 264, PANEL_FOR_THIN = 24 };
+
 typedef struct unfolding {
     const tensor *x;
     int mode;

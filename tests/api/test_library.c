@@ -117,6 +117,46 @@ TEST(each_call_sees_what_the_caller_has_written_since) {
     tenfold_tensor_free(own);
 }
 
+TEST(a_fit_gives_an_owned_tensor_back_bit_for_bit) {
+    static const float largest[] = {1e-30F, 1e12F, 1e37F}; /* the last is too far from the others to scale in place */
+    for (int trial = 0; trial < COUNT_OF(largest); trial++) {
+        SCOPED_POOL(memory);
+        whole values = whole_random(&memory, TENFOLD_FLOAT32, 3, shape, 5);
+        for (int64_t i = 0; i < values.size; i++) values.values[i] *= 0x1p-110;
+        for (int64_t i = 0; trial == 1 && i < values.size; i++) values.values[i] *= 0x1p100;
+        values.values[7] = largest[trial];
+        tenfold_tensor *x = handle_of_whole(&memory, &values, TENFOLD_FLOAT32, C_ORDER);
+        float after[9 * 6 * 5];
+        EXPECT_OK(tenfold_decompose(x, TENFOLD_CP, test_options(&memory, "rank", "1", NULL), NULL, NULL, NULL));
+        EXPECT_OK(tenfold_tensor_gather(x, NULL, NULL, after));
+        bool is_same = true;
+        for (int64_t i = 0; i < values.size; i++) is_same &= after[i] == (float)creal(values.values[i]);
+        EXPECT(is_same);
+    }
+}
+
+TEST(a_fit_refuses_options_that_contradict_its_tensor) {
+    static const char *const late[][2] = {
+        {"dtype", "float32"}, {"shape", "9x6"}, {"grid", "5x5x5"}, {"threads", "999"}};
+    SCOPED_POOL(memory);
+    whole values = whole_random(&memory, TENFOLD_FLOAT64, 3, shape, 5);
+    tenfold_tensor *x = handle_of_whole(&memory, &values, TENFOLD_FLOAT64, C_ORDER);
+    for (int i = 0; i < COUNT_OF(late); i++) {
+        const tenfold_options *options = test_options(&memory, "rank", "1", late[i][0], late[i][1], NULL);
+        EXPECT_REFUSED(tenfold_decompose(x, TENFOLD_CP, options, NULL, NULL, NULL), late[i][0]);
+    }
+    const tenfold_options *agreeing = test_options(&memory, "rank", "1", "dtype", "float64", "shape", "9x6x5", NULL);
+    EXPECT_OK(tenfold_decompose(x, TENFOLD_CP, agreeing, NULL, NULL, NULL));
+}
+
+TEST(a_call_on_a_null_handle_clears_its_results) {
+    int anything = 0;
+    tenfold_model *cp = (void *)&anything;
+    tenfold_report *report = (void *)&anything;
+    EXPECT_REFUSED(tenfold_decompose(NULL, TENFOLD_CP, NULL, NULL, &cp, &report), "NULL");
+    EXPECT(!cp && !report);
+}
+
 TEST(each_process_gathers_the_part_that_it_asks_for) {
     SCOPED_POOL(memory);
     slab s = make_slab(&memory, MPI_COMM_WORLD, GHOSTS, 1);

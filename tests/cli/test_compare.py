@@ -37,6 +37,7 @@ def test_the_permutation_is_the_best_of_all(rng, ranks):
     best = max(table[range(len(table)), order].sum() for order in permutations(range(len(table))))
     summary = tenfold("compare", "a.npz", "b.npz")
     assert summary["match_score"] == pytest.approx(best / min(ranks))
+    assert ("warnings" in summary) == (ranks[0] != ranks[1])
     assert sum(table[r, s] for r, s in enumerate(summary["permutation"]) if s >= 0) == pytest.approx(best)
 
 

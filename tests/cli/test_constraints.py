@@ -142,6 +142,15 @@ def test_fixed_factors_keep_their_order_and_signs(rng, dtype):
     assert distance(model_tensor("m.npz"), cp_tensor([known[0], scores, known[2]])) < 1e-10
 
 
+def test_fixed_factors_score_another_number_of_samples(rng):
+    known = [noise(rng, (length, 3)) for length in SHAPE]
+    write_cp("known.npz", known)
+    samples = cp_tensor([noise(rng, (2, 3)), *known[1:]])
+    fit(samples, "--rank", 3, "--init", "known.npz", "--fix", "1,2", "--grid", "3x1x1", processes=3)
+    assert distance(model_tensor("m.npz"), samples) < 1e-10
+    assert "not one of 2x11x9" in complaint("cp", "x.npy", "--rank", 3, "--init", "known.npz", "--fix", "0,1")
+
+
 def test_with_every_factor_fixed_the_weights_are_fitted(rng):
     known = [np.linalg.qr(noise(rng, (length, 3)))[0] for length in SHAPE]
     write_cp("known.npz", known)

@@ -14,7 +14,7 @@ import pytest
 import scipy.io
 from files import assert_same, counting, model_arrays
 from program import ROOT, TENFOLD, complaint, tenfold
-from reference import TYPES, noise
+from reference import TYPES, noise, write_cp
 
 
 def load(path):
@@ -120,3 +120,32 @@ def test_a_build_without_hdf5_and_matio(tmp_path):
     for library, *words in ("HDF5", "x.h5", "y.npy"), ("matio", "x.mat", "y.npy"), ("HDF5", "x.npy", "y.h5"):
         status, message = run(lean, "convert", words[0], "-o", words[1])
         assert status == 2 and f"needs {library}, and this Tenfold was built without it" in message
+
+
+@pytest.mark.parametrize("dtype, huge, tiny", [("float32", 9.96921e36, 1e-9), ("complex128", 1e200, 1e-200)])
+def test_tiny_entries_beside_a_huge_one_keep_their_digits(rng, dtype, huge, tiny):
+    saved = (tiny * noise(rng, (4, 5, 3), dtype)).astype(dtype)
+    saved[0, 0, 0], saved[3, 1, 2] = huge, np.nan
+    np.save("x.npy", saved)
+    tenfold("convert", "x.npy", "-o", "y.npy", processes=2)
+    assert_same(np.load("y.npy"), saved)
+    write_cp("m.npz", [np.ones((length, 1)) for length in saved.shape], np.array([huge / 4]))
+    tenfold("reconstruct", "m.npz", "--fill", "x.npy", "-o", "y.npy", processes=2)
+    filled = np.load("y.npy")
+    assert filled[3, 1, 2] == pytest.approx(huge / 4, rel=1e-6)
+    filled[3, 1, 2] = np.nan
+    assert_same(filled, saved)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "generate cp --shape 3x4x5 --rank 2 -o new.npz --truth ./new.npz",
+        "cp x.npy --rank 2 -o folder/../new.npz --checkpoint new.npz",
+    ],
+)
+def test_two_spellings_of_one_new_output_are_refused(rng, line):
+    np.save("x.npy", noise(rng, (3, 4, 5)))
+    os.mkdir("folder")
+    assert "would replace" in complaint(*line.split())
+    assert not Path("new.npz").exists()

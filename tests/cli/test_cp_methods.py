@@ -130,6 +130,12 @@ def test_the_planted_rank_is_suggested_and_its_model_written(rng, level, dtype, 
     assert distance(model_tensor("m.npz"), clean) < 0.25 * distance(tensor, clean) + 1e-6
 
 
+@pytest.mark.parametrize("start", ["random", "svd", "algebraic"])
+def test_a_rank_is_suggested_from_each_kind_of_start(start):
+    tenfold("generate", "cp", "--shape", "30x20x25", "--rank", 3, "--noise", 0.05, "-o", "x.npy")
+    assert tenfold("rank", "x.npy", "--max-rank", 5, "--init", start)["suggested"] == 3
+
+
 def test_a_rank_is_suggested_with_constraints_and_missing_entries(rng):
     clean = cp_tensor([rng.random((length, 2)) ** 3 for length in (12, 13, 14)])
     tensor = clean + 0.05 * clean.std() * noise(rng, clean.shape)
@@ -145,6 +151,9 @@ def test_a_rank_is_suggested_with_constraints_and_missing_entries(rng):
         ("cp --rank 2 --method hooi", "hooi"),
         ("cp --rank 5 --init algebraic", "two modes"),
         ("rank", "--max-rank"),
+        ("rank --max-rank 2 --init start.npz", "cannot start from a model"),
+        ("rank --max-rank 5 --init algebraic", "two modes"),
+        ("cp --rank 2 --checkpoint-every 1 --dry-run", "needs --checkpoint"),
         ("rank --max-rank 2 --method gn --constraint nonneg", "cannot honour"),
     ],
 )

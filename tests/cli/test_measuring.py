@@ -75,6 +75,7 @@ def test_a_dry_run_predicts_the_grid_and_the_traffic(model):
     sized = tenfold(*words, "--dry-run", "--processes", 4)
     short, long = (tenfold(*words, "--max-iters", count, processes=4) for count in (2, 8))
     assert (sized["processes"], sized["grid"], sized["block_bytes"]) == (4, long["grid"], 8 * 300 * 200 * 100 // 4)
+    assert (sized["command"], sized["kind"]) == (long["command"], long["kind"])
     sent = long["bytes_sent"]["most"] - short["bytes_sent"]["most"]
     assert 6 * sized["iteration"]["bytes_sent"] == pytest.approx(sent, rel=0.25)
     flops = [run["gflops"] * 1e9 * run["phases"][-1]["most"] for run in (short, long)]

@@ -55,6 +55,11 @@ def test_with_no_checkpoint_the_time_limit_writes_the_model_so_far(tensor):
     assert distance(model_tensor("model.npz"), tensor) == pytest.approx(summary["relative_error"])
 
 
+def test_a_direct_method_says_that_it_could_not_keep_the_time_limit():
+    summary = tenfold("tucker", "x.npy", "--ranks", "3,3,3", "--method", "sthosvd", "--time-limit", 1e-6)
+    assert summary["stop"] == "direct" and "in spite of --time-limit" in summary["warnings"][0]
+
+
 def test_only_the_same_problem_resumes(tensor):
     tenfold(*FIT, *SAVED, "--max-iters", 2, "-o", "model.npz")
     before = Path("state.npz").read_bytes()

@@ -153,6 +153,12 @@ def test_noise_that_all_modes_share_is_counted_once(rng, method):
     assert fitted(tensor, "--error", 0.101, "--method", method)[0]["ranks"] == [3, 4, 2]
 
 
+def test_an_error_below_the_noise_is_met_with_a_note(rng):
+    np.save("x.npy", noise(rng, (6, 7, 8)))
+    summary = tenfold("tucker", "x.npy", "--error", 1e-4)
+    assert summary["relative_error"] <= 1e-4 and "larger than the tensor" in summary["warnings"][0]
+
+
 def test_a_large_core_is_fitted_and_read_back_in_parts(rng):
     tensor = graded(rng, (75, 70, 68), 0.5)
     job = ("--ranks", "66,65,64", "--method", "hooi", "--init", "svd", "--max-iters", 1)

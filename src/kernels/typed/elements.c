@@ -78,13 +78,16 @@ static double squares(int64_t count, const void *x) {
 }
 
 static survey inspect(int64_t count, const void *x) {
-    const scalar *values = x;
-    survey found = {0};
+    const real *parts = x;
+    survey found = {.smallest = INFINITY};
     for (int64_t i = 0; i < count; i++) {
-        double size = fabs(creal(values[i])) > fabs(cimag(values[i])) || !IS_COMPLEX ? fabs(creal(values[i]))
-                                                                                     : fabs(cimag(values[i]));
-        found.missing += is_missing(values[i]);
-        if (size > found.largest && !is_missing(values[i])) found.largest = size;
+        bool is_gap = is_missing(((const scalar *)x)[i]);
+        found.missing += is_gap;
+        for (int part = 0; part < PARTS && !is_gap; part++) {
+            double size = fabs((double)parts[PARTS * i + part]);
+            if (size > found.largest) found.largest = size;
+            if (size < found.smallest && size > 0) found.smallest = size;
+        }
     }
     return found;
 }

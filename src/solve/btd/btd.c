@@ -1,9 +1,10 @@
 /* The commands btd and ll1: which start and which method. */
 #include "base/text.h"
 #include "solve/btd/methods.h"
+#include "solve/btd/positive.h"
 #include "solve/btd/search.h"
 #include "solve/btd/start.h"
-#include "solve/missing.h"
+#include "solve/filling.h"
 #include "solve/starts.h"
 
 typedef struct problem {
@@ -23,7 +24,7 @@ static tenfold_status check_algebraic(const request *job, const model_size *size
     if (space.pair_count == 0)
         return INVALID("--init algebraic cannot find these --blocks in a %s tensor: it needs two modes at least as "
                        "long as the sums of the terms' ranks, with two or more slices across them, sums of at most "
-                       "about 150, and no rank above the product of its term's others",
+                       "about 150 (512 for ll1), and no rank above the product of its term's others",
                        shape_text(job->order, job->shape).text);
     if (fits) return TENFOLD_OK;
     return INVALID("--init algebraic would need a core of %s on every process, which is too large",
@@ -73,7 +74,7 @@ static tenfold_status solve_start(run *r, const shelf *on, int64_t start, const 
     TRY(model_create(on->owner, p->size, r->data.x.local.type, &r->data.x.layout, &m));
     if (!fit_is_saved(on)) {
         TRY(choose_start(r, on, p, start, &m));
-        if (p->is_constrained) TRY(make_nonnegative(&m, &p->wanted));
+        if (p->is_constrained) TRY(ll1_make_nonnegative(&m, &p->wanted));
     }
     if (option_is(r->options, "method", "gn")) return iterate(r, on, &btd_gauss_newton, NULL, &m, result);
     return iterate_filling(r, on, p->is_constrained ? &ll1_nonnegative_als : &btd_als, &p->wanted, &m, result);

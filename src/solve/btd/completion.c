@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "model/evaluate.h"
-#include "solve/missing.h"
+#include "solve/filling.h"
 #include "solve/tucker/sweep.h"
 
 enum { LEG_SWEEPS = 12, MOST_LEGS = 8 };

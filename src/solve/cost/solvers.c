@@ -114,7 +114,7 @@ static cost cp_cost(const job_share *share, const request *job, const model_size
     bool alternates = is_auto || option_is(options, "method", "als");
     bool is_constrained = option_given(options, "constraint") || option_given(options, "fix");
     bool chooses_rank = option_given(options, "max-rank");
-    double fits = chooses_rank ? starts_of(job, 3) * (double)(size->terms + 1) / 2 : starts_of(job, 1);
+    double fits = chooses_rank ? starts_of(job, RANK_USUAL_STARTS) * (double)(size->terms + 1) / 2 : starts_of(job, 1);
     int64_t core_shape[MAX_ORDER];
     cost total = tree_cost(share, size, alternates);
     if (chooses_rank) {
@@ -166,10 +166,9 @@ cost cost_of(const job_share *share, const request *job, const model_size *size)
     return job->kind == TENFOLD_TUCKER ? tucker_cost(share, job, size) : block_terms_cost(share, job, size);
 }
 
-tenfold_status cost_check_memory(const tenfold_tensor *source, const request *job, const model_size *size) {
-    job_share share = {job->shape, .own = source->x.local};
-    layout_grid(&source->x.layout, share.parts);
-    double copy_bytes = block_is_dense(&share.own) ? 0 : share_bytes(&share);
-    return team_check_memory(source->x.layout.team, cost_of(&share, job, size).workspace_bytes + copy_bytes,
+tenfold_status cost_check_memory(const tensor *x, const request *job, const model_size *size) {
+    job_share share = {job->shape, .own = x->local};
+    layout_grid(&x->layout, share.parts);
+    return team_check_memory(x->layout.team, cost_of(&share, job, size).workspace_bytes,
                              "beside the tensor, the decomposition");
 }

@@ -5,9 +5,10 @@
 
 #include "solve/btd/maps.h"
 #include "solve/tucker/subspace.h"
+#include "tensor/krylov.h"
 #include "tensor/product.h"
+#include "tensor/spectrum.h"
 #include "tensor/tree_plan.h"
-#include "tensor/unfolding.h"
 
 double share_entries(const job_share *share) {
     double entries = 1;
@@ -185,19 +186,21 @@ cost maps_cost(const job_share *share, const model_size *size) {
 }
 
 cost vectors_cost(const job_share *share, int mode, int64_t count) {
-    enum { KRYLOV_PASSES = 10, KRYLOV_BLOCKS = 10, PANEL_COLUMNS = 264 };
+    enum { KRYLOV_PASSES = 10, KRYLOV_BLOCKS = 10 };
     double side = (double)unfolding_side(share->own.box.order, share->shape, mode);
     double wanted = fmin(side, (double)count);
     double column = side * number_bytes(share);
     double sharers = (double)share->parts[mode];
     if (side < (double)share->shape[mode]) sharers = processes_of(share) / sharers;
-    double buffers = 1e6 + (sharers > 1 ? 2 * fmin(PIECE_BYTES, 1e6 + PANEL_COLUMNS * column) : 0);
+    double buffers = 1e6 + (sharers > 1 ? 2 * fmin(PIECE_BYTES, 1e6 + PANEL_FOR_SQUARE * column) : 0);
     double moved = share_bytes(share) * (1 - 1 / sharers);
     double products = product_flops(share) * share_entries(share);
-    if (20 * wanted <= side && 4 * side * column > block_workspace_budget(&share->own))
-        return (cost){buffers + KRYLOV_BLOCKS * (wanted + 8) * column, KRYLOV_PASSES * 2 * products * (wanted + 8),
-                      KRYLOV_PASSES, KRYLOV_PASSES * moved};
-    return (cost){buffers + (2 * side + 3 * wanted + PANEL_COLUMNS) * column, products * side / 2, 1,
+    double width = wanted + KRYLOV_SPARE_COLUMNS;
+    int64_t average = size_product(share->own.box.order, share->shape) / (int64_t)processes_of(share);
+    if (spectrum_suits_krylov(share->own.type, average, (int64_t)side, (int64_t)wanted))
+        return (cost){buffers + KRYLOV_BLOCKS * width * column, KRYLOV_PASSES * 2 * products * width, KRYLOV_PASSES,
+                      KRYLOV_PASSES * moved};
+    return (cost){buffers + (2 * side + 3 * wanted + PANEL_FOR_SQUARE) * column, products * side / 2, 1,
                   moved + sharing_bytes(side / 2 * column, processes_of(share))};
 }
 

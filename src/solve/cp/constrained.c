@@ -51,8 +51,7 @@ static tenfold_status begin(fit *f, const shelf *on) {
     f->state = p;
     TRY(sweeper_create(on, f, &asked->limits, asked->gaps, &p->sweeps));
     if (f->history.count == 0) f->penalty = sweeper_penalty(&p->sweeps);
-    /* Plain filling is slow enough for momentum to be worth a second filling in each sweep. */
-    p->extrapolates = option_is(f->run->options, "method", "auto") || (f->run->data.mask && !asked->gaps.leaves_out);
+    p->extrapolates = option_is(f->run->options, "method", "auto");
     if (!p->extrapolates) return TENFOLD_OK;
     TRY(model_clone(on->owner, &f->model, &p->earlier));
     TRY(keep_model(on, "earlier", &p->earlier));

@@ -8,11 +8,12 @@
 #include "solve/cp/plan.h"
 #include "solve/cp/suggest.h"
 
-enum { USUAL_STARTS = 3 };
-
 static tenfold_status check(pool *owner, const request *job, model_size *size) {
     (void)owner;
     if (!option_given(job->options, "max-rank")) return INVALID("rank needs --max-rank");
+    if (job->has_start)
+        return INVALID(
+            "rank fits many ranks, so it cannot start from a model; --init takes auto, random, svd or algebraic");
     *size = (model_size){TENFOLD_CP, option_integer(job->options, "max-rank"), NULL};
     return cp_check_options(job, size);
 }
@@ -20,7 +21,7 @@ static tenfold_status check(pool *owner, const request *job, model_size *size) {
 /* Adds a row to the table at once, so that a run that is stopped shows the ranks that it finished. */
 static tenfold_status try_rank(run *r, const compression *compressed, int64_t rank, const fit **best,
                                double *consistency) {
-    int64_t count = option_given(r->options, "starts") ? option_integer(r->options, "starts") : USUAL_STARTS;
+    int64_t count = option_given(r->options, "starts") ? option_integer(r->options, "starts") : RANK_USUAL_STARTS;
     shelf on = shelf_within(&r->shelf, numbered_text("rank", rank).text, NULL);
     contest starts;
     TRY(cp_fit_starts(r, &on, compressed, rank, count, &starts));

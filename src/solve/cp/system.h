@@ -1,4 +1,4 @@
-/* A CP model's normal equations Aₙ Vₙ = Mₙ, one mode at a time. Everything here is collective. */
+/* A CP model's normal equations Aₙ Vₙ = Mₙ, one mode at a time. Whatever returns a status is collective. */
 #pragma once
 
 #include "solve/iterate.h"

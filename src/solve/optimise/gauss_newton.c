@@ -12,11 +12,10 @@ typedef struct gauss_newton {
 } gauss_newton;
 
 tenfold_status gauss_newton_begin(fit *f, const shelf *on, const objective *goal) {
-    const layout *whole = &f->model.layout;
     gauss_newton *g = NULL;
     TRY(POOL_NEW(on->owner, 1, &g));
     f->state = g;
-    g->observed = 1 - (double)f->run->data.missing / (double)size_product(whole->order, whole->shape);
+    g->observed = dataset_observed_share(&f->run->data);
     g->system =
         (linear_system){goal->context, goal->curvature, goal->precondition, .tolerance = 1e-3, .most_iterations = 60};
     TRY(linear_system_allocate(on->owner, &goal->point, &g->system));

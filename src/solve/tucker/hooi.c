@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "solve/missing.h"
+#include "solve/filling.h"
 #include "solve/tucker/start.h"
 
 static tenfold_status begin(fit *f, const shelf *on) {

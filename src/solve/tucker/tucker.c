@@ -8,6 +8,8 @@
 
 #include <math.h>
 
+#include "base/json.h"
+
 static bool is_direct(const tenfold_options *options) {
     return option_is(options, "method", "hosvd") || option_is(options, "method", "sthosvd");
 }
@@ -35,7 +37,8 @@ static tenfold_status check_accuracy(const request *job, model_size *size) {
     *size = (model_size){TENFOLD_TUCKER, 1, ones};
     if (error < accuracy_limit(job->type))
         return INVALID("--error %g is below what %s can hold, which is %.2g%s", error, dtype_name(job->type),
-                       accuracy_limit(job->type), dtype_is_single(job->type) ? "; --dtype can name a wider type" : "");
+                       1.01 * accuracy_limit(job->type) /* so that it is rounded up */,
+                       dtype_is_single(job->type) ? "; --dtype can name a wider type" : "");
     if (job->has_start || option_is(job->options, "init", "random"))
         return INVALID("--error finds the ranks, so it cannot start at random or from a model; give --ranks");
     if (option_integer(job->options, "starts") > 1)
@@ -68,6 +71,8 @@ static tenfold_status solve_to_accuracy(run *r) {
     model m;
     shelf on = shelf_within(&r->shelf, "polish", NULL);
     TRY(tucker_to_accuracy(r, &m));
+    if (model_parameters(&m) > (double)size_product(m.layout.order, m.layout.shape))
+        TRY(json_warn(r->summary, "the model is larger than the tensor; --error may be below the noise in the data"));
     bool iterates = option_is(r->options, "method", "hooi") || stop_rule_given(r->options);
     return iterates ? hooi_polish(r, &on, &m) : TENFOLD_OK;
 }
