@@ -170,7 +170,7 @@ static void pack_thin(const piece *part, const chunk *range) {
 
 static void run_chunk(const piece *part, const chunk *range, int64_t begin, int64_t end) {
     int64_t length = range->last + SCALAR_LANES, stride = part->x_left_stride;
-    int64_t lead = max64(ROWS, AHEAD_BYTES / (length * SCALAR_BYTES));
+    int64_t lead = lookahead_lead(length, ROWS, GROUP_ROWS);
     int64_t steps = GROUP_TILES * range->tiles * range->steps;
     const scalar *x = (const scalar *)part->x + range->start;
     scalar *totals = (scalar *)range->packed + PACKED_BYTES / SCALAR_BYTES; /* [tile of rows][column][row] */

@@ -25,7 +25,7 @@ typedef struct strip {
     const scalar *thin;
     int64_t depth;
     vector *sums; /* [width][TILE_VECTORS], carried from one chunk of the depth to the next */
-    bool is_first, is_last, streams;
+    bool is_first, is_last, streams, prefetches_output;
 } strip;
 
 INLINE void write_tile(const outer_tile *tile, int rows, bool streams, scalar *const *out, int64_t w, int64_t stride) {
@@ -43,6 +43,8 @@ INLINE void run_tile(int rows, bool copies, const piece *part, const strip *at, 
     operand x = {.start = at->x[0], .stride = at->x_stride, .is_copied = copies, .copy = at->copy};
     UNROLLED for (int i = 0; i < rows; i++) thin.offsets[i] = i;
     UNROLLED for (int v = 0; v < TILE_VECTORS; v++) x.offsets[v] = at->x[v] - at->x[0];
+    int64_t stride = part->out_width_stride;
+    if (at->prefetches_output) prefetch_output(at->out[0] + w * stride, rows, stride, TILE_VECTORS * VECTOR_BYTES);
     outer_tile tile;
     outer_tile_sum(&tile, rows, TILE_VECTORS, at->depth, &thin, &x, ahead, TILE_VECTORS * VECTOR_BYTES);
 
@@ -58,9 +60,9 @@ INLINE void run_tile(int rows, bool copies, const piece *part, const strip *at, 
             sums[i] = outer_tile_result(&tile, i / TILE_VECTORS, i % TILE_VECTORS);
         }
     } else if (at->streams) {
-        write_tile(&tile, rows, true, at->out, w, part->out_width_stride);
+        write_tile(&tile, rows, true, at->out, w, stride);
     } else {
-        write_tile(&tile, rows, false, at->out, w, part->out_width_stride);
+        write_tile(&tile, rows, false, at->out, w, stride);
     }
 }
 
@@ -130,6 +132,7 @@ static void run_block(const piece *part, const block *at, vector *workspace, loo
                   .streams = part->streams && piece_fills_lines(part),
                   .is_first = at->d == 0,
                   .is_last = at->d + at->depth == part->depth};
+    each.prefetches_output = each.is_last && part->streams && !each.streams;
     int64_t l = at->l, r = at->r;
     for (int64_t strips = block_strips(at); strips > 0; strips--) {
         each.x_stride = part->x_depth_stride;
@@ -156,7 +159,9 @@ static int64_t deepest_chunk(const piece *part) {
     if (part->has_few_fill_buffers && part->depth > 128 && part->width * PARTS <= 64)
         return part->width * PARTS <= 24 ? 32 : 64;
     bool is_bound_by_memory = part->width * PARTS < ARITHMETIC_BOUND_WIDTH;
-    if (COPIES_STRIPS && part->depth > 128) return is_bound_by_memory ? 24 : 50;
+    int64_t whole_rows = BLOCK_BYTES / (part->right * SCALAR_BYTES);
+    if (COPIES_STRIPS && is_bound_by_memory && part->depth > min64(128, whole_rows)) return whole_rows < 24 ? 16 : 24;
+    if (COPIES_STRIPS && part->depth > 128) return 40;
     if (is_bound_by_memory) return part->depth <= 128 ? 128 : 64;
     return part->depth <= 400 ? 400 : 128;
 }

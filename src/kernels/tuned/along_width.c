@@ -51,11 +51,14 @@ INLINE void run_tile(int count, int columns, const piece *part, const chunk *ran
                      lookahead *ahead) {
     operand x = fiber_operand(count, rows, part->x_depth_stride);
     operand thin = packed_operand(columns, range->packed + w * range->depth);
+    int64_t stride = part->out_width_stride;
+    if (part->streams && stride > 1)
+        prefetch_output(rows->out[0] + w * stride, columns * SCALAR_LANES, stride, count * SCALAR_BYTES);
     outer_tile tile;
     outer_tile_sum(&tile, count, columns, range->depth, &x, &thin, ahead, count * SCALAR_BYTES);
 
     _Alignas(vector) scalar results[TILE_ROWS * TILE_WIDTH];
-    bool is_direct = part->out_width_stride == 1 && range->start == 0 && w + columns * SCALAR_LANES <= part->width;
+    bool is_direct = stride == 1 && range->start == 0 && w + columns * SCALAR_LANES <= part->width;
     UNROLLED for (int i = 0; i < count; i++) {
         scalar *target = is_direct ? rows->out[i] + w : results + i * columns * SCALAR_LANES;
         UNROLLED for (int v = 0; v < columns; v++) store(target + v * SCALAR_LANES, outer_tile_result(&tile, i, v));
@@ -128,7 +131,7 @@ static void run_slabs(const piece *part, const chunk *range, int64_t l, int64_t 
 static void run_chunk(const piece *part, const chunk *range, int64_t begin, int64_t end) {
     const scalar *x = (const scalar *)part->x + range->start * part->x_depth_stride;
     int64_t length = range->depth * part->x_depth_stride, stride = part->x_left_stride;
-    int64_t group = GROUP_TILES * range->rows, lead = max64(range->rows, AHEAD_BYTES / (length * SCALAR_BYTES));
+    int64_t group = GROUP_TILES * range->rows, lead = lookahead_lead(length, range->rows, group);
     int64_t steps = GROUP_TILES * part->right * ceil_div(part->width, range->tile_width) *
                     outer_tile_steps(takes_pairs(part) ? range->depth / 2 : range->depth);
     for (int64_t l = begin; l < end; l += group) {

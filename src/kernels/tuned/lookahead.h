@@ -5,8 +5,14 @@
 #include "kernels/contract_piece.h"
 #include "kernels/tuned/vector.h"
 
-/* How far ahead to prefetch where x is read almost in order. */
-enum { AHEAD_BYTES = 16 << 10 };
+enum {
+    /* How far ahead to prefetch where x is read almost in order. */
+    AHEAD_BYTES = 16 << 10,
+    /* Parts of a block that are prefetched side by side. On Zen 3, one alone leaves a fifth of the bandwidth unused. */
+    STRANDS = VECTOR_BYTES == 32 ? 2 : 1,
+    /* How far along a row of the output to prefetch. */
+    OUTPUT_AHEAD_BYTES = 2 * CACHE_LINE,
+};
 
 /* Addresses are integers because they may pass the end of x, which is harmless in a prefetch. */
 typedef struct lookahead {
@@ -14,6 +20,7 @@ typedef struct lookahead {
     uintptr_t pace; /* bytes a step */
     uintptr_t run_bytes, stride_bytes;
     int64_t runs_left;
+    uintptr_t strand_bytes; /* from one strand to the next; all else describes the first */
 } lookahead;
 
 /* Covers `runs` runs of `length` elements, `stride` apart, in `steps` steps. */
@@ -22,6 +29,11 @@ INLINE lookahead lookahead_over(const scalar *start, int64_t runs, int64_t lengt
         length *= runs;
         runs = 1;
     }
+    bool shares_runs = runs >= STRANDS;
+    if (shares_runs)
+        runs = ceil_div(runs, STRANDS);
+    else
+        length = ceil_div(length, STRANDS);
     int64_t run_bytes = length * SCALAR_BYTES + (CACHE_LINE - SCALAR_BYTES);
     return (lookahead){
         .next = (uintptr_t)start,
@@ -30,7 +42,14 @@ INLINE lookahead lookahead_over(const scalar *start, int64_t runs, int64_t lengt
         .run_bytes = (uintptr_t)run_bytes,
         .stride_bytes = (uintptr_t)(stride * SCALAR_BYTES),
         .runs_left = runs - 1,
+        .strand_bytes = (uintptr_t)((shares_runs ? runs * stride : length) * SCALAR_BYTES),
     };
+}
+
+/* By how many runs to lead the arithmetic, which takes them `group` at a time in tiles of `tile`. Strands bring a
+ * group's runs out of order, so they must be done before it begins. */
+INLINE int64_t lookahead_lead(int64_t length, int64_t tile, int64_t group) {
+    return max64(STRANDS > 1 ? group : tile, AHEAD_BYTES / (length * SCALAR_BYTES));
 }
 
 INLINE lookahead lookahead_idle(const void *cached) {
@@ -46,11 +65,25 @@ INLINE void prefetch_near(uintptr_t address) {
     __builtin_prefetch((const void *)address, 0, 3);
 }
 
+/* The rows of a large output are too many for the processor's own prefetcher, and a store that misses holds up the
+ * arithmetic. A tile writes `bytes` of each row, and the next tile the bytes after those. */
+INLINE void prefetch_output(const scalar *out, int rows, int64_t stride, int bytes) {
+    UNROLLED for (int i = 0; i < rows; i++) {
+        UNROLLED for (int offset = 0; offset < bytes; offset += CACHE_LINE)
+            prefetch((uintptr_t)out + (uintptr_t)(i * stride * SCALAR_BYTES + offset + OUTPUT_AHEAD_BYTES));
+    }
+}
+
+INLINE void prefetch_strands(const lookahead *ahead, uintptr_t address) {
+    UNROLLED for (uintptr_t strand = 0; strand < STRANDS; strand++) prefetch(address + strand * ahead->strand_bytes);
+}
+
 INLINE void lookahead_next_run(lookahead *ahead) {
     ahead->run_end += ahead->stride_bytes;
     ahead->next = ahead->run_end - ahead->run_bytes;
     if (ahead->runs_left-- > 0) return;
     ahead->pace = 0;
+    ahead->strand_bytes = 0;
     ahead->next = (uintptr_t)ahead;
     ahead->run_end = UINTPTR_MAX;
 }
@@ -58,10 +91,10 @@ INLINE void lookahead_next_run(lookahead *ahead) {
 /* `next` stands in for ahead->next during the caller's loop, which can spare it only one register. `step_bytes` is the
  * most that one step of that loop reads from x. */
 INLINE uintptr_t lookahead_step(lookahead *ahead, uintptr_t next, int step_bytes) {
-    prefetch(next);
-    UNROLLED for (int offset = CACHE_LINE; offset < step_bytes; offset += CACHE_LINE) {
+    prefetch_strands(ahead, next);
+    UNROLLED for (int offset = CACHE_LINE; offset < step_bytes / STRANDS; offset += CACHE_LINE) {
         if (__builtin_expect_with_probability(ahead->pace <= (uintptr_t)offset, 1, 0.8)) break;
-        prefetch(next + (uintptr_t)offset);
+        prefetch_strands(ahead, next + (uintptr_t)offset);
     }
     next += ahead->pace;
     if (__builtin_expect(next < ahead->run_end, 1)) return next;

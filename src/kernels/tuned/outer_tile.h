@@ -50,6 +50,7 @@ INLINE void outer_tile_step(outer_tile *tile, int rows, int columns, operand *sc
     vector column[MOST_VECTORS];
     UNROLLED for (int v = 0; v < columns; v++) column[v] = in_register(load(vectors->start + vectors->offsets[v]));
     UNROLLED for (int v = 0; v < columns * vectors->is_copied; v++) *vectors->copy++ = column[v];
+    if (vectors->is_copied) prefetch_near((uintptr_t)vectors->start + CACHE_LINE); /* for the next copy */
     UNROLLED for (int i = 0; i < rows * PARTS; i++) {
         const real *entry = (const real *)(scalars->start + scalars->offsets[i / PARTS]) + i % PARTS;
         vector factor = scalars->is_paired ? load_pair(entry) : *entry - (vector){0};
