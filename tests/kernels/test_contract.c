@@ -139,7 +139,7 @@ SERIAL_TEST(shapes_beyond_one_block_match_the_naive_loop) {
         {1, 101, 2101, 3},  /* along right: part of a slab, several chunks of the depth */
         {70, 99, 33, 2},    /* along right: several slabs a block */
         {3, 97, 419, 17},   /* along right: the thin matrix packed once, for several blocks */
-        {1, 139, 419, 19},  /* along right: packed for each chunk */
+        {2, 139, 419, 19},  /* along right: packed for each chunk */
         {39, 2053, 1, 7},   /* along depth: several chunks */
         {700, 131, 3, 2},   /* along width: several blocks */
         {3, 515, 2, 50},    /* along width: several chunks and tiles */

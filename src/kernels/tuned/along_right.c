@@ -14,7 +14,7 @@ enum {
     /* With few registers, many tiles read each strip, and its rows collide in the first-level cache. The first tile
      * therefore leaves a dense copy for the others, and the thin matrix is packed in the order of the tiles. */
     COPIES_STRIPS = REGISTERS == 16,
-    LEAST_COPIED_STRIPS = 10, /* in a block, to repay the packing */
+    LEAST_COPIED_STRIPS = 48, /* in a piece, to repay the packing */
     WHOLE_DEPTH = 128,        /* up to here a single chunk may do */
     COPY_BYTES = WHOLE_DEPTH * TILE_VECTORS * VECTOR_BYTES,
     PACKED_BYTES = KERNEL_WORKSPACE_BYTES - SUMS_BYTES - COPY_BYTES,
@@ -250,7 +250,7 @@ static lookahead lookahead_for(const piece *part, const block *next, int64_t ste
 
 void TUNED(along_right)(const piece *part, void *workspace) {
     block first = first_block(part);
-    split width = split_width(part->width, block_strips(&first));
+    split width = split_width(part->width, block_strips(&(block){.left = part->left, .right = part->right}));
     for (block at = first, next; at.left > 0; at = next) {
         next = next_block(part, &first, at);
         lookahead ahead = lookahead_for(
