@@ -229,7 +229,8 @@ static block first_block(const piece *part) {
     int64_t deepest = min64(MAX_TERMS, deepest_chunk(part));
     if (COPIES_STRIPS) deepest = min64(deepest, PACKED_BYTES / (part->width * SCALAR_BYTES));
     block first = {.left = 1, .depth = even_chunk(part->depth, deepest), .right = part->right};
-    int64_t row_bytes = BLOCK_BYTES / first.depth;
+    /* Many tiles take so long over a block that the third-level cache will do, and longer runs prefetch better. */
+    int64_t row_bytes = (COPIES_STRIPS && part->width > 4 * TILE_ROWS ? 2 : 1) * BLOCK_BYTES / first.depth;
     if (first.depth < part->depth) row_bytes = min64(row_bytes, SUMS_BYTES / part->width);
     int64_t strips = row_bytes / (TILE_VECTORS * VECTOR_BYTES), row_vectors = ceil_div(part->right, SCALAR_LANES);
     if (row_vectors > strips * TILE_VECTORS) {

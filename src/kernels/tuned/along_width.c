@@ -141,14 +141,20 @@ static void run_chunk(const piece *part, const chunk *range, int64_t begin, int6
     }
 }
 
+/* The last vector of a row is padded with zeros. */
 static void pack_thin(const piece *part, const chunk *range) {
-    const scalar *thin = (const scalar *)part->thin + range->start * part->thin_stride;
-    scalar *packed = range->packed;
-    for (int64_t w = 0; w < part->width; w += range->tile_width) {
-        int64_t width = min64(range->tile_width, part->width - w), padded = tile_vectors(part, range, w) * SCALAR_LANES;
-        for (int64_t d = 0; d < range->depth; d++, packed += padded) {
-            store(packed + padded - SCALAR_LANES, (vector){0});
-            memcpy(packed, thin + d * part->thin_stride + w, (size_t)width * sizeof(scalar));
+    int64_t width = part->width, stride = part->thin_stride, depth = range->depth;
+    const scalar *thin = (const scalar *)part->thin + range->start * stride;
+    for (int64_t w = 0; w < width; w += range->tile_width) {
+        int64_t used = min64(range->tile_width, width - w), padded = tile_vectors(part, range, w) * SCALAR_LANES;
+        int64_t whole = used - used % SCALAR_LANES;
+        scalar *packed = range->packed + w * depth;
+        for (int64_t d = 0; d < depth; d++, packed += padded) {
+            const scalar *row = thin + d * stride + w;
+            for (int64_t j = 0; j < whole; j += SCALAR_LANES) store(packed + j, in_register(load(row + j)));
+            if (whole == used) continue;
+            store(packed + whole, (vector){0});
+            memcpy(packed + whole, row + whole, (size_t)(used - whole) * sizeof(scalar));
         }
     }
 }
