@@ -15,8 +15,9 @@
 #include "api/handles.h"
 #include "base/text.h"
 
-/* The first iteration also pays for the start. Two sweeps of three modes are a period of the contraction tree. */
-enum { WARM_ITERATIONS = 1, TIMED_ITERATIONS = 2 };
+/* The first iteration also pays for the start. Two sweeps of three modes are a period of the contraction tree. The
+ * fastest period counts: where the shared heap grows, a virtual machine can take milliseconds over each page fault. */
+enum { ITERATIONS = 5, PERIOD = 2 };
 /* More than a cache holds, so that no process finds its block where the one before left it. */
 static const int64_t shared_bytes = 512 << 20;
 
@@ -40,20 +41,21 @@ tenfold_status __wrap_contract(const engine *cpu, const contraction *job) {
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
+enum { SECONDS, CONTRACTING, COMMUNICATING, BYTES_SENT, MEASURES };
+
 typedef struct stopwatch {
     const meter *spent;
-    meter first, last;
-    double first_seconds, last_seconds;
+    double totals[ITERATIONS][MEASURES]; /* at the end of each iteration */
 } stopwatch;
 
 static int take_times(const tenfold_progress *now, void *user_data) {
     stopwatch *watch = user_data;
-    if (now->iteration == WARM_ITERATIONS) {
-        watch->first = *watch->spent;
-        watch->first_seconds = now->seconds;
-    }
-    watch->last = *watch->spent;
-    watch->last_seconds = now->seconds;
+    if (now->iteration < 1 || now->iteration > ITERATIONS) return 0;
+    double *totals = watch->totals[now->iteration - 1];
+    totals[SECONDS] = now->seconds;
+    totals[CONTRACTING] = watch->spent->contract_seconds;
+    totals[COMMUNICATING] = watch->spent->communicate_seconds;
+    totals[BYTES_SENT] = watch->spent->bytes_sent;
     return 0;
 }
 
@@ -95,21 +97,23 @@ static tenfold_options *read_options(int count, char **words) {
     for (int i = 0; i + 1 < count; i += 2) require(!tenfold_options_set(options, words[i], words[i + 1]));
     require(!tenfold_options_set(options, "threads", "1") && !tenfold_options_set(options, "tol", "0"));
     require(!tenfold_options_set(options, "init", "random"));
-    require(!tenfold_options_set_number(options, "max-iters", WARM_ITERATIONS + TIMED_ITERATIONS));
+    require(!tenfold_options_set_number(options, "max-iters", ITERATIONS));
     return options;
 }
 
 /* Means over the processes, for one iteration. */
-static void print_times(const group *all, const stopwatch *watch) {
-    double sums[] = {watch->last_seconds - watch->first_seconds,
-                     watch->last.contract_seconds - watch->first.contract_seconds,
-                     watch->last.communicate_seconds - watch->first.communicate_seconds,
-                     watch->last.bytes_sent - watch->first.bytes_sent};
-    MPI_Allreduce(MPI_IN_PLACE, sums, COUNT_OF(sums), MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
-    for (int i = 0; i < COUNT_OF(sums); i++) sums[i] /= all->size * TIMED_ITERATIONS;
+static void print_times(const group *all, stopwatch *watch) {
+    double best[MEASURES] = {[SECONDS] = INFINITY};
+    MPI_Allreduce(MPI_IN_PLACE, watch->totals, ITERATIONS * MEASURES, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    for (int end = PERIOD; end < ITERATIONS; end++) {
+        double period[MEASURES];
+        for (int m = 0; m < MEASURES; m++)
+            period[m] = (watch->totals[end][m] - watch->totals[end - PERIOD][m]) / (all->size * PERIOD);
+        if (period[SECONDS] < best[SECONDS]) memcpy(best, period, sizeof best);
+    }
     if (all->rank != 0) return;
     printf("{\"seconds\": %g, \"contraction_seconds\": %g, \"communication_seconds\": %g, \"bytes_sent\": %g}\n",
-           sums[0], sums[1], sums[2], sums[3]);
+           best[SECONDS], best[CONTRACTING], best[COMMUNICATING], best[BYTES_SENT]);
 }
 
 int main(int argc, char **argv) {
@@ -126,6 +130,7 @@ int main(int argc, char **argv) {
     stopwatch watch = {.spent = context->team->spent};
     tenfold_context_set_progress(context, take_times, &watch);
     require(!tenfold_decompose(x, kind, options, NULL, NULL, NULL));
+    require(watch.totals[ITERATIONS - 1][SECONDS] > 0);
     print_times(&context->team->all, &watch);
     tenfold_tensor_free(x);
     tenfold_context_free(context);
