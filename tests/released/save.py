@@ -1,16 +1,18 @@
-"""Usage: PYTHONPATH=tests/cli python3 tests/released/save.py tests/released/format-N
+"""Usage: PYTHONPATH=tests/cli python3 tests/released/save.py FOLDER [models] [checkpoints] [phases]
 
-Saves models and checkpoints with today's program, for tests/cli/test_released.py to open with every later one. Run it
-once for each new format version, and never change a folder that has been released.
+Saves those groups of files, or all, with today's program, for tests/cli/test_released.py to open with every later one.
+Run it for each new version of the format or of a solver's state, and never change a folder that has been released.
+The phases need strace.
 """
 
 import json
 import os
+import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
-from program import attempt, tenfold
+from program import attempt, command_line, tenfold
 from reference import cp_tensor, noise
 
 SHAPE = (12, 11, 10)
@@ -38,6 +40,20 @@ CHECKPOINTS = {
     "btd": "btd real.npy --blocks 2x2x2,1x1x1",
     "ll1": "ll1 real.npy --blocks 2,1 --method gn",
 }
+# Runs that are killed after so many saves, in a phase that comes before the iterations.
+PHASES = {
+    "cp-compressed": ("cp real.npy --rank 3", 1),
+    "cp-searching": ("cp real.npy --rank 2", 3),
+    "cp-constrained": ("cp real.npy --rank 3 --constraint 0:nonneg", 3),
+    "cp-gaps": ("cp gaps.npy --rank 3", 3),
+    "rank-searching": ("rank real.npy --max-rank 4", 25),
+    "tucker-sthosvd": ("tucker real.npy --ranks 3,3,3 --method sthosvd", 2),
+    "tucker-hosvd": ("tucker complex.npy --ranks 3,2,3 --method hosvd", 1),
+    "tucker-error": ("tucker real.npy --error 0.1", 2),
+    "tucker-gaps": ("tucker gaps.npy --ranks 3,3,3", 3),
+    "btd-searching": ("btd real.npy --blocks 2x2x2,1x1x1", 2),
+    "ll1-gaps": ("ll1 gaps.npy --blocks 1,1,1", 1),
+}
 
 
 def save_tensors():
@@ -61,16 +77,28 @@ def save_checkpoint(path, job):
     return {"job": " ".join(words), "resumed_from": 0 if is_timed else 2, "error": tenfold(*words)["relative_error"]}
 
 
+def save_phase(path, job, saves):
+    """A save renames its file twice, so the run is killed within the next one."""
+    killer = ["strace", "-o", os.devnull, "-e", f"inject=/^rename:signal=KILL:when={2 * saves + 1}"]
+    assert subprocess.run(killer + command_line(*job.split(), "--checkpoint", path, "--checkpoint-every", 0)).returncode
+    for unfinished in Path().glob(f"*{path}?*"):
+        unfinished.unlink()
+    return {"job": job, "error": tenfold(*job.split())["relative_error"]}
+
+
 def main():
-    Path(sys.argv[1]).mkdir()
-    os.chdir(sys.argv[1])
+    folder, *groups = sys.argv[1:]
+    Path(folder).mkdir()
+    os.chdir(folder)
     save_tensors()
-    models = {f"{name}.{extension}": job for name, job in MODELS.items() for extension in ("npz", "h5", "mat")}
-    checkpoints = {f"state-{name}.npz": job for name, job in CHECKPOINTS.items()}
-    index = {
-        "models": {path: save_model(path, job) for path, job in models.items()},
-        "checkpoints": {path: save_checkpoint(path, job) for path, job in checkpoints.items()},
-    }
+    index = {"models": {}, "checkpoints": {}, "phases": {}}
+    groups = groups or list(index)
+    for name, job in MODELS.items() if "models" in groups else ():
+        index["models"] |= {path: save_model(path, job) for path in (f"{name}.npz", f"{name}.h5", f"{name}.mat")}
+    for name, job in CHECKPOINTS.items() if "checkpoints" in groups else ():
+        index["checkpoints"][f"state-{name}.npz"] = save_checkpoint(f"state-{name}.npz", job)
+    for name, (job, saves) in PHASES.items() if "phases" in groups else ():
+        index["phases"][f"phase-{name}.npz"] = save_phase(f"phase-{name}.npz", job, saves)
     Path("index.json").write_text(json.dumps(index, indent=1) + "\n")
 
 
