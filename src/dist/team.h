@@ -11,6 +11,7 @@
 
 #include "base/meter.h"
 #include "base/pool.h"
+#include "dist/work.h"
 #include "kernels/contract.h"
 #include "linalg/matrix.h"
 
@@ -30,6 +31,7 @@ typedef struct team {
     struct team *solo; /* this process as a team of its own, for problems too small to distribute */
     engine cpu;
     meter *spent;
+    work_counter work;
     tenfold_status agreed; /* a failure that every process already knows of */
     struct grid *grids;    /* those made so far, since communicators are costly to make */
     pool memory;

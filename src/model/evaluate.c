@@ -174,11 +174,13 @@ tenfold_status model_reconstruct(const model *m, const tensor *x) {
 
 tenfold_status model_residual(const model *m, const dataset *data, double *squares) {
     *squares = 0;
+    TRY(tensor_announce_passes(&data->x, 1, (double)m->factors[0].local.columns));
     TRY(visit_block(m, &data->x.local, (tile_action){compare_values, data, .is_residual = true}, squares));
     return team_total(m->layout.team, 1, squares);
 }
 
 tenfold_status model_fill_ahead(const model *earlier, const dataset *data, double momentum) {
     double unused = 0;
+    TRY(tensor_announce_passes(&data->x, 1, (double)earlier->factors[0].local.columns));
     return visit_block(earlier, &data->x.local, (tile_action){push_values, data, .momentum = momentum}, &unused);
 }

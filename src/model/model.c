@@ -66,10 +66,14 @@ static void copy_weights(const model *to, const model *from) {
     if (to->weights) memcpy(to->weights, from->weights, (size_t)to->size.terms * sizeof *to->weights);
 }
 
-void model_copy(const model *to, const model *from) {
+void model_copy_cores(const model *to, const model *from) {
     copy_weights(to, from);
-    for (int n = 0; n < to->layout.order; n++) matrix_copy(to->factors[n].local, from->factors[n].local);
     for (int64_t term = 0; term < core_count(to); term++) block_copy(&to->cores[term], &from->cores[term]);
+}
+
+void model_copy(const model *to, const model *from) {
+    for (int n = 0; n < to->layout.order; n++) matrix_copy(to->factors[n].local, from->factors[n].local);
+    model_copy_cores(to, from);
 }
 
 tenfold_status model_move(pool *owner, const model *m, const range *ranges, tenfold_dtype type, const layout *to,
@@ -100,6 +104,12 @@ tensor model_core(const model *m, int64_t term) {
 /* CP's weights, or one core, as a row. */
 static matrix amplitudes(const model *m, int64_t index) {
     return m->weights ? matrix_over(TENFOLD_FLOAT64, 1, m->size.terms, m->weights) : block_as_row(&m->cores[index]);
+}
+
+tenfold_status model_share(team *crew, const model *m) {
+    for (int n = 0; n < m->layout.order; n++) TRY(team_share_matrix(crew, m->factors[n].local));
+    for (int64_t i = 0; i < max64(1, core_count(m)); i++) TRY(team_share_matrix(crew, amplitudes(m, i)));
+    return TENFOLD_OK;
 }
 
 void model_scale(const model *m, double by) {

@@ -93,6 +93,8 @@ static tenfold_status solve_rows(const factor *b, const factor_problem *p, const
     int64_t count = even_split(b->local.rows, copies->size, copies->rank + 1) - first;
     int shares = (int)max64(1, min64(copies->team->cpu.threads, count * b->local.columns / 4096));
     matrix solved;
+    double rank = (double)b->local.columns;
+    TRY(work_announce(copies->team, (double)b->rows.length * (1e4 + rank * rank * (200 + rank))));
     TRY(matrix_create(&scratch, b->local.type, b->local.rows, b->local.columns, &solved));
     matrix_copy(matrix_rows(solved, first, count), matrix_rows(b->local, first, count));
     bool failed = false;

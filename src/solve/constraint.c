@@ -91,11 +91,6 @@ tenfold_status constraints_parse(const request *job, const char *kinds, constrai
 }
 
 tenfold_status constraints_of_run(const run *r, constraints *result) {
-    const tensor *x = &r->data.x;
-    request job = {.options = r->options,
-                   .type = x->local.type,
-                   .order = x->layout.order,
-                   .shape = x->layout.shape,
-                   .has_start = r->start != NULL};
+    request job = request_of_run(r, TENFOLD_CP);
     return constraints_parse(&job, ALL_CONSTRAINTS, result);
 }

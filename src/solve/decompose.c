@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "io/model_file.h"
 #include "solve/cost.h"
+#include "solve/diagnosis.h"
 #include "solve/iterate.h"
 #include "solve/missing.h"
 #include "solve/summary.h"
@@ -49,17 +50,10 @@ static tenfold_status resize_free_modes(pool *owner, const layout *needs, model 
     return TENFOLD_OK;
 }
 
-static tenfold_status prepare_start(run *r, const decomposition *job, const model_size *size) {
+static tenfold_status take_start(run *r, model given, const char *name, const model_size *size) {
     SCOPED_POOL(scratch);
-    const char *name = job->start ? "the starting model" : option_text(r->options, "init");
     const tensor *x = &r->data.x;
-    model given;
     model *start = NULL;
-    json_t *meta = NULL;
-    if (job->start)
-        given = *job->start;
-    else
-        TRY(model_file_read(&scratch, r->team, name, &given, &meta));
     TRY(status_about(name, check_start(&given, size, x, r->options)));
     TRY(resize_free_modes(&scratch, &x->layout, &given));
     TRY(POOL_NEW(r->shelf.owner, 1, &start));
@@ -70,11 +64,35 @@ static tenfold_status prepare_start(run *r, const decomposition *job, const mode
     return TENFOLD_OK;
 }
 
+static tenfold_status take_users_start(run *r, const decomposition *job, const model_size *size) {
+    SCOPED_POOL(scratch);
+    const char *path = option_text(r->options, "init");
+    model given;
+    json_t *meta = NULL;
+    if (job->start) return take_start(r, *job->start, "the starting model", size);
+    TRY(model_file_read(&scratch, r->team, path, &given, &meta));
+    return take_start(r, given, path, size);
+}
+
+static tenfold_status take_inheritance(run *r, const model *inherited, model_size size) {
+    if (option_given(r->options, "max-rank") || option_given(r->options, "error")) {
+        size.terms = inherited->size.terms;
+        size.ranks = inherited->size.ranks;
+    }
+    TRY(take_start(r, *inherited, option_text(r->options, "checkpoint"), &size));
+    return fit_draft(r, r->start);
+}
+
 static tenfold_status solve_watched(run *r, watch *w, const decomposition *job, const model_size *size) {
     TRY(watch_begin(w, r, job->command, size));
-    TRY(missing_survey(r));
-    TRY(solver_of(job->command, job->kind)->solve(r, size));
-    TRY(watch_end(w, r));
+    const model *inherited = checkpoint_inheritance(w->checkpoint);
+    if (inherited) TRY(take_inheritance(r, inherited, *size));
+    return solver_of(job->command, job->kind)->solve(r, size);
+}
+
+static tenfold_status diagnose(run *r) {
+    TRY(warn_of_terms(r));
+    TRY(warn_of_gaps(r));
     if (strcmp(r->best->stop, "max_iters") != 0 || r->rules.tol == 0) return TENFOLD_OK;
     return json_warn(r->summary, "stopped at --max-iters %" PRId64 " before the error had settled",
                      r->rules.max_iterations);
@@ -112,10 +130,13 @@ tenfold_status decompose(pool *owner, tenfold_tensor *source, const decompositio
     TRY(cost_check_memory(&data.x, &asked, &size));
     TRY(dataset_check_signal(&data, source->name));
     TRY(run_create(&scratch, &data, job->options, stop_rules_of(job->options), &r));
-    if (asked.has_start) TRY(prepare_start(r, job, &size));
+    if (asked.has_start) TRY(take_users_start(r, job, &size));
     tenfold_status status = solve_watched(r, &w, job, &size);
     if (status != RUN_STOPPED) TRY(status);
-    if (r->current) TRY(fit_measure(r->current));
+    r->team->work.poll = NULL;
+    if (run_leader(r)) TRY(fit_confirm(run_leader(r)));
+    if (status == TENFOLD_OK) TRY(diagnose(r));
+    TRY(watch_end(&w));
     TRY(run_final_model(owner, r, &size, result));
     TRY(summarise_run(owner, r, result, job->command, summary));
     return add_seconds(*summary, source, w.began, &before);

@@ -5,9 +5,10 @@
 
 #include "dist/collectives.h"
 #include "model/evaluate.h"
+#include "solve/momentum.h"
 
 /* A fit's numbers as a checkpoint holds them. */
-enum { ERROR, PENALTY, CHANGE, EARLIER_OBJECTIVE, UNCERTAINTY, MEASURES_EXACTLY, RECORD_LENGTH };
+enum { ERROR, PENALTY, CHANGE, EARLIER_OBJECTIVE, UNCERTAINTY, MEASURES_EXACTLY, STREAK, IS_FINISHED, RECORD_LENGTH };
 
 static double epsilon_of(const fit *f) {
     return dtype_epsilon(f->run->data.x.local.type);
@@ -24,6 +25,20 @@ tenfold_status fit_measure(fit *f) {
     f->error = sqrt(squares) / f->run->data.norm;
     f->uncertainty = 0;
     return TENFOLD_OK;
+}
+
+tenfold_status run_measure(const run *r, const model *m, double *error) {
+    dataset unfilled = r->data;
+    unfilled.keeps_zeros = true;
+    TRY(model_residual(m, &unfilled, error));
+    *error = sqrt(*error) / unfilled.norm;
+    return TENFOLD_OK;
+}
+
+tenfold_status fit_confirm(fit *f) {
+    if (f->uncertainty <= 1e-7 * f->error * f->error) return TENFOLD_OK;
+    f->uncertainty = 0;
+    return run_measure(f->run, &f->model, &f->error);
 }
 
 tenfold_status fit_estimate(fit *f, overlap sums) {
@@ -59,19 +74,24 @@ static const char *stop_reason(const fit *f) {
     const stop_rules *rules = &f->run->rules;
     if (f->history.count > 0) {
         if (rules->target_error > 0 && f->error <= rules->target_error) return "target_error";
-        if (rules->tol > 0 && has_converged(f)) return "tol";
+        if (f->is_finished || (rules->tol > 0 && has_converged(f))) return "tol";
         if (f->change < rules->step_tol) return "step_tol";
     }
+    bool can_compare = f->history.count > 1;
+    if (can_compare && rules->max_work > 0 && f->run->team->work.done >= rules->max_work) return "max_work";
     return f->history.count >= rules->max_iterations ? "max_iters" : NULL;
 }
 
-/* Overwrites `before` with the difference. */
-static tenfold_status measure_change(fit *f, const factor *before) {
+static tenfold_status measure_change(fit *f) {
     double sums[2] = {0};
     for (int n = 0; n < f->model.layout.order; n++) {
-        matrix_axpby(1, f->model.factors[n].local, -1, before[n].local);
-        sums[0] += matrix_squares(factor_share(&before[n]));
-        sums[1] += matrix_squares(factor_share(&f->model.factors[n]));
+        SCOPED_POOL(scratch);
+        matrix now = factor_share(&f->model.factors[n]);
+        matrix difference;
+        TRY(matrix_clone(&scratch, factor_share(&f->before.factors[n]), &difference));
+        matrix_axpby(1, now, -1, difference);
+        sums[0] += matrix_squares(difference);
+        sums[1] += matrix_squares(now);
     }
     TRY(team_total(f->run->team, 2, sums));
     f->change = sums[0] == 0 ? 0 : sqrt(sums[0] / sums[1]);
@@ -91,19 +111,24 @@ static tenfold_status share_verdict(fit *f) {
 }
 
 static tenfold_status take_step(fit *f) {
-    SCOPED_POOL(scratch);
     const stop_rules *rules = &f->run->rules;
-    factor before[MAX_ORDER] = {0};
-    for (int n = 0; rules->step_tol > 0 && n < f->model.layout.order; n++)
-        TRY(factor_clone(&scratch, &f->model.factors[n], &before[n]));
+    model_copy(&f->before, &f->model);
+    const fit unchanged = *f;
     f->earlier_objective = f->history.count ? fit_objective(f) : NAN;
     f->change = NAN;
-    TRY(f->method->step(f));
-    if (rules->step_tol > 0 && isnan(f->change)) TRY(measure_change(f, before));
+    tenfold_status status = momentum_applies(f) ? momentum_step(f) : f->method->step(f);
+    if (status == RUN_STOPPED) {
+        *f = unchanged;
+        model_copy(&f->model, &f->before);
+    }
+    TRY(status);
+    work_postpone_poll(f->run->team);
+    if (rules->step_tol > 0 && isnan(f->change)) TRY(measure_change(f));
     TRY(share_verdict(f));
     bool near_target = fabs(f->error * f->error - rules->target_error * rules->target_error) < f->uncertainty;
     if (near_target) TRY(fit_measure(f));
-    return series_append(f->run->shelf.owner, &f->history, f->error);
+    TRY(series_append(f->run->shelf.owner, &f->history, f->error));
+    return f->method->review ? f->method->review(f) : TENFOLD_OK;
 }
 
 static void write_record(const fit *f, double *record) {
@@ -113,56 +138,77 @@ static void write_record(const fit *f, double *record) {
     record[EARLIER_OBJECTIVE] = f->earlier_objective;
     record[UNCERTAINTY] = f->uncertainty;
     record[MEASURES_EXACTLY] = f->measures_exactly;
+    record[STREAK] = f->streak;
+    record[IS_FINISHED] = f->is_finished;
 }
 
-static tenfold_status keep_fit(fit *f, const shelf *on, double **record) {
-    TRY(POOL_NEW(on->owner, RECORD_LENGTH, record));
-    write_record(f, *record);
-    TRY(keep_numbers(on, "record", RECORD_LENGTH, *record));
-    f->error = (*record)[ERROR];
-    f->penalty = (*record)[PENALTY];
-    f->change = (*record)[CHANGE];
-    f->earlier_objective = (*record)[EARLIER_OBJECTIVE];
-    f->uncertainty = (*record)[UNCERTAINTY];
-    f->measures_exactly = (*record)[MEASURES_EXACTLY] != 0;
-    TRY(keep_series(on, "history", &f->history));
-    f->resumed_from = f->history.count;
-    return keep_model(on, "model", &f->model);
+static void read_record(fit *f, const double *record) {
+    f->error = record[ERROR];
+    f->penalty = record[PENALTY];
+    f->change = record[CHANGE];
+    f->earlier_objective = record[EARLIER_OBJECTIVE];
+    f->uncertainty = record[UNCERTAINTY];
+    f->measures_exactly = record[MEASURES_EXACTLY] != 0;
+    f->streak = record[STREAK];
+    f->is_finished = record[IS_FINISHED] != 0;
 }
 
 bool fit_is_saved(const shelf *on) {
     return shelf_holds(on, "history");
 }
 
+/* Takes over the history of the run's start, if it has one. */
 static tenfold_status create_fit(run *r, const model *m, fit **result) {
     TRY(POOL_NEW(r->shelf.owner, 1, result));
     **result = (fit){.run = r, .model = *m, .error = NAN, .change = NAN, .earlier_objective = NAN};
+    if (!r->start) return TENFOLD_OK;
+    (*result)->history = r->start_history;
+    (*result)->history.capacity = (*result)->resumed_from = r->start_history.count;
+    r->start_history = (series){0};
     return TENFOLD_OK;
 }
 
-/* The last error is the one that is reported, so it must have all the digits that are shown. */
+static tenfold_status begin_fit(fit *f, const shelf *on, const shelf *method_shelf, double *record) {
+    run *r = f->run;
+    bool uses_guess = r->holds_guess && !fit_is_saved(on);
+    r->holds_guess = false;
+    f->is_restored = fit_is_saved(on);
+    write_record(f, record);
+    TRY(keep_numbers(on, "record", RECORD_LENGTH, record));
+    TRY(keep_series(on, "history", &f->history));
+    TRY(keep_model(on, "model", &f->model));
+    f->resumed_from = f->history.count;
+    TRY(f->method->begin(f, method_shelf));
+    bool needs_filling = f->method->refresh && dataset_is_filled(&r->data) && !uses_guess;
+    if (needs_filling || (f->history.count > 0 && isnan(record[ERROR]))) TRY(fit_measure(f));
+    if (!isnan(record[ERROR])) read_record(f, record);
+    if (!momentum_applies(f)) return TENFOLD_OK;
+    TRY(model_clone(method_shelf->owner, &f->model, &f->earlier));
+    return keep_model(method_shelf, "earlier", &f->earlier);
+}
+
 static tenfold_status conclude(fit *f) {
-    if (!(f->uncertainty <= 1e-7 * f->error * f->error)) TRY(fit_measure(f));
+    work_postpone_poll(f->run->team);
+    TRY(fit_confirm(f));
     if (f->history.count) f->history.values[f->history.count - 1] = f->error;
-    f->run->current = f;
-    f->run->best = run_leader(f->run);
+    if (!f->run->best || fit_objective(f) < fit_objective(f->run->best)) f->run->best = f;
     f->run->current = NULL;
+    f->run->data.keeps_zeros = false;
     return TENFOLD_OK;
 }
 
 tenfold_status iterate(run *r, const shelf *on, const method *how, const void *settings, const model *m,
                        const fit **result) {
     SCOPED_POOL(scratch);
-    /* With a checkpoint the method's state stays to the end, since a later run may have laxer stop rules. */
-    shelf method_shelf = shelf_within(on, how->name, on->store ? NULL : &scratch);
+    shelf method_shelf = shelf_within(on, how->name, &scratch);
     fit *f = NULL;
     double *record = NULL;
     TRY(create_fit(r, m, &f));
     f->method = how;
     f->settings = settings;
-    TRY(keep_fit(f, on, &record));
-    if (r->data.mask) TRY(fit_measure(f));
-    TRY(how->begin(f, &method_shelf));
+    TRY(POOL_NEW(on->owner, RECORD_LENGTH, &record));
+    TRY(begin_fit(f, on, &method_shelf, record));
+    TRY(model_clone(&scratch, m, &f->before));
     r->current = f;
     while (!(f->stop = stop_reason(f))) {
         TRY(take_step(f));
@@ -179,4 +225,10 @@ tenfold_status fit_directly(run *r, const model *m, double error) {
     f->error = error;
     f->stop = "direct";
     return conclude(f);
+}
+
+tenfold_status fit_draft(run *r, const model *m) {
+    if (!r->draft) TRY(POOL_NEW(r->shelf.owner, 1, &r->draft));
+    *r->draft = (fit){.run = r, .model = *m, .error = NAN};
+    return TENFOLD_OK;
 }

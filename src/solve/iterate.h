@@ -1,4 +1,4 @@
-/* The iteration driver: stop rules, history, progress and checkpoints for every method. All is collective. */
+/* The iteration driver: stop rules, momentum, history, progress and checkpoints for every method. All is collective. */
 #pragma once
 
 #include "solve/run.h"
@@ -12,13 +12,17 @@ typedef struct fit {
 
     /* A step sets the error, usually by fit_estimate, and those of the others that it has. */
     double error;
-    double penalty; /* what constraints add to the squared error */
-    double change;  /* of the factors, relatively; left NaN, the driver finds it where it is needed */
+    double penalty;   /* what constraints add to the squared error */
+    double change;    /* of the factors, relatively; left NaN, the driver finds it where it is needed */
+    bool is_finished; /* by a rule of the method's own */
 
     /* The driver's. */
+    model before, earlier;    /* ahead of the present step, and of the one before it */
+    double streak;            /* steps since the momentum was last dropped */
     double earlier_objective; /* NaN where it cannot be compared with the present one */
     double uncertainty;       /* of the squared error */
     bool measures_exactly;
+    bool is_restored; /* from a checkpoint's state */
     series history;
     int64_t resumed_from;
     const char *stop; /* the summary's word for the rule that ended it */
@@ -27,23 +31,32 @@ typedef struct fit {
 
 typedef struct method {
     const char *name;
-    /* Makes f->state in on->owner, and keeps on the shelf what the steps carry along beside the model. In a resumed
-     * fit, which has a history, it must leave the model as it is. */
+    /* Makes f->state in on->owner, and keeps on the shelf what the steps carry along beside the model. It must leave a
+     * restored model as it is. */
     tenfold_status (*begin)(fit *f, const shelf *on);
     tenfold_status (*step)(fit *f);
+
+    /* The rest may be NULL. An alternating method has `refresh`, which takes note of a model that was changed from
+     * outside. It then gets momentum: on the model if it can `extrapolate` it, and otherwise on gaps that are filled. */
+    tenfold_status (*refresh)(fit *f);
+    tenfold_status (*extrapolate)(fit *f, double momentum);
+    tenfold_status (*review)(fit *f); /* after each iteration; it announces no work */
+    const char *divergence;           /* the message if the error stops being finite */
     bool shows_loss;
-    const char *divergence; /* the message if the error stops being finite; may be NULL */
 } method;
 
 /* Improves `m` in place until a stop rule holds, and offers the result to the run. The shelf must be this fit's alone,
- * and both it and the model must last as long as the run. Missing entries hold the model's values before `begin` and
- * after each measurement. `result` may be NULL. */
+ * and both it and the model must last as long as the run. Missing entries hold the model's values after each
+ * measurement, and before the first step unless they hold the guess. `result` may be NULL. */
 MUST_CHECK tenfold_status iterate(run *r, const shelf *on, const method *how, const void *settings, const model *m,
                                   const fit **result);
 /* Whether iterate will take the model from a checkpoint, so that it needs no start. */
 bool fit_is_saved(const shelf *on);
+
 /* Offers the run a model that took no iterations. A NaN error is measured. */
 MUST_CHECK tenfold_status fit_directly(run *r, const model *m, double error);
+/* Offers it one to show if it is stopped before it has a better. The model may go on changing. */
+MUST_CHECK tenfold_status fit_draft(run *r, const model *m);
 
 /* What the stop rules and the choice among fits go by. */
 double fit_objective(const fit *f);
@@ -59,3 +72,7 @@ typedef struct overlap {
 MUST_CHECK tenfold_status fit_estimate(fit *f, overlap sums);
 /* Sets the error from the residual itself, which costs a pass over the tensor. */
 MUST_CHECK tenfold_status fit_measure(fit *f);
+/* The error of any model, by such a pass that leaves the gaps as they are. */
+MUST_CHECK tenfold_status run_measure(const run *r, const model *m, double *error);
+/* Makes sure of all the digits of the error that are shown. */
+MUST_CHECK tenfold_status fit_confirm(fit *f);

@@ -1,83 +1,123 @@
 #include "solve/missing.h"
 
+#include <float.h>
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 #include "base/json.h"
 #include "dist/collectives.h"
+#include "linalg/factorise.h"
+#include "model/evaluate.h"
+#include "solve/constraint.h"
+#include "solve/iterate.h"
+#include "tensor/gaps.h"
+#include "tensor/unfolding.h"
 
-/* Sets seen[i] to 1 for each local slice of the mode that has an observed entry in this block. */
-static void mark_observed_slices(const dataset *data, int mode, double *seen) {
-    sandwich sides = block_around(&data->x.local, mode);
-    for (int64_t i = 0; i < sides.depth; i++)
-        for (int64_t l = 0; l < sides.left && seen[i] == 0; l++) {
-            int64_t first = (l * sides.depth + i) * sides.right;
-            seen[i] = mask_find(data->mask, false, first, first + sides.right) < first + sides.right;
-        }
-}
+/* A mode's slice with the most gaps, among those that have an observed entry. */
+typedef struct sparsest_slice {
+    int mode;
+    int64_t index;
+    double gaps;
+} sparsest_slice;
 
-static tenfold_status survey_mode(run *r, int mode) {
+static tenfold_status survey_mode(run *r, int mode, sparsest_slice *result) {
     SCOPED_POOL(scratch);
-    const split *rows = &r->data.x.layout.modes[mode];
-    double *seen = NULL;
-    double empty = 0;
-    double first = INFINITY;
-    TRY(POOL_NEW(&scratch, split_count(rows), &seen));
-    mark_observed_slices(&r->data, mode, seen);
-    TRY(group_reduce(&rows->across, MPI_MAX, split_count(rows), seen));
-    for (int64_t i = 0; i < split_count(rows); i++) {
-        empty += seen[i] == 0;
-        if (seen[i] == 0) first = fmin(first, (double)(split_start(rows) + i));
+    const layout *on = &r->data.x.layout;
+    double entries = (double)size_product(on->order, on->shape) / (double)on->shape[mode];
+    double *gaps = NULL;
+    int64_t empty = 0;
+    int64_t first = 0;
+    *result = (sparsest_slice){.mode = mode};
+    TRY(POOL_NEW(&scratch, on->shape[mode], &gaps));
+    TRY(gaps_by_slice(&r->data, mode, gaps));
+    for (int64_t i = 0; i < on->shape[mode]; i++) {
+        if (gaps[i] == entries && empty++ == 0) first = i;
+        if (gaps[i] < entries && gaps[i] > result->gaps) *result = (sparsest_slice){mode, i, gaps[i]};
     }
-    TRY(group_reduce(&rows->along, MPI_SUM, 1, &empty));
-    TRY(group_reduce(&rows->along, MPI_MIN, 1, &first));
     if (empty == 0) return TENFOLD_OK;
     if (empty == 1)
         return json_warn(r->summary,
-                         "slice %.0f of mode %d has no observed entry, so the data say nothing of the model there",
+                         "slice %" PRId64 " of mode %d has no observed entry, so the data say nothing of the model there",
                          first, mode);
     return json_warn(r->summary,
-                     "%.0f slices of mode %d have no observed entry, so the data say nothing of the model there; the "
-                     "first is slice %.0f",
+                     "%" PRId64 " slices of mode %d have no observed entry, so the data say nothing of the model there; "
+                     "the first is slice %" PRId64,
                      empty, mode, first);
 }
 
-tenfold_status missing_survey(run *r) {
-    for (int n = 0; r->data.mask && n < r->data.x.layout.order; n++) TRY(survey_mode(r, n));
+/* A slice of the model is its row of the factor times a basis, which is the model with an identity for that factor.
+ * Gives the root that basis's Gram matrices, over the whole slice and over its gaps. */
+static tenfold_status find_grams(pool *owner, const run *r, sparsest_slice slice, matrix *whole, matrix *in_gaps) {
+    SCOPED_POOL(scratch);
+    model m = r->best->model;
+    factor *a = &m.factors[slice.mode];
+    tensor basis;
+    m.layout = layout_with_length(&m.layout, slice.mode, a->local.columns);
+    TRY(factor_create(&scratch, &m.layout.modes[slice.mode], m.type, a->local.columns, a));
+    for (int64_t i = 0; i < a->local.rows; i++) matrix_set(a->local, i, split_start(&a->rows) + i, 1);
+    TRY(tensor_create(&scratch, &m.layout, m.type, r->data.x.local.storage, &basis));
+    TRY(model_reconstruct(&m, &basis));
+    unfolding rows = {&basis, slice.mode, .side = a->local.columns};
+    TRY(unfolding_gram(owner, &rows, whole));
+    TRY(gaps_keep_alone(&r->data, slice.mode, slice.index, &basis));
+    return unfolding_gram(owner, &rows, in_gaps);
+}
+
+/* The largest share of its squares that any combination of the basis has in the gaps. */
+static tenfold_status largest_share(matrix whole, matrix in_gaps, double precision, double *share) {
+    SCOPED_POOL(scratch);
+    double *scales = NULL;
+    matrix root;
+    matrix vectors;
+    matrix_mirror_upper(whole);
+    matrix_mirror_upper(in_gaps);
+    TRY(POOL_NEW(&scratch, whole.rows, &scales));
+    for (int64_t j = 0; j < whole.rows; j++) scales[j] = 1 / sqrt(fmax(creal(matrix_get(whole, j, j)), DBL_MIN));
+    for (int64_t j = 0; j < whole.rows; j++) {
+        matrix_scale(matrix_rows(whole, j, 1), scales[j]);
+        matrix_scale(matrix_rows(in_gaps, j, 1), scales[j]);
+    }
+    matrix_scale_columns(whole, scales);
+    matrix_scale_columns(in_gaps, scales);
+    TRY(matrix_clone(&scratch, whole, &root));
+    TRY(matrix_inverse_root(whole, precision, root));
+    matrix_multiply(1, in_gaps, PLAIN, root, PLAIN, 0, whole);
+    matrix_multiply(1, root, ADJOINT, whole, PLAIN, 0, in_gaps);
+    return matrix_eigen(&scratch, in_gaps, 1, share, &vectors);
+}
+
+/* A change of the slice's row that hides within the residual can be this many times larger in the gaps. */
+static tenfold_status find_amplification(const run *r, sparsest_slice slice, double *amplification) {
+    SCOPED_POOL(scratch);
+    matrix whole;
+    matrix in_gaps;
+    double share = 0;
+    TRY(find_grams(&scratch, r, slice, &whole, &in_gaps));
+    if (team_is_root(r->team)) TRY(largest_share(whole, in_gaps, 1e-7, &share));
+    TRY(team_share(r->team, sizeof share, &share));
+    *amplification = share < 1 - 1e-9 ? sqrt(fmax(0, share) / (1 - share)) : INFINITY;
+    if (getenv("DBG")) fprintf(stderr, "mode %d slice %ld gaps %g amp %g\n", slice.mode, slice.index, slice.gaps, *amplification);
     return TENFOLD_OK;
 }
 
-static bool is_own_gap(const dataset *data, const int64_t *index) {
-    const block *own = &data->x.local;
-    for (int n = 0; n < own->box.order; n++)
-        if (index[n] < own->box.start[n] || index[n] >= own->box.start[n] + own->box.extent[n]) return false;
-    return mask_is_set(data->mask, block_offset(own, index));
-}
-
-/* 1 or −1 if this process holds a gap at the sample's place or at its neighbour along the mode, and 0 for both. */
-static double step_at_sample(const dataset *data, int64_t sample, int mode) {
-    const layout *on = &data->x.layout;
-    random_key key = random_branch(random_stream(0, "gaps"), mode);
-    int64_t index[MAX_ORDER] = {0};
-    for (int n = 0; n < on->order; n++)
-        index[n] = (int64_t)(random_uniform(key, sample * on->order + n) * (double)on->shape[n]) % on->shape[n];
-    bool here = is_own_gap(data, index);
-    index[mode] = (index[mode] + 1) % on->shape[mode];
-    return here - is_own_gap(data, index);
-}
-
-tenfold_status missing_is_scattered(const dataset *data, bool *result) {
-    enum { SAMPLES = 1 << 14 };
-    SCOPED_POOL(scratch);
-    const layout *on = &data->x.layout;
-    double observed = dataset_observed_share(data);
-    double by_chance = 2 * observed * (1 - observed) * SAMPLES;
-    matrix steps;
-    TRY(matrix_create(&scratch, TENFOLD_FLOAT64, 1, SAMPLES, &steps));
-    *result = true;
-    for (int n = 0; n < on->order && *result; n++) {
-        for (int64_t i = 0; i < SAMPLES; i++) matrix_set(steps, 0, i, step_at_sample(data, i, n));
-        TRY(group_sum(&on->team->all, steps));
-        *result = on->shape[n] == 1 || matrix_squares(steps) > 0.8 * by_chance;
+tenfold_status warn_of_gaps(run *r) {
+    const model *m = &r->best->model;
+    sparsest_slice slices[MAX_ORDER];
+    constraints limits;
+    if (!r->data.mask) return TENFOLD_OK;
+    TRY(constraints_of_run(r, &limits));
+    for (int n = 0; n < m->layout.order; n++) TRY(survey_mode(r, n, &slices[n]));
+    for (int n = 0; n < m->layout.order; n++) {
+        double amplification = 0;
+        if (slices[n].gaps == 0 || limits.modes[n].fixed || limits.modes[n].smooth > 0) continue;
+        TRY(find_amplification(r, slices[n], &amplification));
+        if (amplification < 10 || amplification * fmax(r->best->error, DBL_EPSILON) < 1e-3) continue;
+        return json_warn(r->summary,
+                         "the data do not determine the model's values in the gaps, as in slice %" PRId64
+                         " of mode %d, where a model that fits as well can differ widely; try a smaller model",
+                         slices[n].index, n);
     }
     return TENFOLD_OK;
 }

@@ -1,11 +1,8 @@
-/* Where the missing entries lie. Both calls are collective. */
+/* Whether the data determine a model's values in the gaps. */
 #pragma once
 
 #include "solve/run.h"
 
-/* Warns of slices that have no observed entry. */
-MUST_CHECK tenfold_status missing_survey(run *r);
-
-/* Whether the gaps lie as if each entry had been dropped on its own, and not in bands or fibres. It goes by a sample
- * that no grid or memory order affects. */
-MUST_CHECK tenfold_status missing_is_scattered(const dataset *data, bool *result);
+/* Warns of slices that have no observed entry, and of a best fit whose values in the gaps the observed entries leave
+ * open. Collective. */
+MUST_CHECK tenfold_status warn_of_gaps(run *r);

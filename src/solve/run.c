@@ -1,12 +1,13 @@
 #include "solve/run.h"
 
 #include "base/json.h"
+#include "dist/collectives.h"
 #include "solve/iterate.h"
 #include "solve/watch.h"
 
 stop_rules stop_rules_of(const tenfold_options *options) {
     return (stop_rules){option_integer(options, "max-iters"), option_real(options, "tol"),
-                        option_real(options, "target-error"), option_real(options, "step-tol")};
+                        option_real(options, "target-error"), option_real(options, "step-tol"), 0};
 }
 
 tenfold_status run_create(pool *owner, const dataset *data, const tenfold_options *options, stop_rules rules,
@@ -20,13 +21,49 @@ tenfold_status run_create(pool *owner, const dataset *data, const tenfold_option
     return TENFOLD_OK;
 }
 
-tenfold_status run_pause(run *r, const char *phase) {
-    return r->watch ? watch_step(r->watch, r, phase) : TENFOLD_OK;
+run run_preparing(const run *r, stop_rules rules) {
+    run inner = *r;
+    inner.rules = rules;
+    inner.start_history = (series){0};
+    inner.best = inner.current = NULL;
+    return inner;
 }
 
-const fit *run_leader(const run *r) {
-    if (!r->best || !r->current) return r->best ? r->best : r->current;
-    return fit_objective(r->current) < fit_objective(r->best) ? r->current : r->best;
+tenfold_status run_pause(run *r, const char *phase) {
+    return r->watch ? watch_step(r->watch, phase) : TENFOLD_OK;
+}
+
+bool run_is_overdue(const run *r) {
+    return r->watch && r->watch->wish;
+}
+
+static tenfold_status poll_with_others(void *context) {
+    team *crew = context;
+    bool is_done = false;
+    TRY(team_share(crew, sizeof is_done, &is_done));
+    return crew->work.poll(crew->work.context);
+}
+
+tenfold_status run_on_root(run *r, tenfold_status (*job)(void *context), void *context) {
+    team *crew = r->team;
+    bool is_done = team_is_root(crew);
+    if (is_done) {
+        crew->solo->work = (work_counter){.poll = crew->work.poll ? poll_with_others : NULL, .context = crew};
+        tenfold_status status = job(context);
+        crew->solo->work.poll = NULL;
+        TRY(status);
+    }
+    while (true) {
+        TRY(team_share(crew, sizeof is_done, &is_done));
+        if (is_done) return TENFOLD_OK;
+        TRY(crew->work.poll(crew->work.context));
+    }
+}
+
+fit *run_leader(const run *r) {
+    fit *current = r->current && r->current->history.count > 0 ? r->current : NULL;
+    if (r->best && current) return fit_objective(current) < fit_objective(r->best) ? current : r->best;
+    return r->best ? r->best : current ? current : r->draft;
 }
 
 tenfold_status run_final_model(pool *owner, const run *r, const model_size *otherwise, model *result) {

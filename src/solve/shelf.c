@@ -6,7 +6,6 @@
 #include "base/text.h"
 
 typedef struct kept {
-    store *store;
     struct kept *older;
     held_array array;
     const series *list; /* if set, it gives the array's length and data at the time of saving */
@@ -24,7 +23,7 @@ static entry_name name_on(const shelf *on, const char *name) {
 }
 
 shelf shelf_within(const shelf *outer, const char *name, pool *owner) {
-    shelf inner = {outer->store, owner ? owner : outer->owner, ""};
+    shelf inner = {outer->store, owner && !outer->store ? owner : outer->owner, ""};
     snprintf(inner.prefix, sizeof inner.prefix, "%.90s%.32s_", outer->prefix, name);
     return inner;
 }
@@ -36,14 +35,6 @@ static const array_header *find_saved(const shelf *on, const char *name) {
 bool shelf_holds(const shelf *on, const char *name) {
     shelf parts = shelf_within(on, name, NULL);
     return find_saved(on, name) || find_saved(&parts, "factor_0");
-}
-
-static void take_off(void *resource) {
-    const kept *item = resource;
-    kept **link = &item->store->newest;
-    while (*link != item) link = &(*link)->older;
-    *link = item->older;
-    item->store->count--;
 }
 
 static tenfold_status restore(const archive *file, const array_header *saved, const int64_t *shape, const block *own) {
@@ -63,11 +54,10 @@ static tenfold_status keep_block(const shelf *on, const char *name, const int64_
     TRY(POOL_NEW(on->owner, 1, &entry));
     *entry = item;
     entry->array = held_array_of(name_on(on, name).text, own->box.order, shape, own->type, own, speaks);
-    entry->store = on->store;
     entry->older = on->store->newest;
     on->store->newest = entry;
     on->store->count++;
-    return pool_defer(on->owner, take_off, entry);
+    return TENFOLD_OK;
 }
 
 static block block_of_numbers(int64_t count, const double *values) {

@@ -22,7 +22,7 @@ typedef struct store {
 
 typedef struct shelf {
     store *store; /* NULL if the run has no checkpoint */
-    pool *owner;  /* things stay on the shelf until this is released, so they should live in it */
+    pool *owner;  /* of whatever is put on the shelf */
     char prefix[NAME_CAPACITY / 2];
 } shelf;
 
@@ -32,7 +32,8 @@ typedef struct series {
     int64_t count, capacity;
 } series;
 
-/* A shelf whose names begin with `name`. A NULL owner takes the outer shelf's. */
+/* A shelf whose names begin with `name`. Its owner is the outer shelf's if `owner` is NULL, and also in a run
+ * with a checkpoint, which is saved after the solver has returned. */
 shelf shelf_within(const shelf *outer, const char *name, pool *owner);
 /* Whether the checkpoint that is being resumed has something of that name. */
 bool shelf_holds(const shelf *on, const char *name);

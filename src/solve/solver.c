@@ -10,6 +10,11 @@ const solver *solver_of(const char *command, tenfold_kind kind) {
     return kind == TENFOLD_TUCKER ? &tucker_solver : &btd_solver;
 }
 
+request request_of_run(const run *r, tenfold_kind kind) {
+    const tensor *x = &r->data.x;
+    return (request){kind, r->options, x->local.type, x->layout.order, x->layout.shape, r->start != NULL};
+}
+
 tenfold_status request_check(pool *owner, const char *command, const request *job, model_size *size) {
     TRY(options_check_for(job->options, command));
     if (option_given(job->options, "checkpoint-every") && !option_given(job->options, "checkpoint"))

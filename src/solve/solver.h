@@ -19,12 +19,16 @@ typedef struct solver {
     tenfold_status (*check)(pool *owner, const request *job, model_size *size);
     /* Leaves its result in r->best. Collective. */
     tenfold_status (*solve)(run *r, const model_size *size);
+    /* To be raised with any change to what the solver keeps on its shelves, or to what that means. */
+    int state_version;
 } solver;
 
 enum { RANK_USUAL_STARTS = 3 };
 
 extern const solver cp_solver, rank_solver, tucker_solver, btd_solver;
 const solver *solver_of(const char *command, tenfold_kind kind);
+
+request request_of_run(const run *r, tenfold_kind kind);
 
 /* The solver's check, after those that every solver shares. Local. */
 MUST_CHECK tenfold_status request_check(pool *owner, const char *command, const request *job, model_size *size);

@@ -9,87 +9,98 @@
 
 enum { SIGNALLED, OUT_OF_TIME, SAVE_IS_DUE, QUESTION_COUNT };
 
-static bool observer_stops(const watch *w, const run *r, const char *phase, double now) {
+static bool observer_stops(const watch *w, double now) {
     if (!w->observer.callback) return false;
+    const run *r = w->run;
     const fit *f = r->current;
     tenfold_progress progress = {
-        phase, f ? f->history.count : 0, r->rules.max_iterations, f ? f->error : NAN, NAN, now - w->began};
+        w->phase, f ? f->history.count : 0, r->rules.max_iterations, f ? f->error : NAN, NAN, now - w->began};
     if (f && f->method->shows_loss) progress.loss = pow(ldexp(f->error * r->data.norm, r->data.exponent), 2) / 2;
     return w->observer.callback(&progress, w->observer.user_data) != 0;
 }
 
-/* Leaves room for one more step, for saving, and for the program to write its output and end. */
-static bool is_out_of_time(const watch *w, const run *r, double now) {
-    double limit = option_real(r->options, "time-limit");
-    double reserve = 1.5 * w->longest_step + 2 * w->longest_save + fmin(0.1 * limit, 0.5) + fmin(0.02 * limit, 60);
+/* Leaves room for the wait until the next look, for measuring the model, for saving, and for the program to write its
+ * output and end. */
+static bool is_out_of_time(const watch *w, double now) {
+    double limit = option_real(w->run->options, "time-limit");
+    double reserve = 2 * w->longest_wait + 2 * w->longest_save + fmin(0.1 * limit, 0.5) + fmin(0.02 * limit, 60);
     return limit > 0 && now - w->began + reserve >= limit;
 }
 
-static tenfold_status save(watch *w, const run *r) {
+static tenfold_status save(watch *w) {
     double began = clock_seconds();
-    TRY(checkpoint_save(w->checkpoint, r));
-    w->last_save = clock_seconds();
+    fit *leader = run_leader(w->run);
+    work_postpone_poll(w->run->team);
+    if (leader && isnan(leader->error)) TRY(fit_confirm(leader));
+    TRY(checkpoint_save(w->checkpoint, w->run));
+    w->last_look = w->last_save = clock_seconds();
     w->longest_save = fmax(w->longest_save, w->last_save - began);
     return TENFOLD_OK;
 }
 
 /* Whichever process was signalled, and whatever their clocks say, all reach the same decision. */
-static tenfold_status decide(watch *w, const run *r, const char *phase, bool *save_is_due) {
+static tenfold_status look(watch *w, bool *save_is_due) {
+    const run *r = w->run;
     double now = clock_seconds();
     double answers[QUESTION_COUNT];
-    w->longest_step = fmax(w->longest_step, now - w->last_step);
-    answers[SIGNALLED] = observer_stops(w, r, phase, now);
-    answers[OUT_OF_TIME] = is_out_of_time(w, r, now);
+    w->longest_wait = fmax(w->longest_wait, now - w->last_look);
+    w->last_look = now;
+    answers[SIGNALLED] = observer_stops(w, now);
+    answers[OUT_OF_TIME] = is_out_of_time(w, now);
     answers[SAVE_IS_DUE] = w->checkpoint && now - w->last_save >= option_real(r->options, "checkpoint-every");
     TRY(group_reduce(&r->team->all, MPI_MAX, QUESTION_COUNT, answers));
+    work_postpone_poll(r->team);
     if (answers[OUT_OF_TIME] > 0 && !w->wish) w->wish = "time_limit";
     if (answers[SIGNALLED] > 0) w->wish = "signal";
     if (w->checkpoint || run_leader(r)) w->stop = w->wish; /* or else there would be nothing to show for the run */
-    *save_is_due = w->checkpoint && (w->stop || answers[SAVE_IS_DUE] > 0);
-    return TENFOLD_OK;
+    *save_is_due = answers[SAVE_IS_DUE] > 0;
+    return w->stop ? RUN_STOPPED : TENFOLD_OK;
 }
 
-static const char *cause_of(const char *wish) {
-    return strcmp(wish, "signal") == 0 ? "a signal" : "--time-limit";
+/* Within a step the shelves are not fit to be saved. */
+static tenfold_status poll(void *context) {
+    bool save_is_due = false;
+    return look(context, &save_is_due);
 }
 
-static tenfold_status stop(const watch *w, const run *r) {
-    const char *cause = cause_of(w->stop);
-    if (w->checkpoint)
-        TRY(json_warn(r->summary, "stopped by %s; the same command goes on from %s", cause,
-                      option_text(r->options, "checkpoint")));
-    else
-        TRY(json_warn(r->summary, "stopped by %s, so the model may be unfinished", cause));
-    return RUN_STOPPED;
+static void end_polls(void *crew) {
+    ((team *)crew)->work = (work_counter){0};
 }
 
 tenfold_status watch_begin(watch *w, run *r, const char *command, const model_size *size) {
-    bool save_is_due = false;
     r->watch = w;
+    w->run = r;
+    w->phase = "starting";
     TRY(checkpoint_open(r, command, size, &w->checkpoint));
-    w->last_step = w->last_save = clock_seconds();
-    if (!w->checkpoint) return TENFOLD_OK;
-    TRY(decide(w, r, "starting", &save_is_due));
-    if (!w->stop) return TENFOLD_OK;
-    if (r->shelf.store->saved)
-        return FAILED("%s: the run was stopped before it got further than this checkpoint; give it more time",
-                      option_text(r->options, "checkpoint"));
-    TRY(save(w, r));
-    return stop(w, r);
+    TRY(pool_defer(r->shelf.owner, end_polls, r->team));
+    r->team->work = (work_counter){.poll = poll, .context = w};
+    w->last_look = w->last_save = clock_seconds();
+    return w->checkpoint ? poll(w) : TENFOLD_OK;
 }
 
-tenfold_status watch_step(watch *w, run *r, const char *phase) {
+tenfold_status watch_step(watch *w, const char *phase) {
     bool save_is_due = false;
-    TRY(decide(w, r, phase, &save_is_due));
-    if (save_is_due) TRY(save(w, r));
-    w->last_step = clock_seconds();
-    return w->stop ? stop(w, r) : TENFOLD_OK;
+    w->phase = phase;
+    w->has_advanced = true;
+    TRY(look(w, &save_is_due));
+    return save_is_due ? save(w) : TENFOLD_OK;
 }
 
-tenfold_status watch_end(watch *w, run *r) {
-    if (w->wish)
-        TRY(json_warn(r->summary,
-                      "went on in spite of %s, since there was no model to write yet; --checkpoint lets it stop sooner",
-                      cause_of(w->wish)));
-    return w->checkpoint ? save(w, r) : TENFOLD_OK;
+static tenfold_status tell_of_wish(const watch *w) {
+    json_t *summary = w->run->summary;
+    const char *cause = strcmp(w->wish, "signal") == 0 ? "a signal" : "--time-limit";
+    const char *path = option_text(w->run->options, "checkpoint");
+    if (!w->stop)
+        return json_warn(summary,
+                         "went on in spite of %s, since there was no model to write yet; --checkpoint lets it stop sooner",
+                         cause);
+    if (!w->checkpoint) return json_warn(summary, "stopped by %s, so the model may be unfinished", cause);
+    if (w->has_advanced || !checkpoint_was_resumed(w->checkpoint))
+        return json_warn(summary, "stopped by %s; the same command goes on from %s", cause, path);
+    return FAILED("%s: the run was stopped before it got further than this checkpoint; give it more time", path);
+}
+
+tenfold_status watch_end(watch *w) {
+    if (w->wish) TRY(tell_of_wish(w));
+    return w->checkpoint ? save(w) : TENFOLD_OK;
 }

@@ -10,16 +10,20 @@ typedef struct observer {
 
 typedef struct watch {
     observer observer;
+    run *run;
     checkpoint *checkpoint;             /* NULL if there is none */
-    double began, last_step, last_save; /* by the clock */
-    double longest_step, longest_save;
-    const char *wish; /* "signal" or "time_limit", once either has asked the run to stop */
-    const char *stop; /* the same, once it has stopped */
+    const char *phase;                  /* the latest */
+    double began, last_look, last_save; /* by the clock */
+    double longest_wait, longest_save;  /* between looks, and for a save */
+    bool has_advanced;                  /* the shelves hold more than they did at the beginning */
+    const char *wish;                   /* "signal" or "time_limit", once either has asked the run to stop */
+    const char *stop;                   /* the same, once it has stopped */
 } watch;
 
-/* All are collective. This one is called before the solver: it opens the checkpoint and may stop the run at once. */
+/* All are collective. This one is called before the solver: it opens the checkpoint, has the team's polls come here
+ * for as long as the run lasts, and may return RUN_STOPPED at once. */
 MUST_CHECK tenfold_status watch_begin(watch *w, run *r, const char *command, const model_size *size);
 /* See run_pause. */
-MUST_CHECK tenfold_status watch_step(watch *w, run *r, const char *phase);
-/* Saves the state of a run that has ended by itself. */
-MUST_CHECK tenfold_status watch_end(watch *w, run *r);
+MUST_CHECK tenfold_status watch_step(watch *w, const char *phase);
+/* After the solver has ended or was stopped: saves the checkpoint, and tells of a stop in the summary. */
+MUST_CHECK tenfold_status watch_end(watch *w);

@@ -84,3 +84,25 @@ tenfold_status tensor_set_outer(const tensor *x, const void *const *vectors) {
     }
     return TENFOLD_OK;
 }
+
+/* For each index of the slower axes, a row that runs through the mode and the faster ones. */
+static matrix rows_through(const block *own, int mode) {
+    sandwich sides = block_around(own, mode);
+    return matrix_over(own->type, sides.left, sides.depth * sides.right, own->data);
+}
+
+tenfold_status tensor_slice_squares(const tensor *x, int mode, double *squares) {
+    const block *own = &x->local;
+    int64_t right = block_around(own, mode).right;
+    for (int64_t i = 0; i < x->layout.shape[mode]; i++) squares[i] = 0;
+    for (int64_t i = 0; i < own->box.extent[mode]; i++)
+        squares[own->box.start[mode] + i] = matrix_squares(matrix_columns(rows_through(own, mode), i * right, right));
+    return team_total(x->layout.team, x->layout.shape[mode], squares);
+}
+
+void tensor_clear_slices(const tensor *x, int mode, int64_t first) {
+    const block *own = &x->local;
+    matrix rows = rows_through(own, mode);
+    int64_t kept = min64(rows.columns, max64(0, first - own->box.start[mode]) * block_around(own, mode).right);
+    matrix_zero(matrix_columns(rows, kept, rows.columns - kept));
+}

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "dist/collectives.h"
+#include "dist/exchange.h"
 
 /* Single precision must hold the squares of Gram matrices, and double precision the higher powers in the solvers. */
 static bool is_moderate(tenfold_dtype type, double magnitude) {
@@ -140,6 +141,19 @@ tenfold_status dataset_of_tensor(const tensor *x, dataset *result) {
     TRY(tensor_squares(x, &squares));
     *result = (dataset){.x = *x, .norm = sqrt(squares)};
     return TENFOLD_OK;
+}
+
+tenfold_status dataset_gather(pool *owner, const dataset *data, dataset *result) {
+    const layout *on = &data->x.layout;
+    const block *own = &data->x.local;
+    box place = team_is_root(on->team) ? box_whole(on->order, on->shape) : box_nothing(on->order);
+    *result =
+        (dataset){.x.layout = layout_solo(on->team, on->order, on->shape), .norm = data->norm, .missing = data->missing};
+    TRY(block_create(owner, dtype_wide(own->type), C_ORDER, &place, &result->x.local));
+    if (data->mask) elements(own->type)->set_missing(box_size(&own->box), own->data, data->mask, NAN);
+    TRY(exchange(&on->team->all, own, &result->x.local));
+    dataset_clear_missing(data);
+    return condition_in_place(owner, result, false);
 }
 
 void dataset_clear_missing(const dataset *data) {

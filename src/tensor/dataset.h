@@ -50,6 +50,10 @@ MUST_CHECK tenfold_status dataset_open(pool *owner, tenfold_tensor *source, data
 /* A tensor that the library made itself, such as a compressed one. */
 MUST_CHECK tenfold_status dataset_of_tensor(const tensor *x, dataset *result);
 
+/* A wide copy in C order on the root's solo team, with zeros in the gaps. The others get its layout and no entries.
+ * The original's gaps become zeros too. Collective. */
+MUST_CHECK tenfold_status dataset_gather(pool *owner, const dataset *data, dataset *result);
+
 /* Makes the missing entries zeros again, after which a tree must forget what it holds. */
 void dataset_clear_missing(const dataset *data);
 /* The part of all entries that is observed. */

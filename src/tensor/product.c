@@ -89,6 +89,7 @@ tenfold_status tensor_multiply(pool *owner, const tensor *x, int mode, matrix th
     on.shape[mode] = to->length;
     on.modes[mode] = *to;
     tensor product;
+    TRY(tensor_announce_passes(x, 1, (double)to->length));
     TRY(matrix_convert(&scratch, thin, PLAIN, x->local.type, &thin));
     TRY(tensor_create(owner, &on, x->local.type, x->local.storage, &product));
     contraction whole = contraction_of(&x->local, mode, thin, product.local.data, false);

@@ -73,3 +73,8 @@ tenfold_status tensor_squares(const tensor *x, double *squares) {
     for (int run = 0; run < RUNS; run++) *squares += sums[run];
     return team_total(x->layout.team, 1, squares);
 }
+
+tenfold_status tensor_announce_passes(const tensor *x, double passes, double width) {
+    double entries = (double)size_product(x->layout.order, x->layout.shape);
+    return work_announce(x->layout.team, work_of_pass(x->local.type, passes * entries, width));
+}

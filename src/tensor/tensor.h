@@ -27,5 +27,8 @@ MUST_CHECK tenfold_status tensor_create_checked(pool *owner, const layout *on, t
 /* A copy on another layout of the same shape; with layout_solo, a whole copy on every process. Collective. */
 MUST_CHECK tenfold_status tensor_move(pool *owner, const tensor *x, const layout *to, tenfold_dtype type,
                                       memory_order storage, tensor *result);
+/* work_announce, for so many passes over a tensor with a matrix of that width. Collective. */
+MUST_CHECK tenfold_status tensor_announce_passes(const tensor *x, double passes, double width);
+
 /* ‖x‖², the same on every process. Collective. */
 MUST_CHECK tenfold_status tensor_squares(const tensor *x, double *squares);

@@ -16,8 +16,7 @@ typedef struct node {
 } node;
 
 struct tree {
-    team *team;
-    block x;
+    tensor whole;
     const factor *factors;
     int64_t terms;
     const int64_t *ranks;
@@ -32,8 +31,7 @@ static void release_nodes(void *resource) {
 
 tenfold_status tree_create(pool *owner, const tensor *x, tree **result) {
     TRY(POOL_NEW(owner, 1, result));
-    (*result)->team = x->layout.team;
-    (*result)->x = x->local;
+    (*result)->whole = *x;
     return pool_defer(owner, release_nodes, *result);
 }
 
@@ -68,14 +66,14 @@ void tree_factor_changed(tree *t, int mode) {
 }
 
 static int64_t term_rank(const tree *t, int64_t term, int mode) {
-    return t->ranks ? t->ranks[term * t->x.box.order + mode] : 1;
+    return t->ranks ? t->ranks[term * t->whole.local.box.order + mode] : 1;
 }
 
 int64_t tree_result_columns(const tree *t, int mode) {
     int64_t columns = 0;
     for (int64_t term = 0; term < t->terms; term++) {
         int64_t product = 1;
-        for (int m = 0; m < t->x.box.order; m++) product = size_times(product, m == mode ? 1 : term_rank(t, term, m));
+        for (int m = 0; m < t->whole.local.box.order; m++) product = size_times(product, m == mode ? 1 : term_rank(t, term, m));
         columns += product;
     }
     return columns;
@@ -104,7 +102,7 @@ static tenfold_status reserve(node *at, tenfold_dtype type, int64_t count) {
 
 /* The rows of a factor that `x` touches. It may be a slab of the tree's block. */
 static matrix rows_for(const tree *t, const block *x, int mode) {
-    return matrix_rows(t->factors[mode].local, x->box.start[mode] - t->x.box.start[mode], x->box.extent[mode]);
+    return matrix_rows(t->factors[mode].local, x->box.start[mode] - t->whole.local.box.start[mode], x->box.extent[mode]);
 }
 
 /* Dense, and `a` itself where that will do. */
@@ -141,7 +139,7 @@ static tenfold_status contract_block(tree *t, const block *x, pass axes) {
     job.width = thin.columns;
     job.thin = thin.data;
     job.out = root->data;
-    TRY(metered_contract(t->team, &job, false));
+    TRY(metered_contract(t->whole.layout.team, &job, false));
     t->depth = 1;
     return TENFOLD_OK;
 }
@@ -168,7 +166,7 @@ static tenfold_status contract_node(tree *t, const block *x, int mode) {
         matrix thin;
         TRY(conjugate_as(&scratch, matrix_columns(rows_for(t, x, mode), column, width), x->type, &thin));
         contraction job = {x->type, sides.left, sides.depth, sides.right, width, in, thin.data, out, true};
-        TRY(metered_contract(t->team, &job, paired));
+        TRY(metered_contract(t->whole.layout.team, &job, paired));
         in = dtype_advance(x->type, in, sides.left * sides.depth * sides.right);
         out = dtype_advance(x->type, out, sides.left * width * sides.right);
         column += width;
@@ -185,17 +183,17 @@ static tenfold_status contract_node(tree *t, const block *x, int mode) {
 static void copy_leaf(const tree *t, int mode, matrix result) {
     const node *leaf = &t->path[t->depth - 1];
     if (!t->ranks) {
-        matrix_assign(result, matrix_over(t->x.type, result.columns, result.rows, leaf->data), TRANSPOSED);
+        matrix_assign(result, matrix_over(t->whole.local.type, result.columns, result.rows, leaf->data), TRANSPOSED);
         return;
     }
     for (int64_t term = 0, column = 0; term < t->terms; term++) {
-        box place = box_whole(t->x.box.order, t->ranks + term * t->x.box.order);
+        box place = box_whole(t->whole.local.box.order, t->ranks + term * t->whole.local.box.order);
         place.extent[mode] = 1;
         int64_t columns = box_size(&place);
         block to = block_over(result.type, C_ORDER, &place, matrix_at(result, 0, column));
         to.box.extent[mode] = result.rows;
         to.stride[mode] = result.stride;
-        block from = {t->x.type, C_ORDER, to.box, .data = dtype_advance(t->x.type, leaf->data, column * result.rows)};
+        block from = {t->whole.local.type, C_ORDER, to.box, .data = dtype_advance(t->whole.local.type, leaf->data, column * result.rows)};
         int64_t stride = result.rows;
         from.stride[mode] = 1;
         for (int k = 0; k < leaf->done_count; stride *= place.extent[leaf->done[k++]])
@@ -231,7 +229,7 @@ static tenfold_status contract_locally(tree *t, const block *x, int mode, matrix
     if (t->depth == 0) {
         int64_t widths[MAX_ORDER];
         for (int n = 0; n < order; n++) widths[n] = t->factors[n].local.columns;
-        pass_request request = {x, mode, widths, !t->ranks, block_workspace_budget(&t->x)};
+        pass_request request = {x, mode, widths, !t->ranks, block_workspace_budget(&t->whole.local)};
         pass axes;
         if (!plan_pass(&request, &axes)) return contract_halves(t, x, mode, result);
         TRY(contract_block(t, x, axes));
@@ -244,9 +242,10 @@ static tenfold_status contract_locally(tree *t, const block *x, int mode, matrix
 }
 
 tenfold_status tree_contract(tree *t, int mode, const factor *result) {
-    if (box_size(&t->x.box) == 0)
+    TRY(tensor_announce_passes(&t->whole, 1.0 / (t->whole.local.box.order - 1), (double)t->factors[mode].local.columns));
+    if (box_size(&t->whole.local.box) == 0)
         matrix_zero(result->local);
     else
-        TRY(contract_locally(t, &t->x, mode, result->local));
+        TRY(contract_locally(t, &t->whole.local, mode, result->local));
     return group_sum(&result->rows.across, result->local);
 }

@@ -66,6 +66,7 @@ static tenfold_status visit_panels(const unfolding *u, int64_t least_columns, pa
     tiling panels = tiling_of(&columns, own->storage, most);
     double rounds = (double)ceil_div(panels.count, sharers->size);
     void *buffer = NULL;
+    TRY(tensor_announce_passes(u->x, 1, (double)min64(u->side, least_columns)));
     TRY(pool_allocate(&scratch, most * u->side, dtype_bytes(wide_type(u)), &buffer));
     TRY(group_reduce(&crew->all, MPI_MAX, 1, &rounds));
     for (int64_t round = 0; round < (int64_t)rounds; round++) {

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "solve/tucker/compress.h"
+#include "solve/compress/compress.h"
 #include "support/fixtures.h"
 
 static whole planted(pool *owner, tenfold_dtype type, int order, const int64_t *shape, const int64_t *ranks) {

@@ -47,7 +47,7 @@ tenfold_status splitter_create(pool *owner, const tensor *x, const model_size *s
     TRY(slices_whiten(owner, cpu, &by_columns, COLUMN_AXIS, faintest, NULL));
     /* A generic member of a part of a large space serves as well as one of the whole. */
     int64_t count = min64(min64(modes.freedom, 2 * size->terms + 24), s->whitener.rows * s->whitener.rows);
-    return find_commutant(owner, &by_rows, &by_columns, count, random_branch(key, 1), &s->commutant);
+    return find_commutant(owner, x->layout.team, &by_rows, &by_columns, count, random_branch(key, 1), &s->commutant);
 }
 
 /* Two mixtures of the slices, or one of the commutant beside the identity. */

@@ -12,6 +12,11 @@ static tenfold_status begin(fit *f, const shelf *on) {
     return btd_system_create(on->owner, f->run, &f->model, (btd_system **)&f->state);
 }
 
+static tenfold_status refresh(fit *f) {
+    for (int n = 0; n < f->model.layout.order; n++) TRY(btd_system_refresh(f->state, n));
+    return TENFOLD_OK;
+}
+
 /* The new factor can take over any mixing of a core's slices, so they are made orthonormal. Vₙ is then near singular
  * only where terms overlap, however ill-conditioned or small a core is. */
 static tenfold_status orthonormalise_cores(const btd_system *s, int mode) {
@@ -65,12 +70,13 @@ static tenfold_status sweep(fit *f) {
     int order = f->model.layout.order;
     bool has_cores = f->model.size.kind == TENFOLD_BTD;
     overlap sums = {0};
+    TRY(work_announce(f->run->team, (order + (has_cores ? 30 : 0)) * coupling_work(&s->terms)));
     for (int n = 0; n < order; n++) TRY(update_freely(s, n, !has_cores && n == order - 1 ? &sums : NULL));
     if (has_cores) TRY(solve_cores(s, &sums));
     return fit_estimate(f, sums);
 }
 
-const method btd_als = {.name = "als", .begin = begin, .step = sweep};
+const method btd_als = {"als", begin, sweep, .refresh = refresh};
 
 /* Moves the length of each column of Uᵣ, which is that of a slice of the core, into the factor. A slice of zeros
  * becomes that of an identity, so that its column can come back to life. */
@@ -135,4 +141,4 @@ static tenfold_status sweep_nonnegative(fit *f) {
     return fit_estimate(f, sums);
 }
 
-const method ll1_nonnegative_als = {.name = "als", .begin = begin, .step = sweep_nonnegative};
+const method ll1_nonnegative_als = {"als", begin, sweep_nonnegative, .refresh = refresh};

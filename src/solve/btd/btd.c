@@ -4,14 +4,14 @@
 #include "solve/btd/positive.h"
 #include "solve/btd/search.h"
 #include "solve/btd/start.h"
-#include "solve/filling.h"
+#include "solve/compress/guess.h"
 #include "solve/starts.h"
 
 typedef struct problem {
     const model_size *size;
     constraints wanted;
-    bool is_constrained, can_search;
-    search_space *space;
+    search_space space;
+    const compression *compressed; /* NULL where there is no search */
 } problem;
 
 static bool has_nonneg(const constraints *c) {
@@ -43,53 +43,89 @@ static tenfold_status check(pool *owner, const request *job, model_size *size) {
     return option_is(job->options, "init", "algebraic") ? check_algebraic(job, size) : TENFOLD_OK;
 }
 
-/* The first start is the one that was asked for. The others are random, or algebraic from other mixtures where that is
- * all that was asked for or where a search goes on from them. */
-static search_kind kind_of_search(const run *r, const problem *p, int64_t start) {
-    bool refines = option_is(r->options, "method", "auto");
-    bool only_algebraic = option_is(r->options, "init", "algebraic");
-    bool is_free = !r->start && option_is(r->options, "init", "auto");
-    if (!p->can_search) return (search_kind){0};
-    return (search_kind){.algebraic =
-                             p->space->pair_count > 0 && (only_algebraic || (is_free && (refines || start == 0))),
-                         .random = refines && !only_algebraic,
-                         .refines = refines};
+static tenfold_status prepare(run *r, const void *wanted, const model *m) {
+    (void)r;
+    return has_nonneg(wanted) ? ll1_make_nonnegative(m, wanted) : model_normalise(m, (form_limits){0});
 }
 
-static tenfold_status choose_start(run *r, const shelf *on, const problem *p, int64_t start, const model *m) {
+static tenfold_status start_at_random(const run *r, const constraints *wanted, random_key key, const model *m) {
+    return has_nonneg(wanted) ? ll1_start_positive(m, key, r->data.norm) : btd_start_random(m, key, r->data.norm);
+}
+
+static tenfold_status randomise(run *r, const search_request *request, int64_t attempt, const model *m) {
+    return start_at_random(r, request->settings, btd_attempt_key(r, request, attempt), m);
+}
+
+static const method *sweeping_method(const problem *p) {
+    return has_nonneg(&p->wanted) ? &ll1_nonnegative_als : &btd_als;
+}
+
+/* The first start is the one that was asked for. The others are random, or algebraic from other mixtures where that is
+ * all that was asked for or where a search goes on from them. */
+static search_request request_for(const run *r, const problem *p, int64_t start) {
+    bool is_auto = option_is(r->options, "method", "auto");
+    bool only_algebraic = option_is(r->options, "init", "algebraic");
+    bool is_free = !r->start && option_is(r->options, "init", "auto");
+    bool is_asked_for = start == 0 && (r->start || option_is(r->options, "init", "svd"));
+    bool is_algebraic = only_algebraic || (is_free && (is_auto || start == 0));
+    return (search_request){p->compressed,
+                            start,
+                            &p->wanted,
+                            btd_start_on_core,
+                            .planned = is_algebraic && !is_asked_for ? algebraic_attempts(&p->space) : 0,
+                            .is_open = is_auto && !only_algebraic && !is_asked_for,
+                            .sweep = &btd_als,
+                            .refine = is_auto ? &btd_gauss_newton : NULL,
+                            .prepare = prepare,
+                            .randomise = randomise,
+                            .polish = sweeping_method(p)};
+}
+
+static bool searches(const search_request *request) {
+    return request->planned > 0 || request->is_open;
+}
+
+static tenfold_status make_start(run *r, const shelf *on, const problem *p, int64_t start, const model *m) {
+    search_request request = request_for(r, p, start);
     random_key key = run_key(r, "start", start);
-    search_kind kind = kind_of_search(r, p, start);
+    if (p->compressed && searches(&request)) return search(r, on, &request, m);
     if (start == 0 && r->start) {
         model_copy(m, r->start);
-        return p->is_constrained ? TENFOLD_OK : model_normalise(m, (form_limits){0});
+    } else {
+        TRY(guess_gaps(r, p->space.ranks));
+        bool is_svd = start == 0 && option_is(r->options, "init", "svd");
+        TRY(is_svd ? btd_start_svd(r, key, m) : start_at_random(r, &p->wanted, key, m));
     }
-    if (start == 0 && option_is(r->options, "init", "svd")) return btd_start_svd(r, key, m);
-    if (kind.algebraic || (kind.random && !p->is_constrained)) return search_terms(r, on, p->space, kind, key, m);
-    return p->is_constrained ? ll1_start_positive(m, key, r->data.norm) : btd_start_random(m, key, r->data.norm);
+    return prepare(r, &p->wanted, m);
 }
 
 static tenfold_status solve_start(run *r, const shelf *on, int64_t start, const void *context, const fit **result) {
     const problem *p = context;
     model m;
     TRY(model_create(on->owner, p->size, r->data.x.local.type, &r->data.x.layout, &m));
-    if (!fit_is_saved(on)) {
-        TRY(choose_start(r, on, p, start, &m));
-        if (p->is_constrained) TRY(ll1_make_nonnegative(&m, &p->wanted));
-    }
+    if (!fit_is_saved(on)) TRY(make_start(r, on, p, start, &m));
     if (option_is(r->options, "method", "gn")) return iterate(r, on, &btd_gauss_newton, NULL, &m, result);
-    return iterate_filling(r, on, p->is_constrained ? &ll1_nonnegative_als : &btd_als, &p->wanted, &m, result);
+    return iterate(r, on, sweeping_method(p), &p->wanted, &m, result);
 }
 
 static tenfold_status solve(run *r, const model_size *size) {
     const layout *on = &r->data.x.layout;
-    search_space space;
-    problem p = {size, .can_search = search_plan(size, on->order, on->shape, &space), .space = &space};
+    int64_t count = max64(1, option_integer(r->options, "starts"));
+    problem p = {.size = size};
+    compression compressed;
     contest starts;
+    bool can_search = search_plan(size, on->order, on->shape, &p.space);
     TRY(constraints_of_run(r, &p.wanted));
-    p.is_constrained = r->limits.keep_bases = has_nonneg(&p.wanted);
+    r->limits.keep_bases = has_nonneg(&p.wanted);
     TRY(warn_unless_unique(r->summary, size, on->order, on->shape));
-    TRY(best_of_starts(r, &r->shelf, max64(1, option_integer(r->options, "starts")), solve_start, &p, &starts));
+    search_request first = request_for(r, &p, 0);
+    search_request last = request_for(r, &p, count - 1);
+    if (can_search && (searches(&first) || searches(&last))) {
+        TRY(compress(r, &r->shelf, p.space.ranks, &compressed));
+        p.compressed = &compressed;
+    }
+    TRY(best_of_starts(r, &r->shelf, count, solve_start, &p, &starts));
     return contest_report(r, &starts);
 }
 
-const solver btd_solver = {check, solve};
+const solver btd_solver = {check, solve, .state_version = 2};

@@ -8,34 +8,38 @@
 #include "linalg/factorise.h"
 
 typedef struct round_trip {
+    team *team;
     const slices *by_rows, *by_columns;
     slices stack;
     matrix q;
 } round_trip;
 
 /* images = alpha map(vectors) + beta images, row by row. */
-static void apply(const round_trip *trip, double alpha, matrix vectors, double beta, matrix images) {
+static tenfold_status apply(const round_trip *trip, double alpha, matrix vectors, double beta, matrix images) {
     int64_t side = trip->stack.box.extent[ROW_AXIS];
     for (int64_t i = 0; i < vectors.rows; i++) {
         matrix p = matrix_over(vectors.type, side, side, matrix_at(vectors, i, 0));
         matrix image = matrix_over(vectors.type, side, side, matrix_at(images, i, 0));
+        TRY(work_announce(trip->team, work_of_pass(p.type, (double)box_size(&trip->stack.box), 4 * (double)side)));
         matrix_multiply(1, p, PLAIN, slices_wide(trip->by_rows), PLAIN, 0, slices_wide(&trip->stack));
         matrix_multiply(1, slices_tall(trip->by_columns), ADJOINT, slices_tall(&trip->stack), PLAIN, 0, trip->q);
         matrix_multiply(1, slices_tall(trip->by_columns), PLAIN, trip->q, PLAIN, 0, slices_tall(&trip->stack));
         matrix_multiply(alpha, slices_wide(&trip->stack), PLAIN, slices_wide(trip->by_rows), ADJOINT, beta, image);
     }
+    return TENFOLD_OK;
 }
 
 /* A Chebyshev polynomial that stays small on [0, cut]. `images` are those of `vectors`; both are overwritten. */
-static void filter(const round_trip *trip, double cut, matrix vectors, matrix images) {
+static tenfold_status filter(const round_trip *trip, double cut, matrix vectors, matrix images) {
     enum { DOUBLE_STEPS = 3 };
     matrix_axpby(-1, vectors, 2 / cut, images);
     for (int step = 0; step < 2 * DOUBLE_STEPS - 1; step++) {
         matrix newer = step % 2 ? vectors : images;
         matrix older = step % 2 ? images : vectors;
-        apply(trip, 4 / cut, newer, -1, older);
+        TRY(apply(trip, 4 / cut, newer, -1, older));
         matrix_axpby(-2, newer, 1, older);
     }
+    return TENFOLD_OK;
 }
 
 /* Replaces the vectors by the Ritz vectors of their span, the best first. */
@@ -50,7 +54,7 @@ static tenfold_status rotate_to_ritz(const round_trip *trip, matrix vectors, mat
     TRY(matrix_qr(&scratch, basis, &basis, &triangle));
     matrix_assign(vectors, basis, TRANSPOSED);
     TRY(matrix_clone(&scratch, vectors, &mapped));
-    apply(trip, 1, vectors, 0, mapped);
+    TRY(apply(trip, 1, vectors, 0, mapped));
     TRY(matrix_product(&scratch, basis, ADJOINT, mapped, TRANSPOSED, &projected));
     TRY(matrix_eigen(&scratch, projected, projected.rows, values, &turn));
     matrix_multiply(1, turn, TRANSPOSED, basis, TRANSPOSED, 0, vectors);
@@ -68,11 +72,11 @@ static bool has_settled(matrix vectors, matrix images, const double *values, int
     return true;
 }
 
-tenfold_status find_commutant(pool *owner, const slices *by_rows, const slices *by_columns, int64_t count,
+tenfold_status find_commutant(pool *owner, team *solo, const slices *by_rows, const slices *by_columns, int64_t count,
                               random_key key, matrix *result) {
     enum { SPARE_VECTORS = 3, WHOLE_SPACE = 150, MOST_ROUNDS = 15 };
     SCOPED_POOL(scratch);
-    round_trip trip = {.by_rows = by_rows, .by_columns = by_columns};
+    round_trip trip = {.team = solo, .by_rows = by_rows, .by_columns = by_columns};
     int64_t columns = by_rows->box.extent[COLUMN_AXIS];
     int64_t dimension = by_rows->box.extent[ROW_AXIS] * by_rows->box.extent[ROW_AXIS];
     int64_t width = dimension <= WHOLE_SPACE ? dimension : min64(dimension, count + SPARE_VECTORS);
@@ -87,7 +91,7 @@ tenfold_status find_commutant(pool *owner, const slices *by_rows, const slices *
     matrix_randomise(vectors, key, 0);
     TRY(rotate_to_ritz(&trip, vectors, images, values));
     for (int round = 0; round < MOST_ROUNDS && !has_settled(vectors, images, values, count); round++) {
-        filter(&trip, fmin(0.999, fmax(0.05, values[width - 1])), vectors, images);
+        TRY(filter(&trip, fmin(0.999, fmax(0.05, values[width - 1])), vectors, images));
         TRY(rotate_to_ritz(&trip, vectors, images, values));
     }
     *result = matrix_rows(vectors, 0, count);

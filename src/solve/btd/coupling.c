@@ -81,6 +81,14 @@ passage coupling_carry(const coupling *c, int64_t r, int64_t s, int mode, const 
     return from;
 }
 
+double coupling_work(const coupling *c) {
+    const double call = 1500; /* the overhead of a small matrix product */
+    double work = 0;
+    for (int n = 0; n < c->order; n++)
+        work += call * (double)(c->terms * c->terms) + (double)(c->first_entry[c->terms] * c->first_column[n][c->terms]);
+    return work;
+}
+
 void coupling_others(const coupling *c, packed_cores cores, matrix others) {
     for (int64_t r = 0; r < c->terms; r++)
         for (int64_t s = r; s < c->terms; s++) {

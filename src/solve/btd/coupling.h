@@ -56,5 +56,8 @@ typedef struct passage {
  * `changes` are the AₙᴴδAₙ that go with a tangent. The result lasts until the next call. */
 passage coupling_carry(const coupling *c, int64_t r, int64_t s, int mode, const matrix *changes, passage from);
 
+/* The counted work of carrying every term to every other. */
+double coupling_work(const coupling *c);
+
 /* Vₙ of the normal equations Aₙ Vₙ = Mₙ, for the mode along which `cores` are unfolded. */
 void coupling_others(const coupling *c, packed_cores cores, matrix others);

@@ -109,6 +109,7 @@ static void curve_mode(const derivatives *d, int mode, const unknowns *v, const 
 static tenfold_status curvature(void *context, const unknowns *v, const unknowns *result) {
     derivatives *d = context;
     const coupling *c = &d->system->terms;
+    TRY(work_announce(d->system->run->team, 3 * c->order * coupling_work(c)));
     for (int n = 0; n < c->order; n++) {
         TRY(factor_cross(&c->model->factors[n], &v->parts[n], d->changes[n]));
         for (int64_t r = 0; r < c->terms; r++) {
@@ -236,7 +237,7 @@ static tenfold_status balance(const model *m) {
 
 static tenfold_status begin(fit *f, const shelf *on) {
     objective goal;
-    if (f->history.count == 0) TRY(balance(&f->model));
+    if (!f->is_restored) TRY(balance(&f->model));
     TRY(btd_objective(on->owner, f, &goal));
     return gauss_newton_begin(f, on, &goal);
 }

@@ -69,6 +69,7 @@ tenfold_status contract_maps(const tensor *x, const coupling *c, packed_cores co
     team *crew = x->layout.team;
     box face = x->local.box;
     matrix sums;
+    TRY(tensor_announce_passes(x, 1, (double)c->terms));
     face.extent[2] = min64(1, face.extent[2]);
     tiling strips = tiling_of(&face, x->local.storage, strip_entries(&x->local, c->terms, crew->cpu.threads));
     TRY(matrix_create(&scratch, result->local.type, c->terms, result->local.rows, &sums));

@@ -32,7 +32,6 @@ static tenfold_status project_on_terms(run *r, const model *m) {
 
 tenfold_status btd_start_svd(run *r, random_key key, const model *m) {
     model_randomise(m, key);
-    dataset_clear_missing(&r->data);
     for (int n = 0; n < m->layout.order; n++) TRY(tensor_seed_columns(&r->data.x, n, &m->factors[n]));
     TRY(model_normalise(m, (form_limits){0}));
     return project_on_terms(r, m);

@@ -3,7 +3,7 @@
 
 #include "solve/btd/search.h"
 #include "solve/cost/steps.h"
-#include "solve/cp/core.h"
+#include "solve/cp/plan.h"
 #include "solve/optimise/optimisers.h"
 #include "solve/tucker/hosvd.h"
 #include "solve/tucker/start.h"
@@ -94,7 +94,7 @@ static cost tucker_cost(const job_share *share, const request *job, const model_
     else if (is_large || is_hooi || !by_accuracy)
         total.workspace_bytes = fmax(total.workspace_bytes, shrinking_cost(share, size->ranks, true).workspace_bytes);
     if (!by_accuracy && option_is(job->options, "method", "auto") &&
-        hooi_ample_ranks(job->order, job->shape, size->ranks, ample))
+        hooi_ample_ranks(job->type, job->order, job->shape, size->ranks, ample))
         total.workspace_bytes = with_compression(share, ample, 1, total.workspace_bytes);
     total.workspace_bytes += starts_of(job, 1) * model_bytes(share, size) + factors_bytes(share, size);
     return total;
@@ -112,7 +112,6 @@ static cost cp_cost(const job_share *share, const request *job, const model_size
     const tenfold_options *options = job->options;
     bool is_auto = option_is(options, "method", "auto");
     bool alternates = is_auto || option_is(options, "method", "als");
-    bool is_constrained = option_given(options, "constraint") || option_given(options, "fix");
     bool chooses_rank = option_given(options, "max-rank");
     double fits = chooses_rank ? starts_of(job, RANK_USUAL_STARTS) * (double)(size->terms + 1) / 2 : starts_of(job, 1);
     int64_t core_shape[MAX_ORDER];
@@ -121,13 +120,12 @@ static cost cp_cost(const job_share *share, const request *job, const model_size
         for (int n = 0; n < job->order; n++) core_shape[n] = min64(size->terms, job->shape[n]);
         total.workspace_bytes += shrinking_cost(share, core_shape, false).workspace_bytes;
     }
-    if (option_is(options, "init", "svd") || (is_constrained && is_auto))
+    if (option_is(options, "init", "svd"))
         total.workspace_bytes = fmax(total.workspace_bytes, all_vectors_cost(share, size).workspace_bytes);
     total.workspace_bytes += models_held(job, fits, cp_method_copies(options)) * factors_bytes(share, size) +
                              2 * largest_factor_bytes(share, size) +
                              (alternates ? job->order + 5 : 3 * job->order + 6) * gram_bytes(share, size);
-    bool compresses = (is_auto && !is_constrained && !job->has_start) || option_is(options, "init", "algebraic");
-    if (compresses && cp_core_shape(job->order, job->shape, size->terms, core_shape))
+    if (cp_core_shape(job, size->terms, core_shape))
         total.workspace_bytes = with_compression(share, core_shape, 3, total.workspace_bytes);
     return total;
 }

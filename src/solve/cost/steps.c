@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "solve/btd/maps.h"
-#include "solve/tucker/subspace.h"
+#include "solve/compress/subspace.h"
 #include "tensor/krylov.h"
 #include "tensor/product.h"
 #include "tensor/spectrum.h"

@@ -5,7 +5,6 @@
 
 #include <math.h>
 
-#include "dist/collectives.h"
 #include "linalg/pencil.h"
 #include "solve/cp/als.h"
 #include "solve/cp/start.h"
@@ -13,58 +12,80 @@
 
 typedef struct slicing {
     run *run;
-    int rows, columns;        /* the two modes of a slice */
-    factor thin[MAX_ORDER];   /* a basis of R columns in those modes, and a vector of weights in the others */
-    int64_t ranks[MAX_ORDER]; /* their widths */
+    int rows, columns, mixed; /* the two modes of a slice, and the third */
+    factor thin[3];           /* a basis of R columns in the first two, and a vector of weights in the third */
+    int64_t ranks[3];         /* their widths */
 } slicing;
 
+enum { MIXTURE_PAIRS = 6 };
+
+/* Neighbouring modes, so that the tensor of the groups is the same memory. */
+typedef struct grouping {
+    int first_mode[4];
+    int64_t shape[3];
+} grouping;
+
+static int long_groups(const grouping *groups, int64_t rank) {
+    return (groups->shape[0] >= rank) + (groups->shape[1] >= rank) + (groups->shape[2] >= rank);
+}
+
+static int64_t shortest_group(const grouping *groups) {
+    return min64(groups->shape[0], min64(groups->shape[1], groups->shape[2]));
+}
+
+/* The most even one of those with two long groups, if there are any. A matrix has a group of no modes. */
+static grouping group_modes(int order, const int64_t *shape, int64_t rank) {
+    grouping best = {0};
+    for (int a = 1; a < order; a++)
+        for (int b = a + 1; b <= order; b++) {
+            grouping next = {
+                {0, a, b, order},
+                {size_product(a, shape), size_product(b - a, shape + a), size_product(order - b, shape + b)}};
+            if (long_groups(&next, rank) >= 2 && shortest_group(&next) > shortest_group(&best)) best = next;
+        }
+    return best;
+}
+
+/* Only a matrix may have a single slice. */
 bool cp_algebraic_applies(int order, const int64_t *shape, int64_t rank) {
-    int long_modes = 0;
-    for (int n = 0; n < order; n++) long_modes += shape[n] >= rank;
-    return long_modes >= 2;
+    grouping groups = group_modes(order, shape, rank);
+    int modes = 0;
+    for (int n = 0; n < order; n++) modes += shape[n] > 1;
+    return shortest_group(&groups) > (modes > 2);
 }
 
-static tenfold_status create_slicing(pool *owner, run *r, int64_t rank, int rows, int columns, slicing *result) {
+static tenfold_status create_slicing(pool *owner, run *r, int64_t rank, int mixed, slicing *result) {
     const tensor *x = &r->data.x;
-    *result = (slicing){.run = r, .rows = rows, .columns = columns};
-    for (int n = 0; n < x->layout.order; n++) {
-        result->ranks[n] = n == rows || n == columns ? rank : 1;
+    *result = (slicing){r, (mixed + 1) % 3, (mixed + 2) % 3, .mixed = mixed};
+    for (int n = 0; n < 3; n++) {
+        result->ranks[n] = n == mixed ? 1 : rank;
         TRY(factor_create(owner, &x->layout.modes[n], x->local.type, result->ranks[n], &result->thin[n]));
+        if (n != mixed) TRY(tensor_leading_vectors(x, n, &result->thin[n], NULL));
     }
-    TRY(tensor_leading_vectors(x, rows, &result->thin[rows], NULL));
-    return tensor_leading_vectors(x, columns, &result->thin[columns], NULL);
-}
-
-static bool is_mixed(const slicing *slices, int mode) {
-    return mode != slices->rows && mode != slices->columns;
+    return TENFOLD_OK;
 }
 
 /* A random mixture of the slices, in the two bases. */
 static tenfold_status mix(pool *owner, const slicing *slices, random_key key, matrix *mixture) {
-    SCOPED_POOL(scratch);
     const factor *basis = &slices->thin[slices->rows];
     factor half;
-    for (int n = 0; n < slices->run->data.x.layout.order; n++)
-        if (is_mixed(slices, n)) factor_randomise(&slices->thin[n], random_branch(key, n));
-    TRY(factor_clone(&scratch, basis, &half));
+    factor_randomise(&slices->thin[slices->mixed], key);
+    TRY(factor_clone(owner, basis, &half));
     tree_use(slices->run->tree, slices->thin, 1, slices->ranks);
     TRY(tree_contract(slices->run->tree, slices->rows, &half));
-    TRY(matrix_create(owner, half.local.type, half.local.columns, half.local.columns, mixture));
-    return factor_cross(basis, &half, *mixture);
+    return matrix_product(owner, basis->local, ADJOINT, half.local, PLAIN, mixture);
 }
 
 /* Puts the dual bases in the place of the two factors. */
 static tenfold_status find_duals(const slicing *slices, random_key key, const model *m) {
     SCOPED_POOL(scratch);
-    team *crew = m->layout.team;
     matrix first;
     matrix second;
+    pencil_spectrum found;
     TRY(mix(&scratch, slices, random_branch(key, 0), &first));
     TRY(mix(&scratch, slices, random_branch(key, 1), &second));
-    pencil_spectrum found = {.left = first, .right = second};
-    if (team_is_root(crew)) TRY(pencil_eigen(&scratch, first, second, &found));
-    TRY(team_share_matrix(crew, found.left));
-    TRY(team_share_matrix(crew, found.right));
+    TRY(work_announce(m->layout.team, work_of_pass(m->type, (double)(first.rows * first.rows), 100 * (double)first.rows)));
+    TRY(pencil_eigen(&scratch, first, second, &found));
     matrix_conjugate(found.right); /* as the contractions will conjugate it again */
     matrix_multiply(1, slices->thin[slices->rows].local, PLAIN, found.left, PLAIN, 0, m->factors[slices->rows].local);
     matrix_multiply(1, slices->thin[slices->columns].local, PLAIN, found.right, PLAIN, 0,
@@ -84,58 +105,33 @@ static tenfold_status read_off(cp_system *s, int mode) {
 /* Completes a model from its duals, ending with a sweep of ALS. `misfit` is ‖X − model‖² − ‖X‖². */
 static tenfold_status complete(const slicing *slices, const model *m, double *misfit) {
     SCOPED_POOL(scratch);
-    int order = m->layout.order;
     fit trial = {.run = slices->run, .model = *m};
     cp_system *s = NULL;
     overlap sums;
     TRY(cp_system_create(&scratch, &trial, &s));
-    for (int round = 0; round < (order > 3 ? 2 : 1); round++)
-        for (int n = 0; n < order; n++)
-            if (is_mixed(slices, n)) TRY(read_off(s, n));
+    TRY(read_off(s, slices->mixed));
     TRY(read_off(s, slices->columns));
-    for (int k = 0; k < order; k++) TRY(cp_als_update(s, (slices->rows + k) % order));
-    TRY(cp_als_update(s, slices->rows));
+    for (int k = 0; k <= 3; k++) TRY(cp_als_update(s, (slices->rows + k) % 3));
     TRY(cp_system_overlap(s, slices->rows, &sums));
     *misfit = sums.squares - 2 * sums.inner;
     return TENFOLD_OK;
 }
 
 /* Any two of the long modes may have dependent columns, so the pairs of mixtures take turns among them. */
-static int list_slicings(const layout *on, int64_t rank, int most, int (*modes)[2]) {
-    int count = 0;
-    for (int gap = 1; gap < on->order; gap++)
-        for (int n = 0; n + gap < on->order && count < most; n++)
-            if (on->shape[n] >= rank && on->shape[n + gap] >= rank) {
-                modes[count][0] = n;
-                modes[count++][1] = n + gap;
-            }
-    return count;
-}
-
-/* A matrix has one slice, and its singular vectors are its best model. */
-static bool is_a_matrix(const layout *on) {
-    int modes = 0;
-    for (int n = 0; n < on->order; n++) modes += on->shape[n] > 1;
-    return modes <= 2;
-}
-
-tenfold_status cp_start_algebraic(run *r, int64_t start, int pairs, const model *m) {
-    enum { MOST_SLICINGS = 3 };
-    const layout *on = &m->layout;
-    if (is_a_matrix(on)) return cp_start_svd(r, start, m);
+static tenfold_status start_at_order_three(run *r, int64_t start, const model *m) {
     SCOPED_POOL(scratch);
-    int modes[MOST_SLICINGS][2] = {0};
-    int count = list_slicings(on, m->size.terms, (int)min64(pairs, MOST_SLICINGS), modes);
-    slicing slicings[MOST_SLICINGS];
+    int64_t rank = m->size.terms;
+    int count = 0;
+    slicing slicings[3];
     model trial;
     double least = INFINITY;
-    TRY(model_clone(&scratch, m, &trial));
     TRY(cp_start_random(r, start, m));
-    for (int i = 0; i < count; i++)
-        TRY(create_slicing(&scratch, r, m->size.terms, modes[i][0], modes[i][1], &slicings[i]));
-    for (int pair = 0; count > 0 && pair < pairs; pair++) {
+    TRY(model_clone(&scratch, m, &trial));
+    for (int mixed = 2; mixed >= 0; mixed--)
+        if (m->layout.shape[(mixed + 1) % 3] >= rank && m->layout.shape[(mixed + 2) % 3] >= rank)
+            TRY(create_slicing(&scratch, r, rank, mixed, &slicings[count++]));
+    for (int pair = 0; count > 0 && pair < MIXTURE_PAIRS; pair++) {
         double misfit = 0;
-        TRY(cp_start_random(r, start, &trial));
         TRY(find_duals(&slicings[pair % count], random_branch(run_key(r, "mixtures", start), pair), &trial));
         TRY(complete(&slicings[pair % count], &trial, &misfit));
         /* Exact fits tie but for rounding, which must not make the choice depend on the grid. */
@@ -144,4 +140,48 @@ tenfold_status cp_start_algebraic(run *r, int64_t start, int pairs, const model 
         model_copy(m, &trial);
     }
     return TENFOLD_OK;
+}
+
+static tensor reshaped(team *solo, int order, const int64_t *shape, tenfold_dtype type, const void *data) {
+    box whole = box_whole(order, shape);
+    return (tensor){layout_solo(solo, order, shape), block_over(type, C_ORDER, &whole, data)};
+}
+
+/* A group's column is a tensor of rank one, whose singular vectors are its modes' columns. */
+static tenfold_status split_group(const model *grouped, const grouping *groups, int g, const model *m) {
+    SCOPED_POOL(scratch);
+    int first = groups->first_mode[g];
+    int order = groups->first_mode[g + 1] - first;
+    matrix columns;
+    if (order == 1) matrix_copy(m->factors[first].local, grouped->factors[g].local);
+    TRY(matrix_convert(&scratch, grouped->factors[g].local, TRANSPOSED, m->type, &columns));
+    for (int64_t r = 0; order > 1 && r < columns.rows; r++) {
+        tensor column = reshaped(m->layout.team, order, m->layout.shape + first, m->type, matrix_at(columns, r, 0));
+        for (int n = 0; n < order; n++) {
+            factor vector;
+            TRY(factor_create(&scratch, &column.layout.modes[n], m->type, 1, &vector));
+            TRY(tensor_leading_vectors(&column, n, &vector, NULL));
+            matrix_copy(matrix_columns(m->factors[first + n].local, r, 1), vector.local);
+        }
+    }
+    return TENFOLD_OK;
+}
+
+/* A matrix has one slice, and its singular vectors are its best model. */
+tenfold_status cp_start_algebraic(run *small, int64_t start, const model *m) {
+    SCOPED_POOL(scratch);
+    grouping groups = group_modes(m->layout.order, m->layout.shape, m->size.terms);
+    dataset data = small->data;
+    run *inner = NULL;
+    model grouped;
+    cp_system *s = NULL;
+    if (shortest_group(&groups) <= 1) return cp_start_svd(small, start, m);
+    data.x = reshaped(small->team, 3, groups.shape, m->type, data.x.local.data);
+    TRY(run_create(&scratch, &data, small->options, small->rules, &inner));
+    TRY(model_create(&scratch, &m->size, m->type, &data.x.layout, &grouped));
+    TRY(start_at_order_three(inner, start, &grouped));
+    for (int g = 0; g < 3; g++) TRY(split_group(&grouped, &groups, g, m));
+    fit whole = {.run = small, .model = *m};
+    TRY(cp_system_create(&scratch, &whole, &s));
+    return cp_als_update(s, 0);
 }

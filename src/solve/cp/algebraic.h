@@ -1,11 +1,12 @@
-/* The algebraic start, which is exact for a tensor of that rank whose factors are of full rank in two modes. */
+/* The algebraic start. It gathers the modes in three groups, and is exact for a tensor of that rank whose Khatri-Rao
+ * products of factors have full rank in two of the groups. */
 #pragma once
 
 #include "solve/run.h"
 
-/* Whether two modes are at least as long as the rank. */
+/* Whether two groups can be at least as long as the rank. */
 bool cp_algebraic_applies(int order, const int64_t *shape, int64_t rank);
 
-/* Overwrites a model on the run's layout with the best that some random pairs of mixed slices give, in unit columns.
- * Each pair costs several passes, so the tensor is best a compressed one. Takes over the run's tree. Collective. */
-MUST_CHECK tenfold_status cp_start_algebraic(run *r, int64_t start, int pairs, const model *m);
+/* Overwrites a model with the best that some random pairs of mixed slices give, in unit columns. The run's tensor is
+ * whole on its solo team, and in C order. Takes over its tree. */
+MUST_CHECK tenfold_status cp_start_algebraic(run *small, int64_t start, const model *m);

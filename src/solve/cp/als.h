@@ -3,8 +3,7 @@
 
 #include "solve/cp/system.h"
 
-/* Both need a start whose columns have moderate norms. The second begins each sweep ahead of the present factors, along
- * their latest change, and repeats the sweep from the factors themselves if that did not lower the error. */
+/* Both need a complete tensor, and a start whose columns have moderate norms. The second has momentum. */
 extern const method cp_als, cp_extrapolated_als;
 
 /* Aₙ = Mₙ Vₙ†, and then the column norms move into the weights. Collective. */

@@ -1,14 +1,12 @@
-/* CP with constraints, fixed factors or missing entries. */
+/* CP by ALS with constraints, fixed factors or missing entries. */
 #pragma once
 
 #include "solve/iterate.h"
 #include "solve/solver.h"
 
+bool cp_has_constraints(const tenfold_options *options);
 /* Refuses constraints that cannot be met, and a method that cannot meet them. Local. */
 MUST_CHECK tenfold_status cp_constrained_check(const request *job, const model_size *size);
-/* Whether the run has any of the three. */
-bool cp_is_constrained(const run *r);
-/* Takes the place of iterate for the methods als and auto, and sets the run's limits. A start that is not the user's is
- * first improved with the constraints relaxed. Collective. */
-MUST_CHECK tenfold_status cp_constrained_fit(run *r, const shelf *on, const model *m, bool is_users_start,
-                                             const fit **result);
+
+/* Their settings are the `constraints`, which the start must meet. The second extrapolates the model. */
+extern const method cp_constrained_als, cp_extrapolated_constrained_als;

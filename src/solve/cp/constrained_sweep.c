@@ -44,16 +44,15 @@ tenfold_status sweeper_refresh(const sweeper *s) {
     return TENFOLD_OK;
 }
 
-tenfold_status sweeper_create(const shelf *on, fit *f, const constraints *limits, gap_rule gaps, sweeper *result) {
-    pool *owner = on->owner;
-    *result = (sweeper){.data = &f->run->data, .limits = *limits, .gaps = gaps};
-    if (gaps.chances > 0) TRY(keep_numbers(on, "chances", 1, &result->gaps.chances));
-    gap_rule_prepare(&gaps, result->gaps.chances > 0);
-    TRY(cp_system_create(owner, f, &result->system));
+tenfold_status sweeper_create(pool *owner, fit *f, const constraints *limits, sweeper **result) {
+    TRY(POOL_NEW(owner, 1, result));
+    sweeper *s = *result;
+    *s = (sweeper){.data = &f->run->data, .limits = *limits};
+    TRY(cp_system_create(owner, f, &s->system));
     for (int n = 0; n < f->model.layout.order; n++) {
-        TRY(POOL_NEW(owner, f->model.size.terms, &result->linear[n]));
-        TRY(POOL_NEW(owner, f->model.size.terms, &result->square[n]));
-        TRY(measure_columns(result, n));
+        TRY(POOL_NEW(owner, f->model.size.terms, &s->linear[n]));
+        TRY(POOL_NEW(owner, f->model.size.terms, &s->square[n]));
+        TRY(measure_columns(s, n));
     }
     return TENFOLD_OK;
 }
@@ -75,18 +74,16 @@ double sweeper_penalty(const sweeper *s) {
 
 /* The other modes' penalties act on this one's column norms λ. Their part 2 c λ is bounded by c (λ² / λ₀ + λ₀). */
 static double ridge_of(const sweeper *s, int mode, int64_t r) {
-    double linear = s->shrinkage + sum_over_modes(s, s->linear, r, mode);
+    double linear = sum_over_modes(s, s->linear, r, mode);
     double bound = linear > 0 ? linear / fmax(s->system->model->weights[r], 1e-6 * linear) : 0;
     return sum_over_modes(s, s->square, r, mode) + bound;
 }
 
-static tenfold_status pose_problem(pool *owner, const sweeper *s, const model *filling, int mode,
-                                   factor_problem *result) {
+static tenfold_status pose_problem(pool *owner, const sweeper *s, int mode, factor_problem *result) {
     const model *m = s->system->model;
     factor *row_grams = NULL;
     double *ridge = NULL;
     TRY(cp_system_build(s->system, mode));
-    if (filling) TRY(gap_rule_embolden(&s->gaps, filling, mode, s->system));
     TRY(POOL_NEW(owner, m->size.terms, &ridge));
     for (int64_t r = 0; r < m->size.terms; r++) ridge[r] = ridge_of(s, mode, r);
     if (s->data->keeps_zeros) {
@@ -205,7 +202,7 @@ static tenfold_status solve_weights(const sweeper *s, matrix equations) {
     for (int64_t r = 0; r < rank; r++) {
         for (int64_t t = r; t < rank; t++) *quadratic_entry(&q, r, t) = creal(matrix_get(equations, r, t));
         *quadratic_entry(&q, r, r) += damping + sum_over_modes(s, s->square, r, NO_MODE);
-        q.linear[r] = creal(matrix_get(equations, rank, r)) + damping * m->weights[r] - s->shrinkage -
+        q.linear[r] = creal(matrix_get(equations, rank, r)) + damping * m->weights[r] -
                       sum_over_modes(s, s->linear, r, NO_MODE);
     }
     if (team_is_root(m->layout.team)) quadratic_minimise(&q, m->weights);
@@ -232,8 +229,7 @@ static tenfold_status finish_sweep(const sweeper *s, fit *f, int mode, const fac
     return fit_estimate(f, sums);
 }
 
-/* `filling` is what the gaps hold in a bold sweep, and NULL in a careful one. */
-static tenfold_status sweep(const sweeper *s, const model *filling, fit *f) {
+tenfold_status sweeper_sweep(const sweeper *s, fit *f) {
     int last = f->model.layout.order - 1;
     while (last > 0 && s->limits.modes[last].fixed) last--;
     for (int n = 0; n <= last; n++) {
@@ -241,56 +237,9 @@ static tenfold_status sweep(const sweeper *s, const model *filling, fit *f) {
         factor_problem problem;
         bool fixed = s->limits.modes[n].fixed;
         if (fixed && n < last) continue;
-        TRY(pose_problem(&scratch, s, filling, n, &problem));
+        TRY(pose_problem(&scratch, s, n, &problem));
         if (!fixed) TRY(update_factor(s, n, &problem));
         if (n == last) TRY(finish_sweep(s, f, n, &problem));
     }
     return TENFOLD_OK;
-}
-
-static double squared_objective(const sweeper *s, const fit *f) {
-    double weights = 0;
-    for (int64_t r = 0; r < f->model.size.terms; r++) weights += f->model.weights[r];
-    return f->error * f->error + sweeper_penalty(s) + 2 * s->shrinkage * weights / (s->data->norm * s->data->norm);
-}
-
-/* It is undone if it gains less than it should. One that gains nothing is the last, so a careful sweep ends a fit. */
-static tenfold_status sweep_boldly(sweeper *s, fit *f, bool *suffices) {
-    SCOPED_POOL(scratch);
-    double before = squared_objective(s, f);
-    double least = 0;
-    model filling;
-    TRY(model_clone(&scratch, &f->model, &filling));
-    TRY(sweep(s, &filling, f));
-    TRY(gap_rule_least_gain(&s->gaps, &filling, &f->model, &least));
-    double gain = before - squared_objective(s, f);
-    struct {
-        bool fails, stalls;
-    } verdict = {!(gain >= fmax(0, least)), fabs(gain) <= 2 * f->run->rules.tol * before};
-    TRY(team_share(f->run->team, sizeof verdict, &verdict));
-    s->gaps.chances = verdict.stalls ? 0 : s->gaps.chances - verdict.fails;
-    *suffices = !verdict.fails && !verdict.stalls;
-    if (verdict.fails) model_copy(&f->model, &filling);
-    return TENFOLD_OK;
-}
-
-static tenfold_status change_manner(const sweeper *s, fit *f, bool is_bold) {
-    gap_rule_prepare(&s->gaps, is_bold);
-    TRY(sweeper_refresh(s));
-    return dataset_is_filled(s->data) ? fit_measure(f) : TENFOLD_OK;
-}
-
-tenfold_status sweeper_sweep(sweeper *s, fit *f) {
-    bool suffices = false;
-    if (s->gaps.chances <= 0) return sweep(s, NULL, f);
-    TRY(sweep_boldly(s, f, &suffices));
-    if (suffices) return TENFOLD_OK;
-    TRY(change_manner(s, f, false));
-    TRY(sweep(s, NULL, f));
-    return s->gaps.chances > 0 ? change_manner(s, f, true) : TENFOLD_OK;
-}
-
-tenfold_status sweeper_sweep_first(const sweeper *s, fit *f) {
-    if (dataset_is_filled(s->data)) dataset_clear_missing(s->data);
-    return sweep(s, NULL, f);
 }

@@ -6,29 +6,23 @@
 #pragma once
 
 #include "solve/constraint.h"
-#include "solve/cp/gap_rule.h"
+#include "solve/cp/system.h"
 
 typedef struct sweeper {
     const dataset *data;
     cp_system *system;
     constraints limits;
-    gap_rule gaps;
-    double shrinkage; /* adds 2 shrinkage Σ λᵣ, which steadies the first sweeps */
     /* For each mode and component, the penalty's coefficients of 2 λᵣ and of λᵣ². */
     double *linear[MAX_ORDER], *square[MAX_ORDER];
 } sweeper;
 
-/* For a fit whose model has unit columns and weights ≥ 0. Takes over the run's tree, and puts the rule for the gaps
- * into force. `result` must stay where it is as long as the shelf lasts. */
-MUST_CHECK tenfold_status sweeper_create(const shelf *on, fit *f, const constraints *limits, gap_rule gaps,
-                                         sweeper *result);
+/* For a fit whose model has unit columns and weights ≥ 0. Takes over the run's tree. The gaps are left out of the
+ * equations if the data keeps zeros there, and otherwise count with the values that they hold. */
+MUST_CHECK tenfold_status sweeper_create(pool *owner, fit *f, const constraints *limits, sweeper **result);
 /* To be called when the factors have been changed from outside. */
 MUST_CHECK tenfold_status sweeper_refresh(const sweeper *s);
 /* Solves for each factor that is not fixed, and then for the weights. Sets the fit's error and penalty. A column that
- * would vanish keeps its direction and gets a weight of 0, from which it may recover. Before a bold sweep the fit must
- * have been measured. */
-MUST_CHECK tenfold_status sweeper_sweep(sweeper *s, fit *f);
-/* The same for a model that has not been fitted, beside which zeros are the better filling. It is never bold. */
-MUST_CHECK tenfold_status sweeper_sweep_first(const sweeper *s, fit *f);
+ * would vanish keeps its direction and gets a weight of 0, from which it may recover. */
+MUST_CHECK tenfold_status sweeper_sweep(const sweeper *s, fit *f);
 /* The penalties of the present model, relative to ‖X‖². */
 double sweeper_penalty(const sweeper *s);

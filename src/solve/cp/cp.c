@@ -1,5 +1,4 @@
 /* The command cp. */
-#include "solve/cp/diagnosis.h"
 #include "solve/cp/plan.h"
 
 static tenfold_status check(pool *owner, const request *job, model_size *size) {
@@ -12,8 +11,7 @@ static tenfold_status solve(run *r, const model_size *size) {
     contest starts;
     TRY(cp_compress(r, size->terms, &compressed));
     TRY(cp_fit_starts(r, &r->shelf, compressed, size->terms, max64(1, option_integer(r->options, "starts")), &starts));
-    TRY(contest_report(r, &starts));
-    return cp_report_components(r);
+    return contest_report(r, &starts);
 }
 
-const solver cp_solver = {check, solve};
+const solver cp_solver = {check, solve, .state_version = 2};

@@ -20,16 +20,11 @@ typedef struct cp_loss {
     matrix derivative, term;
 } cp_loss;
 
-static tenfold_status refresh_all(const cp_loss *loss) {
-    for (int n = 0; n < loss->order; n++) TRY(cp_system_refresh(loss->system, n));
-    return TENFOLD_OK;
-}
-
 /* The pass that gives the error stays in the tree, where the gradient finds it. */
 static tenfold_status measure(void *context) {
     const cp_loss *loss = context;
     overlap sums;
-    TRY(refresh_all(loss));
+    TRY(cp_system_refresh_all(loss->system));
     if (loss->fit->run->data.mask || loss->fit->measures_exactly) return fit_measure(loss->fit);
     TRY(cp_system_build(loss->system, 0));
     TRY(cp_system_overlap(loss->system, 0, &sums));
@@ -54,7 +49,7 @@ static tenfold_status linearise(void *context, double damping) {
     const cp_loss *loss = context;
     cp_system *s = loss->system;
     team *crew = s->model->layout.team;
-    TRY(refresh_all(loss));
+    TRY(cp_system_refresh_all(loss->system));
     for (int n = 0; n < loss->order; n++) {
         cp_system_multiply_grams(s, n);
         matrix_scale(s->others, loss->unit);
@@ -79,6 +74,8 @@ static tenfold_status curvature(void *context, const unknowns *v, const unknowns
     const cp_loss *loss = context;
     const cp_system *s = loss->system;
     const factor *factors = s->model->factors;
+    double products = 8 * (double)s->model->size.terms * model_parameters(s->model);
+    TRY(work_announce(s->model->layout.team, work_of_pass(s->model->type, 0, 0) + products));
     for (int n = 0; n < loss->order; n++) TRY(factor_cross(&factors[n], &v->parts[n], loss->crosses[n]));
     for (int n = 0; n < loss->order; n++) {
         int first = n == 0;
@@ -135,7 +132,8 @@ tenfold_status cp_balance(const model *m) {
     return TENFOLD_OK;
 }
 
-static tenfold_status begin_objective(fit *f, const shelf *on, objective *goal) {
+static tenfold_status begin_objective(fit *f, const shelf *on, bool balances, objective *goal) {
+    if (balances && !f->is_restored) TRY(cp_balance(&f->model));
     absorb_weights(&f->model);
     return cp_objective(on->owner, f, goal);
 }
@@ -148,19 +146,19 @@ static tenfold_status begin_gd(fit *f, const shelf *on) {
     objective goal;
     TRY(POOL_NEW(on->owner, MAX_ORDER, &rates));
     for (int n = 0; n < MAX_ORDER; n++) rates[n] = n == 0 ? rate : ldexp(rate, 2 * data->exponent);
-    TRY(begin_objective(f, on, &goal));
+    TRY(begin_objective(f, on, !*(const bool *)f->settings, &goal));
     return descent_begin(f, on, &goal, option_given(f->run->options, "learning-rate") ? rates : NULL);
 }
 
 static tenfold_status begin_lbfgs(fit *f, const shelf *on) {
     objective goal;
-    TRY(begin_objective(f, on, &goal));
+    TRY(begin_objective(f, on, true, &goal));
     return lbfgs_begin(f, on, &goal);
 }
 
 static tenfold_status begin_gn(fit *f, const shelf *on) {
     objective goal;
-    TRY(begin_objective(f, on, &goal));
+    TRY(begin_objective(f, on, true, &goal));
     return gauss_newton_begin(f, on, &goal);
 }
 

@@ -3,7 +3,8 @@
 
 #include "solve/optimise/objective.h"
 
-/* They multiply a start's weights into factor 0. cp_gd takes its rate, if any, from the option "learning-rate". */
+/* They balance a start. cp_gd takes its rate, if any, from the option "learning-rate". Its settings are a bool, which
+ * has it keep the start's own scaling and multiply the weights into factor 0. */
 extern const method cp_gd, cp_lbfgs, cp_gn;
 
 /* The loss of a fit whose weights are all 1. Takes over the run's tree. Collective. */

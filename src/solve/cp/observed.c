@@ -2,23 +2,21 @@
  * fastest in memory the mask is a series of runs, and running sums make a run cost the same whatever its length. */
 #include "solve/cp/observed.h"
 
+#include <math.h>
+
 #include "dist/collectives.h"
 #include "kernels/gaps.h"
 #include "solve/constrained_solve.h"
 
 enum { MOST_RANK = 32, SMALL_WORKSPACE = 1 << 22 };
 
-bool observed_grams_pay(const dataset *data, int64_t rank) {
+tenfold_status observed_grams_pay(const dataset *data, int64_t rank, bool *pay) {
     const layout *on = &data->x.layout;
     int64_t rows = 0;
     for (int n = 0; n < on->order; n++) rows += on->shape[n];
-    return data->mask && rank <= MOST_RANK &&
+    *pay = data->mask && rank <= MOST_RANK &&
            rows * pair_index(0, rank) <= max64(SMALL_WORKSPACE, size_product(on->order, on->shape) / 8);
-}
-
-bool observed_are_plenty(const dataset *data, const model *m) {
-    double share = dataset_observed_share(data);
-    return share >= 0.4 && share * (double)size_product(m->layout.order, m->layout.shape) >= 100 * model_parameters(m);
+    return TENFOLD_OK;
 }
 
 typedef struct walk {
@@ -119,6 +117,8 @@ tenfold_status observed_grams(pool *owner, const dataset *data, const model *m, 
     team *crew = m->layout.team;
     int64_t count = pair_index(0, m->size.terms);
     matrix pairs[MAX_ORDER] = {0};
+    double share = dataset_observed_share(data);
+    TRY(tensor_announce_passes(&data->x, fmin(share, 1 - share), (double)count));
     TRY(factor_create(owner, &m->layout.modes[mode], m->type, count, result));
     for (int n = 0; n < m->layout.order; n++) {
         pairs[n] = result->local;
@@ -130,9 +130,9 @@ tenfold_status observed_grams(pool *owner, const dataset *data, const model *m, 
     double began = clock_seconds();
     bool failed = false;
 #pragma omp parallel for num_threads(shares) reduction(|| : failed)
-    for (int share = 0; share < shares; share++) {
-        int64_t first = even_split(count, shares, share);
-        failed = walk_pairs(data, m, mode, pairs, first, even_split(count, shares, share + 1) - first) || failed;
+    for (int part = 0; part < shares; part++) {
+        int64_t first = even_split(count, shares, part);
+        failed = walk_pairs(data, m, mode, pairs, first, even_split(count, shares, part + 1) - first) || failed;
     }
     crew->spent->contract_seconds += clock_seconds() - began;
     if (failed) return FAILED("out of memory while summing over the observed entries");

@@ -5,10 +5,7 @@
 #include "tensor/dataset.h"
 
 /* Whether those matrices, whose cost grows with the square of the rank, are worth having. No grid affects this. */
-bool observed_grams_pay(const dataset *data, int64_t rank);
-
-/* Whether so many entries are observed that the model's values in the gaps hardly hold it back. */
-bool observed_are_plenty(const dataset *data, const model *m);
+MUST_CHECK tenfold_status observed_grams_pay(const dataset *data, int64_t rank, bool *pay);
 
 /* Vᵢ[r, s] = Σ z_r conj(z_s) over the observed entries of slice i, where z is the entry's row of the Khatri-Rao product
  * of the other factors. The result is packed as solve/constrained_solve.h says. Collective. */

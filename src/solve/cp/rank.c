@@ -4,7 +4,6 @@
 #include "base/json.h"
 #include "dist/collectives.h"
 #include "solve/cp/consistency.h"
-#include "solve/cp/diagnosis.h"
 #include "solve/cp/plan.h"
 #include "solve/cp/suggest.h"
 
@@ -18,56 +17,55 @@ static tenfold_status check(pool *owner, const request *job, model_size *size) {
     return cp_check_options(job, size);
 }
 
-/* Adds a row to the table at once, so that a run that is stopped shows the ranks that it finished. */
-static tenfold_status try_rank(run *r, const compression *compressed, int64_t rank, const fit **best,
-                               double *consistency) {
+/* The table grows a row at a time, so that a run that is stopped shows the ranks that it finished. */
+static tenfold_status add_row(run *r, int64_t rank, candidate row) {
+    return json_push(json_object_get(r->summary, "candidates"),
+                     json_pack("{sIsososo}", "rank", (json_int_t)rank, "relative_error", json_of_real(row.error),
+                               "core_consistency", json_of_real(row.consistency), "agreement",
+                               json_of_real(row.agreement)));
+}
+
+static tenfold_status try_rank(run *r, const compression *compressed, int64_t rank, const fit **best, candidate *row) {
     int64_t count = option_given(r->options, "starts") ? option_integer(r->options, "starts") : RANK_USUAL_STARTS;
     shelf on = shelf_within(&r->shelf, numbered_text("rank", rank).text, NULL);
     contest starts;
     TRY(cp_fit_starts(r, &on, compressed, rank, count, &starts));
     *best = starts.best;
-    TRY(cp_core_consistency(r, &starts.best->model, consistency));
-    return json_push(json_object_get(r->summary, "candidates"),
-                     json_pack("{sIsososo}", "rank", (json_int_t)rank, "relative_error",
-                               json_of_real(starts.best->error), "core_consistency", json_of_real(*consistency),
-                               "agreement", json_of_real(starts.agreement)));
+    *row = (candidate){starts.best->error, NAN, starts.agreement};
+    TRY(cp_core_consistency(r, &starts.best->model, &row->consistency));
+    TRY(team_share(r->team, sizeof *row, row));
+    return add_row(r, rank, *row);
 }
 
-static tenfold_status suggest(run *r, const fit *const *fits, const double *consistencies, int64_t most) {
+/* A start can only be an older checkpoint's model, which serves its own rank. */
+static tenfold_status solve(run *r, const model_size *size) {
     SCOPED_POOL(scratch);
     const layout *on = &r->data.x.layout;
-    double *errors = NULL;
-    TRY(POOL_NEW(&scratch, most, &errors));
-    for (int64_t i = 0; i < most; i++) errors[i] = fits[i]->error;
+    const model *inherited = r->start;
+    const compression *compressed = NULL;
+    const fit **fits = NULL;
+    candidate *rows = NULL;
+    label reason;
+    TRY(pool_zeroed(&scratch, size->terms, sizeof(const fit *), (void *)&fits));
+    TRY(POOL_NEW(&scratch, size->terms, &rows));
     rank_evidence table = {.order = on->order,
                            .shape = on->shape,
                            .observed = (double)(size_product(on->order, on->shape) - r->data.missing),
                            .vanishing = fmax(1e-11, 20 * dtype_epsilon(r->data.x.local.type)),
                            .target = r->rules.target_error,
-                           .most = most,
-                           .errors = errors,
-                           .consistencies = consistencies};
-    label reason = {0};
+                           .rows = rows};
+    TRY(json_put(r->summary, "candidates", json_array()));
+    r->start = NULL;
+    TRY(cp_compress(r, size->terms, &compressed));
+    for (; table.count < size->terms && !higher_ranks_are_hopeless(&table); table.count++) {
+        r->start = inherited && inherited->size.terms == table.count + 1 ? inherited : NULL;
+        TRY(try_rank(r, compressed, table.count + 1, &fits[table.count], &rows[table.count]));
+    }
+    for (int64_t i = table.count; i < size->terms; i++) TRY(add_row(r, i + 1, (candidate){NAN, NAN, NAN}));
     int64_t rank = suggest_rank(&table, &reason);
-    TRY(team_share(r->team, sizeof rank, &rank));
-    TRY(team_share(r->team, sizeof reason, &reason));
-    r->best = fits[rank - 1];
+    r->best = (fit *)fits[rank - 1];
     TRY(json_put(r->summary, "suggested", json_integer(rank)));
     return json_put(r->summary, "reason", json_string(reason.text));
 }
 
-static tenfold_status solve(run *r, const model_size *size) {
-    SCOPED_POOL(scratch);
-    const compression *compressed = NULL;
-    const fit **fits = NULL;
-    double *consistencies = NULL;
-    TRY(pool_zeroed(&scratch, size->terms, sizeof(const fit *), (void *)&fits));
-    TRY(POOL_NEW(&scratch, size->terms, &consistencies));
-    TRY(json_put(r->summary, "candidates", json_array()));
-    TRY(cp_compress(r, size->terms, &compressed));
-    for (int64_t i = 0; i < size->terms; i++) TRY(try_rank(r, compressed, i + 1, &fits[i], &consistencies[i]));
-    TRY(suggest(r, fits, consistencies, size->terms));
-    return cp_report_components(r);
-}
-
-const solver rank_solver = {check, solve};
+const solver rank_solver = {check, solve, .state_version = 2};

@@ -3,12 +3,10 @@
 #include <math.h>
 #include <stdio.h>
 
-static const double consistent = 80; /* percent */
-
 /* The least squared error of any rank up to this one, so that a fit that went astray makes no later one look good. */
 static double squares_at(const rank_evidence *table, int64_t rank) {
     double error = 1;
-    for (int64_t i = 0; i < rank; i++) error = fmin(error, table->errors[i]);
+    for (int64_t i = 0; i < rank; i++) error = fmin(error, table->rows[i].error);
     return error * error;
 }
 
@@ -32,22 +30,42 @@ static bool beats_noise(const rank_evidence *table, int64_t rank) {
 
 /* Whether the falls break off after this rank, as they do where only noise is left. */
 static bool ends_the_signal(const rank_evidence *table, int64_t rank) {
-    if (rank == table->most || !beats_noise(table, rank)) return false;
-    for (int64_t later = rank + 1; later <= table->most; later++)
+    if (rank == table->count || !beats_noise(table, rank)) return false;
+    for (int64_t later = rank + 1; later <= table->count; later++)
         if (beats_noise(table, later) || fall_at(table, later) > fall_at(table, rank) / 2) return false;
     return true;
 }
 
-/* Noise that is not white beats the test above with every component, but in small and even steps. */
-static bool is_worth_its_place(const rank_evidence *table, int64_t rank) {
-    double fall = fall_at(table, rank);
-    bool stands_out = fall > 0.05 * squares_at(table, rank - 1) || fall > 3 * fall_at(table, table->most);
-    return beats_noise(table, rank) && stands_out;
+static bool is_consistent(const rank_evidence *table, int64_t rank) {
+    return table->rows[rank - 1].consistency >= 80;
+}
+
+static bool is_reproducible(const rank_evidence *table, int64_t rank) {
+    return !(table->rows[rank - 1].agreement < 0.95);
+}
+
+static double log_fall_at(const rank_evidence *table, int64_t rank) {
+    return log(squares_at(table, rank - 1) / squares_at(table, rank));
+}
+
+/* On a logarithmic scale, it lowers the error three times as much as any later rank does. */
+static bool is_elbow(const rank_evidence *table, int64_t rank) {
+    for (int64_t later = rank + 1; later <= table->count; later++)
+        if (3 * log_fall_at(table, later) > log_fall_at(table, rank)) return false;
+    return rank < table->count;
+}
+
+/* Noise that is not white beats the test for noise with every component, but in small and even steps. So a rank must
+ * also be an elbow or take 5% off the squared error. A single component is consistent and reproducible in any case. */
+static int votes_for(const rank_evidence *table, int64_t rank) {
+    bool stands_out = is_elbow(table, rank) || log_fall_at(table, rank) > 0.05;
+    if (!beats_noise(table, rank) || !stands_out) return 0;
+    return rank == 1 ? 2 : is_elbow(table, rank) + is_consistent(table, rank) + is_reproducible(table, rank);
 }
 
 static int64_t first_within(const rank_evidence *table, double error) {
-    for (int64_t rank = 1; rank <= table->most; rank++)
-        if (table->errors[rank - 1] <= error) return rank;
+    for (int64_t rank = 1; rank <= table->count; rank++)
+        if (table->rows[rank - 1].error <= error) return rank;
     return 0;
 }
 
@@ -58,19 +76,37 @@ static int64_t because(int64_t rank, const char *why, const char *caveat, label 
 
 int64_t suggest_rank(const rank_evidence *table, label *reason) {
     int64_t rank = first_within(table, fmax(table->vanishing, table->target));
-    if (rank > 0 && table->errors[rank - 1] <= table->vanishing)
+    if (rank > 0 && table->rows[rank - 1].error <= table->vanishing)
         return because(rank, "the first rank whose error vanishes", "", reason);
     if (rank > 0) return because(rank, "the first rank that reaches --target-error", "", reason);
-    for (rank = table->most; rank > 0; rank--) {
-        bool is_consistent = table->consistencies[rank - 1] >= consistent;
+    for (rank = table->count; rank > 0; rank--) {
         if (ends_the_signal(table, rank))
             return because(rank, "further components lower the error no more than they would on noise",
-                           is_consistent ? "" : "; but its core consistency is low, so trust the components with care",
+                           is_consistent(table, rank)
+                               ? ""
+                               : "; but its core consistency is low, so trust the components with care",
                            reason);
-        if (is_consistent && is_worth_its_place(table, rank))
-            return because(rank,
-                           "the highest rank that clearly lowers the error and has a core consistency of 80 or more",
-                           rank == table->most ? "; a higher --max-rank may find more" : "", reason);
+        if (votes_for(table, rank) == 3)
+            return because(rank, "the error has its elbow there, the core is consistent and the starts agree", "", reason);
     }
-    return because(1, "no rank both lowers the error clearly and has a core consistency of 80 or more", "", reason);
+    for (rank = table->count; rank > 0; rank--)
+        if (votes_for(table, rank) == 2)
+            return because(rank,
+                           "the highest rank that clearly lowers the error and has two of an elbow, a consistent core "
+                           "and starts that agree",
+                           rank == table->count ? "; a higher --max-rank may find more" : "", reason);
+    return because(1, "no rank lowers the error clearly", "", reason);
+}
+
+bool higher_ranks_are_hopeless(const rank_evidence *table) {
+    label unused;
+    int64_t last = table->count;
+    int64_t suggested = suggest_rank(table, &unused);
+    if (last < suggested + 2) return false;
+    if (first_within(table, fmax(table->vanishing, table->target)) > 0) return true;
+    if (table->target > 0) return false;
+    bool is_firm = votes_for(table, suggested) == 3;
+    for (int64_t rank = last - 1; rank <= last; rank++)
+        if (beats_noise(table, rank) && !(is_firm && votes_for(table, rank) == 0)) return false;
+    return true;
 }

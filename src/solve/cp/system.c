@@ -38,6 +38,11 @@ tenfold_status cp_system_refresh(cp_system *s, int mode) {
     return factor_cross(a, a, s->grams[mode]);
 }
 
+tenfold_status cp_system_refresh_all(cp_system *s) {
+    for (int n = 0; n < s->model->layout.order; n++) TRY(cp_system_refresh(s, n));
+    return TENFOLD_OK;
+}
+
 tenfold_status cp_system_overlap(const cp_system *s, int mode, overlap *sums) {
     SCOPED_POOL(scratch);
     const model *m = s->model;

@@ -19,5 +19,6 @@ void cp_system_multiply_grams(cp_system *s, int mode);
 MUST_CHECK tenfold_status cp_system_build(cp_system *s, int mode);
 /* To be called when a factor has changed. */
 MUST_CHECK tenfold_status cp_system_refresh(cp_system *s, int mode);
+MUST_CHECK tenfold_status cp_system_refresh_all(cp_system *s);
 /* The sums for fit_estimate, from a mode whose Mₙ and Vₙ are those of the present factors. */
 MUST_CHECK tenfold_status cp_system_overlap(const cp_system *s, int mode, overlap *sums);

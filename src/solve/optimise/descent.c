@@ -41,6 +41,8 @@ tenfold_status descent_step(fit *f) {
     unknowns_axpby(-1, &w->gradient, 0, &w->direction);
     TRY(unknowns_inner(&w->gradient, &w->direction, &slope));
     if (!(slope < 0)) return TENFOLD_OK;
-    d->length *= 1.5;
-    return walk_search(w, slope, &d->length);
+    double length = 1.5 * d->length;
+    TRY(walk_search(w, slope, &length));
+    d->length = length;
+    return TENFOLD_OK;
 }

@@ -9,6 +9,7 @@ typedef struct gauss_newton {
     linear_system system;
     double observed; /* the share of the entries, by which missing ones scale JᴴJ on average */
     double damping;  /* 0 until it has been chosen */
+    double *lasting; /* that after the latest whole step */
 } gauss_newton;
 
 tenfold_status gauss_newton_begin(fit *f, const shelf *on, const objective *goal) {
@@ -19,7 +20,9 @@ tenfold_status gauss_newton_begin(fit *f, const shelf *on, const objective *goal
     g->system =
         (linear_system){goal->context, goal->curvature, goal->precondition, .tolerance = 1e-3, .most_iterations = 60};
     TRY(linear_system_allocate(on->owner, &goal->point, &g->system));
-    TRY(keep_numbers(on, "damping", 1, &g->damping));
+    g->lasting = (double *)f->settings;
+    if (!g->lasting) TRY(POOL_NEW(on->owner, 1, &g->lasting));
+    TRY(keep_numbers(on, "damping", 1, g->lasting));
     return walk_begin(f, on, goal, &g->walk);
 }
 
@@ -58,9 +61,8 @@ static tenfold_status find_direction(gauss_newton *g, double *promise) {
 }
 
 /* The damping follows Nielsen's rule: it falls smoothly with a step's gain, and rises ever faster on failures. */
-tenfold_status gauss_newton_step(fit *f) {
+static tenfold_status take_damped_step(gauss_newton *g) {
     enum { MOST_TRIALS = 12 };
-    gauss_newton *g = f->state;
     walk *w = &g->walk;
     walk_set_out(w);
     if (g->damping == 0) TRY(choose_damping(g));
@@ -80,4 +82,12 @@ tenfold_status gauss_newton_step(fit *f) {
     }
     g->damping = 0;
     return walk_return(w);
+}
+
+tenfold_status gauss_newton_step(fit *f) {
+    gauss_newton *g = f->state;
+    g->damping = *g->lasting;
+    TRY(take_damped_step(g));
+    *g->lasting = g->damping;
+    return TENFOLD_OK;
 }

@@ -10,6 +10,7 @@ typedef struct secant {
 
 typedef struct lbfgs {
     walk walk;
+    unknowns earlier_gradient;
     secant ring[LBFGS_PAIRS];
     double oldest; /* its place in the ring */
 } lbfgs;
@@ -26,6 +27,7 @@ tenfold_status lbfgs_begin(fit *f, const shelf *on, const objective *goal) {
         TRY(unknowns_create_kept(&pair, "y", &goal->point, &l->ring[i].y));
         TRY(keep_numbers(&pair, "products", 2, l->ring[i].products));
     }
+    TRY(unknowns_create(on->owner, &goal->point, &l->earlier_gradient));
     return walk_begin(f, on, goal, &l->walk);
 }
 
@@ -63,21 +65,21 @@ static tenfold_status find_direction(lbfgs *l, bool *is_scaled) {
     return TENFOLD_OK;
 }
 
-/* Searches along the direction, and puts the new pair in the oldest one's place. */
-static tenfold_status advance(lbfgs *l, double *length) {
-    walk *w = &l->walk;
-    secant *pair = pair_at(l, 0);
+/* `length` is as for walk_search. */
+static tenfold_status search_along_direction(walk *w, double *length) {
     double slope = 0;
     TRY(unknowns_inner(&w->gradient, &w->direction, &slope));
-    if (!(slope < 0)) {
-        *length = 0;
-        return TENFOLD_OK;
-    }
-    walk_set_out(w);
-    unknowns_copy(&pair->y, &w->gradient);
-    TRY(walk_search(w, slope, length));
-    unknowns_axpby(1, &w->gradient, -1, &pair->y);
-    unknowns_axpby(*length, &w->direction, 0, &pair->s);
+    if (slope < 0) return walk_search(w, slope, length);
+    *length = 0;
+    return TENFOLD_OK;
+}
+
+/* Puts the step that was taken in the oldest pair's place. */
+static tenfold_status remember(lbfgs *l, double length) {
+    secant *pair = pair_at(l, 0);
+    unknowns_copy(&pair->y, &l->walk.gradient);
+    unknowns_axpby(-1, &l->earlier_gradient, 1, &pair->y);
+    unknowns_axpby(length, &l->walk.direction, 0, &pair->s);
     TRY(unknowns_inner(&pair->s, &pair->y, &pair->products[0]));
     TRY(unknowns_inner(&pair->y, &pair->y, &pair->products[1]));
     l->oldest = ((int)l->oldest + 1) % LBFGS_PAIRS;
@@ -86,12 +88,18 @@ static tenfold_status advance(lbfgs *l, double *length) {
 
 tenfold_status lbfgs_step(fit *f) {
     lbfgs *l = f->state;
+    walk *w = &l->walk;
     bool is_scaled = false;
+    walk_set_out(w);
+    unknowns_copy(&l->earlier_gradient, &w->gradient);
     TRY(find_direction(l, &is_scaled));
     double length = is_scaled ? 1 : 0;
-    TRY(advance(l, &length));
-    if (length > 0 || !is_scaled) return TENFOLD_OK;
-    /* The pairs have misled, so steepest descent gets its turn before the fit is taken to have settled. */
-    for (int i = 0; i < LBFGS_PAIRS; i++) l->ring[i].products[0] = 0;
-    return lbfgs_step(f);
+    TRY(search_along_direction(w, &length));
+    if (length == 0 && is_scaled) {
+        /* The pairs have misled, so steepest descent gets its turn before the fit is taken to have settled. */
+        unknowns_axpby(-1, &w->gradient, 0, &w->direction);
+        TRY(search_along_direction(w, &length));
+        for (int i = 0; i < LBFGS_PAIRS; i++) l->ring[i].products[0] = 0;
+    }
+    return remember(l, length);
 }

@@ -12,8 +12,8 @@ tenfold_status walk_begin(fit *f, const shelf *on, const objective *goal, walk *
     *w = (walk){.fit = f, .goal = *goal};
     TRY(unknowns_create(on->owner, &goal->point, &w->origin));
     TRY(unknowns_create(on->owner, &goal->point, &w->direction));
-    TRY(unknowns_create_kept(on, "gradient", &goal->point, &w->gradient));
-    return f->history.count > 0 ? TENFOLD_OK : evaluate(w);
+    TRY(unknowns_create(on->owner, &goal->point, &w->gradient));
+    return evaluate(w);
 }
 
 void walk_set_out(walk *w) {

@@ -11,7 +11,7 @@ typedef struct walk {
     double error, uncertainty; /* the fit's, at the origin */
 } walk;
 
-/* Measures a fresh fit's start, and takes a resumed one's gradient from the shelf. */
+/* Measures the fit's model, and finds its gradient. */
 MUST_CHECK tenfold_status walk_begin(fit *f, const shelf *on, const objective *goal, walk *w);
 /* Makes the present point the origin. */
 void walk_set_out(walk *w);

@@ -6,7 +6,7 @@
 #include "solve/tucker/cut.h"
 #include "solve/tucker/hosvd.h"
 #include "solve/tucker/sketch.h"
-#include "solve/tucker/sweep.h"
+#include "solve/compress/sweep.h"
 #include "solve/tucker/trim.h"
 
 double accuracy_limit(tenfold_dtype type) {

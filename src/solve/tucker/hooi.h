@@ -1,11 +1,10 @@
-/* Higher-order orthogonal iteration. Both calls are collective. */
+/* Higher-order orthogonal iteration. */
 #pragma once
 
 #include "solve/iterate.h"
 
-/* Makes a start at these ranks as the options ask, and iterates it. The method "hooi" takes exact singular vectors, and
- * "auto" improves the ones it has. As a start_solver. */
-MUST_CHECK tenfold_status hooi_solve_start(run *r, const shelf *on, int64_t start, const void *ranks,
-                                           const fit **result);
-/* Iterates a copy of a model that has orthonormal factors. */
-MUST_CHECK tenfold_status hooi_polish(run *r, const shelf *on, const model *m);
+/* Both need a model with orthonormal factors. The first takes exact singular vectors, and the second improves the ones
+ * that it has. */
+extern const method exact_hooi, subspace_hooi;
+/* As their settings, it says that the run's tree has the model already, with a pass that the first sweep can use. */
+extern const bool hooi_keeps_tree;

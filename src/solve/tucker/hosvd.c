@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "dist/collectives.h"
-#include "solve/tucker/sweep.h"
+#include "solve/compress/sweep.h"
 #include "tensor/product.h"
 #include "tensor/spectrum.h"
 

@@ -2,7 +2,7 @@
 
 #include "solve/tucker/cut.h"
 #include "solve/tucker/hosvd.h"
-#include "solve/tucker/sweep.h"
+#include "solve/compress/sweep.h"
 #include "tensor/unfolding.h"
 
 /* Up to the first width, a pass costs little more than reading the tensor. */

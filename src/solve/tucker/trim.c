@@ -4,7 +4,7 @@
 
 #include "dist/collectives.h"
 #include "solve/tucker/cut.h"
-#include "solve/tucker/sweep.h"
+#include "solve/compress/sweep.h"
 
 enum { SWEEPS = 2 };
 

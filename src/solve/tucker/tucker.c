@@ -2,9 +2,9 @@
 #include "solve/solver.h"
 #include "solve/starts.h"
 #include "solve/tucker/accuracy.h"
-#include "solve/tucker/hooi.h"
 #include "solve/tucker/hosvd.h"
-#include "solve/tucker/sweep.h"
+#include "solve/tucker/start.h"
+#include "solve/compress/sweep.h"
 
 #include <math.h>
 
@@ -67,14 +67,19 @@ static tenfold_status solve_directly(run *r, const int64_t *ranks) {
     return fit_directly(r, &m, sqrt(squares) / r->data.norm);
 }
 
+/* A start can only be the finished model of an older checkpoint. */
 static tenfold_status solve_to_accuracy(run *r) {
     model m;
     shelf on = shelf_within(&r->shelf, "polish", NULL);
-    TRY(tucker_to_accuracy(r, &m));
+    bool iterates = option_is(r->options, "method", "hooi") || stop_rule_given(r->options);
+    if (r->start) m = *r->start;
+    if (!r->start || !iterates) TRY(r->start ? fit_directly(r, &m, NAN) : tucker_to_accuracy(r, &m));
     if (model_parameters(&m) > (double)size_product(m.layout.order, m.layout.shape))
         TRY(json_warn(r->summary, "the model is larger than the tensor; --error may be below the noise in the data"));
-    bool iterates = option_is(r->options, "method", "hooi") || stop_rule_given(r->options);
-    return iterates ? hooi_polish(r, &on, &m) : TENFOLD_OK;
+    if (!iterates) return TENFOLD_OK;
+    TRY(model_clone(on.owner, &m, &m));
+    if (r->start) TRY(model_normalise(&m, (form_limits){0}));
+    return iterate(r, &on, hooi_method(r), NULL, &m, NULL);
 }
 
 static tenfold_status solve(run *r, const model_size *size) {
@@ -87,10 +92,10 @@ static tenfold_status solve(run *r, const model_size *size) {
                        option_text(r->options, "method"));
     r->limits.keep_bases = true; /* they are orthonormal already */
     if (by_accuracy) return solve_to_accuracy(r);
-    if (is_direct(r->options)) return solve_directly(r, size->ranks);
+    if (is_direct(r->options)) return r->start ? fit_directly(r, r->start, NAN) : solve_directly(r, size->ranks);
     int64_t count = max64(1, option_integer(r->options, "starts"));
     TRY(best_of_starts(r, &r->shelf, count, hooi_solve_start, size->ranks, &starts));
     return contest_report(r, &starts);
 }
 
-const solver tucker_solver = {check, solve};
+const solver tucker_solver = {check, solve, .state_version = 2};

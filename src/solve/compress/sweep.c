@@ -1,4 +1,4 @@
-#include "solve/tucker/sweep.h"
+#include "solve/compress/sweep.h"
 
 #include <math.h>
 #include <string.h>
@@ -6,7 +6,7 @@
 #include "dist/collectives.h"
 #include "dist/exchange.h"
 #include "solve/iterate.h"
-#include "solve/tucker/subspace.h"
+#include "solve/compress/subspace.h"
 #include "tensor/product.h"
 #include "tensor/spectrum.h"
 

@@ -1,4 +1,4 @@
-#include "solve/tucker/subspace.h"
+#include "solve/compress/subspace.h"
 
 #include <math.h>
 

@@ -1,0 +1,25 @@
+/* Counted work: a measure of time that no machine, grid or kernel affects. Budgets are stated in it, and long
+ * computations poll by it for a reason to stop, so that all processes do so at the same place. */
+#pragma once
+
+#include "base/status.h"
+
+struct team;
+
+/* Work is in flops, of which a core does about this many in a second on the solvers' small matrices. */
+static const double WORK_PER_SECOND = 1e10;
+
+typedef struct work_counter {
+    double done, at_latest_poll;
+    tenfold_status (*poll)(void *context); /* collective; may be NULL */
+    void *context;
+} work_counter;
+
+/* Announces work that the team is about to share, with the same figure on every process. Polls first if each has done
+ * a tenth of a second's worth since the latest poll, and returns the poll's status. Collective. */
+MUST_CHECK tenfold_status work_announce(struct team *crew, double flops);
+/* The next announcement will not poll. */
+void work_postpone_poll(struct team *crew);
+
+/* That of multiplying so many entries by a matrix of that width. */
+double work_of_pass(tenfold_dtype type, double entries, double width);

@@ -1,0 +1,62 @@
+#include "solve/compress/compress.h"
+
+#include <math.h>
+
+#include "solve/compress/guess.h"
+#include "solve/compress/sweep.h"
+#include "solve/iterate.h"
+
+/* In entries: a pass over the first takes a millisecond or so, and the second is 64 MB. */
+enum { USUAL_CORE = 1 << 21, LARGEST_CORE = 1 << 23 };
+
+bool compression_limit_ranks(int order, const int64_t *least, int64_t *ranks) {
+    while (size_product(order, ranks) > USUAL_CORE) {
+        int longest = NO_MODE;
+        for (int n = 0; n < order; n++)
+            if (ranks[n] > least[n] && (longest == NO_MODE || ranks[n] > ranks[longest])) longest = n;
+        if (longest == NO_MODE) break;
+        ranks[longest]--;
+    }
+    return size_product(order, ranks) <= LARGEST_CORE;
+}
+
+static tenfold_status begin(fit *f, const shelf *on) {
+    (void)on;
+    tucker_use_tree(f->run, &f->model);
+    return TENFOLD_OK;
+}
+
+/* Columns beyond the tensor's own rank never settle, and need not: what counts is how much is still being gained. */
+static tenfold_status step(fit *f) {
+    double total = f->run->data.norm * f->run->data.norm;
+    sweep_report report;
+    TRY(tucker_sweep(f->run, &f->model, f->history.count == 0 ? SKETCH_SWEEP : ROUGH_SWEEP, &report));
+    double rest = fmax(0, total - report.squares);
+    double gain = f->error * f->error * total - rest;
+    double rounding = 16 * dtype_epsilon(f->model.type) * total;
+    bool has_settled = gain <= 0.25 * rest + rounding && !(report.last_gain > 1e-3 * rest + rounding);
+    f->is_finished = has_settled || run_is_overdue(f->run);
+    f->error = sqrt(rest / total);
+    return TENFOLD_OK;
+}
+
+tenfold_status compress(run *r, const shelf *on, const int64_t *ranks, compression *result) {
+    static const method subspace_iteration = {.name = "compressing", .begin = begin, .step = step};
+    const layout *whole = &r->data.x.layout;
+    shelf own = shelf_within(on, "compression", NULL);
+    model m;
+    const fit *f = NULL;
+    TRY(guess_gaps(r, ranks));
+    r->holds_guess = false;
+    run filled = run_preparing(r, (stop_rules){.max_iterations = 3});
+    if (r->data.mask) TRY(dataset_of_tensor(&r->data.x, &filled.data));
+    TRY(tucker_create(own.owner, r, ranks, &m));
+    TRY(tucker_randomise(&m, run_key(r, "compression", 0)));
+    TRY(iterate(&filled, &own, &subspace_iteration, NULL, &m, &f));
+    for (int n = 0; n < whole->order; n++) result->bases[n] = m.factors[n];
+    result->core = model_core(&m, 0);
+    result->outside = pow(f->error * filled.data.norm, 2);
+    layout solo = layout_solo(r->team, whole->order, ranks);
+    if (!m.core_layout) return TENFOLD_OK;
+    return tensor_move(on->owner, &result->core, &solo, dtype_wide(m.type), C_ORDER, &result->core);
+}

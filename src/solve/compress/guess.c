@@ -1,0 +1,131 @@
+#include "solve/compress/guess.h"
+
+#include <math.h>
+
+#include "dist/collectives.h"
+#include "model/evaluate.h"
+#include "solve/compress/sweep.h"
+#include "solve/iterate.h"
+#include "tensor/algebra.h"
+
+enum { MOST_SWEEPS = 200 };
+
+typedef struct growth {
+    double admitted[MAX_ORDER]; /* each mode's leading columns that fill the gaps */
+    double score;               /* that of the size before */
+    double *slices[MAX_ORDER];  /* the squares of the whole core's slices, in the latest sweep */
+} growth;
+
+static double observed_entries(const fit *f) {
+    return (double)(size_product(f->model.layout.order, f->model.layout.shape) - f->run->data.missing);
+}
+
+static double free_numbers(const layout *on, const double *ranks) {
+    double core = 1;
+    double factors = 0;
+    for (int n = 0; n < on->order; n++) {
+        core *= ranks[n];
+        factors += ranks[n] * ((double)on->shape[n] - ranks[n]);
+    }
+    return core + factors;
+}
+
+/* What noise of the residual's size leaves in a slice of the core: twice the edge of Marchenko and Pastur. */
+static double noise_in_slice(const fit *f, int mode) {
+    const model *m = &f->model;
+    double columns = (double)size_product(m->layout.order, m->size.ranks) / (double)m->size.ranks[mode];
+    double squares = pow((isnan(f->error) ? 1 : f->error) * f->run->data.norm, 2);
+    double edge = sqrt((double)m->layout.shape[mode]) + sqrt(columns);
+    return 2 * edge * edge * squares / (double)size_product(m->layout.order, m->layout.shape);
+}
+
+/* Each mode gets one more column, and those that stand out from the noise with at least a quarter of its strength, for
+ * as long as two entries are observed for each free number. Returns whether any did. */
+static bool admit_columns(const fit *f, growth *g) {
+    const model *m = &f->model;
+    double least[MAX_ORDER] = {0};
+    int admissions = 0;
+    for (int earlier = -1; earlier < admissions;) {
+        earlier = admissions;
+        for (int n = 0; n < m->layout.order; n++) {
+            int64_t next = (int64_t)g->admitted[n];
+            if (next == m->size.ranks[n] || g->slices[n][next] < least[n]) continue;
+            least[n] = fmax(least[n], fmax(g->slices[n][next] / 16, noise_in_slice(f, n)));
+            g->admitted[n]++;
+            bool is_determined = next == 0 || 2 * free_numbers(&m->layout, g->admitted) <= observed_entries(f);
+            g->admitted[n] -= !is_determined;
+            admissions += is_determined;
+        }
+    }
+    return admissions > 0;
+}
+
+static tenfold_status refresh(fit *f) {
+    tucker_use_tree(f->run, &f->model);
+    return TENFOLD_OK;
+}
+
+static tenfold_status begin(fit *f, const shelf *on) {
+    growth *g = NULL;
+    TRY(POOL_NEW(on->owner, 1, &g));
+    f->state = g;
+    g->score = INFINITY;
+    for (int n = 0; n < f->model.layout.order; n++) TRY(POOL_NEW(on->owner, f->model.size.ranks[n], &g->slices[n]));
+    TRY(keep_numbers(on, "admitted", MAX_ORDER, g->admitted));
+    for (int n = 0; n < f->model.layout.order; n++)
+        if (!(g->admitted[n] >= 0 && g->admitted[n] <= (double)f->model.size.ranks[n]))
+            return INVALID("the checkpoint's guess at the gaps is damaged");
+    TRY(keep_numbers(on, "score", 1, &g->score));
+    return refresh(f);
+}
+
+static tenfold_status step(fit *f) {
+    growth *g = f->state;
+    growth present = *g;
+    tensor core = model_core(&f->model, 0);
+    sweep_report report;
+    TRY(tucker_sweep(f->run, &f->model, f->history.count == 0 ? SKETCH_SWEEP : ROUGH_SWEEP, &report));
+    for (int n = 0; n < core.layout.order; n++) TRY(tensor_slice_squares(&core, n, g->slices[n]));
+    for (int n = 0; f->history.count == 0 && n < core.layout.order; n++) present.admitted[n] = 1;
+    for (int n = 0; n < core.layout.order; n++) tensor_clear_slices(&core, n, (int64_t)present.admitted[n]);
+    TRY(fit_measure(f));
+    *g = present;
+    return TENFOLD_OK;
+}
+
+/* A sweep closes about the observed share of the way. A size must repay its numbers by generalised cross-validation. */
+static tenfold_status review(fit *f) {
+    growth *g = f->state;
+    double share = dataset_observed_share(&f->run->data);
+    double score = f->error / (1 - free_numbers(&f->model.layout, g->admitted) / observed_entries(f));
+    f->is_finished = run_is_overdue(f->run) || f->error < 100 * dtype_epsilon(f->model.type);
+    if (f->is_finished || !(f->earlier_objective - f->error < 0.1 * share * f->error)) return TENFOLD_OK;
+    f->is_finished = !(score < 0.97 * g->score) || !admit_columns(f, g);
+    g->score = score;
+    TRY(team_share(f->run->team, sizeof g->admitted, g->admitted));
+    return team_share(f->run->team, sizeof f->is_finished, &f->is_finished);
+}
+
+static tenfold_status find_guess(run *r, const int64_t *ranks) {
+    static const method growing_fit = {"guessing gaps", begin, step, refresh, .review = review};
+    shelf on = shelf_within(&r->shelf, "guess", NULL);
+    run preparing = run_preparing(r, (stop_rules){.max_iterations = MOST_SWEEPS});
+    model *m = NULL;
+    TRY(POOL_NEW(on.owner, 1, &m));
+    TRY(tucker_create(on.owner, r, ranks, m));
+    TRY(tucker_randomise(m, run_key(r, "guess", 0)));
+    dataset_clear_missing(&r->data);
+    preparing.holds_guess = true;
+    TRY(iterate(&preparing, &on, &growing_fit, NULL, m, NULL));
+    r->guess = m;
+    return TENFOLD_OK;
+}
+
+tenfold_status guess_gaps(run *r, const int64_t *ranks) {
+    double unused = 0;
+    if (!r->data.mask) return TENFOLD_OK;
+    TRY(r->guess ? model_residual(r->guess, &r->data, &unused) : find_guess(r, ranks));
+    tree_forget(r->tree);
+    r->holds_guess = true;
+    return TENFOLD_OK;
+}
