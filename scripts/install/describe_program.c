@@ -92,7 +92,7 @@ static void print_completion_commands(void) {
 static const char *completions_of(const tenfold_option_info *option) {
     for (int i = 0; i < option_count; i++)
         if (option == &option_table[i].info && option_table[i].choices) return option_table[i].choices;
-    if (strcmp(option->name, "init") == 0) return "auto random svd algebraic /";
+    if (strcmp(option->name, "init") == 0) return "auto random svd algebraic purest /";
     return text_has_word("FILE MODEL X", option->placeholder) ? "/" : "";
 }
 

@@ -24,7 +24,7 @@ const option_row option_table[] = {
 
     {{"method", "M", "auto", SOLVERS " bench", "the algorithm; auto is the fastest way to a good answer"},
      .type = OPTION_CHOICE, .choices = "auto als gd lbfgs gn hosvd sthosvd hooi"},
-    {{"init", "START", "auto", SOLVERS " bench", "auto, random, svd, algebraic, or a model file"},
+    {{"init", "START", "auto", SOLVERS " bench", "auto, random, svd, algebraic, purest, or a model file"},
      .type = OPTION_TEXT},
     {{"starts", "K", NULL, SOLVERS " bench", "keep the best of K starts"},
      .type = OPTION_INTEGER, .least = 1, .most = 1000},

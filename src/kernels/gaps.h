@@ -15,7 +15,8 @@ typedef struct product_model {
     const void *slow, *fast; /* [depth][rows] and [depth][columns] */
     const mask_word *mask;   /* may be NULL */
     int64_t first_bit;
-    bool fills; /* or else x is only read */
+    bool fills;      /* or else x is only read */
+    double momentum; /* if not 0, a gap is filled with x + momentum (x − the value), and the result means nothing */
 } product_model;
 
 /* Runs of the rows of a dense table in double precision, whose width is a multiple of RUN_WIDTH_STEP. */

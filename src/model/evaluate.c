@@ -14,7 +14,6 @@ typedef struct tile_action {
     double (*apply)(const struct tile_action *action, const block *tile, const block *values, int64_t offset);
     const dataset *data;
     double momentum;
-    bool is_residual;
 } tile_action;
 
 typedef struct visit {
@@ -34,8 +33,8 @@ static tenfold_status visit_tiles(const visit *job, int64_t first, int64_t end, 
     for (int64_t i = first; i < end; i++) {
         box place = tiling_tile(&job->tiles, i);
         block tile = block_part(job->x, &place);
-        if (job->action.is_residual && job->m->weights && tile_suits_residual_cp(&tile)) {
-            TRY(tile_residual_cp(job->m, &memo, job->action.data, &tile, sum));
+        if (job->action.data && tile_suits_product(job->m, &tile)) {
+            TRY(tile_impute(job->m, job->cores, &memo, job->action.data, &tile, job->action.momentum, sum));
             continue;
         }
         block values = block_over(tile.type, tile.storage, &place, buffer);
@@ -175,7 +174,7 @@ tenfold_status model_reconstruct(const model *m, const tensor *x) {
 tenfold_status model_residual(const model *m, const dataset *data, double *squares) {
     *squares = 0;
     TRY(tensor_announce_passes(&data->x, 1, (double)m->factors[0].local.columns));
-    TRY(visit_block(m, &data->x.local, (tile_action){compare_values, data, .is_residual = true}, squares));
+    TRY(visit_block(m, &data->x.local, (tile_action){compare_values, data, 0}, squares));
     return team_total(m->layout.team, 1, squares);
 }
 

@@ -20,7 +20,8 @@ static tenfold_status khatri_rao_of_axes(pool *owner, const model *m, const bloc
         parts[axis - first] = rows_in(&m->factors[mode], &tile->box, mode);
         rows *= tile->box.extent[mode];
     }
-    TRY(matrix_create(&scratch, dtype_wide(m->type), rows, m->size.terms, &product));
+    TRY(matrix_create(&scratch, dtype_wide(m->type), rows,
+                      m->factors[axis_mode(tile->storage, tile->box.order, first)].local.columns, &product));
     matrix_khatri_rao(end - first, parts, product);
     if (weights) matrix_scale_columns(product, weights);
     return matrix_convert(owner, product, TRANSPOSED, tile->type, result);
@@ -69,16 +70,67 @@ tenfold_status tile_values_cp(const model *m, tile_memo *memo, const block *valu
                                    slow.data, .out = values->data});
 }
 
-bool tile_suits_residual_cp(const block *tile) {
-    sandwich sides = block_around(tile, axis_mode(tile->storage, tile->box.order, squarest_border(tile)));
-    return sides.left >= LEAST_PRODUCT_ROWS && sides.depth * sides.right >= LEAST_PRODUCT_COLUMNS;
+int cheapest_expansion(const int64_t *ranks, const int64_t *extents, int order, unsigned done) {
+    int best = 0;
+    for (int n = 1; n < order; n++)
+        if (!(done & 1U << n) && (done & 1U << best || extents[n] * ranks[best] < extents[best] * ranks[n])) best = n;
+    return best;
 }
 
-tenfold_status tile_residual_cp(const model *m, tile_memo *memo, const dataset *data, const block *tile,
-                                double *squares) {
+/* A term's core times its rows of the factors, in all modes but those whose bits are set in `done`. */
+static tenfold_status expand_term(pool *owner, const model *m, const block *cores, int64_t term, const box *tile,
+                                  unsigned done, block *result) {
+    engine one_thread = {m->layout.team->cpu.kernel, 1};
+    *result = cores[term];
+    while (done + 1 != 1U << tile->order) {
+        int mode = cheapest_expansion(cores[term].box.extent, tile->extent, tile->order, done);
+        factor columns = model_term_factor(m, term, mode);
+        TRY(block_multiply(owner, &one_thread, result, mode, rows_in(&columns, tile, mode), PLAIN, tile->start[mode],
+                           result));
+        done |= 1U << mode;
+    }
+    return TENFOLD_OK;
+}
+
+tenfold_status tile_values_terms(const model *m, const block *cores, const block *values) {
+    for (int64_t term = 0; term < m->size.terms; term++) {
+        SCOPED_POOL(scratch);
+        block part;
+        TRY(expand_term(&scratch, m, cores, term, &values->box, 0, &part));
+        matrix_axpby(1, block_as_row(&part), term == 0 ? 0 : 1, block_as_row(values));
+    }
+    return TENFOLD_OK;
+}
+
+/* As a matrix, the tile is the terms, expanded in all but the fastest mode, times that mode's factor. */
+static tenfold_status factorise_terms(pool *owner, const model *m, const block *cores, tile_memo *memo,
+                                      const block *tile, matrix *slow) {
+    int order = tile->box.order;
+    int last = axis_mode(tile->storage, order, order - 1);
+    int64_t rows = box_size(&tile->box) / tile->box.extent[last];
+    TRY(recall_fast_axes(m, tile, order - 1, memo));
+    TRY(matrix_create(owner, tile->type, memo->fast.rows, rows, slow));
+    for (int64_t term = 0, first = 0; term < m->size.terms; first += cores[term++].box.extent[last]) {
+        int64_t rank = cores[term].box.extent[last];
+        block part;
+        TRY(expand_term(owner, m, cores, term, &tile->box, 1U << last, &part));
+        matrix_assign(matrix_rows(*slow, first, rank), matrix_over(part.type, rows, rank, part.data), TRANSPOSED);
+    }
+    return TENFOLD_OK;
+}
+
+bool tile_suits_product(const model *m, const block *tile) {
+    int border = m->weights ? squarest_border(tile) : tile->box.order - 1;
+    sandwich sides = block_around(tile, axis_mode(tile->storage, tile->box.order, border));
+    return !m->core_layout && sides.left >= LEAST_PRODUCT_ROWS && sides.depth * sides.right >= LEAST_PRODUCT_COLUMNS;
+}
+
+tenfold_status tile_impute(const model *m, const block *cores, tile_memo *memo, const dataset *data, const block *tile,
+                           double momentum, double *squares) {
     SCOPED_POOL(scratch);
     matrix slow;
-    TRY(factorise_tile(&scratch, m, memo, tile, &slow));
+    TRY(cores ? factorise_terms(&scratch, m, cores, memo, tile, &slow)
+              : factorise_tile(&scratch, m, memo, tile, &slow));
     product_model job = {.rows = slow.columns,
                          .columns = memo->fast.columns,
                          .depth = slow.rows,
@@ -87,32 +139,8 @@ tenfold_status tile_residual_cp(const model *m, tile_memo *memo, const dataset *
                          .fast = memo->fast.data,
                          .mask = data->mask,
                          .first_bit = block_offset(&data->x.local, tile->box.start),
-                         .fills = dataset_is_filled(data)};
+                         .fills = dataset_is_filled(data),
+                         .momentum = momentum};
     *squares += kernel_gap_loops(m->layout.team->cpu.kernel, tile->type)->impute_product(&job);
-    return TENFOLD_OK;
-}
-
-int cheapest_expansion(const int64_t *ranks, const int64_t *extents, int order, unsigned done) {
-    int best = 0;
-    for (int n = 1; n < order; n++)
-        if (!(done & 1U << n) && (done & 1U << best || extents[n] * ranks[best] < extents[best] * ranks[n])) best = n;
-    return best;
-}
-
-tenfold_status tile_values_terms(const model *m, const block *cores, const block *values) {
-    engine one_thread = {m->layout.team->cpu.kernel, 1};
-    int order = values->box.order;
-    for (int64_t term = 0; term < m->size.terms; term++) {
-        SCOPED_POOL(scratch);
-        block part = cores[term];
-        for (unsigned done = 0; done + 1 != 1U << order;) {
-            int mode = cheapest_expansion(cores[term].box.extent, values->box.extent, order, done);
-            factor columns = model_term_factor(m, term, mode);
-            TRY(block_multiply(&scratch, &one_thread, &part, mode, rows_in(&columns, &values->box, mode), PLAIN,
-                               values->box.start[mode], &part));
-            done |= 1U << mode;
-        }
-        matrix_axpby(1, block_as_row(&part), term == 0 ? 0 : 1, block_as_row(values));
-    }
     return TENFOLD_OK;
 }

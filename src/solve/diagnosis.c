@@ -27,7 +27,8 @@ static bool cancels(const terms *all, int64_t j) {
     if (norm_of(all, j) > 3 * all->norm) return true;
     for (int64_t k = 0; k < all->products.rows; k++) {
         double smaller = fmin(norm_of(all, j), norm_of(all, k));
-        double together = pow(norm_of(all, j), 2) + pow(norm_of(all, k), 2) + 2 * creal(matrix_get(all->products, j, k));
+        double together =
+            pow(norm_of(all, j), 2) + pow(norm_of(all, k), 2) + 2 * creal(matrix_get(all->products, j, k));
         if (smaller > 0.1 * all->norm && together < 0.3 * smaller * smaller) return true;
     }
     return false;
@@ -75,6 +76,7 @@ tenfold_status warn_of_terms(run *r) {
                       option_given(r->options, "constraint") ? ", weaker constraints or more --starts" : ""));
     TRY(list_terms(&scratch, &all, cancels, "degenerate", &names));
     if (!names) return TENFOLD_OK;
-    return json_warn(r->summary, "the fit is degenerate: large terms cancel each other, so %s may mean nothing alone; try %s%s",
+    return json_warn(r->summary,
+                     "the fit is degenerate: large terms cancel each other, so %s may mean nothing alone; try %s%s",
                      names, shrinking, constraining[kind]);
 }

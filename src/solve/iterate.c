@@ -74,7 +74,7 @@ static const char *stop_reason(const fit *f) {
     const stop_rules *rules = &f->run->rules;
     if (f->history.count > 0) {
         if (rules->target_error > 0 && f->error <= rules->target_error) return "target_error";
-        if (f->is_finished || (rules->tol > 0 && has_converged(f))) return "tol";
+        if (f->is_finished || run_is_overdue(f->run) || (rules->tol > 0 && has_converged(f))) return "tol";
         if (f->change < rules->step_tol) return "step_tol";
     }
     bool can_compare = f->history.count > 1;

@@ -37,7 +37,8 @@ typedef struct method {
     tenfold_status (*step)(fit *f);
 
     /* The rest may be NULL. An alternating method has `refresh`, which takes note of a model that was changed from
-     * outside. It then gets momentum: on the model if it can `extrapolate` it, and otherwise on gaps that are filled. */
+     * outside. It then gets momentum: on the model if it can `extrapolate` it, and otherwise on gaps that are filled.
+     */
     tenfold_status (*refresh)(fit *f);
     tenfold_status (*extrapolate)(fit *f, double momentum);
     tenfold_status (*review)(fit *f); /* after each iteration; it announces no work */

@@ -3,8 +3,6 @@
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 #include "base/json.h"
 #include "dist/collectives.h"
@@ -39,10 +37,12 @@ static tenfold_status survey_mode(run *r, int mode, sparsest_slice *result) {
     if (empty == 0) return TENFOLD_OK;
     if (empty == 1)
         return json_warn(r->summary,
-                         "slice %" PRId64 " of mode %d has no observed entry, so the data say nothing of the model there",
+                         "slice %" PRId64
+                         " of mode %d has no observed entry, so the data say nothing of the model there",
                          first, mode);
     return json_warn(r->summary,
-                     "%" PRId64 " slices of mode %d have no observed entry, so the data say nothing of the model there; "
+                     "%" PRId64
+                     " slices of mode %d have no observed entry, so the data say nothing of the model there; "
                      "the first is slice %" PRId64,
                      empty, mode, first);
 }
@@ -98,7 +98,6 @@ static tenfold_status find_amplification(const run *r, sparsest_slice slice, dou
     if (team_is_root(r->team)) TRY(largest_share(whole, in_gaps, 1e-7, &share));
     TRY(team_share(r->team, sizeof share, &share));
     *amplification = share < 1 - 1e-9 ? sqrt(fmax(0, share) / (1 - share)) : INFINITY;
-    if (getenv("DBG")) fprintf(stderr, "mode %d slice %ld gaps %g amp %g\n", slice.mode, slice.index, slice.gaps, *amplification);
     return TENFOLD_OK;
 }
 

@@ -34,7 +34,7 @@ tenfold_status run_pause(run *r, const char *phase) {
 }
 
 bool run_is_overdue(const run *r) {
-    return r->watch && r->watch->wish;
+    return r->watch && r->watch->wish && r->watch->run != r;
 }
 
 static tenfold_status poll_with_others(void *context) {

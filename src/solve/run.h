@@ -53,7 +53,7 @@ run run_preparing(const run *r, stop_rules rules);
 /* To be called after a long phase has been computed and put on the shelf, and not when it was restored from there.
  * Shows the phase, saves a checkpoint if one is due, and may return RUN_STOPPED. */
 MUST_CHECK tenfold_status run_pause(run *r, const char *phase);
-/* Whether the run was asked to stop, and goes on only for want of a model. */
+/* Whether this run prepares one that was asked to stop, and that goes on only for want of a model. */
 bool run_is_overdue(const run *r);
 
 /* Has the root do a job on its solo team. The others wait, and join in whenever it polls. */

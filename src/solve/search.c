@@ -6,6 +6,7 @@
 #include "dist/collectives.h"
 #include "linalg/factorise.h"
 #include "model/match.h"
+#include "solve/compress/guess.h"
 
 enum {
     MOST_ATTEMPTS = 24,
@@ -32,9 +33,9 @@ static double sweep_work(tenfold_dtype type, int order, const int64_t *shape, in
     return 1.5 * work_of_pass(type, (double)size_product(order, shape), (double)width);
 }
 
-/* Half a second buys a thousand sweeps. */
+/* Half a second must buy a few attempts. */
 bool search_is_small(tenfold_dtype type, int order, const int64_t *shape, int64_t width) {
-    return 1000 * sweep_work(type, order, shape, width) <= WORK_PER_SECOND / 2;
+    return 200 * sweep_work(type, order, shape, width) <= WORK_PER_SECOND / 2;
 }
 
 static int64_t width_of(const model *m) {
@@ -43,10 +44,11 @@ static int64_t width_of(const model *m) {
     return width;
 }
 
-/* A stage may cost what 100 sweeps over the tensor do: at least half a second, and at most 20 for which all wait. */
-static double budget_for(const model *m) {
+/* A stage may cost what 100 sweeps over the tensor do, but no more than 20 seconds, for which all processes wait. The
+ * stages of a small problem share a second. */
+static double budget_for(const model *m, int stages) {
     double sweeps = 100 * sweep_work(m->type, m->layout.order, m->layout.shape, width_of(m));
-    return fmin(fmax(sweeps, WORK_PER_SECOND / 2), 20 * WORK_PER_SECOND);
+    return fmin(fmax(sweeps, WORK_PER_SECOND / stages), 20 * WORK_PER_SECOND);
 }
 
 /* The squares that white noise would leave in the core, judged by what the compression left out; 0 where that is too
@@ -93,15 +95,20 @@ tenfold_status search_improve(const run *small, const method *how, int64_t itera
     return TENFOLD_OK;
 }
 
-/* The second stage begins with the first one's result. */
+/* The second stage begins with the first one's result. Its other starts find the best model's values in the gaps. */
 static tenfold_status begin_attempt(const stage *s, run *small, const model *m) {
     const search_request *request = s->request;
     int64_t attempt = (int64_t)s->tally[ATTEMPTS];
     double unused = 0;
     model_copy(m, &s->best);
-    if (!s->is_on_core) return attempt == 0 ? TENFOLD_OK : request->randomise(small, request, attempt, m);
-    TRY(request->start(small, request, attempt, m));
-    return request->refine ? search_improve(small, request->sweep, FIRST_SWEEPS, m, &unused) : TENFOLD_OK;
+    if (s->is_on_core) {
+        TRY(request->start(small, request, attempt, m));
+        return request->refine ? search_improve(small, request->sweep, FIRST_SWEEPS, m, &unused) : TENFOLD_OK;
+    }
+    if (attempt == 0) return TENFOLD_OK;
+    small->guess = &s->best;
+    TRY(guess_gaps(small, NULL));
+    return request->randomise(small, request, attempt, m);
 }
 
 /* Iterates for a fifth of a second at most, so that little is lost when the run is stopped. */
@@ -181,19 +188,9 @@ static tenfold_status sketch_a_model(void *context) {
 
 /* Takes the root's best model to the tensor. */
 static tenfold_status lift(const stage *s, const model *m) {
-    run *r = s->outer;
-    TRY(model_share(r->team, &s->best));
-    for (int n = 0; n < m->layout.order; n++) {
-        matrix small = s->best.factors[n].local;
-        matrix own = m->factors[n].local;
-        if (s->is_on_core)
-            matrix_multiply(1, s->request->compressed->bases[n].local, PLAIN, small, PLAIN, 0, own);
-        else
-            matrix_copy(own, matrix_rows(small, split_start(&m->factors[n].rows), own.rows));
-    }
-    model_copy_cores(m, &s->best);
-    TRY(s->request->prepare(r, s->request->settings, m));
-    return fit_draft(r, m);
+    TRY(compression_lift(s->is_on_core ? s->request->compressed : NULL, &s->best, m));
+    TRY(s->request->prepare(s->outer, s->request->settings, m));
+    return fit_draft(s->outer, m);
 }
 
 static bool is_over(const stage *s) {
@@ -223,18 +220,24 @@ static tenfold_status run_stage(stage *s, const shelf *on, const model *m) {
     return TENFOLD_OK;
 }
 
+static bool has_second_stage(const run *r, const search_request *request, const model *m) {
+    const layout *whole = &m->layout;
+    bool is_compressed = box_size(&request->compressed->core.local.box) < size_product(whole->order, whole->shape);
+    return request->is_open && request->polish && search_is_small(m->type, whole->order, whole->shape, width_of(m)) &&
+           (is_compressed || r->data.mask || option_given(r->options, "constraint"));
+}
+
 tenfold_status search(run *r, const shelf *on, const search_request *request, const model *m) {
     SCOPED_POOL(scratch);
     const compression *c = request->compressed;
     shelf on_core = shelf_within(on, "core", &scratch);
     shelf on_whole = shelf_within(on, "whole", &scratch);
-    stage s = {r, request, true, .budget = budget_for(m), .noise = noise_in_core(&r->data, c, m)};
+    int stages = 1 + has_second_stage(r, request, m);
+    stage s = {r, request, true, .budget = budget_for(m, stages), .noise = noise_in_core(&r->data, c, m)};
     TRY(dataset_of_tensor(&c->core, &s.data));
     TRY(model_create(on_core.owner, &m->size, c->core.local.type, &c->core.layout, &s.best));
     TRY(run_stage(&s, &on_core, m));
-    if (!request->is_open || !request->polish ||
-        !search_is_small(m->type, m->layout.order, m->layout.shape, width_of(m)))
-        return TENFOLD_OK;
+    if (stages == 1) return TENFOLD_OK;
     s.is_on_core = false;
     s.outside = c->outside;
     TRY(dataset_gather(&scratch, &r->data, &s.data));

@@ -19,6 +19,8 @@ tenfold_status request_check(pool *owner, const char *command, const request *jo
     TRY(options_check_for(job->options, command));
     if (option_given(job->options, "checkpoint-every") && !option_given(job->options, "checkpoint"))
         return INVALID("--checkpoint-every needs --checkpoint");
+    if (option_is(job->options, "init", "purest") && job->kind != TENFOLD_LL1)
+        return INVALID("--init purest is for ll1");
     return solver_of(command, job->kind)->check(owner, job, size);
 }
 
@@ -29,5 +31,5 @@ tenfold_status request_check_choice(const request *job, const char *option, cons
 }
 
 bool init_is_file(const tenfold_options *options) {
-    return !text_has_word("auto random svd algebraic", option_text(options, "init"));
+    return !text_has_word("auto random svd algebraic purest", option_text(options, "init"));
 }

@@ -91,9 +91,9 @@ static tenfold_status tell_of_wish(const watch *w) {
     const char *cause = strcmp(w->wish, "signal") == 0 ? "a signal" : "--time-limit";
     const char *path = option_text(w->run->options, "checkpoint");
     if (!w->stop)
-        return json_warn(summary,
-                         "went on in spite of %s, since there was no model to write yet; --checkpoint lets it stop sooner",
-                         cause);
+        return json_warn(
+            summary, "went on in spite of %s, since there was no model to write yet; --checkpoint lets it stop sooner",
+            cause);
     if (!w->checkpoint) return json_warn(summary, "stopped by %s, so the model may be unfinished", cause);
     if (w->has_advanced || !checkpoint_was_resumed(w->checkpoint))
         return json_warn(summary, "stopped by %s; the same command goes on from %s", cause, path);

@@ -36,7 +36,19 @@ static tenfold_status find_infinity(const tensor *x, int64_t *first) {
     return TENFOLD_OK;
 }
 
-/* The slow way, for a tensor with missing entries, infinities or an extreme magnitude. */
+static tenfold_status sum_observed(const tensor *x, tensor_facts *facts) {
+    const block *own = &x->local;
+    int64_t missing = 0;
+    double squares =
+        elements(own->type)->observed_squares(box_size(&own->box), own->data, ldexp(1, -facts->exponent), &missing);
+    double sums[2] = {squares, (double)missing};
+    TRY(team_total(x->layout.team, 2, sums));
+    facts->norm = sqrt(sums[0]);
+    facts->missing = (int64_t)sums[1];
+    return TENFOLD_OK;
+}
+
+/* The slow way, for a tensor with infinities or an extreme magnitude. */
 static tenfold_status inspect_tensor(const tensor *x, tensor_facts *facts) {
     const block *own = &x->local;
     int64_t size = box_size(&own->box);
@@ -49,18 +61,14 @@ static tenfold_status inspect_tensor(const tensor *x, tensor_facts *facts) {
     double least_normal = dtype_is_single(own->type) ? FLT_MIN : DBL_MIN;
     facts->shift_loses_digits = facts->exponent > 0 && found.smallest < ldexp(least_normal, facts->exponent);
     TRY(team_any(x->layout.team, &facts->shift_loses_digits));
-    double scale = ldexp(1, -facts->exponent);
-    double sums[2] = {elements(own->type)->observed_squares(size, own->data, scale), (double)found.missing};
-    TRY(team_total(x->layout.team, 2, sums));
-    facts->norm = sqrt(sums[0]);
-    facts->missing = (int64_t)sums[1];
-    return TENFOLD_OK;
+    return sum_observed(x, facts);
 }
 
 tenfold_status tensor_find_facts(const tensor *dense, tensor_facts *facts) {
     double squares = 0;
     TRY(tensor_squares(dense, &squares));
     tensor_facts found = {.known = true, .norm = sqrt(squares), .first_infinity = -1};
+    if (isnan(found.norm)) TRY(sum_observed(dense, &found));
     if (!is_moderate(dense->local.type, found.norm)) TRY(inspect_tensor(dense, &found));
     *facts = found;
     return TENFOLD_OK;
@@ -147,8 +155,8 @@ tenfold_status dataset_gather(pool *owner, const dataset *data, dataset *result)
     const layout *on = &data->x.layout;
     const block *own = &data->x.local;
     box place = team_is_root(on->team) ? box_whole(on->order, on->shape) : box_nothing(on->order);
-    *result =
-        (dataset){.x.layout = layout_solo(on->team, on->order, on->shape), .norm = data->norm, .missing = data->missing};
+    *result = (dataset){
+        .x.layout = layout_solo(on->team, on->order, on->shape), .norm = data->norm, .missing = data->missing};
     TRY(block_create(owner, dtype_wide(own->type), C_ORDER, &place, &result->x.local));
     if (data->mask) elements(own->type)->set_missing(box_size(&own->box), own->data, data->mask, NAN);
     TRY(exchange(&on->team->all, own, &result->x.local));

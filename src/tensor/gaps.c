@@ -3,6 +3,17 @@
 #include <string.h>
 
 #include "dist/collectives.h"
+#include "kernels/elements.h"
+
+tenfold_status gaps_fill_with_mean(const dataset *data) {
+    const block *own = &data->x.local;
+    const layout *on = &data->x.layout;
+    double sum = elements(own->type)->real_sum(box_size(&own->box), own->data);
+    TRY(team_total(on->team, 1, &sum));
+    double mean = sum / (double)(size_product(on->order, on->shape) - data->missing);
+    elements(own->type)->set_missing(box_size(&own->box), own->data, data->mask, mean);
+    return TENFOLD_OK;
+}
 
 tenfold_status gaps_by_slice(const dataset *data, int mode, double *counts) {
     const block *own = &data->x.local;
@@ -41,5 +52,41 @@ tenfold_status gaps_keep_alone(const dataset *data, int mode, int64_t slice, con
             if (!is_gap[row / to.depth * to.right + r])
                 memset(dtype_advance(x->local.type, x->local.data, row * to.right + r), 0,
                        (size_t)dtype_bytes(x->local.type));
+    return TENFOLD_OK;
+}
+
+static bool is_own_gap(const dataset *data, const int64_t *index) {
+    const block *own = &data->x.local;
+    for (int n = 0; n < own->box.order; n++)
+        if (index[n] < own->box.start[n] || index[n] >= own->box.start[n] + own->box.extent[n]) return false;
+    return mask_is_set(data->mask, block_offset(own, index));
+}
+
+/* 1 or −1 if this process holds a gap at the sample's place or at its neighbour along the mode, and 0 for both. */
+static double step_at_sample(const dataset *data, int64_t sample, int mode) {
+    const layout *on = &data->x.layout;
+    random_key key = random_branch(random_stream(0, "gaps"), mode);
+    int64_t index[MAX_ORDER] = {0};
+    for (int n = 0; n < on->order; n++)
+        index[n] = (int64_t)(random_uniform(key, sample * on->order + n) * (double)on->shape[n]) % on->shape[n];
+    bool here = is_own_gap(data, index);
+    index[mode] = (index[mode] + 1) % on->shape[mode];
+    return here - is_own_gap(data, index);
+}
+
+tenfold_status gaps_are_scattered(const dataset *data, bool *result) {
+    enum { SAMPLES = 1 << 12 };
+    SCOPED_POOL(scratch);
+    const layout *on = &data->x.layout;
+    double observed = dataset_observed_share(data);
+    double by_chance = 2 * observed * (1 - observed) * SAMPLES;
+    matrix steps;
+    TRY(matrix_create(&scratch, TENFOLD_FLOAT64, 1, SAMPLES, &steps));
+    *result = true;
+    for (int n = 0; n < on->order && *result; n++) {
+        for (int64_t i = 0; i < SAMPLES; i++) matrix_set(steps, 0, i, step_at_sample(data, i, n));
+        TRY(group_sum(&on->team->all, steps));
+        *result = on->shape[n] == 1 || matrix_squares(steps) > 0.8 * by_chance;
+    }
     return TENFOLD_OK;
 }

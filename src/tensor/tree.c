@@ -73,7 +73,8 @@ int64_t tree_result_columns(const tree *t, int mode) {
     int64_t columns = 0;
     for (int64_t term = 0; term < t->terms; term++) {
         int64_t product = 1;
-        for (int m = 0; m < t->whole.local.box.order; m++) product = size_times(product, m == mode ? 1 : term_rank(t, term, m));
+        for (int m = 0; m < t->whole.local.box.order; m++)
+            product = size_times(product, m == mode ? 1 : term_rank(t, term, m));
         columns += product;
     }
     return columns;
@@ -102,7 +103,8 @@ static tenfold_status reserve(node *at, tenfold_dtype type, int64_t count) {
 
 /* The rows of a factor that `x` touches. It may be a slab of the tree's block. */
 static matrix rows_for(const tree *t, const block *x, int mode) {
-    return matrix_rows(t->factors[mode].local, x->box.start[mode] - t->whole.local.box.start[mode], x->box.extent[mode]);
+    return matrix_rows(t->factors[mode].local, x->box.start[mode] - t->whole.local.box.start[mode],
+                       x->box.extent[mode]);
 }
 
 /* Dense, and `a` itself where that will do. */
@@ -193,7 +195,8 @@ static void copy_leaf(const tree *t, int mode, matrix result) {
         block to = block_over(result.type, C_ORDER, &place, matrix_at(result, 0, column));
         to.box.extent[mode] = result.rows;
         to.stride[mode] = result.stride;
-        block from = {t->whole.local.type, C_ORDER, to.box, .data = dtype_advance(t->whole.local.type, leaf->data, column * result.rows)};
+        block from = {t->whole.local.type, C_ORDER, to.box,
+                      .data = dtype_advance(t->whole.local.type, leaf->data, column * result.rows)};
         int64_t stride = result.rows;
         from.stride[mode] = 1;
         for (int k = 0; k < leaf->done_count; stride *= place.extent[leaf->done[k++]])
@@ -242,7 +245,8 @@ static tenfold_status contract_locally(tree *t, const block *x, int mode, matrix
 }
 
 tenfold_status tree_contract(tree *t, int mode, const factor *result) {
-    TRY(tensor_announce_passes(&t->whole, 1.0 / (t->whole.local.box.order - 1), (double)t->factors[mode].local.columns));
+    TRY(tensor_announce_passes(&t->whole, 1.0 / (t->whole.local.box.order - 1),
+                               (double)t->factors[mode].local.columns));
     if (box_size(&t->whole.local.box) == 0)
         matrix_zero(result->local);
     else

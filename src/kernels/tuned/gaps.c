@@ -66,6 +66,7 @@ INLINE vector impute_tile(int vectors, const product_model *job, corner at) {
     outer_tile tile;
     multiply_tile(&tile, vectors, job, at);
     vector squares = {0};
+    lane_indices fresh = lane_numbers() >= (lane_index)at.lanes_done;
     int64_t columns = job->columns, place = at.row * columns + at.column;
     UNROLLED for (int i = 0; i < TILE_ROWS; i++, place += columns) {
         if (i < at.rows_done) continue;
@@ -75,11 +76,15 @@ INLINE vector impute_tile(int vectors, const product_model *job, corner at) {
             vector fitted = outer_tile_result(&tile, i, v);
             vector kept = filled(load(x), fitted, lanes_of_bits(bits));
             prefetch((uintptr_t)x + (uintptr_t)(TILE_ROWS * SCALAR_BYTES * columns));
-            if (job->fills) store(x, kept);
+            if (job->momentum != 0)
+                store(x,
+                      filled(load(x), load(x) + (real)job->momentum * (load(x) - fitted), lanes_of_bits(bits) & fresh));
+            else if (job->fills)
+                store(x, kept);
             squares += (kept - fitted) * (kept - fitted);
         }
     }
-    return (vector)((lane_indices)squares & (lane_numbers() >= (lane_index)at.lanes_done));
+    return (vector)((lane_indices)squares & fresh);
 }
 
 static double impute_product(const product_model *given) {

@@ -77,6 +77,17 @@ static double squares(int64_t count, const void *x) {
     return sum_lanes(lanes);
 }
 
+static double real_sum(int64_t count, const void *x) {
+    const real *values = x;
+    double lanes[LANES] = {0};
+    int64_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+#pragma GCC unroll 8
+        for (int lane = 0; lane < LANES; lane++) lanes[lane] += values[PARTS * (i + lane)];
+    for (; i < count; i++) lanes[0] += values[PARTS * i];
+    return sum_lanes(lanes);
+}
+
 static survey inspect(int64_t count, const void *x) {
     const real *parts = x;
     survey found = {.smallest = INFINITY};
@@ -93,15 +104,20 @@ static survey inspect(int64_t count, const void *x) {
 }
 
 /* By halves, since errors are estimated from the difference between this sum and others. */
-static double observed_squares(int64_t count, const void *x, double scale) {
+static double observed_squares(int64_t count, const void *x, double scale, int64_t *missing) {
+    const scalar *values = x;
     if (count > 256)
-        return observed_squares(count / 2, x, scale) +
-               observed_squares(count - count / 2, (const scalar *)x + count / 2, scale);
+        return observed_squares(count / 2, x, scale, missing) +
+               observed_squares(count - count / 2, values + count / 2, scale, missing);
     double sum = 0;
+    double gaps = 0;
+#pragma omp simd reduction(+ : sum, gaps)
     for (int64_t i = 0; i < count; i++) {
-        double square = squared(scale * ((const scalar *)x)[i]);
+        double square = squared(scale * values[i]);
         sum += isnan(square) ? 0 : square;
+        gaps += isnan(square) ? 1 : 0;
     }
+    *missing += (int64_t)gaps;
     return sum;
 }
 
@@ -128,6 +144,7 @@ const element_loops TYPED(elements) = {
     .conjugate = conjugate,
     .inner = inner,
     .squares = squares,
+    .real_sum = real_sum,
     .inspect = inspect,
     .observed_squares = observed_squares,
     .take_missing = take_missing,

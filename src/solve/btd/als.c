@@ -135,9 +135,10 @@ static tenfold_status sweep_nonnegative(fit *f) {
     const mode_constraint *modes = ((const constraints *)f->settings)->modes;
     bool has_free_maps = !modes[0].nonneg && !modes[1].nonneg;
     overlap sums = {0};
-    for (int n = 0; n < 2; n++)
-        TRY(has_free_maps ? update_freely(f->state, n, NULL) : update_by_columns(f->state, n, modes[n].nonneg, NULL));
-    TRY(update_by_columns(f->state, 2, modes[2].nonneg, &sums));
+    int last = modes[2].fixed ? 1 : 2;
+    for (int n = 0; n <= last; n++)
+        TRY(n < 2 && has_free_maps ? update_freely(f->state, n, n == last ? &sums : NULL)
+                                   : update_by_columns(f->state, n, modes[n].nonneg, n == last ? &sums : NULL));
     return fit_estimate(f, sums);
 }
 

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "solve/btd/methods.h"
 #include "solve/btd/positive.h"
+#include "solve/btd/purest.h"
 #include "solve/btd/search.h"
 #include "solve/btd/start.h"
 #include "solve/compress/guess.h"
@@ -40,6 +41,8 @@ static tenfold_status check(pool *owner, const request *job, model_size *size) {
     TRY(constraints_parse(job, "nonneg", &wanted));
     if (has_nonneg(&wanted) && option_is(job->options, "method", "gn"))
         return INVALID("--method gn takes no --constraint; use als or auto");
+    if (option_is(job->options, "init", "purest") && !search_plan(size, job->order, job->shape, &(search_space){0}))
+        return INVALID("--init purest would need a core on every process that is too large for these --blocks");
     return option_is(job->options, "init", "algebraic") ? check_algebraic(job, size) : TENFOLD_OK;
 }
 
@@ -85,9 +88,29 @@ static bool searches(const search_request *request) {
     return request->planned > 0 || request->is_open;
 }
 
+/* By default that start is the second for a model whose vectors are non-negative, as spectra are. */
+static bool starts_from_purest(const run *r, const problem *p, int64_t start) {
+    if (option_is(r->options, "init", "purest")) return start == 0 && !r->start;
+    return start == 1 && p->wanted.modes[2].nonneg && option_is(r->options, "init", "auto") &&
+           option_is(r->options, "method", "auto");
+}
+
+/* The maps of a raw start are far from feasible, and would pull its vectors away in the first sweeps. */
+static tenfold_status fit_maps(run *r, const shelf *outer, constraints wanted, const model *m) {
+    shelf on = shelf_within(outer, "maps", NULL);
+    run preparing = run_preparing(r, (stop_rules){100, .tol = 1e-3});
+    TRY(prepare(r, &wanted, m));
+    wanted.modes[2].fixed = true;
+    return has_nonneg(&wanted) ? iterate(&preparing, &on, &ll1_nonnegative_als, &wanted, m, NULL) : TENFOLD_OK;
+}
+
 static tenfold_status make_start(run *r, const shelf *on, const problem *p, int64_t start, const model *m) {
     search_request request = request_for(r, p, start);
     random_key key = run_key(r, "start", start);
+    if (p->compressed && starts_from_purest(r, p, start)) {
+        TRY(ll1_start_purest(p->compressed, key, m));
+        return fit_maps(r, on, p->wanted, m);
+    }
     if (p->compressed && searches(&request)) return search(r, on, &request, m);
     if (start == 0 && r->start) {
         model_copy(m, r->start);
@@ -110,7 +133,6 @@ static tenfold_status solve_start(run *r, const shelf *on, int64_t start, const 
 
 static tenfold_status solve(run *r, const model_size *size) {
     const layout *on = &r->data.x.layout;
-    int64_t count = max64(1, option_integer(r->options, "starts"));
     problem p = {.size = size};
     compression compressed;
     contest starts;
@@ -118,9 +140,11 @@ static tenfold_status solve(run *r, const model_size *size) {
     TRY(constraints_of_run(r, &p.wanted));
     r->limits.keep_bases = has_nonneg(&p.wanted);
     TRY(warn_unless_unique(r->summary, size, on->order, on->shape));
+    int64_t count = option_given(r->options, "starts") ? option_integer(r->options, "starts")
+                                                       : 1 + (can_search && starts_from_purest(r, &p, 1));
     search_request first = request_for(r, &p, 0);
     search_request last = request_for(r, &p, count - 1);
-    if (can_search && (searches(&first) || searches(&last))) {
+    if (can_search && (searches(&first) || searches(&last) || starts_from_purest(r, &p, 0))) {
         TRY(compress(r, &r->shelf, p.space.ranks, &compressed));
         p.compressed = &compressed;
     }

@@ -85,7 +85,8 @@ double coupling_work(const coupling *c) {
     const double call = 1500; /* the overhead of a small matrix product */
     double work = 0;
     for (int n = 0; n < c->order; n++)
-        work += call * (double)(c->terms * c->terms) + (double)(c->first_entry[c->terms] * c->first_column[n][c->terms]);
+        work +=
+            call * (double)(c->terms * c->terms) + (double)(c->first_entry[c->terms] * c->first_column[n][c->terms]);
     return work;
 }
 

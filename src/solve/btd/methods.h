@@ -5,7 +5,8 @@
 
 /* Alternating least squares, from a start in normal form. A sweep of ll1 has no core solve. */
 extern const method btd_als;
-/* The same for ll1 under the `constraints` that are its settings, from a start that ll1_make_nonnegative made. */
+/* The same for ll1 under the `constraints` that are its settings, from a start that ll1_make_nonnegative made. They
+ * may fix mode 2. */
 extern const method ll1_nonnegative_als;
 /* Damped Gauss-Newton, from a start in normal form. */
 extern const method btd_gauss_newton;

@@ -34,8 +34,7 @@ static tenfold_status step(fit *f) {
     double rest = fmax(0, total - report.squares);
     double gain = f->error * f->error * total - rest;
     double rounding = 16 * dtype_epsilon(f->model.type) * total;
-    bool has_settled = gain <= 0.25 * rest + rounding && !(report.last_gain > 1e-3 * rest + rounding);
-    f->is_finished = has_settled || run_is_overdue(f->run);
+    f->is_finished = gain <= 0.25 * rest + rounding && !(report.last_gain > 1e-3 * rest + rounding);
     f->error = sqrt(rest / total);
     return TENFOLD_OK;
 }
@@ -59,4 +58,17 @@ tenfold_status compress(run *r, const shelf *on, const int64_t *ranks, compressi
     layout solo = layout_solo(r->team, whole->order, ranks);
     if (!m.core_layout) return TENFOLD_OK;
     return tensor_move(on->owner, &result->core, &solo, dtype_wide(m.type), C_ORDER, &result->core);
+}
+
+tenfold_status compression_lift(const compression *c, const model *small, const model *m) {
+    TRY(model_share(m->layout.team, small));
+    for (int n = 0; n < m->layout.order; n++) {
+        const factor *a = &m->factors[n];
+        if (c)
+            matrix_multiply(1, c->bases[n].local, PLAIN, small->factors[n].local, PLAIN, 0, a->local);
+        else
+            matrix_copy(a->local, matrix_rows(small->factors[n].local, split_start(&a->rows), a->local.rows));
+    }
+    model_copy_cores(m, small);
+    return TENFOLD_OK;
 }

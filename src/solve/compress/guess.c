@@ -7,11 +7,13 @@
 #include "solve/compress/sweep.h"
 #include "solve/iterate.h"
 #include "tensor/algebra.h"
+#include "tensor/gaps.h"
 
 enum { MOST_SWEEPS = 200 };
 
 typedef struct growth {
     double admitted[MAX_ORDER]; /* each mode's leading columns that fill the gaps */
+    double gain;                /* of the latest sweep at this size */
     double score;               /* that of the size before */
     double *slices[MAX_ORDER];  /* the squares of the whole core's slices, in the latest sweep */
 } growth;
@@ -30,29 +32,30 @@ static double free_numbers(const layout *on, const double *ranks) {
     return core + factors;
 }
 
-/* What noise of the residual's size leaves in a slice of the core: twice the edge of Marchenko and Pastur. */
+/* About the most that noise of the residual's size leaves in a slice of the core. */
 static double noise_in_slice(const fit *f, int mode) {
     const model *m = &f->model;
-    double columns = (double)size_product(m->layout.order, m->size.ranks) / (double)m->size.ranks[mode];
-    double squares = pow((isnan(f->error) ? 1 : f->error) * f->run->data.norm, 2);
-    double edge = sqrt((double)m->layout.shape[mode]) + sqrt(columns);
-    return 2 * edge * edge * squares / (double)size_product(m->layout.order, m->layout.shape);
+    double edge = sqrt((double)size_product(m->layout.order, m->size.ranks) / (double)m->size.ranks[mode]);
+    for (int n = 0; n < m->layout.order; n++) edge += sqrt((double)m->layout.shape[n]);
+    return pow(edge * f->error * f->run->data.norm, 2) / (double)size_product(m->layout.order, m->layout.shape);
 }
 
-/* Each mode gets one more column, and those that stand out from the noise with at least a quarter of its strength, for
- * as long as two entries are observed for each free number. Returns whether any did. */
+/* Each mode gets its next column and those of at least half that one's squares, or more where the gaps are so few that
+ * their errors lie far below. A column must stand out from the noise, and two entries must be observed for each free
+ * number. Returns whether any was admitted. */
 static bool admit_columns(const fit *f, growth *g) {
     const model *m = &f->model;
     double least[MAX_ORDER] = {0};
+    double gap_errors = pow(f->error * f->run->data.norm, 2) * (double)f->run->data.missing / observed_entries(f);
     int admissions = 0;
     for (int earlier = -1; earlier < admissions;) {
         earlier = admissions;
         for (int n = 0; n < m->layout.order; n++) {
             int64_t next = (int64_t)g->admitted[n];
-            if (next == m->size.ranks[n] || g->slices[n][next] < least[n]) continue;
-            least[n] = fmax(least[n], fmax(g->slices[n][next] / 16, noise_in_slice(f, n)));
+            if (next == m->size.ranks[n] || g->slices[n][next] < fmax(least[n], noise_in_slice(f, n))) continue;
+            if (least[n] == 0) least[n] = fmin(g->slices[n][next] / 2, 100 * gap_errors);
             g->admitted[n]++;
-            bool is_determined = next == 0 || 2 * free_numbers(&m->layout, g->admitted) <= observed_entries(f);
+            bool is_determined = 2 * free_numbers(&m->layout, g->admitted) <= observed_entries(f);
             g->admitted[n] -= !is_determined;
             admissions += is_determined;
         }
@@ -70,11 +73,13 @@ static tenfold_status begin(fit *f, const shelf *on) {
     TRY(POOL_NEW(on->owner, 1, &g));
     f->state = g;
     g->score = INFINITY;
+    f->error = 1; /* of a core of zeros */
     for (int n = 0; n < f->model.layout.order; n++) TRY(POOL_NEW(on->owner, f->model.size.ranks[n], &g->slices[n]));
     TRY(keep_numbers(on, "admitted", MAX_ORDER, g->admitted));
     for (int n = 0; n < f->model.layout.order; n++)
         if (!(g->admitted[n] >= 0 && g->admitted[n] <= (double)f->model.size.ranks[n]))
             return INVALID("the checkpoint's guess at the gaps is damaged");
+    TRY(keep_numbers(on, "gain", 1, &g->gain));
     TRY(keep_numbers(on, "score", 1, &g->score));
     return refresh(f);
 }
@@ -93,15 +98,20 @@ static tenfold_status step(fit *f) {
     return TENFOLD_OK;
 }
 
-/* A sweep closes about the observed share of the way. A size must repay its numbers by generalised cross-validation. */
+/* A sweep closes about the observed share of the way, and its gain rises at first. A size must repay its numbers by
+ * generalised cross-validation. */
 static tenfold_status review(fit *f) {
     growth *g = f->state;
     double share = dataset_observed_share(&f->run->data);
     double score = f->error / (1 - free_numbers(&f->model.layout, g->admitted) / observed_entries(f));
-    f->is_finished = run_is_overdue(f->run) || f->error < 100 * dtype_epsilon(f->model.type);
-    if (f->is_finished || !(f->earlier_objective - f->error < 0.1 * share * f->error)) return TENFOLD_OK;
+    f->is_finished = f->error < 100 * dtype_epsilon(f->model.type);
+    double gain = (f->history.count > 1 ? f->earlier_objective : 1) - f->error;
+    bool has_settled = gain <= g->gain && gain < 0.02 * share * f->error;
+    g->gain = has_settled ? 0 : gain;
+    if (f->is_finished || !has_settled) return TENFOLD_OK;
     f->is_finished = !(score < 0.97 * g->score) || !admit_columns(f, g);
     g->score = score;
+    f->streak = 0;
     TRY(team_share(f->run->team, sizeof g->admitted, g->admitted));
     return team_share(f->run->team, sizeof f->is_finished, &f->is_finished);
 }
@@ -115,6 +125,7 @@ static tenfold_status find_guess(run *r, const int64_t *ranks) {
     TRY(tucker_create(on.owner, r, ranks, m));
     TRY(tucker_randomise(m, run_key(r, "guess", 0)));
     dataset_clear_missing(&r->data);
+    TRY(gaps_fill_with_mean(&r->data));
     preparing.holds_guess = true;
     TRY(iterate(&preparing, &on, &growing_fit, NULL, m, NULL));
     r->guess = m;

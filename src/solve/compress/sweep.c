@@ -5,8 +5,8 @@
 
 #include "dist/collectives.h"
 #include "dist/exchange.h"
-#include "solve/iterate.h"
 #include "solve/compress/subspace.h"
+#include "solve/iterate.h"
 #include "tensor/product.h"
 #include "tensor/spectrum.h"
 

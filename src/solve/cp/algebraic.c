@@ -84,7 +84,8 @@ static tenfold_status find_duals(const slicing *slices, random_key key, const mo
     pencil_spectrum found;
     TRY(mix(&scratch, slices, random_branch(key, 0), &first));
     TRY(mix(&scratch, slices, random_branch(key, 1), &second));
-    TRY(work_announce(m->layout.team, work_of_pass(m->type, (double)(first.rows * first.rows), 100 * (double)first.rows)));
+    TRY(work_announce(m->layout.team,
+                      work_of_pass(m->type, (double)(first.rows * first.rows), 100 * (double)first.rows)));
     TRY(pencil_eigen(&scratch, first, second, &found));
     matrix_conjugate(found.right); /* as the contractions will conjugate it again */
     matrix_multiply(1, slices->thin[slices->rows].local, PLAIN, found.left, PLAIN, 0, m->factors[slices->rows].local);

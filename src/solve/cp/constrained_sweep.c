@@ -202,8 +202,8 @@ static tenfold_status solve_weights(const sweeper *s, matrix equations) {
     for (int64_t r = 0; r < rank; r++) {
         for (int64_t t = r; t < rank; t++) *quadratic_entry(&q, r, t) = creal(matrix_get(equations, r, t));
         *quadratic_entry(&q, r, r) += damping + sum_over_modes(s, s->square, r, NO_MODE);
-        q.linear[r] = creal(matrix_get(equations, rank, r)) + damping * m->weights[r] -
-                      sum_over_modes(s, s->linear, r, NO_MODE);
+        q.linear[r] =
+            creal(matrix_get(equations, rank, r)) + damping * m->weights[r] - sum_over_modes(s, s->linear, r, NO_MODE);
     }
     if (team_is_root(m->layout.team)) quadratic_minimise(&q, m->weights);
     return team_share(m->layout.team, rank * (int64_t)sizeof *m->weights, m->weights);

@@ -7,15 +7,40 @@
 #include "dist/collectives.h"
 #include "kernels/gaps.h"
 #include "solve/constrained_solve.h"
+#include "tensor/gaps.h"
 
 enum { MOST_RANK = 32, SMALL_WORKSPACE = 1 << 22 };
 
+static tenfold_status find_least_observed_share(const dataset *data, double *share) {
+    const layout *on = &data->x.layout;
+    *share = 1;
+    for (int n = 0; n < on->order; n++) {
+        SCOPED_POOL(scratch);
+        double entries = (double)size_product(on->order, on->shape) / (double)on->shape[n];
+        double *gaps = NULL;
+        TRY(POOL_NEW(&scratch, on->shape[n], &gaps));
+        TRY(gaps_by_slice(data, n, gaps));
+        for (int64_t i = 0; i < on->shape[n]; i++) *share = fmin(*share, 1 - gaps[i] / entries);
+    }
+    return TENFOLD_OK;
+}
+
+/* Costs are for each entry. A run of scattered entries measured six times a pass's arithmetic for each pair. Filling
+ * takes four passes, and closes the observed share of the way in each slice; far less under a band. */
 tenfold_status observed_grams_pay(const dataset *data, int64_t rank, bool *pay) {
     const layout *on = &data->x.layout;
+    double share = dataset_observed_share(data);
+    double pass = 4 + (double)rank;
+    double leaving_out = 1.5 * pass + 6 * on->order * share * (1 - share) * (double)pair_index(0, rank);
+    bool are_scattered = false;
     int64_t rows = 0;
     for (int n = 0; n < on->order; n++) rows += on->shape[n];
     *pay = data->mask && rank <= MOST_RANK &&
            rows * pair_index(0, rank) <= max64(SMALL_WORKSPACE, size_product(on->order, on->shape) / 8);
+    if (!*pay || leaving_out <= 4 * pass / share) return TENFOLD_OK;
+    TRY(gaps_are_scattered(data, &are_scattered));
+    if (are_scattered) TRY(find_least_observed_share(data, &share));
+    *pay = !are_scattered || leaving_out * share <= 4 * pass;
     return TENFOLD_OK;
 }
 
@@ -118,7 +143,8 @@ tenfold_status observed_grams(pool *owner, const dataset *data, const model *m, 
     int64_t count = pair_index(0, m->size.terms);
     matrix pairs[MAX_ORDER] = {0};
     double share = dataset_observed_share(data);
-    TRY(tensor_announce_passes(&data->x, fmin(share, 1 - share), (double)count));
+    TRY(tensor_announce_passes(&data->x, fmin(share, 1 - share) + 3 / (double)m->layout.shape[m->layout.order - 1],
+                               (double)count));
     TRY(factor_create(owner, &m->layout.modes[mode], m->type, count, result));
     for (int n = 0; n < m->layout.order; n++) {
         pairs[n] = result->local;

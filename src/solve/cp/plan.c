@@ -57,10 +57,12 @@ static bool limit_core(int order, const int64_t *shape, int64_t rank, int64_t *c
 bool cp_core_shape(const request *job, int64_t rank, int64_t *core_shape) {
     bool fits = limit_core(job->order, job->shape, rank, core_shape);
     if (option_is(job->options, "init", "algebraic")) return true;
-    bool has_free_starts = !job->has_start || (option_integer(job->options, "starts") > 1 && !option_given(job->options, "fix"));
+    bool has_free_starts =
+        !job->has_start || (option_integer(job->options, "starts") > 1 && !option_given(job->options, "fix"));
     if (!fits || rank > MOST_SEARCHED_RANK || !has_free_starts || !fits_on_core(job->options)) return false;
     return size_product(job->order, core_shape) <= size_product(job->order, job->shape) / 4 ||
-           cp_algebraic_applies(job->order, core_shape, rank) || search_is_small(job->type, job->order, job->shape, rank);
+           cp_algebraic_applies(job->order, core_shape, rank) ||
+           search_is_small(job->type, job->order, job->shape, rank);
 }
 
 tenfold_status cp_compress(run *r, int64_t rank, const compression **result) {
@@ -90,15 +92,25 @@ static tenfold_status prepare(run *r, const void *limits, const model *m) {
     return cp_make_feasible(limits, m);
 }
 
-/* The search's further starts count downwards, apart from those of --starts. */
+/* A fresh start takes turns with the best model so far, in which one component gives way to a random one. The search's
+ * starts count downwards from that of plain ALS, apart from those of --starts. */
 static tenfold_status randomise(run *r, const search_request *request, int64_t attempt, const model *m) {
-    return cp_start_random(r, request->number + 1 - attempt, m);
+    if (!request->is_open) return cp_start_random(r, request->number, m);
+    if (attempt == 0 || attempt % 2 == 1) return cp_start_random(r, -(attempt / 2), m);
+    random_key key = run_key(r, "replacement", attempt);
+    int64_t j = (int64_t)(random_uniform(key, 0) * (double)m->size.terms) % m->size.terms;
+    for (int n = 0; n < m->layout.order; n++) {
+        factor column = factor_columns(&m->factors[n], j, 1);
+        factor_randomise(&column, random_branch(key, n));
+    }
+    m->weights[j] = 0;
+    return model_unit_columns(m);
 }
 
 /* The first start is the one that was asked for. The others are random, so that their agreement means something. */
 static tenfold_status start_on_core(run *small, const search_request *request, int64_t attempt, const model *m) {
     if (attempt > 0 || request->number > 0 || option_is(small->options, "init", "random"))
-        return randomise(small, request, attempt + 1, m);
+        return randomise(small, request, attempt, m);
     if (option_is(small->options, "init", "svd")) return cp_start_svd(small, 0, m);
     return cp_algebraic_applies(m->layout.order, m->layout.shape, m->size.terms) ? cp_start_algebraic(small, 0, m)
                                                                                  : cp_start_random(small, 0, m);

@@ -87,7 +87,8 @@ int64_t suggest_rank(const rank_evidence *table, label *reason) {
                                : "; but its core consistency is low, so trust the components with care",
                            reason);
         if (votes_for(table, rank) == 3)
-            return because(rank, "the error has its elbow there, the core is consistent and the starts agree", "", reason);
+            return because(rank, "the error has its elbow there, the core is consistent and the starts agree", "",
+                           reason);
     }
     for (rank = table->count; rank > 0; rank--)
         if (votes_for(table, rank) == 2)

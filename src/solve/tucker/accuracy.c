@@ -2,11 +2,11 @@
 
 #include <math.h>
 
+#include "solve/compress/sweep.h"
 #include "solve/iterate.h"
 #include "solve/tucker/cut.h"
 #include "solve/tucker/hosvd.h"
 #include "solve/tucker/sketch.h"
-#include "solve/compress/sweep.h"
 #include "solve/tucker/trim.h"
 
 double accuracy_limit(tenfold_dtype type) {

@@ -1,8 +1,8 @@
 #include "solve/tucker/sketch.h"
 
+#include "solve/compress/sweep.h"
 #include "solve/tucker/cut.h"
 #include "solve/tucker/hosvd.h"
-#include "solve/compress/sweep.h"
 #include "tensor/unfolding.h"
 
 /* Up to the first width, a pass costs little more than reading the tensor. */

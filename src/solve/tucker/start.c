@@ -61,7 +61,8 @@ static tenfold_status start_from_search(run *r, const shelf *outer, const int64_
                               .sweep = &subspace_hooi,
                               .refine = &subspace_hooi,
                               .prepare = leave_as_it_is,
-                              .randomise = randomise};
+                              .randomise = randomise,
+                              .polish = r->data.mask ? &subspace_hooi : NULL};
     TRY(compress(r, &on, ample, &c));
     return search(r, &on, &request, m);
 }

@@ -1,10 +1,10 @@
 /* The command tucker: by size or by accuracy, and by which method. */
+#include "solve/compress/sweep.h"
 #include "solve/solver.h"
 #include "solve/starts.h"
 #include "solve/tucker/accuracy.h"
 #include "solve/tucker/hosvd.h"
 #include "solve/tucker/start.h"
-#include "solve/compress/sweep.h"
 
 #include <math.h>
 

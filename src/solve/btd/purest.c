@@ -1,0 +1,83 @@
+#include "solve/btd/purest.h"
+
+#include <math.h>
+
+#include "dist/collectives.h"
+#include "linalg/factorise.h"
+#include "solve/btd/resize.h"
+#include "tensor/product.h"
+
+/* The pixel whose row of `rest` is the longest on any process. Pixels that tie are averaged. */
+static tenfold_status find_furthest(team *crew, matrix pixels, matrix rest, matrix furthest) {
+    double most = 0;
+    double ties = 0;
+    for (int64_t i = 0; i < rest.rows; i++) most = fmax(most, matrix_squares(matrix_rows(rest, i, 1)));
+    TRY(group_reduce(&crew->all, MPI_MAX, 1, &most));
+    for (int64_t i = 0; i < rest.rows; i++) {
+        if (matrix_squares(matrix_rows(rest, i, 1)) < (1 - 1e-12) * most) continue;
+        matrix_axpby(1, matrix_rows(pixels, i, 1), 1, furthest);
+        ties++;
+    }
+    TRY(team_total(crew, 1, &ties));
+    matrix_scale(furthest, 1 / ties);
+    return team_total(crew, furthest.columns * dtype_parts(furthest.type), furthest.data);
+}
+
+/* The successive projection algorithm: each spectrum is the pixel furthest from the span of the earlier ones. */
+static tenfold_status find_spectra(const compression *c, team *crew, matrix spectra) {
+    SCOPED_POOL(memory);
+    block image = c->core.local;
+    for (int n = 0; n < 2; n++)
+        TRY(block_multiply(&memory, &crew->cpu, &image, n, c->bases[n].local, PLAIN, 0, &image));
+    matrix pixels = matrix_over(image.type, box_size(&image.box) / spectra.columns, spectra.columns, image.data);
+    for (int64_t r = 0; r < spectra.rows; r++) {
+        SCOPED_POOL(scratch);
+        matrix rest;
+        matrix inverse;
+        matrix shares;
+        TRY(matrix_clone(&scratch, pixels, &rest));
+        TRY(matrix_pseudo_inverse(&scratch, spectra, &inverse));
+        TRY(matrix_product(&scratch, pixels, PLAIN, inverse, PLAIN, &shares));
+        matrix_multiply(-1, shares, PLAIN, spectra, PLAIN, 1, rest);
+        TRY(find_furthest(crew, pixels, rest, matrix_rows(spectra, r, 1)));
+    }
+    return TENFOLD_OK;
+}
+
+/* A map of full rank is an identity in its shorter mode, and the shares themselves in the other. */
+static tenfold_status share_out(const tensor *core, matrix spectra, const model *wide) {
+    SCOPED_POOL(scratch);
+    const int64_t *shape = core->layout.shape;
+    int shorter = shape[1] < shape[0];
+    matrix inverse;
+    matrix shares;
+    TRY(matrix_pseudo_inverse(&scratch, spectra, &inverse));
+    TRY(matrix_product(&scratch, inverse, TRANSPOSED,
+                       matrix_over(core->local.type, shape[0] * shape[1], shape[2], core->local.data), TRANSPOSED,
+                       &shares));
+    matrix_assign(wide->factors[2].local, spectra, TRANSPOSED);
+    for (int64_t r = 0; r < spectra.rows; r++) {
+        matrix map = matrix_over(shares.type, shape[0], shape[1], matrix_at(shares, r, 0));
+        matrix_add_to_diagonal(matrix_over(map.type, shape[shorter], shape[shorter], wide->cores[r].data), 1);
+        matrix_add_to_diagonal(model_term_factor(wide, r, shorter).local, 1);
+        matrix_assign(model_term_factor(wide, r, 1 - shorter).local, map, shorter ? PLAIN : TRANSPOSED);
+    }
+    return TENFOLD_OK;
+}
+
+tenfold_status ll1_start_purest(const compression *c, random_key key, const model *m) {
+    SCOPED_POOL(scratch);
+    const layout *on = &c->core.layout;
+    matrix spectra;
+    model_size size;
+    model wide;
+    model small;
+    TRY(matrix_create(&scratch, c->core.local.type, m->size.terms, on->shape[2], &spectra));
+    TRY(find_spectra(c, m->layout.team, spectra));
+    TRY(widened_size(&scratch, &m->size, on, on->shape[0], &size));
+    TRY(model_create(&scratch, &size, spectra.type, on, &wide));
+    TRY(model_create(&scratch, &m->size, spectra.type, on, &small));
+    TRY(share_out(&c->core, spectra, &wide));
+    TRY(resize_terms(&wide, key, &small));
+    return compression_lift(c, &small, m);
+}
