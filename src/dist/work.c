@@ -7,7 +7,7 @@
 
 tenfold_status work_announce(team *crew, double flops) {
     work_counter *work = &crew->work;
-    if (work->poll && work->done - work->at_latest_poll >= 0.1 * WORK_PER_SECOND * crew->all.size) {
+    if (work->poll && work->done - work->at_latest_poll > work->poll_every * crew->all.size) {
         work_postpone_poll(crew);
         TRY(work->poll(work->context));
     }

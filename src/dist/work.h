@@ -11,12 +11,13 @@ static const double WORK_PER_SECOND = 1e10;
 
 typedef struct work_counter {
     double done, at_latest_poll;
+    double poll_every;                     /* for each process */
     tenfold_status (*poll)(void *context); /* collective; may be NULL */
     void *context;
 } work_counter;
 
-/* Announces work that the team is about to share, with the same figure on every process. Polls first if each has done
- * a tenth of a second's worth since the latest poll, and returns the poll's status. Collective. */
+/* Announces work that the team is about to share, with the same figure on every process. Polls first if one is due,
+ * and returns the poll's status. Collective. */
 MUST_CHECK tenfold_status work_announce(struct team *crew, double flops);
 /* The next announcement will not poll. */
 void work_postpone_poll(struct team *crew);

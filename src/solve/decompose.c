@@ -7,9 +7,9 @@
 #include "base/text.h"
 #include "io/model_file.h"
 #include "solve/cost.h"
+#include "solve/determinacy.h"
 #include "solve/diagnosis.h"
 #include "solve/iterate.h"
-#include "solve/missing.h"
 #include "solve/summary.h"
 
 /* Beside fixed factors the others are only a start, so their modes may differ in length, as for new samples. */

@@ -48,7 +48,7 @@ tenfold_status run_on_root(run *r, tenfold_status (*job)(void *context), void *c
     team *crew = r->team;
     bool is_done = team_is_root(crew);
     if (is_done) {
-        crew->solo->work = (work_counter){.poll = crew->work.poll ? poll_with_others : NULL, .context = crew};
+        crew->solo->work = (work_counter){0, 0, crew->work.poll_every, crew->work.poll ? poll_with_others : NULL, crew};
         tenfold_status status = job(context);
         crew->solo->work.poll = NULL;
         TRY(status);

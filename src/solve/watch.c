@@ -73,7 +73,7 @@ tenfold_status watch_begin(watch *w, run *r, const char *command, const model_si
     w->phase = "starting";
     TRY(checkpoint_open(r, command, size, &w->checkpoint));
     TRY(pool_defer(r->shelf.owner, end_polls, r->team));
-    r->team->work = (work_counter){.poll = poll, .context = w};
+    r->team->work = (work_counter){.poll_every = 0.1 * WORK_PER_SECOND, .poll = poll, .context = w};
     w->last_look = w->last_save = clock_seconds();
     return w->checkpoint ? poll(w) : TENFOLD_OK;
 }

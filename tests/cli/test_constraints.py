@@ -112,7 +112,7 @@ def test_moving_the_start_s_scale_between_modes_changes_nothing(rng):
 
 @pytest.mark.parametrize("method", ["auto", "als"])
 def test_the_error_never_rises_under_hard_constraints(rng, method):
-    summary, _ = fit(positive_tensor(rng), "--rank", 6, "--constraint", "nonneg", "--method", method)
+    summary, _ = fit(positive_tensor(rng), "--rank", 6, "--constraint", "nonneg", "--method", method, "--init", "svd")
     assert len(summary["history"]) > 10 and np.diff(summary["history"]).max() < 1e-12
 
 

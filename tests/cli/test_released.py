@@ -5,7 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
-from program import ROOT, tenfold
+from program import ROOT, complaint, tenfold
 from reference import distance, model_tensor, read_model
 
 
@@ -13,7 +13,7 @@ def saved(group):
     return [
         pytest.param(index.parent / name, facts, id=f"{index.parent.name}/{name}")
         for index in sorted(ROOT.glob("tests/released/*/index.json"))
-        for name, facts in json.loads(index.read_text())[group].items()
+        for name, facts in json.loads(index.read_text()).get(group, {}).items()
     ]
 
 
@@ -25,10 +25,52 @@ def test_a_model_opens(path, facts):
     assert json.loads(str(read_model("model.npz")["meta"]))["summary"]["relative_error"] == facts["error"]
 
 
-@pytest.mark.parametrize("path, facts", saved("checkpoints"))
-def test_a_checkpoint_resumes(path, facts):
+def meta_of(path):
+    return json.loads(str(read_model(path)["meta"]))
+
+
+def resume(path, facts, *words, **settings):
     command, tensor, *options = facts["job"].split()
+    return tenfold(command, path.parent / tensor, *options, *words, "--checkpoint", "state.npz", **settings)
+
+
+@pytest.mark.parametrize("path, facts", saved("checkpoints") + saved("phases"))
+def test_a_checkpoint_goes_on_and_ends_no_worse(path, facts):
+    before = meta_of(path)
     shutil.copyfile(path, "state.npz")
-    summary = tenfold(command, path.parent / tensor, *options, "--checkpoint", "state.npz")
-    assert summary["resumed_from"] == facts["resumed_from"]
-    assert summary["relative_error"] == pytest.approx(facts["error"], rel=1e-4)
+    summary = resume(path, facts, "-o", "model.npz")
+    tensor = np.load(path.parent / facts["job"].split()[1])
+    assert summary["relative_error"] == pytest.approx(distance(model_tensor("model.npz"), tensor), rel=1e-4)
+    assert summary["relative_error"] <= before["summary"]["relative_error"] * (1 + 1e-6)
+    if "resumed_from" in facts and "--starts" not in facts["job"]:  # or another start may win
+        done = facts["resumed_from"]
+        assert summary["resumed_from"] == done and summary["history"][:done] == before["summary"]["history"]
+    state = before["state"]
+    if isinstance(state, dict) and state["version"] == meta_of("state.npz")["state"]["version"]:
+        assert summary["relative_error"] == pytest.approx(facts["error"], rel=1e-4)
+        return
+    assert any("another version" in warning for warning in summary["warnings"])
+    if "--max-iters" not in facts["job"]:
+        assert summary["relative_error"] <= facts["error"] * (1 + 1e-5)
+
+
+@pytest.mark.parametrize("name", ["cp-lbfgs", "cp-constrained", "rank", "tucker-gaps", "btd"])
+def test_a_run_from_an_older_checkpoint_resumes_exactly_in_its_turn(name):
+    path = ROOT / f"tests/released/format-1/state-{name}.npz"
+    facts = json.loads((path.parent / "index.json").read_text())["checkpoints"][path.name]
+    shutil.copyfile(path, "state.npz")
+    unbroken = resume(path, facts, "--max-iters", 6)
+    shutil.copyfile(path, "state.npz")
+    resume(path, facts, "--max-iters", 4)
+    resumed = resume(path, facts, "--max-iters", 6, processes=2)
+    assert resumed["resumed_from"] == 4 and resumed["history"] == pytest.approx(unbroken["history"], rel=1e-7)
+
+
+def test_an_option_that_a_checkpoint_does_not_name_had_its_default():
+    path = ROOT / "tests/released/format-1/state-cp-als.npz"
+    meta = meta_of(path)
+    del meta["problem"]["seed"]
+    np.savez("state.npz", **{**np.load(path), "meta": json.dumps(meta)})
+    job = ("cp", path.parent / "complex.npy", "--rank", 3, "--method", "als", "--checkpoint", "state.npz")
+    assert "its seed is 0, not 1" in complaint(*job, "--seed", 1)
+    assert tenfold(*job)["resumed_from"] == 2

@@ -38,6 +38,6 @@ TEST(compression_holds_a_tensor_of_lower_ranks) {
             rebuilt = whole_mode_product(&scratch, &rebuilt, n, &basis, false);
         }
         EXPECT_BELOW(whole_distance(&rebuilt, &values), test_tolerance(type));
-        EXPECT_BELOW(c.error, sqrt(test_tolerance(type)));
+        EXPECT_BELOW(c.outside, test_tolerance(type) * data.norm * data.norm);
     }
 }

@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "model/planted.h"
-#include "solve/cp/algebraic.h"
 #include "solve/cp/consistency.h"
 #include "solve/cp/plan.h"
 #include "solve/cp/suggest.h"
@@ -40,16 +39,25 @@ static double error_of(const planted *p, const model *m) {
 TEST(the_algebraic_start_is_exact_without_noise) {
     static const struct {
         int order;
-        int64_t shape[5];
-    } cases[] = {{3, {5, 6, 4}}, {3, {2, 4, 7}}, {3, {6, 2, 5}}, {4, {3, 5, 2, 4}}, {5, {2, 1, 4, 5, 2}}};
+        int64_t shape[7];
+    } cases[] = {{3, {5, 6, 4}},
+                 {3, {2, 4, 7}},
+                 {3, {6, 2, 5}},
+                 {4, {3, 5, 2, 4}},
+                 {5, {2, 1, 4, 5, 2}},
+                 {5, {2, 2, 2, 2, 2}},
+                 {7, {3, 2, 3, 2, 2, 3, 2}}};
     for (int trial = 0; trial < 2 * COUNT_OF(cases); trial++) {
         SCOPED_POOL(scratch);
         int which = trial % COUNT_OF(cases);
         planted p = plant(&scratch, trial, cases[which].order, cases[which].shape, 4, 0);
-        model m;
-        EXPECT_OK(model_clone(&scratch, &p.truth, &m));
-        EXPECT_OK(cp_start_algebraic(p.run, 0, 2, &m));
-        EXPECT_BELOW(error_of(&p, &m), dtype_is_single(m.type) ? 1e-4 : 1e-11);
+        contest starts;
+        const compression *compressed = NULL;
+        p.run->options = test_options(&scratch, "method", "als", "init", "algebraic", NULL);
+        p.run->rules.max_iterations = 0;
+        EXPECT_OK(cp_compress(p.run, 4, &compressed));
+        EXPECT_OK(cp_fit_starts(p.run, &p.run->shelf, compressed, 4, 1, &starts));
+        EXPECT_BELOW(error_of(&p, &starts.best->model), dtype_is_single(p.truth.type) ? 1e-4 : 1e-11);
     }
 }
 
@@ -106,28 +114,38 @@ TEST(core_consistency_is_as_defined_even_above_a_modes_length) {
     }
 }
 
-SERIAL_TEST(the_suggestion_weighs_the_fall_of_the_error_and_the_consistency) {
-    static const struct {
-        double errors[5], consistencies[5], target;
-        int64_t rank;
-        const char *reason;
-    } cases[] = {
-        {{0.7, 0.3, 1e-15, 1e-16, 1e-15}, {100, 99, 100, 100, 10}, 0, 3, "vanishes"},
-        {{0.7, 0.3, 0.1, 0.0996, 0.0992}, {100, 99, 100, 95, 90}, 0, 3, "on noise"},
-        {{0.7, 0.3, 0.1, 0.0996, 0.0992}, {100, 99, 40, 20, 0}, 0, 3, "consistency is low"},
-        {{0.7, 0.1, 0.2, 0.0996, 0.0992}, {100, 99, 90, 95, 90}, 0, 2, "on noise"},
-        {{0.7, 0.3, 0.2, 0.15, 0.12}, {100, 99, 90, 30, -50}, 0, 3, "clearly lowers"},
-        {{0.7, 0.3, 0.296, 0.292, 0.288}, {100, 99, 95, 95, 95}, 0, 2, "clearly lowers"},
-        {{0.7, 0.5, 0.3, 0.2, 0.1}, {100, 99, 99, 99, 99}, 0, 5, "--max-rank"},
-        {{0.7, 0.5, 0.3, 0.2, 0.1}, {100, 99, 99, 99, 99}, 0.35, 3, "--target-error"},
-        {{0.996, 0.992, 0.988, 0.984, 0.98}, {100, 99, 95, 95, 90}, 0, 1, "no rank"},
+typedef struct rank_case {
+    double errors[5], consistencies[5], agreements[5], target;
+    int64_t rank;
+    const char *reason;
+    int64_t needed; /* the ranks that must be fitted before the rest are hopeless; 6 if they never are */
+} rank_case;
+
+SERIAL_TEST(the_suggestion_weighs_the_elbow_the_consistency_and_the_agreement) {
+    static const rank_case cases[] = {
+        {{0.7, 0.3, 1e-15, 1e-16, 1e-15}, {100, 99, 100, 100, 10}, {1, 1, 1, 1, 1}, 0, 3, "vanishes", 5},
+        {{0.7, 0.3, 0.1, 0.0996, 0.0992}, {100, 99, 100, 95, 90}, {1, 1, 1, 1, 1}, 0, 3, "on noise", 5},
+        {{0.7, 0.3, 0.1, 0.0996, 0.0992}, {100, 99, 40, 20, 0}, {1, 1, 1, 1, 1}, 0, 3, "consistency is low", 5},
+        {{0.7, 0.1, 0.2, 0.0996, 0.0992}, {100, 99, 90, 95, 90}, {1, 1, 1, 1, 1}, 0, 2, "on noise", 4},
+        {{0.7, 0.3, 0.2, 0.15, 0.12}, {100, 99, 90, 30, -50}, {1, 1, 1, 0.8, 1}, 0, 3, "clearly lowers", 6},
+        {{0.7, 0.45, 0.3, 0.26, 0.22}, {100, 99, 90, 90, -50}, {1, 1, 1, 0.7, 1}, 0, 3, "clearly lowers", 6},
+        {{0.9, 0.8, 0.7, 0.6, 0.5}, {100, 99, 99, 99, 99}, {0, 1, 0.6, 0.7, 0.8}, 0, 5, "--max-rank", 6},
+        {{0.7, 0.3, 0.296, 0.292, 0.288}, {100, 99, 95, 95, 95}, {1, 1, 1, 1, 1}, 0, 2, "elbow there", 4},
+        {{0.6, 0.36, 0.025, 0.021, 0.017}, {100, 100, 100, 92, -9}, {1, 1, 1, 1, 0.7}, 0, 3, "elbow there", 6},
+        {{0.6, 0.36, 0.025, 0.021, 0.017}, {100, 100, 100, -9, -9}, {1, 1, 1, 0.7, 0.7}, 0, 3, "elbow there", 5},
+        {{0.7, 0.5, 0.3, 0.2, 0.1}, {100, 99, 99, 99, 99}, {NAN, NAN, NAN, NAN, NAN}, 0, 5, "--max-rank", 6},
+        {{0.7, 0.5, 0.3, 0.2, 0.1}, {100, 99, 99, 99, 99}, {1, 1, 1, 1, 1}, 0.35, 3, "--target-error", 5},
+        {{0.996, 0.992, 0.988, 0.984, 0.98}, {100, 99, 95, 95, 90}, {1, 1, 1, 1, 1}, 0, 1, "no rank", 3},
     };
     for (int i = 0; i < COUNT_OF(cases); i++) {
-        rank_evidence table = {
-            3, (int64_t[]){30, 30, 30}, 27000, 1e-11, cases[i].target, 5, cases[i].errors, cases[i].consistencies};
+        const rank_case *c = &cases[i];
+        candidate rows[5];
+        for (int k = 0; k < 5; k++) rows[k] = (candidate){c->errors[k], c->consistencies[k], c->agreements[k]};
+        rank_evidence table = {3, (int64_t[]){30, 30, 30}, 27000, 1e-11, c->target, 5, rows};
         label reason;
         int64_t rank = suggest_rank(&table, &reason);
-        ck_assert_msg(rank == cases[i].rank && strstr(reason.text, cases[i].reason), "case %d: %d, %s", i, (int)rank,
-                      reason.text);
+        for (table.count = 0; table.count <= 5 && !higher_ranks_are_hopeless(&table);) table.count++;
+        ck_assert_msg(rank == c->rank && strstr(reason.text, c->reason) && table.count == c->needed,
+                      "case %d: %d of %d, %s", i, (int)rank, (int)table.count, reason.text);
     }
 }

@@ -47,7 +47,7 @@ TEST(each_rule_stops_at_the_first_iteration_that_meets_it) {
     EXPECT(stops((stop_rules){6, .tol = 0.005}, errors, "tol", 5));
     EXPECT(stops((stop_rules){6, .target_error = 0.1}, errors, "target_error", 3));
     EXPECT(stops((stop_rules){6, .step_tol = 0.1}, errors, "step_tol", 3));
-    EXPECT(stops((stop_rules){2, 0.02, 0.1, 0.1}, errors, "max_iters", 2));
+    EXPECT(stops((stop_rules){2, 0.02, 0.1, 0.1, 0}, errors, "max_iters", 2));
 }
 
 TEST(rounding_level_ends_a_run_unless_the_tolerance_is_zero) {

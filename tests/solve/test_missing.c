@@ -5,10 +5,9 @@
 #include "model/evaluate.h"
 #include "model/planted.h"
 #include "solve/constrained_solve.h"
-#include "solve/cp/gap_rule.h"
 #include "solve/cp/observed.h"
-#include "solve/missing.h"
 #include "support/fixtures.h"
+#include "tensor/gaps.h"
 
 typedef struct gappy {
     whole values;
@@ -104,15 +103,17 @@ static void measure_and_fill(gappy *x, const model *m, const whole *fitted) {
 
 TEST(measuring_and_filling_touch_only_the_gaps) {
     engine *cpu = &test_team()->cpu, usual = *cpu;
-    /* The second is wide enough for a CP model's values to be computed on the way, with rows and lanes left over. */
-    const int64_t shapes[][3] = {{5, 19, 13}, {13, 11, 53}};
+    /* The second is wide enough for a model's values to be computed on the way, with rows and lanes left over. */
+    const int64_t shapes[][3] = {{5, 19, 13}, {37, 11, 53}};
     for (int trial = 0; trial < 64; trial++) {
         SCOPED_POOL(scratch);
         bool is_wide = trial >= 32;
         cpu->kernel = test_kernel(trial / 8);
         gappy x = make_gappy(&scratch, trial, 3, shapes[is_wide], 5, trial % 5 ? 1 : 100);
-        model_size size = is_wide || trial % 3 ? (model_size){TENFOLD_CP, 1 + trial % 5, NULL}
-                                               : (model_size){TENFOLD_TUCKER, 1, (int64_t[]){2, 3, 4}};
+        const model_size sizes[] = {{TENFOLD_CP, 1 + trial % 5, NULL},
+                                    {TENFOLD_TUCKER, 1, (int64_t[]){2, 3, 4}},
+                                    {TENFOLD_BTD, 2, (int64_t[]){2, 3, 2, 3, 1, 3}}};
+        model_size size = sizes[trial % 3];
         model m = random_model(&scratch, &x, size, trial);
         whole fitted = whole_of_model(&scratch, &m);
         measure_and_fill(&x, &m, &fitted);
@@ -120,54 +121,28 @@ TEST(measuring_and_filling_touch_only_the_gaps) {
     *cpu = usual;
 }
 
-static whole naive_mttkrp(pool *owner, const whole *x, const model *m, int mode) {
-    int64_t rank = m->size.terms;
-    whole sums = whole_zeros(owner, 2, (int64_t[]){x->shape[mode], rank}), factors[MAX_ORDER];
-    for (int n = 0; n < x->order; n++) factors[n] = whole_of_factor(owner, &m->factors[n]);
-    for (int64_t place = 0, index[MAX_ORDER]; place < x->size; place++) {
-        whole_index(x, place, index);
-        for (int64_t r = 0; r < rank; r++) {
-            double complex product = x->values[place];
-            for (int n = 0; n < x->order; n++) product *= n == mode ? 1 : conj(factors[n].values[index[n] * rank + r]);
-            sums.values[index[mode] * rank + r] += product;
-        }
-    }
-    return sums;
-}
-
-TEST(a_bold_sweep_fits_the_observed_share_of_the_filling_plus_its_residual) {
-    for (int trial = 0; trial < 8; trial++) {
+TEST(gaps_are_counted_by_slice_and_given_the_mean) {
+    for (int trial = 0; trial < 16; trial++) {
         SCOPED_POOL(scratch);
-        int order = 3 + trial / 3 % 2;
-        gappy x = make_gappy(&scratch, trial, order, (int64_t[]){5, 7, 3, 2}, 6, 1);
-        model_size size = {TENFOLD_CP, 3, NULL};
-        model filling = random_model(&scratch, &x, size, trial);
-        for (int r = 0; r < 3; r++) filling.weights[r] = 0.5 + r;
-        run r = {.data = x.data};
-        fit f = {.run = &r, .model = random_model(&scratch, &x, size, trial + 100)};
-        gap_rule rule = {.data = &x.data};
-        cp_system *system = NULL;
-        double share = dataset_observed_share(&x.data), squares = 0, gain = 0;
-        EXPECT_OK(model_residual(&filling, &x.data, &squares));
-        EXPECT_OK(tree_create(&scratch, &x.data.x, &r.tree));
-        EXPECT_OK(cp_system_create(&scratch, &f, &system));
-
-        whole before = whole_of_model(&scratch, &filling), after = whole_of_model(&scratch, &f.model);
-        double step = whole_distance(&after, &before) * whole_norm(&before) / x.data.norm;
-        EXPECT_OK(gap_rule_least_gain(&rule, &filling, &f.model, &gain));
-        EXPECT_BELOW(fabs(gain / (share * step * step / 4) - 1), 1e-12);
-        for (int64_t i = 0; i < before.size; i++)
-            before.values[i] = share * before.values[i] +
-                               (isnan(creal(x.values.values[i])) ? 0 : x.values.values[i] - before.values[i]);
-        for (int n = 0; n < order; n++) {
-            EXPECT_OK(cp_system_build(system, n));
-            double complex plain = matrix_get(system->others, 0, 1);
-            EXPECT_OK(gap_rule_embolden(&rule, &filling, n, system));
-            whole found = whole_of_factor(&scratch, &system->mttkrp[n]);
-            whole expected = naive_mttkrp(&scratch, &before, &f.model, n);
-            EXPECT_BELOW(whole_distance(&found, &expected), test_tolerance(filling.type));
-            EXPECT_BELOW(cabs(matrix_get(system->others, 0, 1) / plain - share), 1e-15);
+        gappy x =
+            make_gappy(&scratch, trial, 2 + trial % 3, (int64_t[]){5, 67, 3, 2}, 1 + trial % 7, trial % 2 ? 1 : 70);
+        double counts[4][67] = {0}, found[67], sum = 0;
+        for (int64_t place = 0, index[MAX_ORDER]; place < x.values.size; place++) {
+            bool is_gap = isnan(creal(x.values.values[place]));
+            whole_index(&x.values, place, index);
+            for (int n = 0; n < x.values.order; n++) counts[n][index[n]] += is_gap;
+            sum += is_gap ? 0 : creal(x.values.values[place]);
         }
+        if (!x.data.mask) continue;
+        for (int n = 0; n < x.values.order; n++) {
+            EXPECT_OK(gaps_by_slice(&x.data, n, found));
+            EXPECT(memcmp(found, counts[n], x.values.shape[n] * sizeof *found) == 0);
+        }
+        EXPECT_OK(gaps_fill_with_mean(&x.data));
+        whole filled = whole_of_tensor(&scratch, &x.data.x);
+        for (int64_t i = 0; i < filled.size; i++)
+            if (isnan(creal(x.values.values[i]))) x.values.values[i] = sum / (double)(filled.size - x.data.missing);
+        EXPECT_BELOW(whole_distance(&filled, &x.values), test_tolerance(x.data.x.local.type));
     }
 }
 
@@ -176,7 +151,7 @@ TEST(gaps_are_scattered_unless_they_come_in_runs) {
         SCOPED_POOL(scratch);
         gappy x = make_gappy(&scratch, trial, 4, (int64_t[]){23, 1, 19, 29}, 1 + trial / 2, trial % 2 ? 1 : 7);
         bool scattered = false;
-        EXPECT_OK(missing_is_scattered(&x.data, &scattered));
+        EXPECT_OK(gaps_are_scattered(&x.data, &scattered));
         EXPECT(scattered == trial % 2);
     }
 }

@@ -145,6 +145,63 @@ TEST(a_run_that_is_stopped_at_every_chance_ends_where_an_unbroken_one_does) {
     }
 }
 
+typedef struct interruption {
+    tenfold_context *context;
+    int calls, last_call;
+} interruption;
+
+/* Has every announcement of work poll, as those of a large tensor do. */
+static int stop_within_a_step(const tenfold_progress *progress, void *user_data) {
+    (void)progress;
+    interruption *plan = user_data;
+    plan->context->team->work.poll_every = 0;
+    return ++plan->calls >= plan->last_call;
+}
+
+static tenfold_status solve_until(tenfold_tensor *x, const problem *asked, const tenfold_options *options,
+                                  interruption *plan, tenfold_model **m, bool *stopped) {
+    tenfold_report *report = NULL;
+    tenfold_context_set_progress(plan->context, stop_within_a_step, plan);
+    tenfold_status status = option_given(options, "max-rank")
+                                ? tenfold_choose_rank(x, options, m, &report)
+                                : tenfold_decompose(x, asked->kind, options, NULL, m, &report);
+    tenfold_context_set_progress(plan->context, NULL, NULL);
+    *stopped = status == TENFOLD_OK && strcmp(tenfold_report_text(report, "stop"), "signal") == 0;
+    tenfold_report_free(report);
+    return status;
+}
+
+TEST(a_run_that_is_stopped_within_a_step_ends_where_an_unbroken_one_does) {
+    uint64_t choices = 1;
+    for (const problem *asked = problems; asked < problems + COUNT_OF(problems); asked++) {
+        SCOPED_POOL(scratch);
+        tenfold_tensor *x = NULL;
+        tenfold_model *m = NULL;
+        bool stopped = false;
+        interruption unbroken = {test_context(), 0, INT32_MAX};
+        EXPECT_OK(tenfold_tensor_read(test_context(), write_tensor(&scratch, asked->has_gaps), NULL, &x));
+        const char *checkpoint = test_path(&scratch, "within.npz");
+        EXPECT_OK(solve_until(x, asked, options_of(&scratch, asked, checkpoint), &unbroken, &m, &stopped));
+        whole expected = whole_of_model(&scratch, &m->model);
+        tenfold_model_free(m);
+        for (int trial = 0; trial < 3; trial++) {
+            /* Somewhere at all, and then within the last iterations. */
+            int from_the_end = (int)test_choice(&choices, trial == 0 ? unbroken.calls : min64(12, unbroken.calls));
+            tenfold_options *options = options_of(&scratch, asked, checkpoint);
+            interruption plan = {test_context(), 0, unbroken.calls - from_the_end};
+            EXPECT_OK(solve_until(x, asked, options, &plan, &m, &stopped));
+            EXPECT(stopped);
+            tenfold_model_free(m);
+            EXPECT_OK(solve_until(x, asked, options, &(interruption){test_context(), 0, INT32_MAX}, &m, &stopped));
+            whole found = whole_of_model(&scratch, &m->model);
+            ck_assert_msg(whole_distance(&found, &expected) < 1e-7, "problem %d, stopped at call %d of %d",
+                          (int)(asked - problems), plan.last_call, unbroken.calls);
+            tenfold_model_free(m);
+        }
+        tenfold_tensor_free(x);
+    }
+}
+
 TEST(a_run_with_no_checkpoint_stops_only_once_it_has_a_model) {
     SCOPED_POOL(scratch);
     const char *paths[] = {write_tensor(&scratch, false), write_tensor(&scratch, true)};

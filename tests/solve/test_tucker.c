@@ -111,7 +111,8 @@ TEST(each_mode_of_a_direct_method_is_saved) {
     SCOPED_POOL(scratch);
     whole values = planted(&scratch, TENFOLD_FLOAT64, 3, (int64_t[]){9, 12, 7}, (int64_t[]){3, 4, 2}, 0.05);
     for (int i = 0; i < COUNT_OF(methods); i++) {
-        EXPECT(check_resuming(&values, methods[i], "ranks", "3,4,2").spectra == 2);
+        bool searches = strcmp(methods[i], "auto") == 0;
+        EXPECT(check_resuming(&values, methods[i], "ranks", "3,4,2").spectra == (searches ? 0 : 2));
         EXPECT(check_resuming(&values, methods[i], "error", "0.06").spectra == 2);
     }
 }

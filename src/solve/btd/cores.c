@@ -67,12 +67,6 @@ static tenfold_status multiply(void *context, const unknowns *v, const unknowns 
     return TENFOLD_OK;
 }
 
-static tenfold_status leave_alone(void *context, const unknowns *v, const unknowns *result) {
-    (void)context;
-    unknowns_copy(result, v);
-    return TENFOLD_OK;
-}
-
 /* Every iteration lowers the error. The shift keeps rounding errors from growing where H is singular. */
 static tenfold_status solve_iteratively(const coupling *c, matrix residual, matrix cores) {
     SCOPED_POOL(scratch);
@@ -82,11 +76,7 @@ static tenfold_status solve_iteratively(const coupling *c, matrix residual, matr
     factor part = {{.length = 1, .along = solo->all, .across = solo->all}, residual};
     unknowns right = {solo, 1, &part};
     unknowns step;
-    linear_system system = {(void *)c,
-                            multiply,
-                            leave_alone,
-                            .shift = 64 * epsilon,
-                            .tolerance = fmax(1e-10, rounding),
+    linear_system system = {(void *)c, multiply, .shift = 64 * epsilon, .tolerance = fmax(1e-10, rounding),
                             .most_iterations = 100};
     TRY(unknowns_create(&scratch, &right, &step));
     TRY(linear_system_allocate(&scratch, &right, &system));

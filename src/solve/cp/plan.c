@@ -96,7 +96,7 @@ static tenfold_status prepare(run *r, const void *limits, const model *m) {
  * starts count downwards from that of plain ALS, apart from those of --starts. */
 static tenfold_status randomise(run *r, const search_request *request, int64_t attempt, const model *m) {
     if (!request->is_open) return cp_start_random(r, request->number, m);
-    if (attempt == 0 || attempt % 2 == 1) return cp_start_random(r, -(attempt / 2), m);
+    if (attempt == 0 || attempt % 2 == 1) return cp_start_random(r, attempt == 1 ? 0 : -1 - attempt, m);
     random_key key = run_key(r, "replacement", attempt);
     int64_t j = (int64_t)(random_uniform(key, 0) * (double)m->size.terms) % m->size.terms;
     for (int n = 0; n < m->layout.order; n++) {
@@ -113,7 +113,7 @@ static tenfold_status start_on_core(run *small, const search_request *request, i
         return randomise(small, request, attempt, m);
     if (option_is(small->options, "init", "svd")) return cp_start_svd(small, 0, m);
     return cp_algebraic_applies(m->layout.order, m->layout.shape, m->size.terms) ? cp_start_algebraic(small, 0, m)
-                                                                                 : cp_start_random(small, 0, m);
+                                                                                 : randomise(small, request, 0, m);
 }
 
 static tenfold_status make_start(run *r, const shelf *on, const cp_plan *plan, int64_t start, const model *m) {

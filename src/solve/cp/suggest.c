@@ -55,12 +55,20 @@ static bool is_elbow(const rank_evidence *table, int64_t rank) {
     return rank < table->count;
 }
 
+/* A single component is consistent and reproducible in any case. */
+static bool has_all_signs(const rank_evidence *table, int64_t rank) {
+    return rank > 1 && beats_noise(table, rank) && is_elbow(table, rank) && is_consistent(table, rank) &&
+           is_reproducible(table, rank);
+}
+
 /* Noise that is not white beats the test for noise with every component, but in small and even steps. So a rank must
- * also be an elbow or take 5% off the squared error. A single component is consistent and reproducible in any case. */
-static int votes_for(const rank_evidence *table, int64_t rank) {
+ * also be an elbow or take 5% off the squared error. A negative consistency is the mark of components that cancel.
+ * Starts disagree on too few components as well as on too many, but then the error has yet to slow its fall. */
+static int signs_for(const rank_evidence *table, int64_t rank) {
     bool stands_out = is_elbow(table, rank) || log_fall_at(table, rank) > 0.05;
-    if (!beats_noise(table, rank) || !stands_out) return 0;
-    return rank == 1 ? 2 : is_elbow(table, rank) + is_consistent(table, rank) + is_reproducible(table, rank);
+    if (!beats_noise(table, rank) || !stands_out || table->rows[rank - 1].consistency < 0) return 0;
+    bool falls_well = rank == 1 || is_elbow(table, rank) || 2 * log_fall_at(table, rank) > log_fall_at(table, rank - 1);
+    return falls_well + is_consistent(table, rank) + is_reproducible(table, rank);
 }
 
 static int64_t first_within(const rank_evidence *table, double error) {
@@ -86,16 +94,17 @@ int64_t suggest_rank(const rank_evidence *table, label *reason) {
                                ? ""
                                : "; but its core consistency is low, so trust the components with care",
                            reason);
-        if (votes_for(table, rank) == 3)
+        if (has_all_signs(table, rank))
             return because(rank, "the error has its elbow there, the core is consistent and the starts agree", "",
                            reason);
     }
     for (rank = table->count; rank > 0; rank--)
-        if (votes_for(table, rank) == 2)
-            return because(rank,
-                           "the highest rank that clearly lowers the error and has two of an elbow, a consistent core "
-                           "and starts that agree",
-                           rank == table->count ? "; a higher --max-rank may find more" : "", reason);
+        if (signs_for(table, rank) >= 2)
+            return because(
+                rank,
+                "the highest rank that clearly lowers the error and has two of a steep fall, a consistent core "
+                "and starts that agree",
+                rank == table->count ? "; a higher --max-rank may find more" : "", reason);
     return because(1, "no rank lowers the error clearly", "", reason);
 }
 
@@ -106,8 +115,8 @@ bool higher_ranks_are_hopeless(const rank_evidence *table) {
     if (last < suggested + 2) return false;
     if (first_within(table, fmax(table->vanishing, table->target)) > 0) return true;
     if (table->target > 0) return false;
-    bool is_firm = votes_for(table, suggested) == 3;
+    bool is_firm = has_all_signs(table, suggested);
     for (int64_t rank = last - 1; rank <= last; rank++)
-        if (beats_noise(table, rank) && !(is_firm && votes_for(table, rank) == 0)) return false;
+        if (beats_noise(table, rank) && !(is_firm && signs_for(table, rank) == 0)) return false;
     return true;
 }

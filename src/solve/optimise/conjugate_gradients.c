@@ -17,7 +17,10 @@ tenfold_status conjugate_gradients(const linear_system *system, const unknowns *
     for (int iteration = 0; iteration < system->most_iterations; iteration++) {
         double squares = 0;
         double curvature = 0;
-        TRY(system->precondition(system->context, residual, image));
+        if (system->precondition)
+            TRY(system->precondition(system->context, residual, image));
+        else
+            unknowns_copy(image, residual);
         TRY(unknowns_inner(residual, image, &squares));
         if (iteration == 0) first = squares;
         if (!(squares > system->tolerance * system->tolerance * first)) break;

@@ -9,7 +9,7 @@ typedef tenfold_status linear_map(void *context, const unknowns *v, const unknow
 typedef struct linear_system {
     void *context;
     linear_map *multiply;
-    linear_map *precondition; /* about the inverse of the system's matrix */
+    linear_map *precondition; /* about the inverse of the system's matrix, or NULL */
     double shift;             /* the system's matrix is A + shift I */
     double tolerance;         /* of the residual, relative to the first, in the preconditioner's norm */
     int most_iterations;
