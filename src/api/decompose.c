@@ -4,6 +4,7 @@
 #include "api/handles.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "model/describe.h"
 #include "model/planted.h"
 #include "solve/decompose.h"
 #include "solve/summary.h"

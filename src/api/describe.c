@@ -3,7 +3,7 @@
 
 #include "api/handles.h"
 #include "base/json.h"
-#include "solve/summary.h"
+#include "model/describe.h"
 #include "tensor/spectrum.h"
 
 static tenfold_status add_mode_ranks(json_t *summary, tenfold_tensor *source, double tolerance) {

@@ -4,7 +4,6 @@
 
 #include "dist/collectives.h"
 #include "dist/exchange.h"
-#include "linalg/factorise.h"
 #include "linalg/quadratic.h"
 
 /* Vᵢ[r, s] for a local row. */
@@ -211,43 +210,4 @@ tenfold_status factor_solve_constrained(const factor *b, const factor_problem *p
     if (problem->smooth > 0) return solve_smooth(b, problem, &added);
     if (problem->nonneg || problem->l1 > 0 || problem->row_grams) return solve_rows(b, problem, &added);
     return solve_linear(b, problem);
-}
-
-tenfold_status factor_roughness(const factor *a, double *roughness) {
-    SCOPED_POOL(scratch);
-    int64_t start = split_start(&a->rows);
-    matrix wider; /* the local rows, and the two that follow them */
-    TRY(matrix_create(&scratch, a->local.type, min64(a->local.rows + 2, a->rows.length - start), a->local.columns,
-                      &wider));
-    block held = block_of_matrix(a->local, start);
-    block wanted = block_of_matrix(wider, start);
-    TRY(exchange(&a->rows.along, &held, &wanted));
-    for (int64_t r = 0; r < wider.columns; r++) roughness[r] = 0;
-    for (int64_t i = 0; split_speaks(&a->rows) && i + 2 < wider.rows; i++)
-        for (int64_t r = 0; r < wider.columns; r++) {
-            double complex bend =
-                matrix_get(wider, i, r) - 2 * matrix_get(wider, i + 1, r) + matrix_get(wider, i + 2, r);
-            roughness[r] += creal(bend) * creal(bend) + cimag(bend) * cimag(bend);
-        }
-    return team_total(a->rows.along.team, wider.columns, roughness);
-}
-
-tenfold_status factor_make_polar(const factor *a) {
-    SCOPED_POOL(scratch);
-    team *crew = a->rows.along.team;
-    matrix square;
-    matrix q;
-    TRY(matrix_create(&scratch, a->local.type, a->local.columns, a->local.columns, &square));
-    TRY(factor_orthonormalise(a, &square));
-    if (team_is_root(crew)) {
-        matrix u;
-        matrix v_adjoint;
-        double *values = NULL;
-        TRY(matrix_svd(&scratch, square, &u, &values, &v_adjoint));
-        matrix_multiply(1, u, PLAIN, v_adjoint, PLAIN, 0, square);
-    }
-    TRY(team_share_matrix(crew, square));
-    TRY(matrix_clone(&scratch, a->local, &q));
-    matrix_multiply(1, q, PLAIN, square, PLAIN, 0, a->local);
-    return TENFOLD_OK;
 }

@@ -30,7 +30,3 @@ MUST_CHECK tenfold_status factor_solve_constrained(const factor *b, const factor
 double damping_for(double precision);
 /* result = the rows bᵢ Vᵢ. Local. */
 void factor_problem_apply(const factor_problem *problem, matrix b, matrix result);
-/* The squared norm of each column's second differences, the same on every process. */
-MUST_CHECK tenfold_status factor_roughness(const factor *a, double *roughness);
-/* Overwrites `a`, which has no more columns than rows, with the nearest matrix of orthonormal columns. */
-MUST_CHECK tenfold_status factor_make_polar(const factor *a);

@@ -1,12 +1,11 @@
 #include "solve/determinacy.h"
 
-#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 
 #include "base/json.h"
 #include "dist/collectives.h"
-#include "linalg/factorise.h"
+#include "linalg/pencil.h"
 #include "model/evaluate.h"
 #include "model/planted.h"
 #include "solve/compress/sweep.h"
@@ -16,87 +15,39 @@
 #include "tensor/gaps.h"
 #include "tensor/unfolding.h"
 
-/* A mode's slice with the most gaps, among those that have an observed entry. */
-typedef struct sparsest_slice {
-    int mode;
-    int64_t index;
-    double gaps;
-} sparsest_slice;
-
-static tenfold_status survey_mode(run *r, int mode, sparsest_slice *result) {
-    SCOPED_POOL(scratch);
-    const layout *on = &r->data.x.layout;
-    double entries = (double)size_product(on->order, on->shape) / (double)on->shape[mode];
-    double *gaps = NULL;
-    int64_t empty = 0;
-    int64_t first = 0;
-    *result = (sparsest_slice){.mode = mode};
-    TRY(POOL_NEW(&scratch, on->shape[mode], &gaps));
-    TRY(gaps_by_slice(&r->data, mode, gaps));
-    for (int64_t i = 0; i < on->shape[mode]; i++) {
-        if (gaps[i] == entries && empty++ == 0) first = i;
-        if (gaps[i] < entries && gaps[i] > result->gaps) *result = (sparsest_slice){mode, i, gaps[i]};
-    }
-    if (empty == 0) return TENFOLD_OK;
-    if (empty == 1)
+static tenfold_status warn_of_empty_slices(run *r, int mode, const slice_census *slices) {
+    if (slices->empty == 0) return TENFOLD_OK;
+    if (slices->empty == 1)
         return json_warn(r->summary,
                          "slice %" PRId64
                          " of mode %d has no observed entry, so the data say nothing of the model there",
-                         first, mode);
+                         slices->first_empty, mode);
     return json_warn(r->summary,
                      "%" PRId64
                      " slices of mode %d have no observed entry, so the data say nothing of the model there; "
                      "the first is slice %" PRId64,
-                     empty, mode, first);
+                     slices->empty, mode, slices->first_empty);
 }
 
 /* A slice of the model is its row of the factor times a basis, which is the model with an identity for that factor.
- * Gives the root that basis's Gram matrices, over the whole slice and over its gaps. */
-static tenfold_status find_grams(pool *owner, const run *r, sparsest_slice slice, matrix *whole, matrix *in_gaps) {
+ * Finds the largest share of its squares that any combination of that basis has in the slice's gaps. */
+static tenfold_status find_row_share(const run *r, int mode, int64_t slice, double *share) {
     SCOPED_POOL(scratch);
     model m = r->best->model;
-    factor *a = &m.factors[slice.mode];
+    factor *a = &m.factors[mode];
     tensor basis;
-    m.layout = layout_with_length(&m.layout, slice.mode, a->local.columns);
-    TRY(factor_create(&scratch, &m.layout.modes[slice.mode], m.type, a->local.columns, a));
+    matrix whole;
+    matrix in_gaps;
+    m.layout = layout_with_length(&m.layout, mode, a->local.columns);
+    TRY(factor_create(&scratch, &m.layout.modes[mode], m.type, a->local.columns, a));
     for (int64_t i = 0; i < a->local.rows; i++) matrix_set(a->local, i, split_start(&a->rows) + i, 1);
     TRY(tensor_create(&scratch, &m.layout, m.type, r->data.x.local.storage, &basis));
     TRY(model_reconstruct(&m, &basis));
-    unfolding rows = {&basis, slice.mode, .side = a->local.columns};
-    TRY(unfolding_gram(owner, &rows, whole));
-    TRY(gaps_keep_alone(&r->data, slice.mode, slice.index, &basis));
-    return unfolding_gram(owner, &rows, in_gaps);
-}
-
-/* The largest share of its squares that any combination of the basis has in the gaps. */
-static tenfold_status largest_share(matrix whole, matrix in_gaps, double precision, double *share) {
-    SCOPED_POOL(scratch);
-    double *scales = NULL;
-    matrix root;
-    matrix vectors;
-    matrix_mirror_upper(whole);
-    matrix_mirror_upper(in_gaps);
-    TRY(POOL_NEW(&scratch, whole.rows, &scales));
-    for (int64_t j = 0; j < whole.rows; j++) scales[j] = 1 / sqrt(fmax(creal(matrix_get(whole, j, j)), DBL_MIN));
-    for (int64_t j = 0; j < whole.rows; j++) {
-        matrix_scale(matrix_rows(whole, j, 1), scales[j]);
-        matrix_scale(matrix_rows(in_gaps, j, 1), scales[j]);
-    }
-    matrix_scale_columns(whole, scales);
-    matrix_scale_columns(in_gaps, scales);
-    TRY(matrix_clone(&scratch, whole, &root));
-    TRY(matrix_inverse_root(whole, precision, root));
-    matrix_multiply(1, in_gaps, PLAIN, root, PLAIN, 0, whole);
-    matrix_multiply(1, root, ADJOINT, whole, PLAIN, 0, in_gaps);
-    return matrix_eigen(&scratch, in_gaps, 1, share, &vectors);
-}
-
-static tenfold_status find_row_share(const run *r, sparsest_slice slice, double *share) {
-    SCOPED_POOL(scratch);
-    matrix whole;
-    matrix in_gaps;
-    TRY(find_grams(&scratch, r, slice, &whole, &in_gaps));
-    if (team_is_root(r->team)) TRY(largest_share(whole, in_gaps, 1e-7, share));
+    unfolding rows = {&basis, mode, .side = a->local.columns};
+    TRY(unfolding_gram(&scratch, &rows, &whole));
+    TRY(gaps_keep_alone(&r->data, mode, slice, &basis));
+    TRY(unfolding_gram(&scratch, &rows, &in_gaps));
+    if (team_is_root(r->team)) TRY(pencil_largest_ratio(in_gaps, whole, share));
     return team_share(r->team, sizeof *share, share);
 }
 
@@ -160,8 +111,7 @@ static tenfold_status find_core_share(run *r, int64_t term, double *share) {
 /* A change of the model with that share of its squares in the gaps can hide within the residual, and be so many times
  * larger there than the gaps' number explains. On fields with known gaps, fills went wrong above 20 and not below. On
  * data that is fitted roughly, 5 is enough to rival the data itself. */
-static bool is_open(const run *r, double share) {
-    double observed = dataset_observed_share(&r->data);
+static bool is_open(const run *r, double share, double observed) {
     double amplification = sqrt(fmax(0, share) / (1 - share) * fmin(1, observed / (1 - observed)));
     double doubt = amplification * r->best->error;
     return share >= 1 - 1e-9 || (amplification >= 20 && doubt >= 1e-3) || (amplification >= 5 && doubt >= 0.25);
@@ -169,19 +119,25 @@ static bool is_open(const run *r, double share) {
 
 tenfold_status warn_of_gaps(run *r) {
     const model *m = &r->best->model;
-    sparsest_slice slices[MAX_ORDER];
+    double observed = dataset_observed_share(&r->data);
+    bool is_undetermined = model_parameters(m) > observed * (double)size_product(m->layout.order, m->layout.shape);
+    double share = 0;
     constraints limits;
     if (!r->data.mask) return TENFOLD_OK;
-    int64_t observed = size_product(m->layout.order, m->layout.shape) - r->data.missing;
-    double share = model_parameters(m) > (double)observed;
     TRY(constraints_of_run(r, &limits));
-    for (int n = 0; n < m->layout.order; n++) TRY(survey_mode(r, n, &slices[n]));
-    for (int n = 0; n < m->layout.order && !is_open(r, share); n++)
-        if (slices[n].gaps > 0 && !limits.modes[n].fixed && limits.modes[n].smooth == 0)
-            TRY(find_row_share(r, slices[n], &share));
-    for (int64_t term = 0; m->cores && term < m->size.terms && !is_open(r, share); term++)
+    for (int n = 0; n < m->layout.order; n++) {
+        slice_census slices;
+        TRY(gaps_census(&r->data, n, &slices));
+        TRY(warn_of_empty_slices(r, n, &slices));
+        if (is_undetermined || slices.observed == 1 || limits.modes[n].fixed || limits.modes[n].smooth > 0) continue;
+        TRY(find_row_share(r, n, slices.sparsest, &share));
+        is_undetermined = is_open(r, share, slices.observed);
+    }
+    for (int64_t term = 0; m->cores && term < m->size.terms && !is_undetermined; term++) {
         TRY(find_core_share(r, term, &share));
-    if (!is_open(r, share)) return TENFOLD_OK;
+        is_undetermined = is_open(r, share, observed);
+    }
+    if (!is_undetermined) return TENFOLD_OK;
     return json_warn(r->summary, "the data do not determine the model's values in the gaps: a model that fits the "
                                  "observed entries as well can differ widely there; try a smaller one");
 }

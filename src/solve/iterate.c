@@ -2,13 +2,11 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "dist/collectives.h"
 #include "model/evaluate.h"
 #include "solve/momentum.h"
-
-/* A fit's numbers as a checkpoint holds them. */
-enum { ERROR, PENALTY, CHANGE, EARLIER_OBJECTIVE, UNCERTAINTY, MEASURES_EXACTLY, STREAK, IS_FINISHED, RECORD_LENGTH };
 
 static double epsilon_of(const fit *f) {
     return dtype_epsilon(f->run->data.x.local.type);
@@ -52,11 +50,11 @@ tenfold_status fit_estimate(fit *f, overlap sums) {
     bool too_coarse = !(uncertainty < 2e-4 * squares);
     bool hides_the_change =
         tol > 0 && uncertainty > 0.1 * tol * squares && fabs(squares - f->error * f->error) < 4 * uncertainty;
-    if (!f->measures_exactly && (too_coarse || hides_the_change)) {
+    if (f->measures_exactly == 0 && (too_coarse || hides_the_change)) {
         f->measures_exactly = true;
         f->earlier_objective = NAN;
     }
-    if (f->measures_exactly || dataset_is_filled(data)) return fit_measure(f);
+    if (f->measures_exactly != 0 || dataset_is_filled(data)) return fit_measure(f);
     f->error = sqrt(squares);
     f->uncertainty = uncertainty;
     return TENFOLD_OK;
@@ -74,7 +72,7 @@ static const char *stop_reason(const fit *f) {
     const stop_rules *rules = &f->run->rules;
     if (f->history.count > 0) {
         if (rules->target_error > 0 && f->error <= rules->target_error) return "target_error";
-        if (f->is_finished || run_is_overdue(f->run) || (rules->tol > 0 && has_converged(f))) return "tol";
+        if (f->is_finished != 0 || run_is_overdue(f->run) || (rules->tol > 0 && has_converged(f))) return "tol";
         if (f->change < rules->step_tol) return "step_tol";
     }
     bool can_compare = f->history.count > 1;
@@ -131,28 +129,6 @@ static tenfold_status take_step(fit *f) {
     return f->method->review ? f->method->review(f) : TENFOLD_OK;
 }
 
-static void write_record(const fit *f, double *record) {
-    record[ERROR] = f->error;
-    record[PENALTY] = f->penalty;
-    record[CHANGE] = f->change;
-    record[EARLIER_OBJECTIVE] = f->earlier_objective;
-    record[UNCERTAINTY] = f->uncertainty;
-    record[MEASURES_EXACTLY] = f->measures_exactly;
-    record[STREAK] = f->streak;
-    record[IS_FINISHED] = f->is_finished;
-}
-
-static void read_record(fit *f, const double *record) {
-    f->error = record[ERROR];
-    f->penalty = record[PENALTY];
-    f->change = record[CHANGE];
-    f->earlier_objective = record[EARLIER_OBJECTIVE];
-    f->uncertainty = record[UNCERTAINTY];
-    f->measures_exactly = record[MEASURES_EXACTLY] != 0;
-    f->streak = record[STREAK];
-    f->is_finished = record[IS_FINISHED] != 0;
-}
-
 bool fit_is_saved(const shelf *on) {
     return shelf_holds(on, "history");
 }
@@ -168,20 +144,21 @@ static tenfold_status create_fit(run *r, const model *m, fit **result) {
     return TENFOLD_OK;
 }
 
+/* `record` is the fit's after its latest whole step, and begins with the error. */
 static tenfold_status begin_fit(fit *f, const shelf *on, const shelf *method_shelf, double *record) {
     run *r = f->run;
     bool uses_guess = r->holds_guess && !fit_is_saved(on);
     r->holds_guess = false;
     f->is_restored = fit_is_saved(on);
-    write_record(f, record);
-    TRY(keep_numbers(on, "record", RECORD_LENGTH, record));
+    memcpy(record, f->record, sizeof f->record);
+    TRY(keep_numbers(on, "record", COUNT_OF(f->record), record));
     TRY(keep_series(on, "history", &f->history));
     TRY(keep_model(on, "model", &f->model));
     f->resumed_from = f->history.count;
-    TRY(f->method->begin(f, method_shelf));
+    TRY(f->method->begin ? f->method->begin(f, method_shelf) : f->method->refresh(f));
     bool needs_filling = f->method->refresh && dataset_is_filled(&r->data) && !uses_guess;
-    if (needs_filling || (f->history.count > 0 && isnan(record[ERROR]))) TRY(fit_measure(f));
-    if (!isnan(record[ERROR])) read_record(f, record);
+    if (needs_filling || (f->history.count > 0 && isnan(*record))) TRY(fit_measure(f));
+    if (!isnan(*record)) memcpy(f->record, record, sizeof f->record);
     if (!momentum_applies(f)) return TENFOLD_OK;
     TRY(model_clone(method_shelf->owner, &f->model, &f->earlier));
     return keep_model(method_shelf, "earlier", &f->earlier);
@@ -206,13 +183,13 @@ tenfold_status iterate(run *r, const shelf *on, const method *how, const void *s
     TRY(create_fit(r, m, &f));
     f->method = how;
     f->settings = settings;
-    TRY(POOL_NEW(on->owner, RECORD_LENGTH, &record));
+    TRY(POOL_NEW(on->owner, COUNT_OF(f->record), &record));
     TRY(begin_fit(f, on, &method_shelf, record));
     TRY(model_clone(&scratch, m, &f->before));
     r->current = f;
     while (!(f->stop = stop_reason(f))) {
         TRY(take_step(f));
-        write_record(f, record);
+        memcpy(record, f->record, sizeof f->record);
         TRY(run_pause(r, how->name));
     }
     if (result) *result = f;

@@ -10,19 +10,24 @@ typedef struct fit {
     const void *settings; /* the solver's, for its method */
     void *state;          /* the method's own */
 
-    /* A step sets the error, usually by fit_estimate, and those of the others that it has. */
-    double error;
-    double penalty;   /* what constraints add to the squared error */
-    double change;    /* of the factors, relatively; left NaN, the driver finds it where it is needed */
-    bool is_finished; /* by a rule of the method's own */
+    /* What a checkpoint holds of it. A step sets the error, usually by fit_estimate, and those of the next three that
+     * it has. The others are the driver's. */
+    union {
+        struct {
+            double error;
+            double penalty;           /* what constraints add to the squared error */
+            double change;            /* of the factors, relatively; left NaN, the driver finds it where it is needed */
+            double is_finished;       /* by a rule of the method's own */
+            double streak;            /* steps since the momentum was last dropped */
+            double earlier_objective; /* NaN where it cannot be compared with the present one */
+            double uncertainty;       /* of the squared error */
+            double measures_exactly;
+        };
+        double record[8];
+    };
 
-    /* The driver's. */
-    model before, earlier;    /* ahead of the present step, and of the one before it */
-    double streak;            /* steps since the momentum was last dropped */
-    double earlier_objective; /* NaN where it cannot be compared with the present one */
-    double uncertainty;       /* of the squared error */
-    bool measures_exactly;
-    bool is_restored; /* from a checkpoint's state */
+    model before, earlier; /* ahead of the present step, and of the one before it */
+    bool is_restored;      /* from a checkpoint's state */
     series history;
     int64_t resumed_from;
     const char *stop; /* the summary's word for the rule that ended it */
@@ -32,7 +37,7 @@ typedef struct fit {
 typedef struct method {
     const char *name;
     /* Makes f->state in on->owner, and keeps on the shelf what the steps carry along beside the model. It must leave a
-     * restored model as it is. */
+     * restored model as it is. If NULL, `refresh` does. */
     tenfold_status (*begin)(fit *f, const shelf *on);
     tenfold_status (*step)(fit *f);
 

@@ -30,6 +30,8 @@ typedef struct run {
     series start_history; /* the errors that led to that start, which the next fit takes over */
     const model *guess;   /* of the missing entries, once there is one */
     bool holds_guess;     /* the gaps have its values, which the next fit's first step is to use */
+    bool tree_is_ready;   /* it has the next fit's model, with a pass that the first sweep can use */
+    double *damping;      /* if set, Gauss-Newton carries its damping there from fit to fit; 0 at first */
 
     /* What the solver leaves. */
     struct fit *best;    /* of those that have ended */

@@ -20,7 +20,7 @@ enum { ATTEMPTS, ITERATIONS, DAMPING, ATTEMPT_WORK, WORK, SQUARES, REPEATS, IS_C
 
 typedef struct stage {
     run *outer;
-    const search_request *request;
+    const route *way;
     bool is_on_core;
     dataset data;          /* which only the root uses */
     double budget;         /* of work */
@@ -97,34 +97,30 @@ tenfold_status search_improve(const run *small, const method *how, int64_t itera
 
 /* The second stage begins with the first one's result. Its other starts find the best model's values in the gaps. */
 static tenfold_status begin_attempt(const stage *s, run *small, const model *m) {
-    const search_request *request = s->request;
+    const route *way = s->way;
     int64_t attempt = (int64_t)s->tally[ATTEMPTS];
     double unused = 0;
     model_copy(m, &s->best);
     if (s->is_on_core) {
-        TRY(request->start(small, request, attempt, m));
-        return request->refine ? search_improve(small, request->sweep, FIRST_SWEEPS, m, &unused) : TENFOLD_OK;
+        TRY(way->start_on_core(small, way, attempt, m));
+        return way->refine ? search_improve(small, way->sweep, FIRST_SWEEPS, m, &unused) : TENFOLD_OK;
     }
     if (attempt == 0) return TENFOLD_OK;
     small->guess = &s->best;
     TRY(guess_gaps(small, NULL));
-    return request->randomise(small, request, attempt, m);
+    return way->start_at_random(small, way, attempt, m);
 }
 
 /* Iterates for a fifth of a second at most, so that little is lost when the run is stopped. */
 static tenfold_status take_leg(const stage *s, run *small, const model *m, double *tally, const fit **result) {
-    const search_request *request = s->request;
+    const route *way = s->way;
     small->rules.max_work = small->team->work.done + WORK_PER_SECOND / 5;
     small->rules.max_iterations -= (int64_t)tally[ITERATIONS];
-    if (s->is_on_core && request->refine)
-        return iterate(small, &small->shelf, request->refine, &tally[DAMPING], m, result);
-    if (s->is_on_core) {
-        TRY(fit_directly(small, m, NAN));
-        *result = small->best;
-        return TENFOLD_OK;
-    }
-    TRY(request->prepare(small, request->settings, m));
-    return iterate(small, &small->shelf, request->polish, request->settings, m, result);
+    small->damping = &tally[DAMPING];
+    if (s->is_on_core && !way->refine) small->rules.max_iterations = 0;
+    if (s->is_on_core) return iterate(small, &small->shelf, way->refine ? way->refine : way->sweep, NULL, m, result);
+    TRY(way->prepare(small, way, m));
+    return iterate(small, &small->shelf, way->polish, way->settings, m, result);
 }
 
 /* A later fit of the same minimum counts as a repeat, and must not win by rounding. */
@@ -138,7 +134,7 @@ static tenfold_status score_leg(const stage *s, const fit *f, double *tally) {
         model_copy(&s->best, &f->model);
     }
     if (strcmp(f->stop, "max_work") == 0 && !is_spent) return TENFOLD_OK;
-    bool is_planned = s->is_on_core && tally[ATTEMPTS] < (double)s->request->planned;
+    bool is_planned = s->is_on_core && tally[ATTEMPTS] < (double)s->way->planned;
     if (squares < (1 + same) * tally[SQUARES] && (!is_planned || tally[REPEATS] == 0)) tally[REPEATS]++;
     tally[ATTEMPTS]++;
     tally[ITERATIONS] = tally[DAMPING] = tally[ATTEMPT_WORK] = 0;
@@ -182,20 +178,20 @@ static tenfold_status sketch_a_model(void *context) {
     run *small = NULL;
     double unused = 0;
     TRY(create_small_run(&scratch, s, &small));
-    TRY(s->request->randomise(small, s->request, 0, &s->best));
-    return search_improve(small, s->request->sweep, 2, &s->best, &unused);
+    TRY(s->way->start_at_random(small, s->way, 0, &s->best));
+    return search_improve(small, s->way->sweep, 2, &s->best, &unused);
 }
 
 /* Takes the root's best model to the tensor. */
 static tenfold_status lift(const stage *s, const model *m) {
-    TRY(compression_lift(s->is_on_core ? s->request->compressed : NULL, &s->best, m));
-    TRY(s->request->prepare(s->outer, s->request->settings, m));
+    TRY(compression_lift(s->is_on_core ? s->way->compressed : NULL, &s->best, m));
+    TRY(s->way->prepare(s->outer, s->way, m));
     return fit_draft(s->outer, m);
 }
 
 static bool is_over(const stage *s) {
     const double *tally = s->tally;
-    double most = s->request->is_open ? MOST_ATTEMPTS : (double)s->request->planned;
+    double most = s->way->is_open ? MOST_ATTEMPTS : (double)s->way->planned;
     if (tally[ATTEMPTS] == 0 || tally[ITERATIONS] > 0) return false;
     return tally[IS_CONCLUSIVE] != 0 || tally[REPEATS] >= ENOUGH_REPEATS || tally[ATTEMPTS] >= most ||
            tally[WORK] >= s->budget;
@@ -220,20 +216,22 @@ static tenfold_status run_stage(stage *s, const shelf *on, const model *m) {
     return TENFOLD_OK;
 }
 
-static bool has_second_stage(const run *r, const search_request *request, const model *m) {
+/* Tucker's compression has so many columns to spare that it loses nothing of use. */
+static bool has_second_stage(const run *r, const route *way, const model *m) {
     const layout *whole = &m->layout;
-    bool is_compressed = box_size(&request->compressed->core.local.box) < size_product(whole->order, whole->shape);
-    return request->is_open && request->polish && search_is_small(m->type, whole->order, whole->shape, width_of(m)) &&
-           (is_compressed || r->data.mask || option_given(r->options, "constraint"));
+    bool loses_detail = box_size(&way->compressed->core.local.box) < size_product(whole->order, whole->shape) &&
+                        m->size.kind != TENFOLD_TUCKER;
+    return way->is_open && search_is_small(m->type, whole->order, whole->shape, width_of(m)) &&
+           (loses_detail || r->data.mask || option_given(r->options, "constraint"));
 }
 
-tenfold_status search(run *r, const shelf *on, const search_request *request, const model *m) {
+tenfold_status search(run *r, const shelf *on, const route *way, const model *m) {
     SCOPED_POOL(scratch);
-    const compression *c = request->compressed;
+    const compression *c = way->compressed;
     shelf on_core = shelf_within(on, "core", &scratch);
     shelf on_whole = shelf_within(on, "whole", &scratch);
-    int stages = 1 + has_second_stage(r, request, m);
-    stage s = {r, request, true, .budget = budget_for(m, stages), .noise = noise_in_core(&r->data, c, m)};
+    int stages = 1 + has_second_stage(r, way, m);
+    stage s = {r, way, true, .budget = budget_for(m, stages), .noise = noise_in_core(&r->data, c, m)};
     TRY(dataset_of_tensor(&c->core, &s.data));
     TRY(model_create(on_core.owner, &m->size, c->core.local.type, &c->core.layout, &s.best));
     TRY(run_stage(&s, &on_core, m));

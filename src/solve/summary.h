@@ -3,12 +3,6 @@
 
 #include "solve/run.h"
 
-/* Adds "shape" and "dtype". */
-MUST_CHECK tenfold_status summarise_shape(json_t *summary, const layout *of, tenfold_dtype type);
-/* Adds "processes", "grid", "threads" and "kernel". */
-MUST_CHECK tenfold_status summarise_grid(json_t *summary, const layout *of);
-/* Adds "rank", "ranks" or "blocks", and "compression": the tensor's entries over the model's numbers. */
-MUST_CHECK tenfold_status summarise_size(json_t *summary, const model *m);
 /* The final model `m`, its fit and the solver's own keys: all but the times. */
 MUST_CHECK tenfold_status summarise_run(pool *owner, const run *r, const model *m, const char *command,
                                         json_t **summary);

@@ -152,3 +152,22 @@ tenfold_status factor_solve(const factor *a, matrix semidefinite, double precisi
     matrix_multiply(1, half, PLAIN, root, ADJOINT, 0, a->local);
     return TENFOLD_OK;
 }
+
+tenfold_status factor_roughness(const factor *a, double *roughness) {
+    SCOPED_POOL(scratch);
+    int64_t start = split_start(&a->rows);
+    matrix wider; /* the local rows, and the two that follow them */
+    TRY(matrix_create(&scratch, a->local.type, min64(a->local.rows + 2, a->rows.length - start), a->local.columns,
+                      &wider));
+    block held = block_of_matrix(a->local, start);
+    block wanted = block_of_matrix(wider, start);
+    TRY(exchange(&a->rows.along, &held, &wanted));
+    for (int64_t r = 0; r < wider.columns; r++) roughness[r] = 0;
+    for (int64_t i = 0; split_speaks(&a->rows) && i + 2 < wider.rows; i++)
+        for (int64_t r = 0; r < wider.columns; r++) {
+            double complex bend =
+                matrix_get(wider, i, r) - 2 * matrix_get(wider, i + 1, r) + matrix_get(wider, i + 2, r);
+            roughness[r] += creal(bend) * creal(bend) + cimag(bend) * cimag(bend);
+        }
+    return team_total(a->rows.along.team, wider.columns, roughness);
+}

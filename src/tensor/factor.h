@@ -46,6 +46,11 @@ MUST_CHECK tenfold_status factor_orthonormalise(const factor *a, const matrix *t
  * side by side in the first rows of `triangles`. */
 MUST_CHECK tenfold_status factor_orthonormalise_terms(const factor *a, int64_t terms, const int64_t *first_column,
                                                       const matrix *triangles);
+/* The squared norm of each column's second differences, the same on every process. */
+MUST_CHECK tenfold_status factor_roughness(const factor *a, double *roughness);
+/* Overwrites `a`, which has no more columns than rows, with the nearest matrix of orthonormal columns. */
+MUST_CHECK tenfold_status factor_make_polar(const factor *a);
+
 /* a = a V†, for a small positive semidefinite V. See matrix_inverse_root for `precision`. */
 MUST_CHECK tenfold_status factor_solve(const factor *a, matrix semidefinite, double precision);
 

@@ -68,3 +68,23 @@ tenfold_status factor_orthonormalise_terms(const factor *a, int64_t terms, const
 tenfold_status factor_orthonormalise(const factor *a, const matrix *triangle) {
     return factor_orthonormalise_terms(a, 1, (int64_t[]){0, a->local.columns}, triangle);
 }
+
+tenfold_status factor_make_polar(const factor *a) {
+    SCOPED_POOL(scratch);
+    team *crew = a->rows.along.team;
+    matrix square;
+    matrix q;
+    TRY(matrix_create(&scratch, a->local.type, a->local.columns, a->local.columns, &square));
+    TRY(factor_orthonormalise(a, &square));
+    if (team_is_root(crew)) {
+        matrix u;
+        matrix v_adjoint;
+        double *values = NULL;
+        TRY(matrix_svd(&scratch, square, &u, &values, &v_adjoint));
+        matrix_multiply(1, u, PLAIN, v_adjoint, PLAIN, 0, square);
+    }
+    TRY(team_share_matrix(crew, square));
+    TRY(matrix_clone(&scratch, a->local, &q));
+    matrix_multiply(1, q, PLAIN, square, PLAIN, 0, a->local);
+    return TENFOLD_OK;
+}

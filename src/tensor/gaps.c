@@ -33,6 +33,23 @@ tenfold_status gaps_by_slice(const dataset *data, int mode, double *counts) {
     return group_reduce(&data->x.layout.team->all, MPI_SUM, data->x.layout.shape[mode], counts);
 }
 
+tenfold_status gaps_census(const dataset *data, int mode, slice_census *result) {
+    SCOPED_POOL(scratch);
+    const layout *on = &data->x.layout;
+    double entries = (double)size_product(on->order, on->shape) / (double)on->shape[mode];
+    double *gaps = NULL;
+    *result = (slice_census){.observed = 1};
+    TRY(POOL_NEW(&scratch, on->shape[mode], &gaps));
+    TRY(gaps_by_slice(data, mode, gaps));
+    for (int64_t i = 0; i < on->shape[mode]; i++) {
+        if (gaps[i] == entries && result->empty++ == 0) result->first_empty = i;
+        if (gaps[i] == entries || 1 - gaps[i] / entries >= result->observed) continue;
+        result->sparsest = i;
+        result->observed = 1 - gaps[i] / entries;
+    }
+    return TENFOLD_OK;
+}
+
 tenfold_status gaps_keep_alone(const dataset *data, int mode, int64_t slice, const tensor *x) {
     SCOPED_POOL(scratch);
     const split *rows = &data->x.layout.modes[mode];

@@ -28,16 +28,16 @@ TEST(compression_holds_a_tensor_of_lower_ranks) {
         tensor x = tensor_of_whole(&scratch, &values, type, trial % 3 == 0);
         dataset data;
         run *r = NULL;
-        compression c;
+        const compression *c = NULL;
         EXPECT_OK(dataset_of_tensor(&x, &data));
         EXPECT_OK(run_create(&scratch, &data, NULL, stop_rules_of(NULL), &r));
         EXPECT_OK(compress(r, &r->shelf, cases[trial / DTYPE_COUNT].asked, &c));
-        whole rebuilt = whole_of_tensor(&scratch, &c.core);
+        whole rebuilt = whole_of_tensor(&scratch, &c->core);
         for (int n = 0; n < order; n++) {
-            whole basis = whole_of_factor(&scratch, &c.bases[n]);
+            whole basis = whole_of_factor(&scratch, &c->bases[n]);
             rebuilt = whole_mode_product(&scratch, &rebuilt, n, &basis, false);
         }
         EXPECT_BELOW(whole_distance(&rebuilt, &values), test_tolerance(type));
-        EXPECT_BELOW(c.outside, test_tolerance(type) * data.norm * data.norm);
+        EXPECT_BELOW(c->outside, test_tolerance(type) * data.norm * data.norm);
     }
 }

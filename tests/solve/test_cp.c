@@ -52,11 +52,11 @@ TEST(the_algebraic_start_is_exact_without_noise) {
         int which = trial % COUNT_OF(cases);
         planted p = plant(&scratch, trial, cases[which].order, cases[which].shape, 4, 0);
         contest starts;
-        const compression *compressed = NULL;
+        route way;
         p.run->options = test_options(&scratch, "method", "als", "init", "algebraic", NULL);
         p.run->rules.max_iterations = 0;
-        EXPECT_OK(cp_compress(p.run, 4, &compressed));
-        EXPECT_OK(cp_fit_starts(p.run, &p.run->shelf, compressed, 4, 1, &starts));
+        EXPECT_OK(cp_plan_route(p.run, 4, &way));
+        EXPECT_OK(best_of_starts(p.run, &p.run->shelf, &way, 1, &starts));
         EXPECT_BELOW(error_of(&p, &starts.best->model), dtype_is_single(p.truth.type) ? 1e-4 : 1e-11);
     }
 }
@@ -65,11 +65,11 @@ TEST(the_default_reaches_the_noise_in_a_few_sweeps) {
     for (int trial = 0; trial < 8; trial++) {
         SCOPED_POOL(scratch);
         planted p = plant(&scratch, trial, 3 + trial % 3 / 2, (int64_t[]){17, 13, 15, 2}, 3, 0.05);
-        const compression *compressed = NULL;
+        route way;
         contest starts;
-        EXPECT_OK(cp_compress(p.run, 3, &compressed));
-        EXPECT_OK(cp_fit_starts(p.run, &p.run->shelf, compressed, 3, 1, &starts));
-        EXPECT(compressed && starts.best->history.count <= 3);
+        EXPECT_OK(cp_plan_route(p.run, 3, &way));
+        EXPECT_OK(best_of_starts(p.run, &p.run->shelf, &way, 1, &starts));
+        EXPECT(way.compressed && starts.best->history.count <= 3);
         EXPECT_BELOW(error_of(&p, &starts.best->model), error_of(&p, &p.truth));
     }
 }

@@ -6,13 +6,10 @@
 #include "solve/btd/search.h"
 #include "solve/btd/start.h"
 #include "solve/compress/guess.h"
-#include "solve/starts.h"
 
 typedef struct problem {
-    const model_size *size;
-    constraints wanted;
+    constraints wanted; /* first, as the methods' settings */
     search_space space;
-    const compression *compressed; /* NULL where there is no search */
 } problem;
 
 static bool has_nonneg(const constraints *c) {
@@ -46,110 +43,76 @@ static tenfold_status check(pool *owner, const request *job, model_size *size) {
     return option_is(job->options, "init", "algebraic") ? check_algebraic(job, size) : TENFOLD_OK;
 }
 
-static tenfold_status prepare(run *r, const void *wanted, const model *m) {
+static tenfold_status prepare(run *r, const route *way, const model *m) {
     (void)r;
-    return has_nonneg(wanted) ? ll1_make_nonnegative(m, wanted) : model_normalise(m, (form_limits){0});
+    return has_nonneg(way->settings) ? ll1_make_nonnegative(m, way->settings) : model_normalise(m, (form_limits){0});
 }
 
-static tenfold_status start_at_random(const run *r, const constraints *wanted, random_key key, const model *m) {
-    return has_nonneg(wanted) ? ll1_start_positive(m, key, r->data.norm) : btd_start_random(m, key, r->data.norm);
-}
-
-static tenfold_status randomise(run *r, const search_request *request, int64_t attempt, const model *m) {
-    return start_at_random(r, request->settings, btd_attempt_key(r, request, attempt), m);
-}
-
-static const method *sweeping_method(const problem *p) {
-    return has_nonneg(&p->wanted) ? &ll1_nonnegative_als : &btd_als;
-}
-
-/* The first start is the one that was asked for. The others are random, or algebraic from other mixtures where that is
- * all that was asked for or where a search goes on from them. */
-static search_request request_for(const run *r, const problem *p, int64_t start) {
-    bool is_auto = option_is(r->options, "method", "auto");
-    bool only_algebraic = option_is(r->options, "init", "algebraic");
-    bool is_free = !r->start && option_is(r->options, "init", "auto");
-    bool is_asked_for = start == 0 && (r->start || option_is(r->options, "init", "svd"));
-    bool is_algebraic = only_algebraic || (is_free && (is_auto || start == 0));
-    return (search_request){p->compressed,
-                            start,
-                            &p->wanted,
-                            btd_start_on_core,
-                            .planned = is_algebraic && !is_asked_for ? algebraic_attempts(&p->space) : 0,
-                            .is_open = is_auto && !only_algebraic && !is_asked_for,
-                            .sweep = &btd_als,
-                            .refine = is_auto ? &btd_gauss_newton : NULL,
-                            .prepare = prepare,
-                            .randomise = randomise,
-                            .polish = sweeping_method(p)};
-}
-
-static bool searches(const search_request *request) {
-    return request->planned > 0 || request->is_open;
+static tenfold_status start_at_random(run *r, const route *way, int64_t attempt, const model *m) {
+    return btd_start_random(m, btd_attempt_key(r, way, attempt), r->data.norm);
 }
 
 /* By default that start is the second for a model whose vectors are non-negative, as spectra are. */
 static bool starts_from_purest(const run *r, const problem *p, int64_t start) {
-    if (option_is(r->options, "init", "purest")) return start == 0 && !r->start;
+    if (option_is(r->options, "init", "purest")) return start == 0;
     return start == 1 && p->wanted.modes[2].nonneg && option_is(r->options, "init", "auto") &&
            option_is(r->options, "method", "auto");
 }
 
-/* The maps of a raw start are far from feasible, and would pull its vectors away in the first sweeps. */
-static tenfold_status fit_maps(run *r, const shelf *outer, constraints wanted, const model *m) {
+/* The raw maps are far from feasible, and would pull the vectors away in the first sweeps. */
+static tenfold_status start_from_purest(run *r, const shelf *outer, const route *way, const model *m) {
     shelf on = shelf_within(outer, "maps", NULL);
     run preparing = run_preparing(r, (stop_rules){100, .tol = 1e-3});
-    TRY(prepare(r, &wanted, m));
-    wanted.modes[2].fixed = true;
-    return has_nonneg(&wanted) ? iterate(&preparing, &on, &ll1_nonnegative_als, &wanted, m, NULL) : TENFOLD_OK;
+    constraints held = *(const constraints *)way->settings;
+    held.modes[2].fixed = true;
+    TRY(ll1_start_purest(way->compressed, btd_attempt_key(r, way, 0), m));
+    TRY(prepare(r, way, m));
+    return has_nonneg(&held) ? iterate(&preparing, &on, way->polish, &held, m, NULL) : TENFOLD_OK;
 }
 
-static tenfold_status make_start(run *r, const shelf *on, const problem *p, int64_t start, const model *m) {
-    search_request request = request_for(r, p, start);
-    random_key key = run_key(r, "start", start);
-    if (p->compressed && starts_from_purest(r, p, start)) {
-        TRY(ll1_start_purest(p->compressed, key, m));
-        return fit_maps(r, on, p->wanted, m);
-    }
-    if (p->compressed && searches(&request)) return search(r, on, &request, m);
-    if (start == 0 && r->start) {
-        model_copy(m, r->start);
-    } else {
-        TRY(guess_gaps(r, p->space.ranks));
-        bool is_svd = start == 0 && option_is(r->options, "init", "svd");
-        TRY(is_svd ? btd_start_svd(r, key, m) : start_at_random(r, &p->wanted, key, m));
-    }
-    return prepare(r, &p->wanted, m);
+/* The first start is the one that was asked for. The others are random, or algebraic from other mixtures where that is
+ * all that was asked for or where a search goes on from them. */
+static tenfold_status make_start(run *r, const shelf *on, route *way, const model *m) {
+    const problem *p = way->settings;
+    bool only_algebraic = option_is(r->options, "init", "algebraic");
+    bool is_algebraic = only_algebraic || (option_is(r->options, "init", "auto") && (way->refine || way->number == 0));
+    bool is_svd = way->number == 0 && option_is(r->options, "init", "svd");
+    way->planned = is_algebraic ? algebraic_attempts(&p->space) : 0;
+    way->is_open = way->refine && !only_algebraic && !is_svd;
+    if (way->compressed && starts_from_purest(r, p, way->number)) return start_from_purest(r, on, way, m);
+    if (way->compressed && (way->planned > 0 || way->is_open)) return search(r, on, way, m);
+    TRY(guess_gaps(r, p->space.ranks));
+    TRY(is_svd ? btd_start_svd(r, btd_attempt_key(r, way, 0), m) : start_at_random(r, way, 0, m));
+    return prepare(r, way, m);
 }
 
-static tenfold_status solve_start(run *r, const shelf *on, int64_t start, const void *context, const fit **result) {
-    const problem *p = context;
-    model m;
-    TRY(model_create(on->owner, p->size, r->data.x.local.type, &r->data.x.layout, &m));
-    if (!fit_is_saved(on)) TRY(make_start(r, on, p, start, &m));
-    if (option_is(r->options, "method", "gn")) return iterate(r, on, &btd_gauss_newton, NULL, &m, result);
-    return iterate(r, on, sweeping_method(p), &p->wanted, &m, result);
+static bool needs_compression(const run *r, const problem *p) {
+    bool is_auto = option_is(r->options, "method", "auto");
+    if (option_integer(r->options, "starts") > 1 && is_auto) return true;
+    if (option_is(r->options, "init", "auto")) return is_auto || p->space.pair_count > 0;
+    return text_has_word(is_auto ? "random algebraic purest" : "algebraic purest", option_text(r->options, "init"));
 }
 
 static tenfold_status solve(run *r, const model_size *size) {
     const layout *on = &r->data.x.layout;
-    problem p = {.size = size};
-    compression compressed;
-    contest starts;
-    bool can_search = search_plan(size, on->order, on->shape, &p.space);
+    problem p;
     TRY(constraints_of_run(r, &p.wanted));
     r->limits.keep_bases = has_nonneg(&p.wanted);
+    route way = {.size = *size,
+                 .polish = has_nonneg(&p.wanted) ? &ll1_nonnegative_als : &btd_als,
+                 .settings = &p,
+                 .prepare = prepare,
+                 .make_start = make_start,
+                 .start_on_core = btd_start_on_core,
+                 .start_at_random = start_at_random,
+                 .sweep = &btd_als,
+                 .refine = option_is(r->options, "method", "auto") ? &btd_gauss_newton : NULL};
+    if (option_is(r->options, "method", "gn")) way.polish = &btd_gauss_newton;
     TRY(warn_unless_unique(r->summary, size, on->order, on->shape));
-    int64_t count = option_given(r->options, "starts") ? option_integer(r->options, "starts")
-                                                       : 1 + (can_search && starts_from_purest(r, &p, 1));
-    search_request first = request_for(r, &p, 0);
-    search_request last = request_for(r, &p, count - 1);
-    if (can_search && (searches(&first) || searches(&last) || starts_from_purest(r, &p, 0))) {
-        TRY(compress(r, &r->shelf, p.space.ranks, &compressed));
-        p.compressed = &compressed;
-    }
-    TRY(best_of_starts(r, &r->shelf, count, solve_start, &p, &starts));
-    return contest_report(r, &starts);
+    bool has_free_starts = !r->start || option_integer(r->options, "starts") > 1;
+    if (search_plan(size, on->order, on->shape, &p.space) && has_free_starts && needs_compression(r, &p))
+        TRY(compress(r, &r->shelf, p.space.ranks, &way.compressed));
+    return solve_by_route(r, &way, 1 + (way.compressed && starts_from_purest(r, &p, 1)));
 }
 
 const solver btd_solver = {check, solve, .state_version = 2};

@@ -4,33 +4,19 @@
 
 #include "dist/collectives.h"
 #include "linalg/factorise.h"
-#include "model/planted.h"
-#include "solve/btd/start.h"
 
 static matrix square_core(const model *m, int64_t term) {
     const block *core = &m->cores[term];
     return matrix_over(core->type, core->box.extent[0], core->box.extent[1], core->data);
 }
 
-/* Negative entries become `leak` times their magnitude. */
-static void fold_negatives(matrix a, double leak) {
+/* Negative entries leave a trace, so that no column vanishes. */
+static void fold_negatives(matrix a) {
     for (int64_t i = 0; i < a.rows; i++)
         for (int64_t j = 0; j < a.columns; j++) {
             double value = creal(matrix_get(a, i, j));
-            matrix_set(a, i, j, value < 0 ? -leak * value : value);
+            matrix_set(a, i, j, value < 0 ? -0.01 * value : value);
         }
-}
-
-tenfold_status ll1_start_positive(const model *m, random_key key, double norm) {
-    model_randomise(m, key);
-    for (int n = 0; n < 3; n++) fold_negatives(m->factors[n].local, 1);
-    TRY(model_unit_columns(m));
-    for (int64_t r = 0; r < m->size.terms; r++) {
-        matrix_zero(square_core(m, r));
-        matrix_add_to_diagonal(square_core(m, r), 1);
-    }
-    btd_share_out_norm(m, norm / sqrt((double)m->factors[0].local.columns));
-    return TENFOLD_OK;
 }
 
 /* masses[0] and masses[1] are the sums of the squares of a column's positive and negative entries. A mode that is free
@@ -120,6 +106,6 @@ tenfold_status ll1_make_nonnegative(const model *m, const constraints *wanted) {
         TRY(choose_signs(m, r, modes));
     }
     for (int n = 0; n < 3; n++)
-        if (modes[n].nonneg) fold_negatives(m->factors[n].local, 1e-2); /* a trace, so that no column vanishes */
+        if (modes[n].nonneg) fold_negatives(m->factors[n].local);
     return model_unit_columns(m);
 }

@@ -30,8 +30,8 @@ int64_t algebraic_attempts(const search_space *space) {
     return 2 * space->pair_count;
 }
 
-random_key btd_attempt_key(const run *r, const search_request *request, int64_t attempt) {
-    return random_branch(run_key(r, "start", request->number), attempt);
+random_key btd_attempt_key(const run *r, const route *way, int64_t attempt) {
+    return random_branch(run_key(r, "start", way->number), attempt);
 }
 
 /* The best of several mixtures, each judged after two sweeps. */
@@ -71,10 +71,10 @@ static tenfold_status start_widely(const run *small, bool from_best, int64_t ext
 }
 
 /* One term is the core itself. After the algebraic starts, fresh ones take turns with ways out of the best model. */
-tenfold_status btd_start_on_core(run *small, const search_request *request, int64_t attempt, const model *m) {
-    random_key key = btd_attempt_key(small, request, attempt);
-    int64_t turn = (attempt - request->planned) % 4;
+tenfold_status btd_start_on_core(run *small, const route *way, int64_t attempt, const model *m) {
+    random_key key = btd_attempt_key(small, way, attempt);
+    int64_t turn = (attempt - way->planned) % 4;
     if (m->size.terms == 1) return btd_start_svd(small, key, m);
-    if (attempt < request->planned) return start_algebraically(small, attempt, key, m);
+    if (attempt < way->planned) return start_algebraically(small, attempt, key, m);
     return start_widely(small, turn % 2, turn == 1 || turn == 2, key, m);
 }

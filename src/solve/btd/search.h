@@ -15,6 +15,6 @@ bool search_plan(const model_size *size, int order, const int64_t *shape, search
 /* The attempts that those starts take. */
 int64_t algebraic_attempts(const search_space *space);
 
-/* As a search_request's `start`: the planned attempts are algebraic, and the others random or from widened terms. */
-MUST_CHECK tenfold_status btd_start_on_core(run *small, const search_request *request, int64_t attempt, const model *m);
-random_key btd_attempt_key(const run *r, const search_request *request, int64_t attempt);
+/* As a route's `start_on_core`: the planned attempts are algebraic, and the others random or from widened terms. */
+MUST_CHECK tenfold_status btd_start_on_core(run *small, const route *way, int64_t attempt, const model *m);
+random_key btd_attempt_key(const run *r, const route *way, int64_t attempt);

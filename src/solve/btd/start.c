@@ -6,17 +6,13 @@
 #include "solve/btd/system.h"
 #include "tensor/spectrum.h"
 
-void btd_share_out_norm(const model *m, double norm) {
+tenfold_status btd_start_random(const model *m, random_key key, double norm) {
+    model_randomise(m, key);
+    TRY(model_normalise(m, (form_limits){0}));
     for (int64_t r = 0; r < m->size.terms; r++) {
         matrix core = block_as_row(&m->cores[r]);
         matrix_scale(core, norm / sqrt((double)m->size.terms * matrix_squares(core)));
     }
-}
-
-tenfold_status btd_start_random(const model *m, random_key key, double norm) {
-    model_randomise(m, key);
-    TRY(model_normalise(m, (form_limits){0}));
-    btd_share_out_norm(m, norm);
     return TENFOLD_OK;
 }
 

@@ -3,8 +3,6 @@
 
 #include "solve/run.h"
 
-/* Scales the cores alike, so that orthonormal, unrelated terms sum to this norm. Local. */
-void btd_share_out_norm(const model *m, double norm);
 /* Gaussian terms in normal form, whose sum has about this norm. */
 MUST_CHECK tenfold_status btd_start_random(const model *m, random_key key, double norm);
 /* The leading left singular vectors of each unfolding, dealt out to the terms in turn, and random columns where they

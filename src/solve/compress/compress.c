@@ -4,7 +4,6 @@
 
 #include "solve/compress/guess.h"
 #include "solve/compress/sweep.h"
-#include "solve/iterate.h"
 
 /* In entries: a pass over the first takes a millisecond or so, and the second is 64 MB. */
 enum { USUAL_CORE = 1 << 21, LARGEST_CORE = 1 << 23 };
@@ -20,12 +19,6 @@ bool compression_limit_ranks(int order, const int64_t *least, int64_t *ranks) {
     return size_product(order, ranks) <= LARGEST_CORE;
 }
 
-static tenfold_status begin(fit *f, const shelf *on) {
-    (void)on;
-    tucker_use_tree(f->run, &f->model);
-    return TENFOLD_OK;
-}
-
 /* Columns beyond the tensor's own rank never settle, and need not: what counts is how much is still being gained. */
 static tenfold_status step(fit *f) {
     double total = f->run->data.norm * f->run->data.norm;
@@ -39,12 +32,13 @@ static tenfold_status step(fit *f) {
     return TENFOLD_OK;
 }
 
-tenfold_status compress(run *r, const shelf *on, const int64_t *ranks, compression *result) {
-    static const method subspace_iteration = {.name = "compressing", .begin = begin, .step = step};
+tenfold_status compress(run *r, const shelf *on, const int64_t *ranks, const compression **result) {
+    static const method subspace_iteration = {.name = "compressing", .step = step, .refresh = tucker_refresh};
     const layout *whole = &r->data.x.layout;
     shelf own = shelf_within(on, "compression", NULL);
     model m;
     const fit *f = NULL;
+    compression *c = NULL;
     TRY(guess_gaps(r, ranks));
     r->holds_guess = false;
     run filled = run_preparing(r, (stop_rules){.max_iterations = 3});
@@ -52,12 +46,12 @@ tenfold_status compress(run *r, const shelf *on, const int64_t *ranks, compressi
     TRY(tucker_create(own.owner, r, ranks, &m));
     TRY(tucker_randomise(&m, run_key(r, "compression", 0)));
     TRY(iterate(&filled, &own, &subspace_iteration, NULL, &m, &f));
-    for (int n = 0; n < whole->order; n++) result->bases[n] = m.factors[n];
-    result->core = model_core(&m, 0);
-    result->outside = pow(f->error * filled.data.norm, 2);
+    TRY(POOL_NEW(on->owner, 1, &c));
+    *result = c;
+    *c = (compression){.core = model_core(&m, 0), .outside = pow(f->error * filled.data.norm, 2)};
+    for (int n = 0; n < whole->order; n++) c->bases[n] = m.factors[n];
     layout solo = layout_solo(r->team, whole->order, ranks);
-    if (!m.core_layout) return TENFOLD_OK;
-    return tensor_move(on->owner, &result->core, &solo, dtype_wide(m.type), C_ORDER, &result->core);
+    return m.core_layout ? tensor_move(on->owner, &c->core, &solo, dtype_wide(m.type), C_ORDER, &c->core) : TENFOLD_OK;
 }
 
 tenfold_status compression_lift(const compression *c, const model *small, const model *m) {

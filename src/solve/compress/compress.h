@@ -18,7 +18,7 @@ bool compression_limit_ranks(int order, const int64_t *least, int64_t *ranks);
  *
  * The result lives in on->owner and is kept on the shelf. It takes over r->tree, pauses the run, and may return
  * RUN_STOPPED. Collective. */
-MUST_CHECK tenfold_status compress(run *r, const shelf *on, const int64_t *ranks, compression *result);
+MUST_CHECK tenfold_status compress(run *r, const shelf *on, const int64_t *ranks, const compression **result);
 
 /* Takes the root's model of the core to the tensor. A NULL compression has identities for bases. Collective. */
 MUST_CHECK tenfold_status compression_lift(const compression *c, const model *small, const model *m);

@@ -5,7 +5,6 @@
 #include "dist/collectives.h"
 #include "model/evaluate.h"
 #include "solve/compress/sweep.h"
-#include "solve/iterate.h"
 #include "tensor/algebra.h"
 #include "tensor/gaps.h"
 
@@ -63,11 +62,6 @@ static bool admit_columns(const fit *f, growth *g) {
     return admissions > 0;
 }
 
-static tenfold_status refresh(fit *f) {
-    tucker_use_tree(f->run, &f->model);
-    return TENFOLD_OK;
-}
-
 static tenfold_status begin(fit *f, const shelf *on) {
     growth *g = NULL;
     TRY(POOL_NEW(on->owner, 1, &g));
@@ -81,7 +75,7 @@ static tenfold_status begin(fit *f, const shelf *on) {
             return INVALID("the checkpoint's guess at the gaps is damaged");
     TRY(keep_numbers(on, "gain", 1, &g->gain));
     TRY(keep_numbers(on, "score", 1, &g->score));
-    return refresh(f);
+    return tucker_refresh(f);
 }
 
 static tenfold_status step(fit *f) {
@@ -108,7 +102,7 @@ static tenfold_status review(fit *f) {
     double gain = (f->history.count > 1 ? f->earlier_objective : 1) - f->error;
     bool has_settled = gain <= g->gain && gain < 0.02 * share * f->error;
     g->gain = has_settled ? 0 : gain;
-    if (f->is_finished || !has_settled) return TENFOLD_OK;
+    if (f->is_finished != 0 || !has_settled) return TENFOLD_OK;
     f->is_finished = !(score < 0.97 * g->score) || !admit_columns(f, g);
     g->score = score;
     f->streak = 0;
@@ -117,7 +111,7 @@ static tenfold_status review(fit *f) {
 }
 
 static tenfold_status find_guess(run *r, const int64_t *ranks) {
-    static const method growing_fit = {"guessing gaps", begin, step, refresh, .review = review};
+    static const method growing_fit = {"guessing gaps", begin, step, tucker_refresh, .review = review};
     shelf on = shelf_within(&r->shelf, "guess", NULL);
     run preparing = run_preparing(r, (stop_rules){.max_iterations = MOST_SWEEPS});
     model *m = NULL;

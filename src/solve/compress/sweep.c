@@ -6,7 +6,6 @@
 #include "dist/collectives.h"
 #include "dist/exchange.h"
 #include "solve/compress/subspace.h"
-#include "solve/iterate.h"
 #include "tensor/product.h"
 #include "tensor/spectrum.h"
 
@@ -25,6 +24,11 @@ tenfold_status tucker_randomise(const model *m, random_key key) {
 
 void tucker_use_tree(const run *r, const model *m) {
     tree_use(r->tree, m->factors, 1, m->size.ranks);
+}
+
+tenfold_status tucker_refresh(fit *f) {
+    tucker_use_tree(f->run, &f->model);
+    return TENFOLD_OK;
 }
 
 static tenfold_status share_core(const model *m) {

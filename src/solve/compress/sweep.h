@@ -2,7 +2,7 @@
  * Models are Tucker models on the data's layout, with orthonormal factors. All is collective. */
 #pragma once
 
-#include "solve/run.h"
+#include "solve/iterate.h"
 
 typedef enum sweep_kind {
     EXACT_SWEEP,
@@ -24,6 +24,8 @@ MUST_CHECK tenfold_status tucker_create(pool *owner, const run *r, const int64_t
 MUST_CHECK tenfold_status tucker_randomise(const model *m, random_key key);
 /* Gives the run's tree this model, which must stay where it is. A sketch sweep does so itself. */
 void tucker_use_tree(const run *r, const model *m);
+/* The same, as a method's `refresh`. */
+MUST_CHECK tenfold_status tucker_refresh(fit *f);
 /* Updates the factors, and then the core. */
 MUST_CHECK tenfold_status tucker_sweep(const run *r, const model *m, sweep_kind kind, sweep_report *report);
 /* Whether the factors turned so little that another sweep would change the error by far less than `tol` times itself.

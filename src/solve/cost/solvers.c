@@ -96,7 +96,7 @@ static cost tucker_cost(const job_share *share, const request *job, const model_
     if (!by_accuracy && option_is(job->options, "method", "auto") &&
         hooi_ample_ranks(job->type, job->order, job->shape, size->ranks, ample))
         total.workspace_bytes = with_compression(share, ample, 1, total.workspace_bytes);
-    total.workspace_bytes += starts_of(job, 1) * model_bytes(share, size) + factors_bytes(share, size);
+    total.workspace_bytes += (starts_of(job, 1) + 1) * model_bytes(share, size) + factors_bytes(share, size);
     return total;
 }
 
@@ -105,7 +105,7 @@ static double cp_method_copies(const tenfold_options *options) {
     if (option_is(options, "method", "gd")) return 1 + DESCENT_VECTORS;
     if (option_is(options, "method", "lbfgs")) return 1 + LBFGS_VECTORS;
     if (option_is(options, "method", "gn")) return 1 + GAUSS_NEWTON_VECTORS;
-    return option_is(options, "method", "als") && !option_given(options, "constraint") ? 1 : 3;
+    return option_is(options, "method", "als") && !option_given(options, "constraint") ? 1 : 2;
 }
 
 static cost cp_cost(const job_share *share, const request *job, const model_size *size) {
@@ -122,7 +122,7 @@ static cost cp_cost(const job_share *share, const request *job, const model_size
     }
     if (option_is(options, "init", "svd"))
         total.workspace_bytes = fmax(total.workspace_bytes, all_vectors_cost(share, size).workspace_bytes);
-    total.workspace_bytes += models_held(job, fits, cp_method_copies(options)) * factors_bytes(share, size) +
+    total.workspace_bytes += (1 + models_held(job, fits, cp_method_copies(options))) * factors_bytes(share, size) +
                              2 * largest_factor_bytes(share, size) +
                              (alternates ? job->order + 5 : 3 * job->order + 6) * gram_bytes(share, size);
     if (cp_core_shape(job, size->terms, core_shape))
@@ -139,7 +139,7 @@ static cost block_terms_cost(const job_share *share, const request *job, const m
     if (option_is(job->options, "init", "svd"))
         total.workspace_bytes = fmax(total.workspace_bytes, all_vectors_cost(share, size).workspace_bytes);
     total.workspace_bytes +=
-        models_held(job, starts_of(job, 1), is_newton ? 2 + GAUSS_NEWTON_VECTORS : 1) * model_bytes(share, size) +
+        models_held(job, starts_of(job, 1), is_newton ? 3 + GAUSS_NEWTON_VECTORS : 2) * model_bytes(share, size) +
         2 * largest_factor_bytes(share, size) + (2 * job->order + 3) * gram_bytes(share, size);
     for (int n = 0; n < job->order; n++) total.workspace_bytes += contracted_bytes(share, size, n);
     for (int n = 0; n < job->order && !is_newton; n++) total.bytes_sent += orthonormalising_bytes(share, size, n);

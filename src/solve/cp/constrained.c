@@ -1,47 +1,265 @@
 #include "solve/cp/constrained.h"
 
-#include <inttypes.h>
 #include <math.h>
 
-#include "base/text.h"
-#include "solve/cp/constrained_sweep.h"
+#include "dist/collectives.h"
+#include "linalg/quadratic.h"
+#include "solve/constrained_solve.h"
 #include "solve/cp/feasible.h"
 #include "solve/cp/observed.h"
+#include "solve/cp/system.h"
 
-bool cp_has_constraints(const tenfold_options *options) {
-    return option_given(options, "constraint") || option_given(options, "fix");
+typedef struct sweeper {
+    const dataset *data;
+    cp_system *system;
+    const constraints *limits;
+    /* For each mode and component, the penalty's coefficients of 2 λᵣ and of λᵣ². */
+    double *linear[MAX_ORDER], *square[MAX_ORDER];
+} sweeper;
+
+/* A weight of 1 puts the threshold at the typical entry of λᵣ aᵣ. Like the error, the penalties shrink with the
+ * observed share, so that a weight means the same whatever is missing. */
+static double l1_of(const sweeper *s, int mode) {
+    const model *m = s->system->model;
+    double entries = (double)m->layout.shape[mode] * (double)m->size.terms;
+    return s->limits->modes[mode].sparse * s->data->norm * sqrt(dataset_observed_share(s->data) / entries);
 }
 
-tenfold_status cp_constrained_check(const request *job, const model_size *size) {
-    const char *name = option_text(job->options, "method");
-    constraints limits;
-    TRY(constraints_parse(job, ALL_CONSTRAINTS, &limits));
-    if (cp_has_constraints(job->options) && !text_has_word("auto als", name))
-        return INVALID("--method %s cannot honour --%s; als and auto can", name,
-                       option_given(job->options, "constraint") ? "constraint" : "fix");
-    for (int n = 0; n < job->order; n++)
-        if (limits.modes[n].orthogonal && size->terms > job->shape[n])
-            return INVALID("--constraint orthogonal: mode %d has a length of %" PRId64
-                           ", too short for a rank of %" PRId64,
-                           n, job->shape[n], size->terms);
+static double smooth_of(const sweeper *s, int mode) {
+    return s->limits->modes[mode].smooth * dataset_observed_share(s->data);
+}
+
+static tenfold_status measure_columns(const sweeper *s, int mode) {
+    const factor *a = &s->system->model->factors[mode];
+    matrix own = factor_share(a);
+    if (s->limits->modes[mode].smooth > 0) {
+        TRY(factor_roughness(a, s->square[mode]));
+        matrix_scale(matrix_over(TENFOLD_FLOAT64, 1, own.columns, s->square[mode]), smooth_of(s, mode));
+    }
+    if (s->limits->modes[mode].sparse == 0) return TENFOLD_OK;
+    double l1 = l1_of(s, mode);
+    for (int64_t r = 0; r < own.columns; r++) s->linear[mode][r] = 0;
+    for (int64_t i = 0; i < own.rows; i++)
+        for (int64_t r = 0; r < own.columns; r++) s->linear[mode][r] += l1 * cabs(matrix_get(own, i, r));
+    return team_total(a->rows.along.team, own.columns, s->linear[mode]);
+}
+
+static tenfold_status refresh_mode(const sweeper *s, int mode) {
+    TRY(cp_system_refresh(s->system, mode));
+    return measure_columns(s, mode);
+}
+
+static double sum_over_modes(const sweeper *s, double *const *coefficients, int64_t r, int but) {
+    double sum = 0;
+    for (int n = 0; n < s->system->model->layout.order; n++) sum += n == but ? 0 : coefficients[n][r];
+    return sum;
+}
+
+/* Relative to ‖X‖². */
+static double sweeper_penalty(const sweeper *s) {
+    const model *m = s->system->model;
+    double sum = 0;
+    for (int64_t r = 0; r < m->size.terms; r++)
+        sum += m->weights[r] * (2 * sum_over_modes(s, s->linear, r, NO_MODE) +
+                                m->weights[r] * sum_over_modes(s, s->square, r, NO_MODE));
+    return sum / (s->data->norm * s->data->norm);
+}
+
+/* The other modes' penalties act on this one's column norms λ. Their part 2 c λ is bounded by c (λ² / λ₀ + λ₀). */
+static double ridge_of(const sweeper *s, int mode, int64_t r) {
+    double linear = sum_over_modes(s, s->linear, r, mode);
+    double bound = linear > 0 ? linear / fmax(s->system->model->weights[r], 1e-6 * linear) : 0;
+    return sum_over_modes(s, s->square, r, mode) + bound;
+}
+
+static tenfold_status pose_problem(pool *owner, const sweeper *s, int mode, factor_problem *result) {
+    const model *m = s->system->model;
+    factor *row_grams = NULL;
+    double *ridge = NULL;
+    TRY(cp_system_build(s->system, mode));
+    TRY(POOL_NEW(owner, m->size.terms, &ridge));
+    for (int64_t r = 0; r < m->size.terms; r++) ridge[r] = ridge_of(s, mode, r);
+    if (s->data->keeps_zeros) {
+        TRY(POOL_NEW(owner, 1, &row_grams));
+        TRY(observed_grams(owner, s->data, m, mode, row_grams));
+    }
+    *result = (factor_problem){.right = &s->system->mttkrp[mode],
+                               .gram = s->system->others,
+                               .row_grams = row_grams,
+                               .ridge = ridge,
+                               .l1 = l1_of(s, mode),
+                               .smooth = smooth_of(s, mode),
+                               .nonneg = s->limits->modes[mode].nonneg,
+                               .precision = dtype_epsilon(m->type)};
+    return TENFOLD_OK;
+}
+
+/* The factor with the weights in it. */
+static tenfold_status weigh_factor(pool *owner, const model *m, int mode, factor *result) {
+    TRY(factor_clone(owner, &m->factors[mode], result));
+    matrix_scale_columns(result->local, m->weights);
+    return TENFOLD_OK;
+}
+
+static tenfold_status solve_factor(const model *m, int mode, const factor_problem *problem) {
+    SCOPED_POOL(scratch);
+    factor b;
+    TRY(weigh_factor(&scratch, m, mode, &b));
+    TRY(factor_solve_constrained(&b, problem));
+    TRY(factor_normalise(&b, m->weights));
+    for (int64_t r = 0; r < m->size.terms; r++)
+        if (m->weights[r] > 0) matrix_copy(matrix_columns(m->factors[mode].local, r, 1), matrix_columns(b.local, r, 1));
+    return TENFOLD_OK;
+}
+
+/* M as it would be if the missing entries held the model's values. */
+static tenfold_status filled_right_side(pool *owner, const model *m, int mode, const factor_problem *problem,
+                                        factor *result) {
+    factor b;
+    TRY(factor_clone(owner, problem->right, result));
+    if (!problem->row_grams) return TENFOLD_OK;
+    TRY(weigh_factor(owner, m, mode, &b));
+    factor_problem_apply(problem, b.local, result->local);
+    matrix_axpby(1, problem->right->local, -1, result->local);
+    matrix_multiply(1, b.local, PLAIN, problem->gram, PLAIN, 1, result->local);
+    return TENFOLD_OK;
+}
+
+/* With orthonormal columns the components do not overlap, so the best factor is the polar factor of M Λ. */
+static tenfold_status rotate_factor(const model *m, int mode, const factor_problem *problem) {
+    SCOPED_POOL(scratch);
+    const factor *a = &m->factors[mode];
+    int64_t rank = m->size.terms;
+    double largest = 0;
+    double *pull = NULL;
+    factor right;
+    TRY(filled_right_side(&scratch, m, mode, problem, &right));
+    TRY(POOL_NEW(&scratch, rank, &pull));
+    for (int64_t r = 0; r < rank; r++) largest = fmax(largest, m->weights[r]);
+    for (int64_t r = 0; r < rank; r++) pull[r] = largest > 0 ? fmax(m->weights[r] / largest, 1e-10) : 1;
+    matrix_copy(a->local, right.local);
+    matrix_scale_columns(a->local, pull);
+    TRY(factor_make_polar(a));
+    for (int64_t r = 0; r < rank; r++)
+        m->weights[r] =
+            creal(matrix_inner(matrix_columns(factor_share(a), r, 1), matrix_columns(factor_share(&right), r, 1))) /
+            (creal(matrix_get(problem->gram, r, r)) + problem->ridge[r]);
+    TRY(team_total(m->layout.team, rank, m->weights));
+    for (int64_t r = 0; r < rank; r++) m->weights[r] = fmax(0, m->weights[r]);
+    return TENFOLD_OK;
+}
+
+static tenfold_status update_factor(const sweeper *s, int mode, const factor_problem *problem) {
+    const model *m = s->system->model;
+    /* Filling goes as fast as the observed share, but repeating it needs no pass over the tensor. */
+    int rotations = problem->row_grams ? (int)fmin(30, ceil(2 / dataset_observed_share(s->data))) : 1;
+    if (s->limits->modes[mode].orthogonal)
+        for (int i = 0; i < rotations; i++) TRY(rotate_factor(m, mode, problem));
+    else
+        TRY(solve_factor(m, mode, problem));
+    return refresh_mode(s, mode);
+}
+
+/* The squared error is ‖X‖² − 2 hᵀλ + λᵀG λ. The rows of the result are those of G and then h. */
+static tenfold_status pose_weights(pool *owner, const factor *a, const factor_problem *problem, matrix *result) {
+    SCOPED_POOL(scratch);
+    matrix own = factor_share(a);
+    int64_t rank = own.columns;
+    matrix gram;
+    TRY(matrix_create(owner, TENFOLD_FLOAT64, rank + 1, rank, result));
+    TRY(matrix_product(&scratch, own, ADJOINT, own, PLAIN, &gram));
+    for (int64_t s = 0; s < rank; s++) {
+        matrix right = matrix_columns(factor_share(problem->right), s, 1);
+        matrix_set(*result, rank, s, matrix_inner(matrix_columns(own, s, 1), right));
+        for (int64_t r = 0; r <= s; r++) {
+            double complex sum = problem->row_grams ? 0 : matrix_get(gram, s, r) * matrix_get(problem->gram, r, s);
+            for (int64_t i = 0; problem->row_grams && i < own.rows; i++)
+                sum += matrix_get(own, i, r) * matrix_get(problem->row_grams->local, i, pair_index(r, s)) *
+                       conj(matrix_get(own, i, s));
+            matrix_set(*result, r, s, sum);
+            matrix_set(*result, s, r, sum);
+        }
+    }
+    return team_total(a->rows.along.team, (rank + 1) * rank, result->data);
+}
+
+/* With the directions held, the objective is quadratic in the weights. Solving for them makes a collapse exact. */
+static tenfold_status solve_weights(const sweeper *s, matrix equations) {
+    SCOPED_POOL(scratch);
+    const model *m = s->system->model;
+    int64_t rank = m->size.terms;
+    double damping = damping_for(dtype_epsilon(m->type));
+    quadratic q;
+    TRY(quadratic_create(&scratch, rank, rank - 1, 1, &q));
+    q.nonneg = true;
+    for (int64_t r = 0; r < rank; r++) {
+        for (int64_t t = r; t < rank; t++) *quadratic_entry(&q, r, t) = creal(matrix_get(equations, r, t));
+        *quadratic_entry(&q, r, r) += damping + sum_over_modes(s, s->square, r, NO_MODE);
+        q.linear[r] =
+            creal(matrix_get(equations, rank, r)) + damping * m->weights[r] - sum_over_modes(s, s->linear, r, NO_MODE);
+    }
+    if (team_is_root(m->layout.team)) quadratic_minimise(&q, m->weights);
+    return team_share(m->layout.team, rank * (int64_t)sizeof *m->weights, m->weights);
+}
+
+static tenfold_status finish_sweep(const sweeper *s, fit *f, int mode, const factor_problem *problem) {
+    SCOPED_POOL(scratch);
+    const model *m = &f->model;
+    int64_t rank = m->size.terms;
+    matrix equations;
+    overlap sums = {0};
+    TRY(pose_weights(&scratch, &m->factors[mode], problem, &equations));
+    TRY(solve_weights(s, equations));
+    f->penalty = sweeper_penalty(s);
+    if (dataset_is_filled(s->data)) return fit_measure(f);
+    for (int64_t r = 0; r < rank; r++) {
+        sums.inner += m->weights[r] * creal(matrix_get(equations, rank, r));
+        sums.term_squares += m->weights[r] * m->weights[r];
+        for (int64_t t = 0; t < rank; t++)
+            sums.squares += m->weights[r] * m->weights[t] * creal(matrix_get(equations, r, t));
+    }
+    TRY(team_share(m->layout.team, sizeof sums, &sums));
+    return fit_estimate(f, sums);
+}
+
+/* A column that would vanish keeps its direction and gets a weight of 0, from which it may recover. */
+static tenfold_status sweep(fit *f) {
+    const sweeper *s = f->state;
+    int last = f->model.layout.order - 1;
+    while (last > 0 && s->limits->modes[last].fixed) last--;
+    for (int n = 0; n <= last; n++) {
+        SCOPED_POOL(scratch);
+        factor_problem problem;
+        bool fixed = s->limits->modes[n].fixed;
+        if (fixed && n < last) continue;
+        TRY(pose_problem(&scratch, s, n, &problem));
+        if (!fixed) TRY(update_factor(s, n, &problem));
+        if (n == last) TRY(finish_sweep(s, f, n, &problem));
+    }
+    return TENFOLD_OK;
+}
+
+static tenfold_status refresh(fit *f) {
+    for (int n = 0; n < f->model.layout.order; n++) TRY(refresh_mode(f->state, n));
     return TENFOLD_OK;
 }
 
 static tenfold_status begin(fit *f, const shelf *on) {
     dataset *data = &f->run->data;
+    sweeper *s = NULL;
+    TRY(POOL_NEW(on->owner, 1, &s));
+    f->state = s;
+    *s = (sweeper){.data = data, .limits = f->settings};
     TRY(observed_grams_pay(data, f->model.size.terms, &data->keeps_zeros));
     if (data->keeps_zeros) dataset_clear_missing(data);
-    TRY(sweeper_create(on->owner, f, f->settings, (sweeper **)&f->state));
-    f->penalty = sweeper_penalty(f->state);
+    TRY(cp_system_create(on->owner, f, &s->system));
+    for (int n = 0; n < f->model.layout.order; n++) {
+        TRY(POOL_NEW(on->owner, f->model.size.terms, &s->linear[n]));
+        TRY(POOL_NEW(on->owner, f->model.size.terms, &s->square[n]));
+        TRY(measure_columns(s, n));
+    }
+    f->penalty = sweeper_penalty(s);
     return TENFOLD_OK;
-}
-
-static tenfold_status step(fit *f) {
-    return sweeper_sweep(f->state, f);
-}
-
-static tenfold_status refresh(fit *f) {
-    return sweeper_refresh(f->state);
 }
 
 static tenfold_status extrapolate(fit *f, double momentum) {
@@ -56,5 +274,5 @@ static tenfold_status extrapolate(fit *f, double momentum) {
     return cp_make_feasible(limits, m);
 }
 
-const method cp_constrained_als = {"als", begin, step, .refresh = refresh};
-const method cp_extrapolated_constrained_als = {"als", begin, step, refresh, .extrapolate = extrapolate};
+const method cp_constrained_als = {"als", begin, sweep, .refresh = refresh};
+const method cp_extrapolated_constrained_als = {"als", begin, sweep, refresh, .extrapolate = extrapolate};

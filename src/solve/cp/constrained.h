@@ -1,12 +1,12 @@
-/* CP by ALS with constraints, fixed factors or missing entries. */
+/* ALS under constraints and over the observed entries. A sweep solves for each factor that is not fixed, and then for
+ * the weights. With unit columns aᵣⁿ it lowers
+ *
+ *     ‖X − model‖² + Σₙ Σᵣ (2 l1ₙ λᵣ ‖aᵣⁿ‖₁ + smoothₙ λᵣ² ‖second differences of aᵣⁿ‖²),
+ *
+ * which no move of scale between the modes can change. */
 #pragma once
 
 #include "solve/iterate.h"
-#include "solve/solver.h"
 
-bool cp_has_constraints(const tenfold_options *options);
-/* Refuses constraints that cannot be met, and a method that cannot meet them. Local. */
-MUST_CHECK tenfold_status cp_constrained_check(const request *job, const model_size *size);
-
-/* Their settings are the `constraints`, which the start must meet. The second extrapolates the model. */
+/* Their settings are the `constraints`. The start meets them, with unit columns and weights ≥ 0. */
 extern const method cp_constrained_als, cp_extrapolated_constrained_als;

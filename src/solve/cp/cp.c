@@ -7,11 +7,9 @@ static tenfold_status check(pool *owner, const request *job, model_size *size) {
 }
 
 static tenfold_status solve(run *r, const model_size *size) {
-    const compression *compressed = NULL;
-    contest starts;
-    TRY(cp_compress(r, size->terms, &compressed));
-    TRY(cp_fit_starts(r, &r->shelf, compressed, size->terms, max64(1, option_integer(r->options, "starts")), &starts));
-    return contest_report(r, &starts);
+    route way;
+    TRY(cp_plan_route(r, size->terms, &way));
+    return solve_by_route(r, &way, 1);
 }
 
 const solver cp_solver = {check, solve, .state_version = 2};

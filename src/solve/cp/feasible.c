@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "dist/collectives.h"
-#include "solve/constrained_solve.h"
 
 static tenfold_status check_fixed_constraints(const factor *a, const mode_constraint *limit, int mode) {
     SCOPED_POOL(scratch);

@@ -25,7 +25,7 @@ static tenfold_status measure(void *context) {
     const cp_loss *loss = context;
     overlap sums;
     TRY(cp_system_refresh_all(loss->system));
-    if (loss->fit->run->data.mask || loss->fit->measures_exactly) return fit_measure(loss->fit);
+    if (loss->fit->run->data.mask || loss->fit->measures_exactly != 0) return fit_measure(loss->fit);
     TRY(cp_system_build(loss->system, 0));
     TRY(cp_system_overlap(loss->system, 0, &sums));
     return fit_estimate(loss->fit, sums);
@@ -132,8 +132,7 @@ tenfold_status cp_balance(const model *m) {
     return TENFOLD_OK;
 }
 
-static tenfold_status begin_objective(fit *f, const shelf *on, bool balances, objective *goal) {
-    if (balances && !f->is_restored) TRY(cp_balance(&f->model));
+static tenfold_status begin_objective(fit *f, const shelf *on, objective *goal) {
     absorb_weights(&f->model);
     return cp_objective(on->owner, f, goal);
 }
@@ -146,19 +145,20 @@ static tenfold_status begin_gd(fit *f, const shelf *on) {
     objective goal;
     TRY(POOL_NEW(on->owner, MAX_ORDER, &rates));
     for (int n = 0; n < MAX_ORDER; n++) rates[n] = n == 0 ? rate : ldexp(rate, 2 * data->exponent);
-    TRY(begin_objective(f, on, !*(const bool *)f->settings, &goal));
+    TRY(begin_objective(f, on, &goal));
     return descent_begin(f, on, &goal, option_given(f->run->options, "learning-rate") ? rates : NULL);
 }
 
 static tenfold_status begin_lbfgs(fit *f, const shelf *on) {
     objective goal;
-    TRY(begin_objective(f, on, true, &goal));
+    TRY(begin_objective(f, on, &goal));
     return lbfgs_begin(f, on, &goal);
 }
 
 static tenfold_status begin_gn(fit *f, const shelf *on) {
     objective goal;
-    TRY(begin_objective(f, on, true, &goal));
+    if (!f->is_restored) TRY(cp_balance(&f->model));
+    TRY(begin_objective(f, on, &goal));
     return gauss_newton_begin(f, on, &goal);
 }
 

@@ -3,8 +3,7 @@
 
 #include "solve/optimise/objective.h"
 
-/* They balance a start. cp_gd takes its rate, if any, from the option "learning-rate". Its settings are a bool, which
- * has it keep the start's own scaling and multiply the weights into factor 0. */
+/* They multiply a start's weights into factor 0. cp_gd takes its rate, if any, from the option "learning-rate". */
 extern const method cp_gd, cp_lbfgs, cp_gn;
 
 /* The loss of a fit whose weights are all 1. Takes over the run's tree. Collective. */

@@ -11,20 +11,6 @@
 
 enum { MOST_RANK = 32, SMALL_WORKSPACE = 1 << 22 };
 
-static tenfold_status find_least_observed_share(const dataset *data, double *share) {
-    const layout *on = &data->x.layout;
-    *share = 1;
-    for (int n = 0; n < on->order; n++) {
-        SCOPED_POOL(scratch);
-        double entries = (double)size_product(on->order, on->shape) / (double)on->shape[n];
-        double *gaps = NULL;
-        TRY(POOL_NEW(&scratch, on->shape[n], &gaps));
-        TRY(gaps_by_slice(data, n, gaps));
-        for (int64_t i = 0; i < on->shape[n]; i++) *share = fmin(*share, 1 - gaps[i] / entries);
-    }
-    return TENFOLD_OK;
-}
-
 /* Costs are for each entry. A run of scattered entries measured six times a pass's arithmetic for each pair. Filling
  * takes four passes, and closes the observed share of the way in each slice; far less under a band. */
 tenfold_status observed_grams_pay(const dataset *data, int64_t rank, bool *pay) {
@@ -39,7 +25,11 @@ tenfold_status observed_grams_pay(const dataset *data, int64_t rank, bool *pay) 
            rows * pair_index(0, rank) <= max64(SMALL_WORKSPACE, size_product(on->order, on->shape) / 8);
     if (!*pay || leaving_out <= 4 * pass / share) return TENFOLD_OK;
     TRY(gaps_are_scattered(data, &are_scattered));
-    if (are_scattered) TRY(find_least_observed_share(data, &share));
+    for (int n = 0; are_scattered && n < on->order; n++) {
+        slice_census slices;
+        TRY(gaps_census(data, n, &slices));
+        share = fmin(share, slices.empty ? 0 : slices.observed);
+    }
     *pay = !are_scattered || leaving_out * share <= 4 * pass;
     return TENFOLD_OK;
 }

@@ -15,11 +15,24 @@
 /* Above this rank the search's R³ flops on one process take longer than the fit that they would shorten. */
 enum { MOST_SEARCHED_RANK = 256 };
 
-typedef struct cp_plan {
-    model_size size;
-    const compression *compressed; /* may be NULL */
-    const constraints *limits;
-} cp_plan;
+static bool has_constraints(const tenfold_options *options) {
+    return option_given(options, "constraint") || option_given(options, "fix");
+}
+
+static tenfold_status check_constraints(const request *job, const model_size *size) {
+    const char *name = option_text(job->options, "method");
+    constraints limits;
+    TRY(constraints_parse(job, ALL_CONSTRAINTS, &limits));
+    if (has_constraints(job->options) && !text_has_word("auto als", name))
+        return INVALID("--method %s cannot honour --%s; als and auto can", name,
+                       option_given(job->options, "constraint") ? "constraint" : "fix");
+    for (int n = 0; n < job->order; n++)
+        if (limits.modes[n].orthogonal && size->terms > job->shape[n])
+            return INVALID("--constraint orthogonal: mode %d has a length of %" PRId64
+                           ", too short for a rank of %" PRId64,
+                           n, job->shape[n], size->terms);
+    return TENFOLD_OK;
+}
 
 tenfold_status cp_check_options(const request *job, const model_size *size) {
     const tenfold_options *options = job->options;
@@ -30,7 +43,7 @@ tenfold_status cp_check_options(const request *job, const model_size *size) {
         return INVALID("--init algebraic needs two modes, or groups of neighbouring modes, at least as long as the "
                        "rank of %" PRId64 ", and the tensor is %s",
                        size->terms, shape_text(job->order, job->shape).text);
-    return cp_constrained_check(job, size);
+    return check_constraints(job, size);
 }
 
 /* A raw start would lose its weak components to a penalty, and be trapped by those of the wrong sign. */
@@ -65,37 +78,27 @@ bool cp_core_shape(const request *job, int64_t rank, int64_t *core_shape) {
            search_is_small(job->type, job->order, job->shape, rank);
 }
 
-tenfold_status cp_compress(run *r, int64_t rank, const compression **result) {
-    request job = request_of_run(r, TENFOLD_CP);
-    int64_t core_shape[MAX_ORDER];
-    compression *c = NULL;
-    *result = NULL;
-    if (!cp_core_shape(&job, rank, core_shape)) return TENFOLD_OK;
-    TRY(POOL_NEW(r->shelf.owner, 1, &c));
-    *result = c;
-    return compress(r, &r->shelf, core_shape, c);
-}
-
 static const method *choose_method(const run *r) {
     static const method *const all_at_once[] = {&cp_gd, &cp_lbfgs, &cp_gn};
     bool is_auto = option_is(r->options, "method", "auto");
     for (int i = 0; i < COUNT_OF(all_at_once); i++)
         if (option_is(r->options, "method", all_at_once[i]->name)) return all_at_once[i];
-    if (cp_has_constraints(r->options) || r->data.mask)
+    if (has_constraints(r->options) || r->data.mask)
         return is_auto ? &cp_extrapolated_constrained_als : &cp_constrained_als;
     return is_auto ? &cp_extrapolated_als : &cp_als;
 }
 
-static tenfold_status prepare(run *r, const void *limits, const model *m) {
-    if (!cp_has_constraints(r->options) && !r->data.mask) return model_unit_columns(m);
-    TRY(cp_condition_start(r, limits, m));
-    return cp_make_feasible(limits, m);
+static tenfold_status prepare(run *r, const route *way, const model *m) {
+    if (!way->polish->refresh) return cp_balance(m);
+    if (!way->settings) return model_unit_columns(m);
+    TRY(cp_condition_start(r, way->settings, m));
+    return cp_make_feasible(way->settings, m);
 }
 
-/* A fresh start takes turns with the best model so far, in which one component gives way to a random one. The search's
- * starts count downwards from that of plain ALS, apart from those of --starts. */
-static tenfold_status randomise(run *r, const search_request *request, int64_t attempt, const model *m) {
-    if (!request->is_open) return cp_start_random(r, request->number, m);
+/* A fresh start takes turns with the best model so far, in which one component gives way to a random one. The first
+ * fresh one is that of plain ALS, and the others have numbers apart from those of --starts. */
+static tenfold_status start_at_random(run *r, const route *way, int64_t attempt, const model *m) {
+    if (!way->is_open) return cp_start_random(r, way->number, m);
     if (attempt == 0 || attempt % 2 == 1) return cp_start_random(r, attempt == 1 ? 0 : -1 - attempt, m);
     random_key key = run_key(r, "replacement", attempt);
     int64_t j = (int64_t)(random_uniform(key, 0) * (double)m->size.terms) % m->size.terms;
@@ -108,63 +111,49 @@ static tenfold_status randomise(run *r, const search_request *request, int64_t a
 }
 
 /* The first start is the one that was asked for. The others are random, so that their agreement means something. */
-static tenfold_status start_on_core(run *small, const search_request *request, int64_t attempt, const model *m) {
-    if (attempt > 0 || request->number > 0 || option_is(small->options, "init", "random"))
-        return randomise(small, request, attempt, m);
-    if (option_is(small->options, "init", "svd")) return cp_start_svd(small, 0, m);
-    return cp_algebraic_applies(m->layout.order, m->layout.shape, m->size.terms) ? cp_start_algebraic(small, 0, m)
-                                                                                 : randomise(small, request, 0, m);
+static tenfold_status start_on_core(run *small, const route *way, int64_t attempt, const model *m) {
+    bool is_first = attempt == 0 && way->number == 0 && !option_is(small->options, "init", "random");
+    if (is_first && option_is(small->options, "init", "svd")) return cp_start_svd(small, 0, m);
+    if (is_first && cp_algebraic_applies(m->layout.order, m->layout.shape, m->size.terms))
+        return cp_start_algebraic(small, 0, m);
+    return start_at_random(small, way, attempt, m);
 }
 
-static tenfold_status make_start(run *r, const shelf *on, const cp_plan *plan, int64_t start, const model *m) {
-    const tenfold_options *options = r->options;
-    bool is_free = start == 0 && option_is(options, "init", "auto");
-    if (plan->compressed && (fits_on_core(options) || start == 0)) {
-        search_request request = {plan->compressed,
-                                  start,
-                                  plan->limits,
-                                  start_on_core,
-                                  .planned = 1,
-                                  .is_open = is_free && option_is(options, "method", "auto"),
-                                  .sweep = &cp_als,
-                                  .refine = fits_on_core(options) ? &cp_gn : NULL,
-                                  .prepare = prepare,
-                                  .randomise = randomise,
-                                  .polish = choose_method(r)};
-        return search(r, on, &request, m);
-    }
+static tenfold_status make_start(run *r, const shelf *on, route *way, const model *m) {
+    bool is_free = way->number == 0 && option_is(r->options, "init", "auto");
+    bool is_svd = (way->number == 0 && option_is(r->options, "init", "svd")) ||
+                  (is_free && (r->data.mask || has_constraints(r->options)));
     int64_t ranks[MAX_ORDER];
+    way->is_open = is_free && option_is(r->options, "method", "auto");
+    if (way->compressed && (way->refine || way->number == 0)) return search(r, on, way, m);
     limit_core(m->layout.order, m->layout.shape, m->size.terms, ranks);
-    bool is_svd = start == 0 && option_is(options, "init", "svd");
-    is_svd |= is_free && (r->data.mask || cp_has_constraints(options));
     if (is_svd) TRY(guess_gaps(r, ranks));
-    TRY(is_svd ? cp_start_svd(r, start, m) : cp_start_random(r, start, m));
-    return prepare(r, plan->limits, m);
+    TRY(is_svd ? cp_start_svd(r, 0, m) : cp_start_random(r, way->number, m));
+    return prepare(r, way, m);
 }
 
-static tenfold_status solve_start(run *r, const shelf *on, int64_t start, const void *problem, const fit **result) {
-    static const bool answers[] = {false, true};
-    const cp_plan *plan = problem;
+/* Plain descent is defined on the user's own scaling. */
+tenfold_status cp_plan_route(run *r, int64_t rank, route *result) {
+    request job = request_of_run(r, TENFOLD_CP);
     const method *how = choose_method(r);
-    bool is_given = start == 0 && r->start;
-    model m;
-    TRY(model_create(on->owner, &plan->size, r->data.x.local.type, &r->data.x.layout, &m));
-    if (is_given) model_copy(&m, r->start);
-    if (is_given && how->refresh) TRY(prepare(r, plan->limits, &m));
-    if (!is_given && !fit_is_saved(on)) TRY(make_start(r, on, plan, start, &m));
-    /* Plain descent is defined on the user's own scaling. */
-    if (how == &cp_gd) return iterate(r, on, how, &answers[is_given && r->start_history.count == 0], &m, result);
-    return iterate(r, on, how, how->refresh ? plan->limits : NULL, &m, result);
-}
-
-tenfold_status cp_fit_starts(run *r, const shelf *on, const compression *compressed, int64_t rank, int64_t count,
-                             contest *result) {
-    constraints limits;
-    TRY(constraints_of_run(r, &limits));
-    for (int n = 0; n < r->data.x.layout.order; n++) {
-        r->limits.keep_order |= limits.modes[n].fixed;
-        if (limits.modes[n].fixed || limits.modes[n].nonneg) r->limits.keep_phases |= 1U << n;
+    int64_t core_shape[MAX_ORDER];
+    constraints *limits = NULL;
+    TRY(POOL_NEW(r->shelf.owner, 1, &limits));
+    TRY(constraints_of_run(r, limits));
+    for (int n = 0; n < job.order; n++) {
+        r->limits.keep_order |= limits->modes[n].fixed;
+        if (limits->modes[n].fixed || limits->modes[n].nonneg) r->limits.keep_phases |= 1U << n;
     }
-    cp_plan plan = {{TENFOLD_CP, rank, NULL}, compressed, &limits};
-    return best_of_starts(r, on, count, solve_start, &plan, result);
+    *result = (route){.size = {TENFOLD_CP, rank, NULL},
+                      .polish = how,
+                      .settings = how->step == cp_constrained_als.step ? limits : NULL,
+                      .prepare = prepare,
+                      .takes_start_raw = how == &cp_gd,
+                      .make_start = make_start,
+                      .start_on_core = start_on_core,
+                      .start_at_random = start_at_random,
+                      .planned = 1,
+                      .sweep = &cp_als,
+                      .refine = fits_on_core(r->options) ? &cp_gn : NULL};
+    return cp_core_shape(&job, rank, core_shape) ? compress(r, &r->shelf, core_shape, &result->compressed) : TENFOLD_OK;
 }

@@ -25,11 +25,12 @@ static tenfold_status add_row(run *r, int64_t rank, candidate row) {
                                json_of_real(row.agreement)));
 }
 
-static tenfold_status try_rank(run *r, const compression *compressed, int64_t rank, const fit **best, candidate *row) {
+static tenfold_status try_rank(run *r, route way, int64_t rank, const fit **best, candidate *row) {
     int64_t count = option_given(r->options, "starts") ? option_integer(r->options, "starts") : RANK_USUAL_STARTS;
     shelf on = shelf_within(&r->shelf, numbered_text("rank", rank).text, NULL);
     contest starts;
-    TRY(cp_fit_starts(r, &on, compressed, rank, count, &starts));
+    way.size.terms = rank;
+    TRY(best_of_starts(r, &on, &way, count, &starts));
     *best = starts.best;
     *row = (candidate){starts.best->error, NAN, starts.agreement};
     TRY(cp_core_consistency(r, &starts.best->model, &row->consistency));
@@ -42,7 +43,7 @@ static tenfold_status solve(run *r, const model_size *size) {
     SCOPED_POOL(scratch);
     const layout *on = &r->data.x.layout;
     const model *inherited = r->start;
-    const compression *compressed = NULL;
+    route way;
     const fit **fits = NULL;
     candidate *rows = NULL;
     label reason;
@@ -56,10 +57,10 @@ static tenfold_status solve(run *r, const model_size *size) {
                            .rows = rows};
     TRY(json_put(r->summary, "candidates", json_array()));
     r->start = NULL;
-    TRY(cp_compress(r, size->terms, &compressed));
+    TRY(cp_plan_route(r, size->terms, &way));
     for (; table.count < size->terms && !higher_ranks_are_hopeless(&table); table.count++) {
         r->start = inherited && inherited->size.terms == table.count + 1 ? inherited : NULL;
-        TRY(try_rank(r, compressed, table.count + 1, &fits[table.count], &rows[table.count]));
+        TRY(try_rank(r, way, table.count + 1, &fits[table.count], &rows[table.count]));
     }
     for (int64_t i = table.count; i < size->terms; i++) TRY(add_row(r, i + 1, (candidate){NAN, NAN, NAN}));
     int64_t rank = suggest_rank(&table, &reason);

@@ -20,7 +20,7 @@ tenfold_status gauss_newton_begin(fit *f, const shelf *on, const objective *goal
     g->system =
         (linear_system){goal->context, goal->curvature, goal->precondition, .tolerance = 1e-3, .most_iterations = 60};
     TRY(linear_system_allocate(on->owner, &goal->point, &g->system));
-    g->lasting = (double *)f->settings;
+    g->lasting = f->run->damping;
     if (!g->lasting) TRY(POOL_NEW(on->owner, 1, &g->lasting));
     TRY(keep_numbers(on, "damping", 1, g->lasting));
     return walk_begin(f, on, goal, &g->walk);

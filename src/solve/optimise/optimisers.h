@@ -15,8 +15,7 @@ MUST_CHECK tenfold_status descent_step(fit *f);
 MUST_CHECK tenfold_status lbfgs_begin(fit *f, const shelf *on, const objective *goal);
 MUST_CHECK tenfold_status lbfgs_step(fit *f);
 
-/* Gauss-Newton with Levenberg-Marquardt damping, and conjugate gradients for its systems. The fit's settings,
- * unless NULL, are a double that carries the damping from one fit to the next, and is 0 at first. */
+/* Gauss-Newton with Levenberg-Marquardt damping, and conjugate gradients for its systems. */
 MUST_CHECK tenfold_status gauss_newton_begin(fit *f, const shelf *on, const objective *goal);
 MUST_CHECK tenfold_status gauss_newton_step(fit *f);
 

@@ -4,23 +4,18 @@
 
 #include "solve/compress/sweep.h"
 
-const bool hooi_keeps_tree = true;
-
-static tenfold_status refresh(fit *f) {
-    tucker_use_tree(f->run, &f->model);
+static tenfold_status begin(fit *f, const shelf *on) {
+    (void)on;
+    if (!f->run->tree_is_ready) tucker_use_tree(f->run, &f->model);
+    f->run->tree_is_ready = false;
     return TENFOLD_OK;
 }
 
-static tenfold_status begin(fit *f, const shelf *on) {
-    (void)on;
-    return f->settings == &hooi_keeps_tree ? TENFOLD_OK : refresh(f);
-}
-
-static tenfold_status sweep(fit *f, sweep_kind kind) {
+static tenfold_status sweep(fit *f) {
     const run *r = f->run;
     int order = f->model.layout.order;
     sweep_report report;
-    TRY(tucker_sweep(r, &f->model, kind, &report));
+    TRY(tucker_sweep(r, &f->model, f->method == &exact_hooi ? EXACT_SWEEP : SUBSPACE_SWEEP, &report));
     TRY(fit_estimate(f, (overlap){report.squares, report.squares, report.squares}));
 
     double movement = 0;
@@ -37,13 +32,5 @@ static tenfold_status sweep(fit *f, sweep_kind kind) {
     return TENFOLD_OK;
 }
 
-static tenfold_status sweep_exactly(fit *f) {
-    return sweep(f, EXACT_SWEEP);
-}
-
-static tenfold_status sweep_by_subspaces(fit *f) {
-    return sweep(f, SUBSPACE_SWEEP);
-}
-
-const method exact_hooi = {"hooi", begin, sweep_exactly, .refresh = refresh};
-const method subspace_hooi = {"hooi", begin, sweep_by_subspaces, .refresh = refresh};
+const method exact_hooi = {"hooi", begin, sweep, .refresh = tucker_refresh};
+const method subspace_hooi = {"hooi", begin, sweep, .refresh = tucker_refresh};

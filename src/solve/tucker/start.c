@@ -8,10 +8,6 @@
 #include "solve/tucker/hosvd.h"
 #include "solve/tucker/sketch.h"
 
-const method *hooi_method(const run *r) {
-    return option_is(r->options, "method", "hooi") ? &exact_hooi : &subspace_hooi;
-}
-
 static tenfold_status start_directly(run *r, const shelf *outer, const model *m) {
     SCOPED_POOL(scratch);
     shelf on = shelf_within(outer, "direct", &scratch);
@@ -33,45 +29,26 @@ bool hooi_ample_ranks(tenfold_dtype type, int order, const int64_t *shape, const
     return false;
 }
 
-static tenfold_status randomise(run *small, const search_request *request, int64_t attempt, const model *m) {
-    (void)request;
-    TRY(tucker_randomise(m, run_key(small, "start", -attempt)));
-    return tucker_project(small, m);
+/* Further attempts count downwards, apart from --starts. */
+static tenfold_status start_at_random(run *r, const route *way, int64_t attempt, const model *m) {
+    TRY(tucker_randomise(m, run_key(r, "start", way->number - attempt)));
+    return tucker_project(r, m);
 }
 
-static tenfold_status start_on_core(run *small, const search_request *request, int64_t attempt, const model *m) {
-    return attempt == 0 ? start_directly(small, &small->shelf, m) : randomise(small, request, attempt, m);
+static tenfold_status start_on_core(run *small, const route *way, int64_t attempt, const model *m) {
+    return attempt == 0 ? start_directly(small, &small->shelf, m) : start_at_random(small, way, attempt, m);
 }
 
-static tenfold_status leave_as_it_is(run *r, const void *settings, const model *m) {
+static tenfold_status prepare(run *r, const route *way, const model *m) {
     (void)r;
-    (void)settings;
-    (void)m;
-    return TENFOLD_OK;
+    (void)way;
+    return model_normalise(m, (form_limits){0});
 }
 
-static tenfold_status start_from_search(run *r, const shelf *outer, const int64_t *ample, const model *m) {
-    SCOPED_POOL(scratch);
-    shelf on = shelf_within(outer, "ample", &scratch);
-    compression c;
-    search_request request = {&c,
-                              .start = start_on_core,
-                              .planned = 1,
-                              .is_open = true,
-                              .sweep = &subspace_hooi,
-                              .refine = &subspace_hooi,
-                              .prepare = leave_as_it_is,
-                              .randomise = randomise,
-                              .polish = r->data.mask ? &subspace_hooi : NULL};
-    TRY(compress(r, &on, ample, &c));
-    return search(r, &on, &request, m);
-}
-
-static tenfold_status start_at_random(run *r, int64_t start, const model *m, const void **settings) {
+static tenfold_status start_from_sketch(run *r, const route *way, const model *m) {
     sweep_report report;
-    TRY(tucker_randomise(m, run_key(r, "start", start)));
-    if (hooi_method(r) == &exact_hooi) return tucker_project(r, m);
-    *settings = &hooi_keeps_tree;
+    TRY(tucker_randomise(m, run_key(r, "start", way->number)));
+    r->tree_is_ready = true;
     return tucker_sweep(r, m, SKETCH_SWEEP, &report);
 }
 
@@ -88,41 +65,45 @@ static tenfold_status judge_sketch(const run *r, const model *m, double *is_doub
 
 /* A sketch saves the Gram matrix of the whole tensor, which a small tensor does not repay. The guess at the gaps is a
  * better start than a sketch. */
-static tenfold_status start_freely(run *r, const shelf *on, const model *m, const void **settings) {
+static tenfold_status start_freely(run *r, const shelf *on, route *way, const model *m) {
+    SCOPED_POOL(scratch);
     const layout *whole = &m->layout;
+    shelf own = shelf_within(on, "ample", &scratch);
     int64_t ample[MAX_ORDER];
     double *is_doubtful = NULL;
     TRY(POOL_NEW(on->owner, 1, &is_doubtful));
     *is_doubtful = r->data.mask || search_is_small(m->type, whole->order, whole->shape, 0);
     TRY(keep_numbers(on, "is_doubtful", 1, is_doubtful));
     if (*is_doubtful == 0) {
-        TRY(start_at_random(r, 0, m, settings));
+        TRY(start_from_sketch(r, way, m));
         TRY(judge_sketch(r, m, is_doubtful));
     }
     if (*is_doubtful == 0) return TENFOLD_OK;
-    *settings = NULL;
+    r->tree_is_ready = false;
     tree_release(r->tree);
-    return hooi_ample_ranks(m->type, whole->order, whole->shape, m->size.ranks, ample)
-               ? start_from_search(r, on, ample, m)
-               : start_directly(r, on, m);
+    if (!hooi_ample_ranks(m->type, whole->order, whole->shape, m->size.ranks, ample)) return start_directly(r, on, m);
+    TRY(compress(r, &own, ample, &way->compressed));
+    return search(r, &own, way, m);
 }
 
-static tenfold_status make_start(run *r, const shelf *on, int64_t start, const model *m, const void **settings) {
-    if (start == 0 && r->start) {
-        model_copy(m, r->start);
-        return model_normalise(m, (form_limits){0});
-    }
+static tenfold_status make_start(run *r, const shelf *on, route *way, const model *m) {
+    bool is_auto = way->polish == &subspace_hooi;
     TRY(guess_gaps(r, m->size.ranks));
-    if (start > 0 || option_is(r->options, "init", "random")) return start_at_random(r, start, m, settings);
-    bool is_free = option_is(r->options, "init", "auto") && option_is(r->options, "method", "auto");
-    return is_free && !m->core_layout ? start_freely(r, on, m, settings) : start_directly(r, on, m);
+    if (way->number > 0 || option_is(r->options, "init", "random"))
+        return is_auto ? start_from_sketch(r, way, m) : start_at_random(r, way, 0, m);
+    bool is_free = is_auto && option_is(r->options, "init", "auto");
+    return is_free && !m->core_layout ? start_freely(r, on, way, m) : start_directly(r, on, m);
 }
 
-tenfold_status hooi_solve_start(run *r, const shelf *on, int64_t start, const void *ranks, const fit **result) {
-    const void *settings = NULL;
-    model *m = NULL;
-    TRY(POOL_NEW(on->owner, 1, &m));
-    TRY(tucker_create(on->owner, r, ranks, m));
-    if (!fit_is_saved(on)) TRY(make_start(r, on, start, m, &settings));
-    return iterate(r, on, hooi_method(r), settings, m, result);
+route hooi_route(const run *r, const model_size *size) {
+    return (route){.size = *size,
+                   .polish = option_is(r->options, "method", "hooi") ? &exact_hooi : &subspace_hooi,
+                   .prepare = prepare,
+                   .make_start = make_start,
+                   .start_on_core = start_on_core,
+                   .start_at_random = start_at_random,
+                   .planned = 1,
+                   .is_open = true,
+                   .sweep = &subspace_hooi,
+                   .refine = &subspace_hooi};
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "dist/collectives.h"
+#include "solve/compress/compress.h"
 #include "solve/compress/sweep.h"
 #include "solve/tucker/cut.h"
 
@@ -43,10 +44,7 @@ tenfold_status trim_model(pool *owner, const model *ample, double slack, const i
     TRY(team_share(crew, sizeof trimmed, trimmed));
     if (!inner.cores) TRY(model_create(&scratch, &size, ample->type, &solo, &inner));
     TRY(model_create(owner, &size, ample->type, &ample->layout, result));
-    for (int n = 0; n < order; n++) {
-        TRY(team_share_matrix(crew, inner.factors[n].local));
-        matrix_multiply(1, ample->factors[n].local, PLAIN, inner.factors[n].local, PLAIN, 0, result->factors[n].local);
-    }
-    block_copy(result->cores, inner.cores);
-    return team_share_matrix(crew, block_as_row(result->cores));
+    compression bases = {0};
+    memcpy(bases.bases, ample->factors, sizeof bases.bases);
+    return compression_lift(&bases, &inner, result);
 }

@@ -1,7 +1,6 @@
 /* The command tucker: by size or by accuracy, and by which method. */
 #include "solve/compress/sweep.h"
 #include "solve/solver.h"
-#include "solve/starts.h"
 #include "solve/tucker/accuracy.h"
 #include "solve/tucker/hosvd.h"
 #include "solve/tucker/start.h"
@@ -79,12 +78,12 @@ static tenfold_status solve_to_accuracy(run *r) {
     if (!iterates) return TENFOLD_OK;
     TRY(model_clone(on.owner, &m, &m));
     if (r->start) TRY(model_normalise(&m, (form_limits){0}));
-    return iterate(r, &on, hooi_method(r), NULL, &m, NULL);
+    return iterate(r, &on, hooi_route(r, &m.size).polish, NULL, &m, NULL);
 }
 
 static tenfold_status solve(run *r, const model_size *size) {
     bool by_accuracy = option_given(r->options, "error");
-    contest starts;
+    route way = hooi_route(r, size);
     if (r->data.missing && by_accuracy)
         return INVALID("--error cannot find ranks for a tensor with missing entries; give --ranks");
     if (r->data.missing && is_direct(r->options))
@@ -93,9 +92,7 @@ static tenfold_status solve(run *r, const model_size *size) {
     r->limits.keep_bases = true; /* they are orthonormal already */
     if (by_accuracy) return solve_to_accuracy(r);
     if (is_direct(r->options)) return r->start ? fit_directly(r, r->start, NAN) : solve_directly(r, size->ranks);
-    int64_t count = max64(1, option_integer(r->options, "starts"));
-    TRY(best_of_starts(r, &r->shelf, count, hooi_solve_start, size->ranks, &starts));
-    return contest_report(r, &starts);
+    return solve_by_route(r, &way, 1);
 }
 
 const solver tucker_solver = {check, solve, .state_version = 2};

@@ -1,0 +1,33 @@
+#include "model/describe.h"
+
+#include "base/json.h"
+
+tenfold_status summarise_shape(json_t *summary, const layout *of, tenfold_dtype type) {
+    TRY(json_put(summary, "shape", json_of_sizes(of->order, of->shape)));
+    return json_put(summary, "dtype", json_string(dtype_name(type)));
+}
+
+tenfold_status summarise_grid(json_t *summary, const layout *of) {
+    int64_t parts[MAX_ORDER];
+    layout_grid(of, parts);
+    TRY(json_put(summary, "processes", json_integer(of->team->all.size)));
+    TRY(json_put(summary, "grid", json_of_sizes(of->order, parts)));
+    TRY(json_put(summary, "threads", json_integer(of->team->cpu.threads)));
+    return json_put(summary, "kernel", json_string(kernel_name(of->team->cpu.kernel)));
+}
+
+tenfold_status summarise_size(json_t *summary, const model *m) {
+    int order = m->layout.order;
+    double entries = 1;
+    for (int n = 0; n < order; n++) entries *= (double)m->layout.shape[n];
+    if (m->size.kind == TENFOLD_CP) {
+        TRY(json_put(summary, "rank", json_integer(m->size.terms)));
+    } else if (m->size.kind == TENFOLD_TUCKER) {
+        TRY(json_put(summary, "ranks", json_of_sizes(order, m->size.ranks)));
+    } else {
+        TRY(json_put(summary, "blocks", json_array()));
+        for (int64_t term = 0; term < m->size.terms; term++)
+            TRY(json_push(json_object_get(summary, "blocks"), json_of_sizes(order, m->size.ranks + term * order)));
+    }
+    return json_put(summary, "compression", json_of_real(entries / model_parameters(m)));
+}
