@@ -83,8 +83,8 @@ typedef struct tenfold_progress {
     double seconds;        /* since the call began */
 } tenfold_progress;
 
-/* Runs on every process after each iteration or phase. If it returns non-zero on any, the solver saves its checkpoint
- * and returns the model so far, with "stop" set to "signal". */
+/* Runs on every process after each iteration or phase, and between the passes of a long one. If it returns non-zero on
+ * any, the solver saves its checkpoint and returns the model so far, with "stop" set to "signal". */
 typedef int (*tenfold_progress_callback)(const tenfold_progress *progress, void *user_data);
 
 /* Collective over `communicator`, which is duplicated. Uses the option "threads". MPI must have been initialised,

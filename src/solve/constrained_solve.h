@@ -5,7 +5,7 @@
  * With nothing but `gram` and `right` set, that is B V = M. All is collective. */
 #pragma once
 
-#include "tensor/factor.h"
+#include "model/observed.h"
 
 typedef struct factor_problem {
     const factor *right;     /* M */
@@ -16,11 +16,6 @@ typedef struct factor_problem {
     bool nonneg;
     double precision; /* the relative accuracy of M */
 } factor_problem;
-
-/* For r ≤ s. The pairs of R columns number pair_index(0, R). */
-static inline int64_t pair_index(int64_t r, int64_t s) {
-    return s * (s + 1) / 2 + r;
-}
 
 /* Goes from `b`, which may be any finite start, to the minimum. Where that is not unique, it stays near the start. */
 MUST_CHECK tenfold_status factor_solve_constrained(const factor *b, const factor_problem *problem);

@@ -19,11 +19,12 @@ typedef struct fit {
             double change;            /* of the factors, relatively; left NaN, the driver finds it where it is needed */
             double is_finished;       /* by a rule of the method's own */
             double streak;            /* steps since the momentum was last dropped */
+            double leap_failed;       /* see momentum.c */
             double earlier_objective; /* NaN where it cannot be compared with the present one */
             double uncertainty;       /* of the squared error */
             double measures_exactly;
         };
-        double record[8];
+        double record[9];
     };
 
     model before, earlier; /* ahead of the present step, and of the one before it */

@@ -46,17 +46,24 @@ static tenfold_status try_sweep(fit *f, fit *was, bool is_plain, double *fall) {
 }
 
 /* A good start needs only two plain sweeps. A fall that would end the fit must be confirmed by a plain sweep too, since
- * momentum also stalls where it turns round. */
+ * momentum also stalls where it turns round.
+ *
+ * Filling closes the observed share p of the way. Where that is small and holds for every direction, as it does with
+ * scattered gaps, a momentum of 1/p − 1 after a plain sweep leaps the rest. That is tried until it fails. */
 tenfold_status momentum_step(fit *f) {
     fit was = *f;
     double fall = 0;
+    double leap = dataset_is_filled(&f->run->data) ? 1 / dataset_observed_share(&f->run->data) - 1 : 0;
+    bool leaps = leap > 1 && f->leap_failed == 0 && f->streak >= 2;
     if (f->streak >= 2) {
-        TRY(look_ahead(f, (f->streak - 1) / (f->streak + 2)));
+        TRY(look_ahead(f, leaps ? leap : (f->streak - 1) / (f->streak + 2)));
         TRY(try_sweep(f, &was, false, &fall));
     }
     bool has_gained = fall > f->run->rules.tol * fit_objective(&was);
     if (!has_gained) TRY(try_sweep(f, &was, true, &fall));
     f->streak = has_gained ? f->streak + 1 : fmin(f->streak + 1, 2);
+    if (leaps && has_gained) f->streak = 1;
+    if (leaps) f->leap_failed = !has_gained;
     model_copy(&f->earlier, &f->before);
     return TENFOLD_OK;
 }

@@ -79,6 +79,14 @@ def test_the_route_around_gaps_does_not_depend_on_the_grid(rng, job, dtype, orde
     assert distance(model_tensor("m.npz"), alone) < 1e-4
 
 
+@pytest.mark.parametrize("job", ["cp --rank 5", "tucker --ranks 5,5,5"])
+def test_graded_components_are_found_from_a_few_entries(rng, job):
+    clean = cp_tensor([noise(rng, (n, 5)) for n in (61, 59, 53)], np.logspace(0, -1, 5))
+    tensor = np.where(rng.random(clean.shape) < 0.97, np.nan, clean + 0.01 * clean.std() * noise(rng, clean.shape))
+    solve(tensor, job)
+    assert distance(model_tensor("m.npz"), clean) < 0.01
+
+
 @pytest.mark.parametrize(("shape", "rank"), [((3,) * 9, 5), ((2,) * 15, 4), ((5,) * 7, 9), ((4,) * 11, 5)])
 def test_planted_models_of_high_order_are_found(rng, shape, rank):
     clean = cp_tensor([noise(rng, (n, rank)) for n in shape])

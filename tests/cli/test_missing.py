@@ -74,7 +74,7 @@ def test_scattered_gaps_in_a_large_tensor_are_filled_alike_on_any_grid(rng, meth
 
 
 @pytest.mark.parametrize(("kind", "share"), [("collinear", 0.3), ("collinear", 0.5), ("spiky", 0.5), ("uneven", 0.9)])
-def test_scattered_gaps_are_recovered_where_bold_sweeps_overshoot(rng, kind, share):
+def test_scattered_gaps_are_recovered_where_they_are_seen_unevenly(rng, kind, share):
     factors = [rng.standard_t(2 if kind == "spiky" else 100, (length, 4)) for length in LARGE]
     whole = cp_tensor([factor + 2 * (kind == "collinear") * noise(rng, (len(factor), 1)) for factor in factors])
     gaps = rng.random(LARGE) < share
@@ -85,7 +85,7 @@ def test_scattered_gaps_are_recovered_where_bold_sweeps_overshoot(rng, kind, sha
     assert distance(model_tensor("m.npz"), whole) < 1e-6 and all(np.diff(history) <= 0)
 
 
-def test_bold_sweeps_end_at_the_constrained_minimum_of_the_observed_entries(rng):
+def test_a_large_fit_ends_at_the_constrained_minimum_of_the_observed_entries(rng):
     whole = cp_tensor([rng.random((length, 3)) - 0.3 for length in LARGE])
     tensor = save_with_gaps(whole + noise(rng, LARGE) / 100, rng.random(LARGE) < 0.8)
     tenfold("cp", "x.npy", "--rank", 3, "--constraint", "0:nonneg", "--tol", 1e-13, "-o", "m.npz")

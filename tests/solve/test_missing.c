@@ -5,7 +5,6 @@
 #include "model/evaluate.h"
 #include "model/planted.h"
 #include "solve/constrained_solve.h"
-#include "solve/cp/observed.h"
 #include "support/fixtures.h"
 #include "tensor/gaps.h"
 

@@ -34,6 +34,7 @@ static const problem problems[] = {
     {TENFOLD_CP, true, {"rank", "2"}},
     {TENFOLD_TUCKER, true, {"ranks", "3,3,3"}},
     {TENFOLD_LL1, true, {"blocks", "2,1"}},
+    {TENFOLD_BTD, true, {"blocks", "2x2x2,1x1x1", "method", "als", "init", "random"}},
 };
 
 static bool is_root(void) {

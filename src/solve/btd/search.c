@@ -31,7 +31,8 @@ int64_t algebraic_attempts(const search_space *space) {
 }
 
 random_key btd_attempt_key(const run *r, const route *way, int64_t attempt) {
-    return random_branch(run_key(r, "start", way->number), attempt);
+    random_key key = run_key(r, "start", way->number);
+    return attempt == 0 ? key : random_branch(key, -attempt);
 }
 
 /* The best of several mixtures, each judged after two sweeps. */

@@ -4,9 +4,10 @@
 
 #include "dist/collectives.h"
 #include "model/evaluate.h"
+#include "solve/compress/first_fill.h"
 #include "solve/compress/sweep.h"
 #include "tensor/algebra.h"
-#include "tensor/gaps.h"
+#include "tensor/spectrum.h"
 
 enum { MOST_SWEEPS = 200 };
 
@@ -16,6 +17,11 @@ typedef struct growth {
     double score;               /* that of the size before */
     double *slices[MAX_ORDER];  /* the squares of the whole core's slices, in the latest sweep */
 } growth;
+
+/* The gaps then act as noise in which a random sketch can miss the signal, and singular vectors do not. */
+static bool is_mostly_missing(const run *r) {
+    return dataset_observed_share(&r->data) < 0.5;
+}
 
 static double observed_entries(const fit *f) {
     return (double)(size_product(f->model.layout.order, f->model.layout.shape) - f->run->data.missing);
@@ -32,29 +38,32 @@ static double free_numbers(const layout *on, const double *ranks) {
 }
 
 /* About the most that noise of the residual's size leaves in a slice of the core. */
-static double noise_in_slice(const fit *f, int mode) {
+static double noise_in_slice(const fit *f, double error, int mode) {
     const model *m = &f->model;
     double edge = sqrt((double)size_product(m->layout.order, m->size.ranks) / (double)m->size.ranks[mode]);
     for (int n = 0; n < m->layout.order; n++) edge += sqrt((double)m->layout.shape[n]);
-    return pow(edge * f->error * f->run->data.norm, 2) / (double)size_product(m->layout.order, m->layout.shape);
+    return pow(edge * error * f->run->data.norm, 2) / (double)size_product(m->layout.order, m->layout.shape);
 }
 
 /* Each mode gets its next column and those of at least half that one's squares, or more where the gaps are so few that
  * their errors lie far below. A column must stand out from the noise, and two entries must be observed for each free
  * number. Returns whether any was admitted. */
-static bool admit_columns(const fit *f, growth *g) {
+static bool admit_columns(const fit *f, double error, growth *g) {
     const model *m = &f->model;
     double least[MAX_ORDER] = {0};
-    double gap_errors = pow(f->error * f->run->data.norm, 2) * (double)f->run->data.missing / observed_entries(f);
+    double gap_errors = pow(error * f->run->data.norm, 2) * (double)f->run->data.missing / observed_entries(f);
+    /* A first fill that was fitted has errors like noise. Those of a growing model can stand ten times as high. */
+    if (f->history.count > 0 || error == 1) gap_errors *= 100;
     int admissions = 0;
     for (int earlier = -1; earlier < admissions;) {
         earlier = admissions;
         for (int n = 0; n < m->layout.order; n++) {
             int64_t next = (int64_t)g->admitted[n];
-            if (next == m->size.ranks[n] || g->slices[n][next] < fmax(least[n], noise_in_slice(f, n))) continue;
-            if (least[n] == 0) least[n] = fmin(g->slices[n][next] / 2, 100 * gap_errors);
+            if (next == m->size.ranks[n]) continue;
+            if (next > 0 && g->slices[n][next] < fmax(least[n], noise_in_slice(f, error, n))) continue;
+            if (least[n] == 0) least[n] = fmin(g->slices[n][next] / 2, gap_errors);
             g->admitted[n]++;
-            bool is_determined = 2 * free_numbers(&m->layout, g->admitted) <= observed_entries(f);
+            bool is_determined = next == 0 || 2 * free_numbers(&m->layout, g->admitted) <= observed_entries(f);
             g->admitted[n] -= !is_determined;
             admissions += is_determined;
         }
@@ -83,9 +92,10 @@ static tenfold_status step(fit *f) {
     growth present = *g;
     tensor core = model_core(&f->model, 0);
     sweep_report report;
-    TRY(tucker_sweep(f->run, &f->model, f->history.count == 0 ? SKETCH_SWEEP : ROUGH_SWEEP, &report));
+    TRY(tucker_sweep(f->run, &f->model,
+                     f->history.count == 0 && !is_mostly_missing(f->run) ? SKETCH_SWEEP : ROUGH_SWEEP, &report));
     for (int n = 0; n < core.layout.order; n++) TRY(tensor_slice_squares(&core, n, g->slices[n]));
-    for (int n = 0; f->history.count == 0 && n < core.layout.order; n++) present.admitted[n] = 1;
+    if (f->history.count == 0) admit_columns(f, *(const double *)f->settings, &present);
     for (int n = 0; n < core.layout.order; n++) tensor_clear_slices(&core, n, (int64_t)present.admitted[n]);
     TRY(fit_measure(f));
     *g = present;
@@ -103,9 +113,9 @@ static tenfold_status review(fit *f) {
     bool has_settled = gain <= g->gain && gain < 0.02 * share * f->error;
     g->gain = has_settled ? 0 : gain;
     if (f->is_finished != 0 || !has_settled) return TENFOLD_OK;
-    f->is_finished = !(score < 0.97 * g->score) || !admit_columns(f, g);
+    f->is_finished = !(score < 0.97 * g->score) || !admit_columns(f, f->error, g);
     g->score = score;
-    f->streak = 0;
+    f->streak = f->leap_failed = 0;
     TRY(team_share(f->run->team, sizeof g->admitted, g->admitted));
     return team_share(f->run->team, sizeof f->is_finished, &f->is_finished);
 }
@@ -115,13 +125,15 @@ static tenfold_status find_guess(run *r, const int64_t *ranks) {
     shelf on = shelf_within(&r->shelf, "guess", NULL);
     run preparing = run_preparing(r, (stop_rules){.max_iterations = MOST_SWEEPS});
     model *m = NULL;
+    double first_error = 1;
     TRY(POOL_NEW(on.owner, 1, &m));
     TRY(tucker_create(on.owner, r, ranks, m));
     TRY(tucker_randomise(m, run_key(r, "guess", 0)));
-    dataset_clear_missing(&r->data);
-    TRY(gaps_fill_with_mean(&r->data));
+    if (!fit_is_saved(&on)) TRY(first_fill(r, &on, m, &first_error));
+    for (int n = 0; is_mostly_missing(r) && !fit_is_saved(&on) && n < m->layout.order; n++)
+        TRY(tensor_leading_vectors(&r->data.x, n, &m->factors[n], NULL));
     preparing.holds_guess = true;
-    TRY(iterate(&preparing, &on, &growing_fit, NULL, m, NULL));
+    TRY(iterate(&preparing, &on, &growing_fit, &first_error, m, NULL));
     r->guess = m;
     return TENFOLD_OK;
 }

@@ -6,8 +6,8 @@
 #include "linalg/quadratic.h"
 #include "solve/constrained_solve.h"
 #include "solve/cp/feasible.h"
-#include "solve/cp/observed.h"
 #include "solve/cp/system.h"
+#include "tensor/gaps.h"
 
 typedef struct sweeper {
     const dataset *data;
@@ -244,13 +244,33 @@ static tenfold_status refresh(fit *f) {
     return TENFOLD_OK;
 }
 
+/* Costs are for each entry. A run of scattered entries measured six times a pass's arithmetic for each pair. Filling
+ * takes four passes, and closes the observed share of the way in each slice; far less under a band. */
+static tenfold_status leaving_out_pays(const dataset *data, int64_t rank, bool *pay) {
+    const layout *on = &data->x.layout;
+    double share = dataset_observed_share(data);
+    double pass = 4 + (double)rank;
+    double leaving_out = 1.5 * pass + 6 * on->order * share * (1 - share) * (double)pair_index(0, rank);
+    bool are_scattered = false;
+    *pay = data->mask && observed_grams_fit(on, rank);
+    if (!*pay || leaving_out <= 4 * pass / share) return TENFOLD_OK;
+    TRY(gaps_are_scattered(data, &are_scattered));
+    for (int n = 0; are_scattered && n < on->order; n++) {
+        slice_census slices;
+        TRY(gaps_census(data, n, &slices));
+        share = fmin(share, slices.empty ? 0 : slices.observed);
+    }
+    *pay = !are_scattered || leaving_out * share <= 4 * pass;
+    return TENFOLD_OK;
+}
+
 static tenfold_status begin(fit *f, const shelf *on) {
     dataset *data = &f->run->data;
     sweeper *s = NULL;
     TRY(POOL_NEW(on->owner, 1, &s));
     f->state = s;
     *s = (sweeper){.data = data, .limits = f->settings};
-    TRY(observed_grams_pay(data, f->model.size.terms, &data->keeps_zeros));
+    TRY(leaving_out_pays(data, f->model.size.terms, &data->keeps_zeros));
     if (data->keeps_zeros) dataset_clear_missing(data);
     TRY(cp_system_create(on->owner, f, &s->system));
     for (int n = 0; n < f->model.layout.order; n++) {

@@ -1,37 +1,18 @@
 /* The matrices are the MTTKRP of the mask with each factor's products of pairs of columns. Along the mode that is
  * fastest in memory the mask is a series of runs, and running sums make a run cost the same whatever its length. */
-#include "solve/cp/observed.h"
+#include "model/observed.h"
 
 #include <math.h>
 
 #include "dist/collectives.h"
 #include "kernels/gaps.h"
-#include "solve/constrained_solve.h"
-#include "tensor/gaps.h"
 
-enum { MOST_RANK = 32, SMALL_WORKSPACE = 1 << 22 };
-
-/* Costs are for each entry. A run of scattered entries measured six times a pass's arithmetic for each pair. Filling
- * takes four passes, and closes the observed share of the way in each slice; far less under a band. */
-tenfold_status observed_grams_pay(const dataset *data, int64_t rank, bool *pay) {
-    const layout *on = &data->x.layout;
-    double share = dataset_observed_share(data);
-    double pass = 4 + (double)rank;
-    double leaving_out = 1.5 * pass + 6 * on->order * share * (1 - share) * (double)pair_index(0, rank);
-    bool are_scattered = false;
+bool observed_grams_fit(const layout *on, int64_t rank) {
+    enum { MOST_RANK = 32, SMALL_WORKSPACE = 1 << 22 };
     int64_t rows = 0;
     for (int n = 0; n < on->order; n++) rows += on->shape[n];
-    *pay = data->mask && rank <= MOST_RANK &&
+    return rank <= MOST_RANK &&
            rows * pair_index(0, rank) <= max64(SMALL_WORKSPACE, size_product(on->order, on->shape) / 8);
-    if (!*pay || leaving_out <= 4 * pass / share) return TENFOLD_OK;
-    TRY(gaps_are_scattered(data, &are_scattered));
-    for (int n = 0; are_scattered && n < on->order; n++) {
-        slice_census slices;
-        TRY(gaps_census(data, n, &slices));
-        share = fmin(share, slices.empty ? 0 : slices.observed);
-    }
-    *pay = !are_scattered || leaving_out * share <= 4 * pass;
-    return TENFOLD_OK;
 }
 
 typedef struct walk {

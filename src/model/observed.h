@@ -4,10 +4,14 @@
 #include "model/model.h"
 #include "tensor/dataset.h"
 
-/* Whether those matrices, whose cost grows with the square of the rank, are cheaper than filling the gaps. No grid
- * affects this. Collective. */
-MUST_CHECK tenfold_status observed_grams_pay(const dataset *data, int64_t rank, bool *pay);
+/* For r ≤ s. The pairs of R columns number pair_index(0, R). */
+static inline int64_t pair_index(int64_t r, int64_t s) {
+    return s * (s + 1) / 2 + r;
+}
+
+/* Whether those matrices, which grow with the square of the rank, are affordable. No grid affects this. */
+bool observed_grams_fit(const layout *on, int64_t rank);
 
 /* Vᵢ[r, s] = Σ z_r conj(z_s) over the observed entries of slice i, where z is the entry's row of the Khatri-Rao product
- * of the other factors. The result is packed as solve/constrained_solve.h says. Collective. */
+ * of the other factors. Row i of the result has it in column pair_index(r, s). Collective. */
 MUST_CHECK tenfold_status observed_grams(pool *owner, const dataset *data, const model *m, int mode, factor *result);
