@@ -4,10 +4,10 @@
 #include "api/handles.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "job/decompose.h"
+#include "job/summary.h"
 #include "model/describe.h"
 #include "model/planted.h"
-#include "solve/decompose.h"
-#include "solve/summary.h"
 
 static tenfold_status check_settled_sizes(const tenfold_options *options, const char *name, int order,
                                           const int64_t *sizes) {
@@ -35,8 +35,7 @@ static tenfold_status check_settled_options(const tenfold_options *options, cons
 static tenfold_status fit_tensor(call *c, tenfold_tensor *source, bool chooses_rank, tenfold_kind kind,
                                  const tenfold_options *options, const tenfold_model *start) {
     TRY(check_kind(kind));
-    decomposition job = {chooses_rank ? "rank" : kind_name(kind), kind, options, start ? &start->model : NULL,
-                         c->context->observer};
+    decomposition job = {chooses_rank, kind, options, start ? &start->model : NULL, c->context->observer};
     if (start && start->context != c->context) return INVALID("the starting model belongs to another context");
     if (source->x.layout.order < 2) return INVALID("%s has one mode, and a decomposition needs two", source->name);
     TRY(check_settled_options(options, &source->x));

@@ -1,7 +1,7 @@
 /* What the public handles hold, and the frame of every collective call. */
 #pragma once
 
-#include "solve/watch.h"
+#include "job/watch.h"
 
 struct tenfold_context {
     pool memory;

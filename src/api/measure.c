@@ -1,7 +1,7 @@
 /* Sizing and timing jobs. */
 #include "api/handles.h"
-#include "solve/bench.h"
-#include "solve/estimate.h"
+#include "job/bench.h"
+#include "job/estimate.h"
 
 static tenfold_status estimate(call *c, const char *path, tenfold_kind kind, const tenfold_options *options) {
     TRY(check_kind(kind));

@@ -32,8 +32,8 @@ static inline int64_t split_count(const split *rows) {
     return split_start_of(rows, rows->along.rank + 1) - split_start(rows);
 }
 
-/* Of the processes that have the same part, one speaks for it in sums over the team and in files. */
-static inline bool split_speaks(const split *rows) {
+/* Of the processes that have the same part, the primary one counts in sums over the team and in files. */
+static inline bool split_is_primary(const split *rows) {
     return rows->across.rank == 0;
 }
 

@@ -7,17 +7,17 @@
 
 #include "base/text.h"
 
-typedef struct search {
+typedef struct grid_search {
     int order;
     const int64_t *shape;
     memory_order storage;
     int64_t trial[MAX_ORDER];
     int64_t *best;
     double least_cost;
-} search;
+} grid_search;
 
 /* The busiest process's work for each column of the factors, in passes over one entry of its block. */
-static double grid_cost(const search *state, int64_t processes) {
+static double grid_cost(const grid_search *state, int64_t processes) {
     enum { ROW_COST = 50, SHARED_ROW_COST = 150 }; /* a factor row is updated, and summed if others share it */
     double entries = 1;
     double rows = 0;
@@ -30,7 +30,7 @@ static double grid_cost(const search *state, int64_t processes) {
 }
 
 /* Slow axes are tried with the most parts first and win ties, since their blocks lie in a file in long runs. */
-static void search_grids(search *state, int axis, int64_t left, int64_t processes) {
+static void search_grids(grid_search *state, int axis, int64_t left, int64_t processes) {
     int mode = axis_mode(state->storage, state->order, axis);
     if (left == 1 || axis == state->order - 1) {
         for (int later = axis; later < state->order; later++)
@@ -52,7 +52,7 @@ tenfold_status partition_choose(const tenfold_options *options, int64_t processe
                                 memory_order storage, int64_t *parts) {
     int given = option_sizes(options, "grid", parts);
     if (given == 0) {
-        search state = {.order = order, .shape = shape, .storage = storage, .best = parts, .least_cost = INFINITY};
+        grid_search state = {.order = order, .shape = shape, .storage = storage, .best = parts, .least_cost = INFINITY};
         search_grids(&state, 0, processes, processes);
         return TENFOLD_OK;
     }

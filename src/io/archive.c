@@ -93,11 +93,11 @@ tenfold_status archive_read(const archive *file, const array_header *array, cons
 }
 
 held_array held_array_of(const char *name, int order, const int64_t *shape, tenfold_dtype type, const block *own,
-                         bool speaks) {
+                         bool is_primary) {
     held_array array = {.header = {.order = order, .type = type, .storage = own->storage}, .held = *own};
     snprintf(array.header.name, sizeof array.header.name, "%s", name);
     memcpy(array.header.shape, shape, (size_t)order * sizeof *shape);
-    if (!speaks) array.held.box = box_nothing(order);
+    if (!is_primary) array.held.box = box_nothing(order);
     return array;
 }
 

@@ -51,9 +51,9 @@ typedef struct archive_contents {
     const char *meta; /* set for a model, and NULL for a tensor */
 } archive_contents;
 
-/* `own` is this process's block, which counts only if it `speaks`. */
+/* `own` is this process's block, which counts only if it `is_primary` among its copies. */
 held_array held_array_of(const char *name, int order, const int64_t *shape, tenfold_dtype type, const block *own,
-                         bool speaks);
+                         bool is_primary);
 
 /* Writes in the format of `extension`, or for NULL of the path's own. The file appears whole and flushed to disk, or
  * an older one stays as it was. Collective. */

@@ -12,10 +12,10 @@ int model_array_count(const model *m) {
 }
 
 static void add_array(archive_contents *contents, const char *prefix, const char *name, const int64_t *shape,
-                      tenfold_dtype type, const block *own, bool speaks) {
+                      tenfold_dtype type, const block *own, bool is_primary) {
     char full_name[2 * sizeof(label)];
     snprintf(full_name, sizeof full_name, "%s%s", prefix, name);
-    contents->arrays[contents->count++] = held_array_of(full_name, own->box.order, shape, type, own, speaks);
+    contents->arrays[contents->count++] = held_array_of(full_name, own->box.order, shape, type, own, is_primary);
 }
 
 /* A core's entries reach the tensor's norm, which single precision may not hold although it holds the entries. */
@@ -46,7 +46,7 @@ tenfold_status model_add_arrays(const model *m, const char *prefix, bool wide, a
         const factor *a = &m->factors[n];
         block own = block_of_matrix(a->local, split_start(&a->rows));
         add_array(contents, prefix, numbered_text("factor", n).text, (int64_t[]){a->rows.length, a->local.columns},
-                  type, &own, split_speaks(&a->rows));
+                  type, &own, split_is_primary(&a->rows));
     }
     return TENFOLD_OK;
 }

@@ -27,10 +27,10 @@ typedef struct worker {
     double *sums;
 } worker;
 
-typedef struct crew {
+typedef struct thread_group {
     int size;
     worker *workers;
-} crew;
+} thread_group;
 
 static bool needs_wide_sums(const piece *part) {
     return dtype_is_single(part->type) && part->depth > SEGMENT_DEPTH;
@@ -107,28 +107,28 @@ static piece output_share(const piece *whole, int threads, int thread) {
 }
 
 /* The loops run over shares and not thread numbers, so the result is the same if OpenMP grants fewer threads. */
-static void run_sharing_output(const crew *team, const piece *whole) {
-#pragma omp parallel for num_threads(team->size) schedule(static)
-    for (int t = 0; t < team->size; t++) {
-        piece share = output_share(whole, team->size, t);
-        run_piece(&team->workers[t], &share);
+static void run_sharing_output(const thread_group *threads, const piece *whole) {
+#pragma omp parallel for num_threads(threads->size) schedule(static)
+    for (int t = 0; t < threads->size; t++) {
+        piece share = output_share(whole, threads->size, t);
+        run_piece(&threads->workers[t], &share);
     }
 }
 
-static tenfold_status run_sharing_depth(const crew *team, const piece *whole) {
+static tenfold_status run_sharing_depth(const thread_group *threads, const piece *whole) {
     SCOPED_POOL(scratch);
     int64_t outputs = piece_outputs(whole), stride = GRAIN * ceil_div(outputs, GRAIN);
     void *partials = NULL;
     double *sums = NULL;
-    TRY(pool_allocate(&scratch, team->size * stride, dtype_bytes(whole->type), &partials));
+    TRY(pool_allocate(&scratch, threads->size * stride, dtype_bytes(whole->type), &partials));
     TRY(POOL_NEW(&scratch, outputs * dtype_parts(whole->type), &sums));
-#pragma omp parallel for num_threads(team->size) schedule(static)
-    for (int t = 0; t < team->size; t++) {
-        piece share = share_of(whole, piece_cut_depth, whole->depth, 1, team->size, t);
+#pragma omp parallel for num_threads(threads->size) schedule(static)
+    for (int t = 0; t < threads->size; t++) {
+        piece share = share_of(whole, piece_cut_depth, whole->depth, 1, threads->size, t);
         share = piece_redirect(share, dtype_advance(whole->type, partials, t * stride));
-        run_piece(&team->workers[t], &share);
+        run_piece(&threads->workers[t], &share);
     }
-    for (int t = 0; t < team->size; t++)
+    for (int t = 0; t < threads->size; t++)
         sums_add(whole->type, outputs, dtype_advance(whole->type, partials, t * stride), sums);
     sums_store(sums, whole);
     return TENFOLD_OK;
@@ -139,22 +139,23 @@ static bool should_share_depth(const piece *whole, int threads) {
     return piece_outputs(whole) <= sums_capacity(whole->type) && whole->depth >= (int64_t)threads * 1024;
 }
 
-static tenfold_status run_shared(const crew *team, const piece *whole) {
-    if (team->size == 1)
-        run_piece(team->workers, whole);
-    else if (should_share_depth(whole, team->size))
-        return run_sharing_depth(team, whole);
+static tenfold_status run_shared(const thread_group *threads, const piece *whole) {
+    if (threads->size == 1)
+        run_piece(threads->workers, whole);
+    else if (should_share_depth(whole, threads->size))
+        return run_sharing_depth(threads, whole);
     else
-        run_sharing_output(team, whole);
+        run_sharing_output(threads, whole);
     return TENFOLD_OK;
 }
 
 /* As many workers as `repeats` pieces like this one keep busy. */
-static tenfold_status crew_new(pool *owner, const engine *cpu, const piece *part, int64_t repeats, crew *team) {
+static tenfold_status thread_group_create(pool *owner, const engine *cpu, const piece *part, int64_t repeats,
+                                          thread_group *threads) {
     int64_t work = size_product(5, (int64_t[]){repeats, part->left, part->depth, part->right, part->width + READ_COST});
-    team->size = (int)max64(1, min64(cpu->threads, work / WORK_PER_THREAD));
-    TRY(POOL_NEW(owner, team->size, &team->workers));
-    for (worker *each = team->workers; each < team->workers + team->size; each++) {
+    threads->size = (int)max64(1, min64(cpu->threads, work / WORK_PER_THREAD));
+    TRY(POOL_NEW(owner, threads->size, &threads->workers));
+    for (worker *each = threads->workers; each < threads->workers + threads->size; each++) {
         each->kernel = cpu->kernel;
         TRY(pool_allocate(owner, KERNEL_WORKSPACE_BYTES, 1, &each->workspace));
         if (!needs_wide_sums(part)) continue;
@@ -200,9 +201,9 @@ tenfold_status contract(const engine *cpu, const contraction *job) {
     if (finish_if_empty(job)) return TENFOLD_OK;
     SCOPED_POOL(scratch);
     piece whole = piece_of(cpu, job);
-    crew team;
-    TRY(crew_new(&scratch, cpu, &whole, 1, &team));
-    return run_shared(&team, &whole);
+    thread_group threads;
+    TRY(thread_group_create(&scratch, cpu, &whole, 1, &threads));
+    return run_shared(&threads, &whole);
 }
 
 /* One slab of a paired contraction is an ordinary one of width 1. */
@@ -219,14 +220,15 @@ static void run_slabs(const worker *self, const piece *whole, int64_t start, int
     }
 }
 
-static void run_sharing_slabs(const crew *team, const piece *whole, int64_t slabs) {
-    if (team->size == 1) {
-        run_slabs(team->workers, whole, 0, slabs);
+static void run_sharing_slabs(const thread_group *threads, const piece *whole, int64_t slabs) {
+    if (threads->size == 1) {
+        run_slabs(threads->workers, whole, 0, slabs);
         return;
     }
-#pragma omp parallel for num_threads(team->size) schedule(static)
-    for (int t = 0; t < team->size; t++)
-        run_slabs(&team->workers[t], whole, even_split(slabs, team->size, t), even_split(slabs, team->size, t + 1));
+#pragma omp parallel for num_threads(threads->size) schedule(static)
+    for (int t = 0; t < threads->size; t++)
+        run_slabs(&threads->workers[t], whole, even_split(slabs, threads->size, t),
+                  even_split(slabs, threads->size, t + 1));
 }
 
 tenfold_status contract_paired(const engine *cpu, const contraction *job) {
@@ -234,14 +236,14 @@ tenfold_status contract_paired(const engine *cpu, const contraction *job) {
     SCOPED_POOL(scratch);
     piece whole = piece_of(cpu, job);
     piece slab = paired_slab(&whole, 0);
-    crew team;
-    TRY(crew_new(&scratch, cpu, &slab, job->width, &team));
+    thread_group threads;
+    TRY(thread_group_create(&scratch, cpu, &slab, job->width, &threads));
     /* Threads take whole slabs, and then work together on each of those that are left over. */
-    int64_t left_over = shares_well(job->width, team.size) ? 0 : job->width % team.size;
-    run_sharing_slabs(&team, &whole, job->width - left_over);
+    int64_t left_over = shares_well(job->width, threads.size) ? 0 : job->width % threads.size;
+    run_sharing_slabs(&threads, &whole, job->width - left_over);
     for (int64_t w = job->width - left_over; w < job->width; w++) {
         slab = paired_slab(&whole, w);
-        TRY(run_shared(&team, &slab));
+        TRY(run_shared(&threads, &slab));
     }
     return TENFOLD_OK;
 }

@@ -29,7 +29,7 @@ void factor_randomise(const factor *a, random_key key) {
 }
 
 matrix factor_share(const factor *a) {
-    return matrix_rows(a->local, 0, split_speaks(&a->rows) ? a->local.rows : 0);
+    return matrix_rows(a->local, 0, split_is_primary(&a->rows) ? a->local.rows : 0);
 }
 
 tenfold_status factor_of_matrix(pool *owner, const split *rows, matrix whole, factor *result) {
@@ -163,7 +163,7 @@ tenfold_status factor_roughness(const factor *a, double *roughness) {
     block wanted = block_of_matrix(wider, start);
     TRY(exchange(&a->rows.along, &held, &wanted));
     for (int64_t r = 0; r < wider.columns; r++) roughness[r] = 0;
-    for (int64_t i = 0; split_speaks(&a->rows) && i + 2 < wider.rows; i++)
+    for (int64_t i = 0; split_is_primary(&a->rows) && i + 2 < wider.rows; i++)
         for (int64_t r = 0; r < wider.columns; r++) {
             double complex bend =
                 matrix_get(wider, i, r) - 2 * matrix_get(wider, i + 1, r) + matrix_get(wider, i + 2, r);

@@ -54,5 +54,5 @@ MUST_CHECK tenfold_status factor_make_polar(const factor *a);
 /* a = a V†, for a small positive semidefinite V. See matrix_inverse_root for `precision`. */
 MUST_CHECK tenfold_status factor_solve(const factor *a, matrix semidefinite, double precision);
 
-/* This process's share of a sum over all rows: the local rows if it speaks for them, and otherwise none. */
+/* This process's share of a sum over all rows: the local rows if it is their primary holder, and otherwise none. */
 matrix factor_share(const factor *a);

@@ -52,7 +52,7 @@ tenfold_status factor_orthonormalise_terms(const factor *a, int64_t terms, const
         TRY(factorise_rows(&scratch, rows, columns_of_term(own, first_column, t),
                            columns_of_term(stack, first_column, t), &own_q[t]));
     TRY(group_sum_to(&rows->along, 0, stack));
-    for (int64_t t = 0; t < terms && rows->along.rank == 0 && split_speaks(rows); t++)
+    for (int64_t t = 0; t < terms && rows->along.rank == 0 && split_is_primary(rows); t++)
         TRY(factorise_stack(rows, columns_of_term(stack, first_column, t), columns_of_term(r, first_column, t)));
     TRY(group_broadcast(&rows->along, 0, stack.rows * stack.columns * dtype_bytes(stack.type), stack.data));
     for (int64_t t = 0; t < terms; t++)

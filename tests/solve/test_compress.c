@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "solve/compress/compress.h"
+#include "solve/search/compress.h"
 #include "support/fixtures.h"
 
 static whole planted(pool *owner, tenfold_dtype type, int order, const int64_t *shape, const int64_t *ranks) {
@@ -31,7 +31,7 @@ TEST(compression_holds_a_tensor_of_lower_ranks) {
         const compression *c = NULL;
         EXPECT_OK(dataset_of_tensor(&x, &data));
         EXPECT_OK(run_create(&scratch, &data, NULL, stop_rules_of(NULL), &r));
-        EXPECT_OK(compress(r, &r->shelf, cases[trial / DTYPE_COUNT].asked, &c));
+        EXPECT_OK(compress(r, &r->section, cases[trial / DTYPE_COUNT].asked, &c));
         whole rebuilt = whole_of_tensor(&scratch, &c->core);
         for (int n = 0; n < order; n++) {
             whole basis = whole_of_factor(&scratch, &c->bases[n]);

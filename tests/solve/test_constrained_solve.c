@@ -1,7 +1,7 @@
 /* A factor's constrained problem is convex, so the conditions for a minimum prove the answer. */
 #include <math.h>
 
-#include "solve/constrained_solve.h"
+#include "solve/constraints/factor_problem.h"
 #include "support/fixtures.h"
 
 static factor random_factor(pool *owner, const split *rows, tenfold_dtype type, int64_t columns, int seed) {

@@ -1,9 +1,10 @@
 /* CP's algebraic start, its default method, core consistency and the suggestion of a rank. */
 #include <math.h>
 
+#include "job/request.h"
 #include "model/planted.h"
 #include "solve/cp/consistency.h"
-#include "solve/cp/plan.h"
+#include "solve/cp/route.h"
 #include "solve/cp/suggest.h"
 #include "support/fixtures.h"
 
@@ -30,6 +31,14 @@ static planted plant(pool *owner, int trial, int order, const int64_t *shape, in
     return p;
 }
 
+static void give_plan(pool *owner, const planted *p, const tenfold_options *options) {
+    plan *job = NULL;
+    request asked = {false, TENFOLD_CP, options, p->truth.type, p->x.order, p->x.shape, false};
+    EXPECT_OK(POOL_NEW(owner, 1, &job));
+    EXPECT_OK(request_plan(owner, &asked, job));
+    p->run->plan = job;
+}
+
 static double error_of(const planted *p, const model *m) {
     SCOPED_POOL(scratch);
     whole values = whole_of_model(&scratch, m);
@@ -53,10 +62,10 @@ TEST(the_algebraic_start_is_exact_without_noise) {
         planted p = plant(&scratch, trial, cases[which].order, cases[which].shape, 4, 0);
         contest starts;
         route way;
-        p.run->options = test_options(&scratch, "method", "als", "init", "algebraic", NULL);
+        give_plan(&scratch, &p, test_options(&scratch, "rank", "4", "method", "als", "init", "algebraic", NULL));
         p.run->rules.max_iterations = 0;
-        EXPECT_OK(cp_plan_route(p.run, 4, &way));
-        EXPECT_OK(best_of_starts(p.run, &p.run->shelf, &way, 1, &starts));
+        EXPECT_OK(cp_route(p.run, 4, &way));
+        EXPECT_OK(best_of_starts(p.run, &p.run->section, &way, 1, &starts));
         EXPECT_BELOW(error_of(&p, &starts.best->model), dtype_is_single(p.truth.type) ? 1e-4 : 1e-11);
     }
 }
@@ -67,8 +76,9 @@ TEST(the_default_reaches_the_noise_in_a_few_sweeps) {
         planted p = plant(&scratch, trial, 3 + trial % 3 / 2, (int64_t[]){17, 13, 15, 2}, 3, 0.05);
         route way;
         contest starts;
-        EXPECT_OK(cp_plan_route(p.run, 3, &way));
-        EXPECT_OK(best_of_starts(p.run, &p.run->shelf, &way, 1, &starts));
+        give_plan(&scratch, &p, test_options(&scratch, "rank", "3", NULL));
+        EXPECT_OK(cp_route(p.run, 3, &way));
+        EXPECT_OK(best_of_starts(p.run, &p.run->section, &way, 1, &starts));
         EXPECT(way.compressed && starts.best->history.count <= 3);
         EXPECT_BELOW(error_of(&p, &starts.best->model), error_of(&p, &p.truth));
     }

@@ -1,10 +1,10 @@
 /* The driver's stop rules, under a method that plays back a list of errors. */
 #include <math.h>
 
-#include "solve/iterate.h"
+#include "solve/driver/iterate.h"
 #include "support/fixtures.h"
 
-static tenfold_status begin(fit *f, const shelf *on) {
+static tenfold_status begin(fit *f, const section *on) {
     (void)on;
     for (int n = 0; n < 2; n++) matrix_fill(f->model.factors[n].local, 1);
     return TENFOLD_OK;
@@ -29,7 +29,7 @@ static tenfold_status play(pool *owner, stop_rules rules, const double *errors, 
     EXPECT_OK(dataset_of_tensor(&x, &data));
     EXPECT_OK(run_create(owner, &data, NULL, rules, &r));
     EXPECT_OK(model_create(owner, &(model_size){TENFOLD_CP, 1, NULL}, x.local.type, &x.layout, &m));
-    return team_conclude(r->team, iterate(r, &r->shelf, &player, errors, &m, result));
+    return team_conclude(r->team, iterate(r, &r->section, &player, errors, &m, result));
 }
 
 static bool stops(stop_rules rules, const double *errors, const char *reason, int64_t iterations) {

@@ -4,7 +4,7 @@
 #include "api/handles.h"
 #include "model/evaluate.h"
 #include "model/planted.h"
-#include "solve/constrained_solve.h"
+#include "solve/constraints/factor_problem.h"
 #include "support/fixtures.h"
 #include "tensor/gaps.h"
 

@@ -5,10 +5,10 @@
 #include "linalg/factorise.h"
 #include "solve/btd/cores.h"
 #include "solve/btd/methods.h"
-#include "solve/constrained_solve.h"
-#include "solve/constraint.h"
+#include "solve/constraints/factor_problem.h"
+#include "solve/driver/plan.h"
 
-static tenfold_status begin(fit *f, const shelf *on) {
+static tenfold_status begin(fit *f, const section *on) {
     return btd_system_create(on->owner, f->run, &f->model, (btd_system **)&f->state);
 }
 

@@ -235,7 +235,7 @@ static tenfold_status balance(const model *m) {
     return TENFOLD_OK;
 }
 
-static tenfold_status begin(fit *f, const shelf *on) {
+static tenfold_status begin(fit *f, const section *on) {
     objective goal;
     if (!f->is_restored) TRY(balance(&f->model));
     TRY(btd_objective(on->owner, f, &goal));

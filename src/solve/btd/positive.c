@@ -4,6 +4,7 @@
 
 #include "dist/collectives.h"
 #include "linalg/factorise.h"
+#include "model/normal_form.h"
 
 static matrix square_core(const model *m, int64_t term) {
     const block *core = &m->cores[term];

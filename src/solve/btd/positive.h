@@ -1,7 +1,7 @@
 /* Bringing a start for ll1 within the constraint nonneg. */
 #pragma once
 
-#include "solve/constraint.h"
+#include "solve/driver/plan.h"
 
 /* Makes a model meet the constraints, with unit columns, and with a diagonal core ≥ 0 where a mode of its maps
  * is constrained. One that is like that already keeps its value. Collective. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/model.h"
-#include "solve/compress/compress.h"
+#include "solve/search/compress.h"
 
 /* Overwrites an ll1 model on the run's layout. Its vectors are those fibres of the compressed tensor's last mode that
  * lie furthest apart, and its maps are their least-squares shares in each fibre. Collective. */

@@ -1,7 +1,7 @@
 /* Starts that need no search. A start overwrites a model on the run's layout, and is collective. */
 #pragma once
 
-#include "solve/run.h"
+#include "solve/driver/run.h"
 
 /* Gaussian terms in normal form, whose sum has about this norm. */
 MUST_CHECK tenfold_status btd_start_random(const model *m, random_key key, double norm);

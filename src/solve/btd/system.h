@@ -3,7 +3,7 @@
 #pragma once
 
 #include "solve/btd/coupling.h"
-#include "solve/iterate.h"
+#include "solve/driver/iterate.h"
 
 typedef struct btd_system {
     run *run;

@@ -178,7 +178,7 @@ tenfold_status cp_start_algebraic(run *small, int64_t start, const model *m) {
     cp_system *s = NULL;
     if (shortest_group(&groups) <= 1) return cp_start_svd(small, start, m);
     data.x = reshaped(small->team, 3, groups.shape, m->type, data.x.local.data);
-    TRY(run_create(&scratch, &data, small->options, small->rules, &inner));
+    TRY(run_create(&scratch, &data, small->plan, small->rules, &inner));
     TRY(model_create(&scratch, &m->size, m->type, &data.x.layout, &grouped));
     TRY(start_at_order_three(inner, start, &grouped));
     for (int g = 0; g < 3; g++) TRY(split_group(&grouped, &groups, g, m));

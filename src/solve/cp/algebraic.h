@@ -2,7 +2,7 @@
  * products of factors have full rank in two of the groups. */
 #pragma once
 
-#include "solve/run.h"
+#include "solve/driver/run.h"
 
 /* Whether two groups can be at least as long as the rank. */
 bool cp_algebraic_applies(int order, const int64_t *shape, int64_t rank);

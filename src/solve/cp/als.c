@@ -10,7 +10,7 @@ tenfold_status cp_als_update(cp_system *s, int mode) {
     return cp_system_refresh(s, mode);
 }
 
-static tenfold_status begin(fit *f, const shelf *on) {
+static tenfold_status begin(fit *f, const section *on) {
     return cp_system_create(on->owner, f, (cp_system **)&f->state);
 }
 

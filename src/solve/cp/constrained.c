@@ -4,7 +4,7 @@
 
 #include "dist/collectives.h"
 #include "linalg/quadratic.h"
-#include "solve/constrained_solve.h"
+#include "solve/constraints/factor_problem.h"
 #include "solve/cp/feasible.h"
 #include "solve/cp/system.h"
 #include "tensor/gaps.h"
@@ -264,7 +264,7 @@ static tenfold_status leaving_out_pays(const dataset *data, int64_t rank, bool *
     return TENFOLD_OK;
 }
 
-static tenfold_status begin(fit *f, const shelf *on) {
+static tenfold_status begin(fit *f, const section *on) {
     dataset *data = &f->run->data;
     sweeper *s = NULL;
     TRY(POOL_NEW(on->owner, 1, &s));

@@ -6,7 +6,7 @@
  * which no move of scale between the modes can change. */
 #pragma once
 
-#include "solve/iterate.h"
+#include "solve/driver/iterate.h"
 
 /* Their settings are the `constraints`. The start meets them, with unit columns and weights ≥ 0. */
 extern const method cp_constrained_als, cp_extrapolated_constrained_als;

@@ -1,7 +1,7 @@
 /* Bringing a start for CP within the constraints. Both calls are collective. */
 #pragma once
 
-#include "solve/constraint.h"
+#include "solve/driver/run.h"
 
 /* Gives a model of any scaling the fixed factors of the run's start, unit columns, and weights ≥ 0 of the data's
  * magnitude. Refuses a fixed factor that has a column of zeros or breaks a constraint. */

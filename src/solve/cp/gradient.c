@@ -132,30 +132,30 @@ tenfold_status cp_balance(const model *m) {
     return TENFOLD_OK;
 }
 
-static tenfold_status begin_objective(fit *f, const shelf *on, objective *goal) {
+static tenfold_status begin_objective(fit *f, const section *on, objective *goal) {
     absorb_weights(&f->model);
     return cp_objective(on->owner, f, goal);
 }
 
 /* The user's rate is for ½‖X − model‖² in the tensor's own units. Factor 0 has taken the data's rescaling. */
-static tenfold_status begin_gd(fit *f, const shelf *on) {
+static tenfold_status begin_gd(fit *f, const section *on) {
     const dataset *data = &f->run->data;
-    double rate = option_real(f->run->options, "learning-rate") * data->norm * data->norm;
+    double rate = f->run->plan->learning_rate * data->norm * data->norm;
     double *rates = NULL;
     objective goal;
     TRY(POOL_NEW(on->owner, MAX_ORDER, &rates));
     for (int n = 0; n < MAX_ORDER; n++) rates[n] = n == 0 ? rate : ldexp(rate, 2 * data->exponent);
     TRY(begin_objective(f, on, &goal));
-    return descent_begin(f, on, &goal, option_given(f->run->options, "learning-rate") ? rates : NULL);
+    return descent_begin(f, on, &goal, f->run->plan->learning_rate > 0 ? rates : NULL);
 }
 
-static tenfold_status begin_lbfgs(fit *f, const shelf *on) {
+static tenfold_status begin_lbfgs(fit *f, const section *on) {
     objective goal;
     TRY(begin_objective(f, on, &goal));
     return lbfgs_begin(f, on, &goal);
 }
 
-static tenfold_status begin_gn(fit *f, const shelf *on) {
+static tenfold_status begin_gn(fit *f, const section *on) {
     objective goal;
     if (!f->is_restored) TRY(cp_balance(&f->model));
     TRY(begin_objective(f, on, &goal));

@@ -4,17 +4,18 @@
 #include "base/json.h"
 #include "dist/collectives.h"
 #include "solve/cp/consistency.h"
-#include "solve/cp/plan.h"
+#include "solve/cp/route.h"
 #include "solve/cp/suggest.h"
 
-static tenfold_status check(pool *owner, const request *job, model_size *size) {
+static tenfold_status complete_plan(pool *owner, plan *job) {
+    model_size *size = &job->size;
     (void)owner;
     if (!option_given(job->options, "max-rank")) return INVALID("rank needs --max-rank");
     if (job->has_start)
         return INVALID(
             "rank fits many ranks, so it cannot start from a model; --init takes auto, random, svd or algebraic");
     *size = (model_size){TENFOLD_CP, option_integer(job->options, "max-rank"), NULL};
-    return cp_check_options(job, size);
+    return cp_check_options(job);
 }
 
 /* The table grows a row at a time, so that a run that is stopped shows the ranks that it finished. */
@@ -26,8 +27,8 @@ static tenfold_status add_row(run *r, int64_t rank, candidate row) {
 }
 
 static tenfold_status try_rank(run *r, route way, int64_t rank, const fit **best, candidate *row) {
-    int64_t count = option_given(r->options, "starts") ? option_integer(r->options, "starts") : RANK_USUAL_STARTS;
-    shelf on = shelf_within(&r->shelf, numbered_text("rank", rank).text, NULL);
+    int64_t count = plan_starts(r->plan, RANK_USUAL_STARTS);
+    section on = section_within(&r->section, numbered_text("rank", rank).text, NULL);
     contest starts;
     way.size.terms = rank;
     TRY(best_of_starts(r, &on, &way, count, &starts));
@@ -57,7 +58,7 @@ static tenfold_status solve(run *r, const model_size *size) {
                            .rows = rows};
     TRY(json_put(r->summary, "candidates", json_array()));
     r->start = NULL;
-    TRY(cp_plan_route(r, size->terms, &way));
+    TRY(cp_route(r, size->terms, &way));
     for (; table.count < size->terms && !higher_ranks_are_hopeless(&table); table.count++) {
         r->start = inherited && inherited->size.terms == table.count + 1 ? inherited : NULL;
         TRY(try_rank(r, way, table.count + 1, &fits[table.count], &rows[table.count]));
@@ -69,4 +70,4 @@ static tenfold_status solve(run *r, const model_size *size) {
     return json_put(r->summary, "reason", json_string(reason.text));
 }
 
-const solver rank_solver = {check, solve, .state_version = 2};
+const solver rank_solver = {complete_plan, solve, .state_version = 2};

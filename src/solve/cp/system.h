@@ -1,7 +1,7 @@
 /* A CP model's normal equations Aₙ Vₙ = Mₙ, one mode at a time. Whatever returns a status is collective. */
 #pragma once
 
-#include "solve/iterate.h"
+#include "solve/driver/iterate.h"
 
 typedef struct cp_system {
     const model *model;

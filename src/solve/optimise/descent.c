@@ -10,7 +10,7 @@ typedef struct descent {
     double first_error; /* that of the start */
 } descent;
 
-tenfold_status descent_begin(fit *f, const shelf *on, const objective *goal, const double *rates) {
+tenfold_status descent_begin(fit *f, const section *on, const objective *goal, const double *rates) {
     descent *d = NULL;
     TRY(POOL_NEW(on->owner, 1, &d));
     f->state = d;

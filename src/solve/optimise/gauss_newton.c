@@ -12,7 +12,7 @@ typedef struct gauss_newton {
     double *lasting; /* that after the latest whole step */
 } gauss_newton;
 
-tenfold_status gauss_newton_begin(fit *f, const shelf *on, const objective *goal) {
+tenfold_status gauss_newton_begin(fit *f, const section *on, const objective *goal) {
     gauss_newton *g = NULL;
     TRY(POOL_NEW(on->owner, 1, &g));
     f->state = g;

@@ -15,14 +15,14 @@ typedef struct lbfgs {
     double oldest; /* its place in the ring */
 } lbfgs;
 
-tenfold_status lbfgs_begin(fit *f, const shelf *on, const objective *goal) {
+tenfold_status lbfgs_begin(fit *f, const section *on, const objective *goal) {
     lbfgs *l = NULL;
     TRY(POOL_NEW(on->owner, 1, &l));
     f->state = l;
     TRY(keep_numbers(on, "oldest", 1, &l->oldest));
     if (!(l->oldest >= 0 && l->oldest < LBFGS_PAIRS)) return INVALID("the checkpoint's L-BFGS state is damaged");
     for (int i = 0; i < LBFGS_PAIRS; i++) {
-        shelf pair = shelf_within(on, numbered_text("pair", i).text, NULL);
+        section pair = section_within(on, numbered_text("pair", i).text, NULL);
         TRY(unknowns_create_kept(&pair, "s", &goal->point, &l->ring[i].s));
         TRY(unknowns_create_kept(&pair, "y", &goal->point, &l->ring[i].y));
         TRY(keep_numbers(&pair, "products", 2, l->ring[i].products));

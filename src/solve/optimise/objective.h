@@ -2,7 +2,7 @@
  * fit's model in place. Their steps are round in the unknowns, so these should start out at like magnitudes. */
 #pragma once
 
-#include "solve/iterate.h"
+#include "solve/driver/iterate.h"
 #include "solve/optimise/unknowns.h"
 
 /* All the functions are collective. */

@@ -8,15 +8,15 @@
 
 /* Steepest descent. Part k of the unknowns moves by −rates[k] × its gradient; with NULL `rates`, a line search finds
  * one rate for all in each step. */
-MUST_CHECK tenfold_status descent_begin(fit *f, const shelf *on, const objective *goal, const double *rates);
+MUST_CHECK tenfold_status descent_begin(fit *f, const section *on, const objective *goal, const double *rates);
 MUST_CHECK tenfold_status descent_step(fit *f);
 
 /* Limited-memory BFGS. */
-MUST_CHECK tenfold_status lbfgs_begin(fit *f, const shelf *on, const objective *goal);
+MUST_CHECK tenfold_status lbfgs_begin(fit *f, const section *on, const objective *goal);
 MUST_CHECK tenfold_status lbfgs_step(fit *f);
 
 /* Gauss-Newton with Levenberg-Marquardt damping, and conjugate gradients for its systems. */
-MUST_CHECK tenfold_status gauss_newton_begin(fit *f, const shelf *on, const objective *goal);
+MUST_CHECK tenfold_status gauss_newton_begin(fit *f, const section *on, const objective *goal);
 MUST_CHECK tenfold_status gauss_newton_step(fit *f);
 
 /* How many vectors of unknowns each one holds. */

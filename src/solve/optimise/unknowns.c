@@ -44,7 +44,7 @@ tenfold_status unknowns_synchronise(const unknowns *a) {
     return TENFOLD_OK;
 }
 
-tenfold_status unknowns_create_kept(const shelf *on, const char *name, const unknowns *like, unknowns *result) {
+tenfold_status unknowns_create_kept(const section *on, const char *name, const unknowns *like, unknowns *result) {
     TRY(unknowns_create(on->owner, like, result));
     for (int64_t k = 0; k < like->count; k++) TRY(keep_factor(on, numbered_text(name, k).text, &result->parts[k]));
     return TENFOLD_OK;

@@ -2,7 +2,7 @@
  * view. A complex vector counts as a real one of twice the length. */
 #pragma once
 
-#include "solve/shelf.h"
+#include "solve/driver/section.h"
 
 typedef struct unknowns {
     team *team;
@@ -23,6 +23,6 @@ void unknowns_axpby(double alpha, const unknowns *x, double beta, const unknowns
 MUST_CHECK tenfold_status unknowns_inner(const unknowns *a, const unknowns *b, double *product);
 /* Makes the copies of each number equal to the last bit. */
 MUST_CHECK tenfold_status unknowns_synchronise(const unknowns *a);
-/* unknowns_create in the shelf's pool, kept on the shelf. */
-MUST_CHECK tenfold_status unknowns_create_kept(const shelf *on, const char *name, const unknowns *like,
+/* unknowns_create in the section's pool, kept in the section. */
+MUST_CHECK tenfold_status unknowns_create_kept(const section *on, const char *name, const unknowns *like,
                                                unknowns *result);

@@ -8,7 +8,7 @@ static tenfold_status evaluate(const walk *w) {
     return w->goal.gradient(w->goal.context, &w->gradient);
 }
 
-tenfold_status walk_begin(fit *f, const shelf *on, const objective *goal, walk *w) {
+tenfold_status walk_begin(fit *f, const section *on, const objective *goal, walk *w) {
     *w = (walk){.fit = f, .goal = *goal};
     TRY(unknowns_create(on->owner, &goal->point, &w->origin));
     TRY(unknowns_create(on->owner, &goal->point, &w->direction));

@@ -12,7 +12,7 @@ typedef struct walk {
 } walk;
 
 /* Measures the fit's model, and finds its gradient. */
-MUST_CHECK tenfold_status walk_begin(fit *f, const shelf *on, const objective *goal, walk *w);
+MUST_CHECK tenfold_status walk_begin(fit *f, const section *on, const objective *goal, walk *w);
 /* Makes the present point the origin. */
 void walk_set_out(walk *w);
 /* Moves to origin + length × direction. `fall` is that of the loss, and −∞ where the loss is not finite. `noise` is how

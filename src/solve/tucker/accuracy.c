@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "solve/compress/sweep.h"
-#include "solve/iterate.h"
+#include "solve/driver/iterate.h"
+#include "solve/subspace/sweep.h"
 #include "solve/tucker/cut.h"
 #include "solve/tucker/hosvd.h"
 #include "solve/tucker/sketch.h"
@@ -24,7 +24,7 @@ static double budget_of(const run *r, double error) {
 static tenfold_status hosvd_to_budget(pool *owner, run *r, double budget, model *result, double *spent) {
     for (int attempt = 0; attempt < 2; attempt++) {
         truncation goal = {.budget = budget, .is_cautious = attempt > 0};
-        shelf on = shelf_within(&r->shelf, goal.is_cautious ? "cautious" : "bold", NULL);
+        section on = section_within(&r->section, goal.is_cautious ? "cautious" : "greedy", NULL);
         pool_release(owner);
         TRY(tucker_hosvd(owner, r, &on, &goal, result));
         TRY(tucker_residual(r, result, spent));
@@ -36,10 +36,10 @@ static tenfold_status hosvd_to_budget(pool *owner, run *r, double budget, model 
 /* A model whose squared error, `spent`, leaves some of the budget. */
 static tenfold_status find_ample_model(pool *owner, run *r, double budget, model *result, double *spent) {
     bool found = false;
-    if (option_is(r->options, "method", "hosvd") || option_is(r->options, "init", "svd"))
+    if (r->plan->method == METHOD_HOSVD || r->plan->init == INIT_SVD)
         return hosvd_to_budget(owner, r, budget, result, spent);
-    if (option_is(r->options, "method", "auto")) TRY(sketch_to_budget(r, &r->shelf, budget, result, spent, &found));
-    return found ? TENFOLD_OK : tucker_sthosvd(owner, r, &r->shelf, &(truncation){.budget = budget}, result, spent);
+    if (r->plan->method == METHOD_AUTO) TRY(sketch_to_budget(r, &r->section, budget, result, spent, &found));
+    return found ? TENFOLD_OK : tucker_sthosvd(owner, r, &r->section, &(truncation){.budget = budget}, result, spent);
 }
 
 static tenfold_status cut_to_slack(pool *owner, const model *ample, double slack, bool trims, model *result) {
@@ -51,15 +51,14 @@ static tenfold_status cut_to_slack(pool *owner, const model *ample, double slack
 tenfold_status tucker_to_accuracy(run *r, model *result) {
     enum { ATTEMPTS = 3 };
     SCOPED_POOL(scratch);
-    double error = option_real(r->options, "error");
+    double error = r->plan->error;
     double budget = budget_of(r, error);
     double spent = 0;
     double reached = 0;
     model ample;
     TRY(find_ample_model(&scratch, r, budget, &ample, &spent));
     double slack = budget - spent;
-    bool trims =
-        !ample.core_layout && (option_is(r->options, "method", "auto") || option_is(r->options, "method", "hooi"));
+    bool trims = !ample.core_layout && (r->plan->method == METHOD_AUTO || r->plan->method == METHOD_HOOI);
     /* The promise rests on the error of the finished model. Where rounding has taken more than its share, less is cut.
      */
     for (int attempt = 1; attempt <= ATTEMPTS; attempt++) {
@@ -69,7 +68,7 @@ tenfold_status tucker_to_accuracy(run *r, model *result) {
         TRY(tucker_residual(r, result, &squares));
         reached = sqrt(squares) / r->data.norm;
         if (reached <= error * (1 - 1e-6)) {
-            pool_adopt(r->shelf.owner, &memory);
+            pool_adopt(r->section.owner, &memory);
             return fit_directly(r, result, reached);
         }
         slack = attempt == 1 ? slack - 2 * (squares - budget) : 0;

@@ -1,7 +1,7 @@
 /* Tucker by accuracy: a model that is larger than the error needs, cut down to the least storage that meets it. */
 #pragma once
 
-#include "solve/run.h"
+#include "solve/driver/run.h"
 
 /* The least relative error that can be promised for the type. */
 double accuracy_limit(tenfold_dtype type);

@@ -15,7 +15,7 @@ typedef struct ladder {
     int64_t highest, step, count;
 } ladder;
 
-typedef struct search {
+typedef struct corner_search {
     const model *m;
     const int64_t *lengths;
     double slack;
@@ -23,7 +23,7 @@ typedef struct search {
     int64_t cells[MAX_ORDER + 1]; /* of the table's modes from this one on */
     int64_t trial[MAX_ORDER], best[MAX_ORDER];
     double least_storage, least_loss;
-} search;
+} corner_search;
 
 static int64_t rung(const ladder *l, int64_t index) {
     return l->highest - (l->count - 1 - index) * l->step;
@@ -36,7 +36,8 @@ static int64_t rung_keeping(const ladder *l, int64_t index) {
 }
 
 /* Adds the part of the core at `data` to the table, whose last number is for what every candidate cuts off. */
-static void tabulate(const search *s, const block *core, int axis, const void *data, int64_t cell, double *table) {
+static void tabulate(const corner_search *s, const block *core, int axis, const void *data, int64_t cell,
+                     double *table) {
     int order = core->box.order;
     int mode = axis_mode(core->storage, order, axis);
     const ladder *l = &s->ladders[mode];
@@ -54,7 +55,7 @@ static void tabulate(const search *s, const block *core, int axis, const void *d
     }
 }
 
-static void consider_trial(search *s, double loss) {
+static void consider_trial(corner_search *s, double loss) {
     const layout *on = &s->m->layout;
     double storage = (double)size_product(on->order, s->trial);
     for (int n = 0; n < on->order; n++) storage += (double)s->lengths[n] * (double)s->trial[n];
@@ -66,7 +67,7 @@ static void consider_trial(search *s, double loss) {
 
 /* Tries every candidate from `mode` on. `table` is summed over what the earlier modes keep, and `loss` is what they cut
  * off. Losses are only ever added, since a difference of sums would lose the small ones. */
-static void explore(search *s, int mode, const double *table, double loss, double *workspace) {
+static void explore(corner_search *s, int mode, const double *table, double loss, double *workspace) {
     if (mode == s->m->layout.order) {
         consider_trial(s, loss);
         return;
@@ -87,7 +88,7 @@ static void explore(search *s, int mode, const double *table, double loss, doubl
     }
 }
 
-static tenfold_status search_ladders(search *s) {
+static tenfold_status search_ladders(corner_search *s) {
     SCOPED_POOL(scratch);
     int order = s->m->layout.order;
     tensor core = model_core(s->m, 0);
@@ -109,7 +110,7 @@ static tenfold_status search_ladders(search *s) {
 
 /* Adds candidates around the best ranks so far while the table has room, to each mode in turn from `first` on. Mode n's
  * lie steps[n] apart. */
-static void build_ladders(search *s, const int64_t *steps, int first) {
+static void build_ladders(corner_search *s, const int64_t *steps, int first) {
     int order = s->m->layout.order;
     int64_t cells = 1;
     for (int n = 0; n < order; n++) s->ladders[n] = (ladder){s->best[n], steps[n], 1};
@@ -134,7 +135,7 @@ tenfold_status cut_choose(const model *m, const int64_t *lengths, double slack, 
     bool is_exhaustive = size_product(order, m->size.ranks) <= MOST_CELLS;
     int64_t rungs = max64(2, (int64_t)pow(MOST_CELLS, 1.0 / order));
     int64_t steps[MAX_ORDER];
-    search s = {.m = m, .lengths = lengths, .slack = slack, .least_storage = INFINITY};
+    corner_search s = {.m = m, .lengths = lengths, .slack = slack, .least_storage = INFINITY};
     memcpy(s.best, m->size.ranks, bytes);
     for (int n = 0; n < order; n++) steps[n] = is_exhaustive ? 1 : ceil_div(m->size.ranks[n], rungs);
     for (int round = 0;; round++) {

@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "solve/compress/sweep.h"
+#include "solve/subspace/sweep.h"
 
-static tenfold_status begin(fit *f, const shelf *on) {
+static tenfold_status begin(fit *f, const section *on) {
     (void)on;
     if (!f->run->tree_is_ready) tucker_use_tree(f->run, &f->model);
     f->run->tree_is_ready = false;

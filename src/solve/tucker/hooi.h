@@ -1,7 +1,7 @@
 /* Higher-order orthogonal iteration. */
 #pragma once
 
-#include "solve/iterate.h"
+#include "solve/driver/iterate.h"
 
 /* Both need a model with orthonormal factors. The first takes exact singular vectors, and the second improves the ones
  * that it has. */

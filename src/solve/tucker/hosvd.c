@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "dist/collectives.h"
-#include "solve/compress/sweep.h"
+#include "solve/subspace/sweep.h"
 #include "tensor/product.h"
 #include "tensor/spectrum.h"
 
@@ -33,8 +33,8 @@ static tenfold_status compute_factor(pool *owner, const tensor *x, int mode, con
     return spectrum_vectors(&s, u);
 }
 
-static tenfold_status restore_factor(const shelf *on, const tensor *x, int mode, const truncation *goal, double *choice,
-                                     factor *u) {
+static tenfold_status restore_factor(const section *on, const tensor *x, int mode, const truncation *goal,
+                                     double *choice, factor *u) {
     TRY(keep_numbers(on, "choice", CHOICE_LENGTH, choice));
     bool is_rank = choice[RANK] >= 1 && choice[RANK] <= (double)x->layout.shape[mode];
     if (!is_rank || (goal->ranks && choice[RANK] != (double)goal->ranks[mode]))
@@ -43,10 +43,10 @@ static tenfold_status restore_factor(const shelf *on, const tensor *x, int mode,
 }
 
 /* One mode's factor from `x`, or from the checkpoint. Adds the squares that it leaves out to `spent`. */
-static tenfold_status find_factor(run *r, const shelf *outer, const tensor *x, int mode, const truncation *goal,
+static tenfold_status find_factor(run *r, const section *outer, const tensor *x, int mode, const truncation *goal,
                                   bool pauses, double *spent, factor *u) {
-    shelf on = shelf_within(outer, numbered_text("mode", mode).text, NULL);
-    bool is_new = !shelf_holds(&on, "choice");
+    section on = section_within(outer, numbered_text("mode", mode).text, NULL);
+    bool is_new = !section_holds(&on, "choice");
     double *choice = NULL;
     TRY(POOL_NEW(on.owner, CHOICE_LENGTH, &choice));
     if (is_new) {
@@ -69,7 +69,7 @@ static tenfold_status model_of_factors(pool *owner, const run *r, const factor *
     return TENFOLD_OK;
 }
 
-tenfold_status tucker_hosvd(pool *owner, run *r, const shelf *on, const truncation *goal, model *result) {
+tenfold_status tucker_hosvd(pool *owner, run *r, const section *on, const truncation *goal, model *result) {
     const tensor *x = &r->data.x;
     factor factors[MAX_ORDER] = {0};
     for (int n = 0; n < x->layout.order; n++) {
@@ -100,7 +100,7 @@ int sthosvd_next_mode(int order, const int64_t *shape, const int64_t *ranks, uns
 }
 
 /* A resumed run repeats the products, which cost little beside the Gram matrices and would make a checkpoint large. */
-tenfold_status tucker_sthosvd(pool *owner, run *r, const shelf *on, const truncation *goal, model *result,
+tenfold_status tucker_sthosvd(pool *owner, run *r, const section *on, const truncation *goal, model *result,
                               double *spent) {
     SCOPED_POOL(latest);
     tensor rest = r->data.x;

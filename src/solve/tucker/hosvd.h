@@ -1,8 +1,8 @@
-/* The direct methods. Each keeps every finished factor on the shelf and pauses the run between modes, and makes its
+/* The direct methods. Each keeps every finished factor in the section and pauses the run between modes, and makes its
  * model in `owner`. Both are collective. */
 #pragma once
 
-#include "solve/run.h"
+#include "solve/driver/run.h"
 
 /* Where each mode's singular vectors are cut off. */
 typedef struct truncation {
@@ -12,9 +12,9 @@ typedef struct truncation {
 } truncation;
 
 /* Each factor comes from X itself. The error is sure to be within the budget only if the truncation is cautious. */
-MUST_CHECK tenfold_status tucker_hosvd(pool *owner, run *r, const shelf *on, const truncation *goal, model *result);
+MUST_CHECK tenfold_status tucker_hosvd(pool *owner, run *r, const section *on, const truncation *goal, model *result);
 /* Each factor comes from what the earlier ones have left of X. Under a budget, `spent` receives the part it used. */
-MUST_CHECK tenfold_status tucker_sthosvd(pool *owner, run *r, const shelf *on, const truncation *goal, model *result,
+MUST_CHECK tenfold_status tucker_sthosvd(pool *owner, run *r, const section *on, const truncation *goal, model *result,
                                          double *spent);
 
 /* The mode that ST-HOSVD takes next from a tensor of that shape, among those whose bits are not set in `done`. `ranks`

@@ -1,6 +1,6 @@
 #include "solve/tucker/sketch.h"
 
-#include "solve/compress/sweep.h"
+#include "solve/subspace/sweep.h"
 #include "solve/tucker/cut.h"
 #include "solve/tucker/hosvd.h"
 #include "tensor/unfolding.h"
@@ -57,7 +57,7 @@ static tenfold_status try_sketch(run *r, const model *m, double budget, double *
     return TENFOLD_OK;
 }
 
-tenfold_status sketch_to_budget(run *r, const shelf *on, double budget, model *result, double *spent, bool *found) {
+tenfold_status sketch_to_budget(run *r, const section *on, double budget, model *result, double *spent, bool *found) {
     const layout *of = &r->data.x.layout;
     double *state = NULL;
     TRY(POOL_NEW(on->owner, STATE_LENGTH, &state));

@@ -1,21 +1,21 @@
 #include "solve/tucker/start.h"
 
 #include "dist/collectives.h"
-#include "solve/compress/guess.h"
-#include "solve/compress/sweep.h"
-#include "solve/search.h"
+#include "solve/missing/guess.h"
+#include "solve/search/search.h"
+#include "solve/subspace/sweep.h"
 #include "solve/tucker/hooi.h"
 #include "solve/tucker/hosvd.h"
 #include "solve/tucker/sketch.h"
 
-static tenfold_status start_directly(run *r, const shelf *outer, const model *m) {
+static tenfold_status start_directly(run *r, const section *outer, const model *m) {
     SCOPED_POOL(scratch);
-    shelf on = shelf_within(outer, "direct", &scratch);
+    section on = section_within(outer, "direct", &scratch);
     truncation goal = {.ranks = m->size.ranks};
     model direct;
     double spent = 0;
-    TRY(option_is(r->options, "init", "svd") ? tucker_hosvd(&scratch, r, &on, &goal, &direct)
-                                             : tucker_sthosvd(&scratch, r, &on, &goal, &direct, &spent));
+    TRY(r->plan->init == INIT_SVD ? tucker_hosvd(&scratch, r, &on, &goal, &direct)
+                                  : tucker_sthosvd(&scratch, r, &on, &goal, &direct, &spent));
     model_copy(m, &direct);
     return TENFOLD_OK;
 }
@@ -36,7 +36,7 @@ static tenfold_status start_at_random(run *r, const route *way, int64_t attempt,
 }
 
 static tenfold_status start_on_core(run *small, const route *way, int64_t attempt, const model *m) {
-    return attempt == 0 ? start_directly(small, &small->shelf, m) : start_at_random(small, way, attempt, m);
+    return attempt == 0 ? start_directly(small, &small->section, m) : start_at_random(small, way, attempt, m);
 }
 
 static tenfold_status prepare(run *r, const route *way, const model *m) {
@@ -65,10 +65,10 @@ static tenfold_status judge_sketch(const run *r, const model *m, double *is_doub
 
 /* A sketch saves the Gram matrix of the whole tensor, which a small tensor does not repay. The guess at the gaps is a
  * better start than a sketch. */
-static tenfold_status start_freely(run *r, const shelf *on, route *way, const model *m) {
+static tenfold_status start_freely(run *r, const section *on, route *way, const model *m) {
     SCOPED_POOL(scratch);
     const layout *whole = &m->layout;
-    shelf own = shelf_within(on, "ample", &scratch);
+    section own = section_within(on, "ample", &scratch);
     int64_t ample[MAX_ORDER];
     double *is_doubtful = NULL;
     TRY(POOL_NEW(on->owner, 1, &is_doubtful));
@@ -86,18 +86,18 @@ static tenfold_status start_freely(run *r, const shelf *on, route *way, const mo
     return search(r, &own, way, m);
 }
 
-static tenfold_status make_start(run *r, const shelf *on, route *way, const model *m) {
+static tenfold_status make_start(run *r, const section *on, route *way, const model *m) {
     bool is_auto = way->polish == &subspace_hooi;
     TRY(guess_gaps(r, m->size.ranks));
-    if (way->number > 0 || option_is(r->options, "init", "random"))
+    if (way->number > 0 || r->plan->init == INIT_RANDOM)
         return is_auto ? start_from_sketch(r, way, m) : start_at_random(r, way, 0, m);
-    bool is_free = is_auto && option_is(r->options, "init", "auto");
+    bool is_free = is_auto && r->plan->init == INIT_AUTO;
     return is_free && !m->core_layout ? start_freely(r, on, way, m) : start_directly(r, on, m);
 }
 
 route hooi_route(const run *r, const model_size *size) {
     return (route){.size = *size,
-                   .polish = option_is(r->options, "method", "hooi") ? &exact_hooi : &subspace_hooi,
+                   .polish = r->plan->method == METHOD_HOOI ? &exact_hooi : &subspace_hooi,
                    .prepare = prepare,
                    .make_start = make_start,
                    .start_on_core = start_on_core,

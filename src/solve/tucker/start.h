@@ -1,7 +1,7 @@
 /* HOOI's starts: a model, a direct method, a random sketch, or a search on a compression. */
 #pragma once
 
-#include "solve/route.h"
+#include "solve/driver/route.h"
 
 route hooi_route(const run *r, const model_size *size);
 

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "dist/collectives.h"
-#include "solve/compress/compress.h"
-#include "solve/compress/sweep.h"
+#include "solve/search/compress.h"
+#include "solve/subspace/sweep.h"
 #include "solve/tucker/cut.h"
 
 enum { SWEEPS = 2 };

@@ -1,6 +1,6 @@
 /* The command tucker: by size or by accuracy, and by which method. */
-#include "solve/compress/sweep.h"
-#include "solve/solver.h"
+#include "solve/driver/solver.h"
+#include "solve/subspace/sweep.h"
 #include "solve/tucker/accuracy.h"
 #include "solve/tucker/hosvd.h"
 #include "solve/tucker/start.h"
@@ -9,49 +9,40 @@
 
 #include "base/json.h"
 
-static bool is_direct(const tenfold_options *options) {
-    return option_is(options, "method", "hosvd") || option_is(options, "method", "sthosvd");
+static bool is_direct(const plan *job) {
+    return job->method == METHOD_HOSVD || job->method == METHOD_STHOSVD;
 }
 
-/* The first of the stop rules that was given, or NULL. */
-static const char *stop_rule_given(const tenfold_options *options) {
-    static const char *const rules[] = {"max-iters", "tol", "target-error", "step-tol"};
-    for (int i = 0; i < COUNT_OF(rules); i++)
-        if (option_given(options, rules[i])) return rules[i];
-    return NULL;
-}
-
-static tenfold_status check_direct(const request *job) {
-    const char *unused = stop_rule_given(job->options);
-    if (option_integer(job->options, "starts") > 1) unused = "starts";
-    if (job->has_start || !option_is(job->options, "init", "auto")) unused = "init";
+static tenfold_status check_direct(const plan *job) {
+    const char *unused = job->given_rule;
+    if (job->starts > 1) unused = "starts";
+    if (job->has_start || job->init != INIT_AUTO) unused = "init";
     if (!unused) return TENFOLD_OK;
-    return INVALID("%s does not iterate, so it has no use for --%s; hooi and auto do",
-                   option_text(job->options, "method"), unused);
+    return INVALID("%s does not iterate, so it has no use for --%s; hooi and auto do", job->method_name, unused);
 }
 
-static tenfold_status check_accuracy(const request *job, model_size *size) {
+static tenfold_status check_accuracy(const plan *job, model_size *size) {
     static const int64_t ones[MAX_ORDER] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
-    double error = option_real(job->options, "error");
+    double error = job->error;
     *size = (model_size){TENFOLD_TUCKER, 1, ones};
     if (error < accuracy_limit(job->type))
         return INVALID("--error %g is below what %s can hold, which is %.2g%s", error, dtype_name(job->type),
                        1.01 * accuracy_limit(job->type) /* so that it is rounded up */,
                        dtype_is_single(job->type) ? "; --dtype can name a wider type" : "");
-    if (job->has_start || option_is(job->options, "init", "random"))
+    if (job->has_start || job->init == INIT_RANDOM)
         return INVALID("--error finds the ranks, so it cannot start at random or from a model; give --ranks");
-    if (option_integer(job->options, "starts") > 1)
-        return INVALID("--error makes a single start; --starts needs --ranks");
+    if (job->starts > 1) return INVALID("--error makes a single start; --starts needs --ranks");
     return TENFOLD_OK;
 }
 
-static tenfold_status check(pool *owner, const request *job, model_size *size) {
-    bool by_accuracy = option_given(job->options, "error");
+static tenfold_status complete_plan(pool *owner, plan *job) {
+    model_size *size = &job->size;
+    bool by_accuracy = job->error > 0;
     if (by_accuracy == option_given(job->options, "ranks"))
         return INVALID(by_accuracy ? "tucker takes --ranks or --error, not both" : "tucker needs --ranks or --error");
-    TRY(request_check_choice(job, "method", "auto hosvd sthosvd hooi"));
-    if (!job->has_start) TRY(request_check_choice(job, "init", "auto random svd"));
-    if (is_direct(job->options)) TRY(check_direct(job));
+    TRY(solver_check_choice(job, "method", "auto hosvd sthosvd hooi"));
+    if (!job->has_start) TRY(solver_check_choice(job, "init", "auto random svd"));
+    if (is_direct(job)) TRY(check_direct(job));
     if (by_accuracy) return check_accuracy(job, size);
     return model_size_from_options(owner, job->options, TENFOLD_TUCKER, job->order, job->shape, size);
 }
@@ -60,8 +51,8 @@ static tenfold_status solve_directly(run *r, const int64_t *ranks) {
     truncation goal = {.ranks = ranks};
     model m;
     double squares = 0;
-    TRY(option_is(r->options, "method", "hosvd") ? tucker_hosvd(r->shelf.owner, r, &r->shelf, &goal, &m)
-                                                 : tucker_sthosvd(r->shelf.owner, r, &r->shelf, &goal, &m, &squares));
+    TRY(r->plan->method == METHOD_HOSVD ? tucker_hosvd(r->section.owner, r, &r->section, &goal, &m)
+                                        : tucker_sthosvd(r->section.owner, r, &r->section, &goal, &m, &squares));
     TRY(tucker_residual(r, &m, &squares));
     return fit_directly(r, &m, sqrt(squares) / r->data.norm);
 }
@@ -69,8 +60,8 @@ static tenfold_status solve_directly(run *r, const int64_t *ranks) {
 /* A start can only be the finished model of an older checkpoint. */
 static tenfold_status solve_to_accuracy(run *r) {
     model m;
-    shelf on = shelf_within(&r->shelf, "polish", NULL);
-    bool iterates = option_is(r->options, "method", "hooi") || stop_rule_given(r->options);
+    section on = section_within(&r->section, "polish", NULL);
+    bool iterates = r->plan->method == METHOD_HOOI || r->plan->given_rule;
     if (r->start) m = *r->start;
     if (!r->start || !iterates) TRY(r->start ? fit_directly(r, &m, NAN) : tucker_to_accuracy(r, &m));
     if (model_parameters(&m) > (double)size_product(m.layout.order, m.layout.shape))
@@ -82,17 +73,16 @@ static tenfold_status solve_to_accuracy(run *r) {
 }
 
 static tenfold_status solve(run *r, const model_size *size) {
-    bool by_accuracy = option_given(r->options, "error");
+    bool by_accuracy = r->plan->error > 0;
     route way = hooi_route(r, size);
     if (r->data.missing && by_accuracy)
         return INVALID("--error cannot find ranks for a tensor with missing entries; give --ranks");
-    if (r->data.missing && is_direct(r->options))
-        return INVALID("%s cannot fit a tensor with missing entries; hooi and auto can",
-                       option_text(r->options, "method"));
+    if (r->data.missing && is_direct(r->plan))
+        return INVALID("%s cannot fit a tensor with missing entries; hooi and auto can", r->plan->method_name);
     r->limits.keep_bases = true; /* they are orthonormal already */
     if (by_accuracy) return solve_to_accuracy(r);
-    if (is_direct(r->options)) return r->start ? fit_directly(r, r->start, NAN) : solve_directly(r, size->ranks);
+    if (is_direct(r->plan)) return r->start ? fit_directly(r, r->start, NAN) : solve_directly(r, size->ranks);
     return solve_by_route(r, &way, 1);
 }
 
-const solver tucker_solver = {check, solve, .state_version = 2};
+const solver tucker_solver = {complete_plan, solve, .state_version = 2};

@@ -1,0 +1,172 @@
+/* Each solver's cost, from the steps that it takes and the copies of the model that it holds. */
+#include <math.h>
+
+#include "job/cost/steps.h"
+#include "solve/btd/attempts.h"
+#include "solve/cp/route.h"
+#include "solve/optimise/optimisers.h"
+#include "solve/tucker/hosvd.h"
+#include "solve/tucker/start.h"
+#include "tensor/product.h"
+#include "tensor/unfolding.h"
+
+/* The fits of a run all stay to its end. With a checkpoint, so does the state of their methods. */
+static double models_held(const plan *job, double fits, double method_copies) {
+    return fits + method_copies * (job->checkpoint ? fits : 1);
+}
+
+static double starts_of(const plan *job, int64_t usual) {
+    return (double)plan_starts(job, usual);
+}
+
+static double model_bytes(const job_share *share, const model_size *size) {
+    return factors_bytes(share, size) + cores_bytes(share, size);
+}
+
+static cost all_vectors_cost(const job_share *share, const model_size *size) {
+    int order = share->own.box.order;
+    cost total = {0};
+    for (int n = 0; n < order; n++)
+        total = cost_in_turn(total, vectors_cost(share, n, columns_before(size, order, size->terms, n)));
+    return total;
+}
+
+/* Mode products that shrink the tensor to `ranks`, each made while the one before it is held. */
+static cost shrinking_cost(const job_share *share, const int64_t *ranks, bool finds_vectors) {
+    int order = share->own.box.order;
+    int64_t shape[MAX_ORDER];
+    job_share rest = *share;
+    cost total = {0};
+    for (unsigned done = 0; done + 1 != 1U << order;) {
+        int mode = sthosvd_next_mode(order, rest.shape, ranks, done);
+        double held = done ? share_bytes(&rest) : 0;
+        double part = share_entries(&rest) / fmax(1, share_entries(share));
+        cost step = finds_vectors ? vectors_cost(&rest, mode, ranks[mode]) : (cost){0};
+        step = cost_in_turn(step, product_cost(&rest, shape, mode, ranks[mode]));
+        step.workspace_bytes += held;
+        step.passes *= part;
+        total = cost_in_turn(total, step);
+        done |= 1U << mode;
+    }
+    return total;
+}
+
+/* tucker_sweep, which leaves the tree for mode products where a large core's projections would not fit it. */
+static cost tucker_sweep_cost(const job_share *share, const model_size *size, bool is_exact) {
+    int order = share->own.box.order;
+    double projection = 0;
+    for (int n = 0; n < order; n++) projection = fmax(projection, contracted_bytes(share, size, n));
+    if (core_is_large(order, size->ranks) && 3 * projection > block_workspace_budget(&share->own)) {
+        cost mode = shrinking_cost(share, size->ranks, false);
+        return (cost){mode.workspace_bytes, order * mode.flops, order * mode.passes, order * mode.bytes_sent};
+    }
+    cost sweep = tree_cost(share, size, true);
+    sweep.workspace_bytes += projection + 4 * largest_factor_bytes(share, size);
+    for (int n = 0; n < order; n++) sweep.bytes_sent += tucker_update_bytes(share, size, n, is_exact);
+    return sweep;
+}
+
+/* What compress holds beside a solver's own workspace, and what it holds in its place. */
+static double with_compression(const job_share *share, const int64_t *ranks, double core_copies, double workspace) {
+    model_size size = {TENFOLD_TUCKER, 1, ranks};
+    double core = (double)size_product(share->own.box.order, ranks) * number_bytes(share);
+    return fmax(workspace, tucker_sweep_cost(share, &size, false).workspace_bytes) + model_bytes(share, &size) +
+           core_copies * core;
+}
+
+static cost tucker_cost(const job_share *share, const plan *job, const model_size *asked) {
+    enum { GUESSED_RANK = 32 };
+    bool by_accuracy = job->error > 0;
+    bool is_sequential = job->method == METHOD_STHOSVD;
+    bool is_hooi = job->method == METHOD_HOOI;
+    int64_t guessed[MAX_ORDER];
+    int64_t ample[MAX_ORDER];
+    for (int n = 0; n < job->order; n++)
+        guessed[n] = min64(GUESSED_RANK, ceil_div(unfolding_side(job->order, job->shape, n), 8));
+    const model_size *size = by_accuracy ? &(model_size){TENFOLD_TUCKER, 1, guessed} : asked;
+    bool is_large = core_is_large(job->order, size->ranks);
+    cost total =
+        is_sequential ? shrinking_cost(share, size->ranks, true) : tucker_sweep_cost(share, size, is_hooi || is_large);
+    if (job->method == METHOD_HOSVD)
+        total = cost_in_turn(all_vectors_cost(share, size), shrinking_cost(share, size->ranks, false));
+    else if (job->init == INIT_SVD)
+        total.workspace_bytes = fmax(total.workspace_bytes, all_vectors_cost(share, size).workspace_bytes);
+    else if (is_large || is_hooi || !by_accuracy)
+        total.workspace_bytes = fmax(total.workspace_bytes, shrinking_cost(share, size->ranks, true).workspace_bytes);
+    if (!by_accuracy && job->method == METHOD_AUTO &&
+        hooi_ample_ranks(job->type, job->order, job->shape, size->ranks, ample))
+        total.workspace_bytes = with_compression(share, ample, 1, total.workspace_bytes);
+    total.workspace_bytes += (starts_of(job, 1) + 1) * model_bytes(share, size) + factors_bytes(share, size);
+    return total;
+}
+
+/* The copies of the factors that a CP method holds beside the model. */
+static double cp_method_copies(const plan *job) {
+    if (job->method == METHOD_GD) return 1 + DESCENT_VECTORS;
+    if (job->method == METHOD_LBFGS) return 1 + LBFGS_VECTORS;
+    if (job->method == METHOD_GN) return 1 + GAUSS_NEWTON_VECTORS;
+    return job->method == METHOD_ALS && !job->is_constrained ? 1 : 2;
+}
+
+static cost cp_cost(const job_share *share, const plan *job, const model_size *size) {
+    bool is_auto = job->method == METHOD_AUTO;
+    bool alternates = is_auto || job->method == METHOD_ALS;
+    bool chooses_rank = job->chooses_rank;
+    double fits = chooses_rank ? starts_of(job, RANK_USUAL_STARTS) * (double)(size->terms + 1) / 2 : starts_of(job, 1);
+    int64_t core_shape[MAX_ORDER];
+    cost total = tree_cost(share, size, alternates);
+    if (chooses_rank) {
+        for (int n = 0; n < job->order; n++) core_shape[n] = min64(size->terms, job->shape[n]);
+        total.workspace_bytes += shrinking_cost(share, core_shape, false).workspace_bytes;
+    }
+    if (job->init == INIT_SVD)
+        total.workspace_bytes = fmax(total.workspace_bytes, all_vectors_cost(share, size).workspace_bytes);
+    total.workspace_bytes += (1 + models_held(job, fits, cp_method_copies(job))) * factors_bytes(share, size) +
+                             2 * largest_factor_bytes(share, size) +
+                             (alternates ? job->order + 5 : 3 * job->order + 6) * gram_bytes(share, size);
+    if (cp_core_shape(job, job->has_start, size->terms, core_shape))
+        total.workspace_bytes = with_compression(share, core_shape, 3, total.workspace_bytes);
+    return total;
+}
+
+static cost block_terms_cost(const job_share *share, const plan *job, const model_size *size) {
+    bool is_newton = job->method == METHOD_GN;
+    bool searches = job->init == INIT_AUTO || job->init == INIT_ALGEBRAIC;
+    core_space space;
+    cost total = tree_cost(share, size, !is_newton);
+    if (size->kind == TENFOLD_LL1) total = cost_in_turn(total, maps_cost(share, size));
+    if (job->init == INIT_SVD)
+        total.workspace_bytes = fmax(total.workspace_bytes, all_vectors_cost(share, size).workspace_bytes);
+    total.workspace_bytes +=
+        models_held(job, starts_of(job, 1), is_newton ? 3 + GAUSS_NEWTON_VECTORS : 2) * model_bytes(share, size) +
+        2 * largest_factor_bytes(share, size) + (2 * job->order + 3) * gram_bytes(share, size);
+    for (int n = 0; n < job->order; n++) total.workspace_bytes += contracted_bytes(share, size, n);
+    for (int n = 0; n < job->order && !is_newton; n++) total.bytes_sent += orthonormalising_bytes(share, size, n);
+    if (searches && !job->has_start && btd_core_space(size, job->order, job->shape, &space))
+        total.workspace_bytes = with_compression(share, space.ranks, 5, total.workspace_bytes);
+    return total;
+}
+
+job_share share_on_grid(const plan *job, memory_order storage, const int64_t *parts, int64_t process) {
+    job_share share = {job->shape, .own = {job->type, storage, {job->order}}};
+    for (int n = job->order - 1; n >= 0; process /= parts[n--]) {
+        int64_t part = process % parts[n];
+        share.parts[n] = parts[n];
+        share.own.box.extent[n] =
+            even_split(job->shape[n], parts[n], part + 1) - even_split(job->shape[n], parts[n], part);
+    }
+    return share;
+}
+
+cost cost_of(const job_share *share, const plan *job) {
+    const model_size *size = &job->size;
+    if (job->size.kind == TENFOLD_CP) return cp_cost(share, job, size);
+    return job->size.kind == TENFOLD_TUCKER ? tucker_cost(share, job, size) : block_terms_cost(share, job, size);
+}
+
+tenfold_status cost_check_memory(const tensor *x, const plan *job) {
+    job_share share = {job->shape, .own = x->local};
+    layout_grid(&x->layout, share.parts);
+    return team_check_memory(x->layout.team, cost_of(&share, job).workspace_bytes,
+                             "beside the tensor, the decomposition");
+}

@@ -1,0 +1,222 @@
+#include "job/cost/steps.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "solve/btd/maps.h"
+#include "solve/subspace/subspace.h"
+#include "tensor/krylov.h"
+#include "tensor/product.h"
+#include "tensor/spectrum.h"
+#include "tensor/tree_plan.h"
+
+double share_entries(const job_share *share) {
+    double entries = 1;
+    for (int n = 0; n < share->own.box.order; n++) entries *= (double)share->own.box.extent[n];
+    return entries;
+}
+
+double share_bytes(const job_share *share) {
+    return share_entries(share) * (double)dtype_bytes(share->own.type);
+}
+
+double number_bytes(const job_share *share) {
+    return (double)dtype_bytes(dtype_wide(share->own.type));
+}
+
+static double processes_of(const job_share *share) {
+    return (double)size_product(share->own.box.order, share->parts);
+}
+
+/* Of a multiplication and an addition. */
+static double product_flops(const job_share *share) {
+    return dtype_is_complex(share->own.type) ? 8 : 2;
+}
+
+static int64_t width_of(const job_share *share, const model_size *size, int mode) {
+    return columns_before(size, share->own.box.order, size->terms, mode);
+}
+
+static double factor_bytes(const job_share *share, const model_size *size, int mode) {
+    return (double)share->own.box.extent[mode] * (double)width_of(share, size, mode) * number_bytes(share);
+}
+
+double factors_bytes(const job_share *share, const model_size *size) {
+    double bytes = 0;
+    for (int n = 0; n < share->own.box.order; n++) bytes += factor_bytes(share, size, n);
+    return bytes;
+}
+
+double largest_factor_bytes(const job_share *share, const model_size *size) {
+    double bytes = 0;
+    for (int n = 0; n < share->own.box.order; n++) bytes = fmax(bytes, factor_bytes(share, size, n));
+    return bytes;
+}
+
+/* The product of each term's ranks but that of `spared`, summed over the terms. */
+static double term_entries(const job_share *share, const model_size *size, int spared) {
+    int order = share->own.box.order;
+    if (!size->ranks) return (double)size->terms;
+    double sum = 0;
+    for (int64_t term = 0; term < size->terms; term++) {
+        double product = 1;
+        for (int n = 0; n < order; n++) product *= n == spared ? 1 : (double)term_rank_of(size, order, term, n);
+        sum += product;
+    }
+    return sum;
+}
+
+double cores_bytes(const job_share *share, const model_size *size) {
+    double entries = term_entries(share, size, -1);
+    if (size->kind != TENFOLD_TUCKER || !core_is_large(share->own.box.order, size->ranks))
+        return entries * number_bytes(share);
+    return entries / processes_of(share) * (double)dtype_bytes(share->own.type);
+}
+
+double gram_bytes(const job_share *share, const model_size *size) {
+    int64_t widest = 0;
+    for (int n = 0; n < share->own.box.order; n++) widest = max64(widest, width_of(share, size, n));
+    return (double)widest * (double)widest * number_bytes(share);
+}
+
+double contracted_bytes(const job_share *share, const model_size *size, int mode) {
+    double columns = takes_maps(size, mode) ? (double)size->terms : term_entries(share, size, mode);
+    return (double)share->own.box.extent[mode] * columns * number_bytes(share);
+}
+
+/* What an allreduce of `bytes` sends from each of its processes. */
+static double summing_bytes(double bytes, double processes) {
+    return 2 * bytes * (1 - 1 / processes);
+}
+
+/* The same for a broadcast, or for a sum that only one process gets. */
+static double sharing_bytes(double bytes, double processes) {
+    return summing_bytes(bytes, processes) / 2;
+}
+
+double orthonormalising_bytes(const job_share *share, const model_size *size, int mode) {
+    double triangle = pow((double)width_of(share, size, mode), 2) * number_bytes(share);
+    return sharing_bytes(factor_bytes(share, size, mode), processes_of(share) / (double)share->parts[mode]) +
+           summing_bytes(triangle, processes_of(share));
+}
+
+double tucker_update_bytes(const job_share *share, const model_size *size, int mode, bool is_exact) {
+    double parts = (double)share->parts[mode];
+    double columns = term_entries(share, size, mode);
+    double side = fmin(columns, (double)share->shape[mode]);
+    double rank = (double)size->ranks[mode];
+    if (!is_exact && !subspace_is_found_exactly((int64_t)side, size->ranks[mode])) {
+        double v = columns * rank * number_bytes(share);
+        return MOST_SUBSPACE_STEPS * (summing_bytes(v, parts) + sharing_bytes(v, processes_of(share)) +
+                                      orthonormalising_bytes(share, size, mode));
+    }
+    double exchanged = sharing_bytes(contracted_bytes(share, size, mode) * parts / processes_of(share), parts);
+    return sharing_bytes(side * (side / 2 + rank) * number_bytes(share), processes_of(share)) +
+           (side < columns ? exchanged : orthonormalising_bytes(share, size, mode));
+}
+
+/* Records the nodes on the way from a pass to a mode's result. The tree keeps the largest of each level. */
+static void follow_pass(const job_share *share, const model_size *size, pass axes, int mode, double *levels) {
+    const block *own = &share->own;
+    int order = own->box.order;
+    double bytes = share_bytes(share) * (double)width_of(share, size, axis_mode(own->storage, order, axes.first_axis));
+    for (int axis = axes.first_axis; axis < axes.end_axis; axis++)
+        bytes /= (double)own->box.extent[axis_mode(own->storage, order, axis)];
+    *levels = fmax(*levels, axes.bytes);
+    for (int ahead = order - 1; ahead > 0; ahead--) {
+        int next = (mode + ahead) % order;
+        int axis = axis_mode(own->storage, order, next);
+        if (axis >= axes.first_axis && axis < axes.end_axis) continue;
+        bytes *= (double)width_of(share, size, next) / (double)size->terms / (double)own->box.extent[next];
+        levels++;
+        *levels = fmax(*levels, bytes);
+    }
+}
+
+/* False if the block goes through the tree in parts, none of which can be kept for the next mode. */
+static bool plan_mode(const job_share *share, const model_size *size, int mode, pass *axes, double *levels) {
+    int64_t widths[MAX_ORDER];
+    job_share part = *share;
+    for (int n = 0; n < part.own.box.order; n++) widths[n] = width_of(share, size, n);
+    pass_request wanted = {&part.own, mode, widths, !size->ranks, block_workspace_budget(&share->own)};
+    while (!plan_pass(&wanted, axes)) {
+        tiling halves = tiling_of(&part.own.box, part.own.storage, box_size(&part.own.box) / 2);
+        part.own.box = tiling_tile(&halves, 0);
+    }
+    follow_pass(&part, size, *axes, mode, levels);
+    return share_entries(&part) == share_entries(share);
+}
+
+/* Follows the tree's own plans, through enough sweeps for them to repeat. */
+cost tree_cost(const job_share *share, const model_size *size, bool carries_over) {
+    const block *own = &share->own;
+    int order = own->box.order;
+    int sweeps = order * (order - 1);
+    const pass serves_nothing = {0, order, 0};
+    bool can_plan = share_entries(share) > 0 && share_entries(share) < 0x1p58; /* or its bytes would overflow */
+    double levels[MAX_ORDER] = {0};
+    pass latest = serves_nothing;
+    cost sweep = {0};
+    for (int step = 0; can_plan && step < sweeps * order; step++) {
+        int axis = axis_mode(own->storage, order, step % order);
+        if (!carries_over && step % order == 0) latest = serves_nothing;
+        if (axis < latest.first_axis || axis >= latest.end_axis) continue;
+        if (takes_maps(size, step % order)) {
+            latest = serves_nothing;
+            continue;
+        }
+        bool is_kept = plan_mode(share, size, step % order, &latest, levels);
+        double width = (double)width_of(share, size, axis_mode(own->storage, order, latest.first_axis));
+        sweep.flops += product_flops(share) * share_entries(share) * width / sweeps;
+        sweep.passes += 1.0 / sweeps;
+        if (!is_kept) latest = serves_nothing;
+    }
+    for (int n = 0; n < order; n++) {
+        double parts = (double)share->parts[n];
+        sweep.workspace_bytes += levels[n];
+        sweep.bytes_sent += summing_bytes(contracted_bytes(share, size, n), processes_of(share) / parts) +
+                            summing_bytes(pow((double)width_of(share, size, n), 2) * number_bytes(share), parts);
+    }
+    return sweep;
+}
+
+cost maps_cost(const job_share *share, const model_size *size) {
+    double flops = product_flops(share) * share_entries(share) * (double)size->terms;
+    return (cost){maps_workspace_bytes(&share->own, size->terms), flops, 1, 0};
+}
+
+cost vectors_cost(const job_share *share, int mode, int64_t count) {
+    enum { KRYLOV_PASSES = 10, KRYLOV_BLOCKS = 10 };
+    double side = (double)unfolding_side(share->own.box.order, share->shape, mode);
+    double wanted = fmin(side, (double)count);
+    double column = side * number_bytes(share);
+    double sharers = (double)share->parts[mode];
+    if (side < (double)share->shape[mode]) sharers = processes_of(share) / sharers;
+    double buffers = 1e6 + (sharers > 1 ? 2 * fmin(PIECE_BYTES, 1e6 + PANEL_FOR_SQUARE * column) : 0);
+    double moved = share_bytes(share) * (1 - 1 / sharers);
+    double products = product_flops(share) * share_entries(share);
+    double width = wanted + KRYLOV_SPARE_COLUMNS;
+    int64_t average = size_product(share->own.box.order, share->shape) / (int64_t)processes_of(share);
+    if (spectrum_suits_krylov(share->own.type, average, (int64_t)side, (int64_t)wanted))
+        return (cost){buffers + KRYLOV_BLOCKS * width * column, KRYLOV_PASSES * 2 * products * width, KRYLOV_PASSES,
+                      KRYLOV_PASSES * moved};
+    return (cost){buffers + (2 * side + 3 * wanted + PANEL_FOR_SQUARE) * column, products * side / 2, 1,
+                  moved + sharing_bytes(side / 2 * column, processes_of(share))};
+}
+
+cost product_cost(job_share *share, int64_t *shape, int mode, int64_t rank) {
+    double parts = (double)share->parts[mode];
+    double partial = share_bytes(share) * (double)rank / (double)max64(1, share->own.box.extent[mode]);
+    double batch = parts == 1 ? 0 : fmax(partial / parts, fmin(partial, block_workspace_budget(&share->own)));
+    double flops = product_flops(share) * share_entries(share) * (double)rank;
+    memmove(shape, share->shape, (size_t)share->own.box.order * sizeof *shape);
+    shape[mode] = rank;
+    share->shape = shape;
+    share->own.box.extent[mode] = ceil_div(rank, share->parts[mode]);
+    return (cost){share_bytes(share) + batch, flops, 1, partial * (1 - 1 / parts)};
+}
+
+cost cost_in_turn(cost first, cost second) {
+    return (cost){fmax(first.workspace_bytes, second.workspace_bytes), first.flops + second.flops,
+                  first.passes + second.passes, first.bytes_sent + second.bytes_sent};
+}

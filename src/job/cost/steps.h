@@ -1,0 +1,31 @@
+/* The costs of the steps that solvers are made of, for one process. Each follows the code that it is named after. */
+#pragma once
+
+#include "job/cost/cost.h"
+
+double share_entries(const job_share *share);
+/* Of one number of a factor. */
+double number_bytes(const job_share *share);
+/* A model's factors: all together, and the largest. */
+double factors_bytes(const job_share *share, const model_size *size);
+double largest_factor_bytes(const job_share *share, const model_size *size);
+double cores_bytes(const job_share *share, const model_size *size);
+/* One square matrix for the widest factor's columns. */
+double gram_bytes(const job_share *share, const model_size *size);
+/* What tree_contract, or contract_maps, gives for a mode. */
+double contracted_bytes(const job_share *share, const model_size *size, int mode);
+/* What factor_orthonormalise sends, and what a Tucker factor's update from its projection does. */
+double orthonormalising_bytes(const job_share *share, const model_size *size, int mode);
+double tucker_update_bytes(const job_share *share, const model_size *size, int mode, bool is_exact);
+
+/* A sweep of the tree. Unless it `carries_over` its last pass to the next sweep, all factors change between sweeps. */
+cost tree_cost(const job_share *share, const model_size *size, bool carries_over);
+/* contract_maps, whose traffic tree_cost counts. */
+cost maps_cost(const job_share *share, const model_size *size);
+/* tensor_leading_vectors, for `count` vectors. */
+cost vectors_cost(const job_share *share, int mode, int64_t count);
+/* tensor_project. Makes `share` that of the product, whose shape is kept in `shape`. */
+cost product_cost(job_share *share, int64_t *shape, int mode, int64_t rank);
+
+/* The work of both, and the memory of the larger. */
+cost cost_in_turn(cost first, cost second);

@@ -1,0 +1,136 @@
+#include "job/decompose.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "io/model_file.h"
+#include "job/cost/cost.h"
+#include "job/diagnosis.h"
+#include "job/summary.h"
+#include "solve/driver/iterate.h"
+#include "solve/missing/determinacy.h"
+
+/* Beside fixed factors the others are only a start, so their modes may differ in length, as for new samples. */
+static bool shapes_agree(const layout *has, const layout *needs, const plan *job) {
+    bool agree = has->order == needs->order;
+    for (int n = 0; agree && n < has->order; n++)
+        agree = has->shape[n] == needs->shape[n] || (job->has_fixed_modes && !job->constraints.modes[n].fixed);
+    return agree;
+}
+
+static tenfold_status check_start(const model *start, const model_size *size, const tensor *x, const plan *job) {
+    const layout *has = &start->layout;
+    const layout *needs = &x->layout;
+    bool both_block_terms = start->size.kind >= TENFOLD_BTD && size->kind >= TENFOLD_BTD;
+    if (!shapes_agree(has, needs, job))
+        return INVALID("models a %s tensor, not one of %s", shape_text(has->order, has->shape).text,
+                       shape_text(needs->order, needs->shape).text);
+    if (start->size.kind != size->kind && !both_block_terms)
+        return INVALID("is a %s model, not a %s one", kind_name(start->size.kind), kind_name(size->kind));
+    if (size->kind == TENFOLD_CP && start->size.terms != size->terms)
+        return INVALID("has a rank of %" PRId64 ", not %" PRId64, start->size.terms, size->terms);
+    if (!model_sizes_equal(&start->size, size, has->order)) return INVALID("has other ranks than those asked for");
+    if (dtype_is_complex(start->type) && !dtype_is_complex(x->local.type))
+        return INVALID("is complex, and the tensor is real");
+    return TENFOLD_OK;
+}
+
+/* A factor of another length gives way to zeros. */
+static tenfold_status resize_free_modes(pool *owner, const layout *needs, model *given) {
+    for (int n = 0; n < needs->order; n++) {
+        if (given->layout.shape[n] == needs->shape[n]) continue;
+        given->layout = layout_with_length(&given->layout, n, needs->shape[n]);
+        TRY(factor_create(owner, &given->layout.modes[n], given->type, given->size.terms, &given->factors[n]));
+    }
+    return TENFOLD_OK;
+}
+
+static tenfold_status take_start(run *r, model given, const char *name, const model_size *size) {
+    SCOPED_POOL(scratch);
+    const tensor *x = &r->data.x;
+    model *start = NULL;
+    TRY(status_about(name, check_start(&given, size, x, r->plan)));
+    TRY(resize_free_modes(&scratch, &x->layout, &given));
+    TRY(POOL_NEW(r->section.owner, 1, &start));
+    given.size.kind = size->kind;
+    TRY(model_move(r->section.owner, &given, NULL, x->local.type, &x->layout, start));
+    model_shift(start, -r->data.exponent);
+    r->start = start;
+    return TENFOLD_OK;
+}
+
+static tenfold_status take_users_start(run *r, const model *start) {
+    const model_size *size = &r->plan->size;
+    SCOPED_POOL(scratch);
+    const char *path = r->plan->init_name;
+    model given;
+    json_t *meta = NULL;
+    if (start) return take_start(r, *start, "the starting model", size);
+    TRY(model_file_read(&scratch, r->team, path, &given, &meta));
+    return take_start(r, given, path, size);
+}
+
+static tenfold_status take_inheritance(run *r, const model *inherited) {
+    model_size size = r->plan->size;
+    if (r->plan->chooses_rank || r->plan->error > 0) {
+        size.terms = inherited->size.terms;
+        size.ranks = inherited->size.ranks;
+    }
+    TRY(take_start(r, *inherited, r->plan->checkpoint, &size));
+    return fit_draft(r, r->start);
+}
+
+static tenfold_status solve_watched(run *r, watch *w) {
+    TRY(watch_begin(w, r));
+    const model *inherited = checkpoint_inheritance(w->checkpoint);
+    if (inherited) TRY(take_inheritance(r, inherited));
+    return r->plan->solver->solve(r, &r->plan->size);
+}
+
+static tenfold_status diagnose(run *r) {
+    TRY(warn_of_terms(r));
+    TRY(warn_of_gaps(r));
+    if (strcmp(r->best->stop, "max_iters") != 0 || r->rules.tol == 0) return TENFOLD_OK;
+    return json_warn(r->summary, "stopped at --max-iters %" PRId64 " before the error had settled",
+                     r->rules.max_iterations);
+}
+
+static tenfold_status add_seconds(json_t *summary, const tenfold_tensor *source, double began, const meter *before) {
+    const meter *spent = source->x.layout.team->spent;
+    return json_put(summary, "seconds",
+                    json_pack("{sfsfsfsf}", "read", source->read_seconds, "solve", clock_seconds() - began, "contract",
+                              spent->contract_seconds - before->contract_seconds, "communicate",
+                              spent->communicate_seconds - before->communicate_seconds));
+}
+
+tenfold_status decompose(pool *owner, tenfold_tensor *source, const decomposition *asked, model *result,
+                         json_t **summary) {
+    SCOPED_POOL(scratch);
+    const tensor *x = &source->x;
+    meter before = *x->layout.team->spent;
+    watch w = {.observer = asked->observer, .began = clock_seconds()};
+    plan job;
+    dataset data;
+    run *r = NULL;
+    if (option_given(asked->options, "processes")) return INVALID("--processes is for --dry-run");
+    TRY(request_plan(&scratch,
+                     &(request){asked->chooses_rank, asked->kind, asked->options, x->local.type, x->layout.order,
+                                x->layout.shape, asked->start != NULL},
+                     &job));
+    TRY(dataset_open(&scratch, source, &data));
+    TRY(cost_check_memory(&data.x, &job));
+    TRY(dataset_check_signal(&data, source->name));
+    TRY(run_create(&scratch, &data, &job, job.rules, &r));
+    if (job.has_start) TRY(take_users_start(r, asked->start));
+    tenfold_status status = solve_watched(r, &w);
+    if (status != RUN_STOPPED) TRY(status);
+    r->team->work.poll = NULL;
+    if (run_leader(r)) TRY(fit_confirm(run_leader(r)));
+    if (status == TENFOLD_OK) TRY(diagnose(r));
+    TRY(watch_end(&w));
+    TRY(run_final_model(owner, r, result));
+    TRY(summarise_run(owner, r, result, w.stop, summary));
+    return add_seconds(*summary, source, w.began, &before);
+}

@@ -1,0 +1,17 @@
+/* A decomposition from its beginning to its end. */
+#pragma once
+
+#include "job/request.h"
+#include "job/watch.h"
+
+typedef struct decomposition {
+    bool chooses_rank;
+    tenfold_kind kind;
+    const tenfold_options *options;
+    const model *start; /* on any layout of the tensor's team; NULL leaves it to the option "init" */
+    observer observer;
+} decomposition;
+
+/* Collective. The model is in normal form and the tensor's units. */
+MUST_CHECK tenfold_status decompose(pool *owner, tenfold_tensor *source, const decomposition *asked, model *result,
+                                    json_t **summary);

@@ -1,0 +1,82 @@
+#include "job/diagnosis.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/json.h"
+#include "model/match.h"
+#include "solve/driver/iterate.h"
+
+typedef struct terms {
+    const run *run;
+    matrix products; /* of each with each */
+    double norm;     /* of their sum */
+} terms;
+
+static double norm_of(const terms *all, int64_t j) {
+    return sqrt(cabs(matrix_get(all->products, j, j)));
+}
+
+static bool has_collapsed(const terms *all, int64_t j) {
+    return norm_of(all, j) <= dtype_epsilon(all->run->data.x.local.type) * all->run->data.norm;
+}
+
+/* Either the term dwarfs the whole model, or it matters and has a partner with which it sums to much less than either:
+ * for equal norms, a cosine below −0.85. */
+static bool cancels(const terms *all, int64_t j) {
+    if (norm_of(all, j) > 3 * all->norm) return true;
+    for (int64_t k = 0; k < all->products.rows; k++) {
+        double smaller = fmin(norm_of(all, j), norm_of(all, k));
+        double together =
+            pow(norm_of(all, j), 2) + pow(norm_of(all, k), 2) + 2 * creal(matrix_get(all->products, j, k));
+        if (smaller > 0.1 * all->norm && together < 0.3 * smaller * smaller) return true;
+    }
+    return false;
+}
+
+/* Lists the terms that pass the test in the summary, and names the first few for a warning: "components 2, 5". `names`
+ * is NULL if there are none. */
+static tenfold_status list_terms(pool *owner, const terms *all, bool (*test)(const terms *, int64_t), const char *key,
+                                 char **names) {
+    enum { MOST_NAMED = 10 };
+    int64_t *found = NULL;
+    int64_t count = 0;
+    *names = NULL;
+    TRY(POOL_NEW(owner, all->products.rows, &found));
+    for (int64_t j = 0; j < all->products.rows; j++)
+        if (test(all, j)) found[count++] = j;
+    if (count == 0) return TENFOLD_OK;
+    TRY(pool_format(owner, names, "%s%s", all->run->best->model.weights ? "component" : "term", count > 1 ? "s" : ""));
+    for (int64_t i = 0; i < min64(count, MOST_NAMED); i++)
+        TRY(pool_format(owner, names, "%s%s %" PRId64, *names, i ? "," : "", found[i]));
+    if (count > MOST_NAMED) TRY(pool_format(owner, names, "%s and %" PRId64 " more", *names, count - MOST_NAMED));
+    return json_put(all->run->summary, key, json_of_sizes(count, found));
+}
+
+tenfold_status warn_of_terms(run *r) {
+    static const char *const constraining[] = {[TENFOLD_CP] = ", or --constraint nonneg or orthogonal",
+                                               [TENFOLD_BTD] = "",
+                                               [TENFOLD_LL1] = ", or --constraint nonneg"};
+    SCOPED_POOL(scratch);
+    tenfold_kind kind = r->best->model.size.kind;
+    const char *shrinking = kind == TENFOLD_CP ? "a lower rank" : "fewer or smaller terms";
+    terms all = {.run = r};
+    model shown;
+    char *names = NULL;
+    if (kind == TENFOLD_TUCKER) return TENFOLD_OK;
+    TRY(model_clone(&scratch, &r->best->model, &shown));
+    TRY(model_normalise(&shown, r->limits));
+    TRY(model_term_products(&scratch, &shown, &shown, &all.products));
+    for (int64_t j = 0; j < all.products.rows; j++)
+        for (int64_t k = 0; k < all.products.columns; k++) all.norm += creal(matrix_get(all.products, j, k));
+    all.norm = sqrt(fmax(0, all.norm));
+    TRY(list_terms(&scratch, &all, has_collapsed, "collapsed", &names));
+    if (names)
+        TRY(json_warn(r->summary, "%s collapsed to zero; try %s%s", names, shrinking,
+                      r->plan->is_constrained ? ", weaker constraints or more --starts" : ""));
+    TRY(list_terms(&scratch, &all, cancels, "degenerate", &names));
+    if (!names) return TENFOLD_OK;
+    return json_warn(r->summary,
+                     "the fit is degenerate: large terms cancel each other, so %s may mean nothing alone; try %s%s",
+                     names, shrinking, constraining[kind]);
+}

@@ -1,0 +1,66 @@
+#include "job/request.h"
+
+#include <string.h>
+
+static const char *const method_words[] = {"auto", "als", "gd", "lbfgs", "gn", "hosvd", "sthosvd", "hooi", NULL};
+static const char *const init_words[] = {"auto", "random", "svd", "algebraic", "purest", NULL};
+
+/* The number of words, for any other. */
+static int place_among(const char *const *words, const char *word) {
+    int place = 0;
+    while (words[place] && strcmp(words[place], word) != 0) place++;
+    return place;
+}
+
+static const solver *solver_for(const request *asked) {
+    if (asked->chooses_rank) return &rank_solver;
+    if (asked->kind == TENFOLD_CP) return &cp_solver;
+    return asked->kind == TENFOLD_TUCKER ? &tucker_solver : &btd_solver;
+}
+
+static const char *first_rule_given(const tenfold_options *options) {
+    static const char *const rules[] = {"max-iters", "tol", "target-error", "step-tol"};
+    for (int i = 0; i < COUNT_OF(rules); i++)
+        if (option_given(options, rules[i])) return rules[i];
+    return NULL;
+}
+
+static plan read_options(const request *asked) {
+    const tenfold_options *options = asked->options;
+    plan job = {.command = asked->chooses_rank ? "rank" : kind_name(asked->kind),
+                .options = options,
+                .solver = solver_for(asked),
+                .type = asked->type,
+                .order = asked->order,
+                .size.kind = asked->kind,
+                .chooses_rank = asked->chooses_rank,
+                .error = option_real(options, "error"),
+                .method_name = option_text(options, "method"),
+                .init_name = option_text(options, "init"),
+                .starts = option_integer(options, "starts"),
+                .seed = option_integer(options, "seed"),
+                .learning_rate = option_real(options, "learning-rate"),
+                .is_constrained = option_given(options, "constraint"),
+                .has_fixed_modes = option_given(options, "fix"),
+                .rules = stop_rules_of(options),
+                .given_rule = first_rule_given(options),
+                .time_limit = option_real(options, "time-limit"),
+                .checkpoint = option_text(options, "checkpoint"),
+                .checkpoint_every = option_real(options, "checkpoint-every")};
+    memcpy(job.shape, asked->shape, (size_t)asked->order * sizeof *job.shape);
+    job.method = (method_choice)place_among(method_words, job.method_name);
+    job.init = (init_choice)place_among(init_words, job.init_name);
+    job.has_start = asked->has_model || job.init == INIT_FILE;
+    return job;
+}
+
+tenfold_status request_plan(pool *owner, const request *asked, plan *result) {
+    *result = read_options(asked);
+    if (asked->has_model && option_given(asked->options, "init"))
+        return INVALID("a starting model leaves no use for --init");
+    TRY(options_check_for(asked->options, result->command));
+    if (option_given(asked->options, "checkpoint-every") && !result->checkpoint)
+        return INVALID("--checkpoint-every needs --checkpoint");
+    if (result->init == INIT_PUREST && asked->kind != TENFOLD_LL1) return INVALID("--init purest is for ll1");
+    return result->solver->complete_plan(owner, result);
+}

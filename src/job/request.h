@@ -1,0 +1,18 @@
+/* A user's request, and the plan that it becomes. */
+#pragma once
+
+#include "solve/driver/solver.h"
+
+/* A job as far as a file's header tells it. */
+typedef struct request {
+    bool chooses_rank;
+    tenfold_kind kind;
+    const tenfold_options *options; /* which must outlive the plan */
+    tenfold_dtype type;
+    int order;
+    const int64_t *shape;
+    bool has_model; /* to start from, in place of the option "init" */
+} request;
+
+/* Refuses options that cannot be honoured. Local. */
+MUST_CHECK tenfold_status request_plan(pool *owner, const request *asked, plan *result);

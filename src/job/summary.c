@@ -1,0 +1,37 @@
+#include "job/summary.h"
+
+#include "base/json.h"
+#include "model/describe.h"
+#include "solve/driver/fit.h"
+
+static tenfold_status summarise_fit(json_t *summary, const run *r, const char *interruption) {
+    static const fit nothing = {.error = 1};
+    const fit *f = run_leader(r) ? run_leader(r) : &nothing;
+    const char *stop = interruption ? interruption : f->stop;
+    TRY(json_put(summary, "iterations", json_integer(f->history.count)));
+    TRY(json_put(summary, "resumed_from", json_integer(f->resumed_from)));
+    TRY(json_put(summary, "relative_error", json_of_real(f->error)));
+    if (f->penalty > 0) TRY(json_put(summary, "objective", json_of_real(fit_objective(f))));
+    TRY(json_put(summary, "history", json_of_reals(f->history.count, f->history.values)));
+    return json_put(summary, "stop", stop ? json_string(stop) : json_null());
+}
+
+tenfold_status summarise_run(pool *owner, const run *r, const model *m, const char *interruption, json_t **summary) {
+    const tensor *x = &r->data.x;
+    const char *key = NULL;
+    json_t *value = NULL;
+    TRY(json_own(owner, json_pack("{ss}", "command", r->plan->command), summary));
+    TRY(summarise_shape(*summary, &x->layout, x->local.type));
+    TRY(json_put(*summary, "missing", json_integer(r->data.missing)));
+    TRY(json_put(*summary, "method", json_string(r->plan->method_name)));
+    TRY(summarise_grid(*summary, &x->layout));
+    TRY(summarise_size(*summary, m));
+    TRY(summarise_fit(*summary, r, interruption));
+    json_object_foreach(r->summary, key, value) TRY(json_put(*summary, key, json_incref(value)));
+    return TENFOLD_OK;
+}
+
+tenfold_status summary_as_meta(pool *owner, const tenfold_options *options, json_t *summary, json_t **meta) {
+    TRY(json_own(owner, json_pack("{sssO}", "version", TENFOLD_VERSION, "summary", summary), meta));
+    return json_put(*meta, "options", options_to_json(options));
+}

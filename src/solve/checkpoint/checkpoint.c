@@ -1,0 +1,178 @@
+#include "solve/checkpoint/checkpoint.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "dist/collectives.h"
+#include "io/model_file.h"
+#include "solve/driver/solver.h"
+#include "tensor/fingerprint.h"
+
+struct checkpoint {
+    const char *path;
+    int state_version;
+    json_t *problem; /* what a resumed run must share with this one */
+    store store;
+    archive saved;
+    /* Each later checkpoint holds these too, so that its replay has the same start. */
+    model inherited;
+    json_t *inherited_history; /* NULL if nothing was inherited */
+};
+
+static const char inherited_prefix[] = "state_inherited_";
+
+static const char *const defining_options[] = {"rank",   "max-rank",   "ranks", "error", "blocks",
+                                               "method", "constraint", "fix",   "init",  "seed"};
+
+/* One spelling for what users may type in several ways. */
+static tenfold_status canonical_value(pool *owner, const tenfold_options *options, const char *name, char **value) {
+    const char *text = option_text(options, name);
+    double number = 0;
+    if (text && text_to_real(text, &number) && number < 0x1p53) return pool_format(owner, value, "%.17g", number);
+    TRY(pool_format(owner, value, "%s", text ? text : "none"));
+    bool is_sizes = text_has_word("ranks blocks fix", name);
+    char *end = *value;
+    for (const char *letter = *value; *letter; letter++) {
+        bool is_cross = is_sizes && (*letter == 'x' || *letter == 'X');
+        if (is_cross) *end++ = strcmp(name, "blocks") == 0 ? 'x' : ',';
+        if (!is_cross && !(is_sizes && *letter == ' ')) *end++ = *letter;
+    }
+    *end = 0;
+    return TENFOLD_OK;
+}
+
+static tenfold_status describe_problem(pool *owner, const run *r, checkpoint *file) {
+    SCOPED_POOL(scratch);
+    const tensor *x = &r->data.x;
+    uint64_t fingerprint = 0;
+    char *text = NULL;
+    TRY(tensor_fingerprint(x, &fingerprint));
+    TRY(pool_format(&scratch, &text, "%s %s, 2^%d, %" PRId64 " missing, %016" PRIx64,
+                    shape_text(x->layout.order, x->layout.shape).text, dtype_name(x->local.type), r->data.exponent,
+                    r->data.missing, fingerprint));
+    TRY(json_own(owner, json_pack("{ssss}", "tensor", text, "command", r->plan->command), &file->problem));
+    for (int i = 0; i < COUNT_OF(defining_options); i++) {
+        TRY(canonical_value(&scratch, r->plan->options, defining_options[i], &text));
+        TRY(json_put(file->problem, defining_options[i], json_of_text(text)));
+    }
+    return TENFOLD_OK;
+}
+
+/* An option that the file does not name came after its time, and so had its default. */
+static tenfold_status check_problem(const json_t *saved, json_t *problem) {
+    SCOPED_POOL(scratch);
+    if (!json_object_get(saved, "tensor")) return INVALID("is not a checkpoint; --init starts from a model");
+    if (!json_equal(json_object_get(saved, "tensor"), json_object_get(problem, "tensor")))
+        return INVALID("is the checkpoint of another tensor");
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach(problem, key, value) {
+        const char *earlier = json_string_value(json_object_get(saved, key));
+        if (!earlier && strcmp(key, "command") != 0) TRY(canonical_value(&scratch, NULL, key, (char **)&earlier));
+        if (earlier && strcmp(earlier, json_string_value(value)) == 0) continue;
+        return INVALID("is the checkpoint of another problem: its %s is %s, not %s", key, earlier ? earlier : "unknown",
+                       json_string_value(value));
+    }
+    return TENFOLD_OK;
+}
+
+/* A zip file's checksums do not cover its entries' names, and a solver would take a lost entry for work not yet done.
+ */
+static tenfold_status check_state(const archive *saved, const json_t *names) {
+    if (!json_is_array(names)) return INVALID("the checkpoint is damaged: it does not list its state");
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        if (!name || !archive_find(saved, name))
+            return INVALID("the checkpoint is damaged: it has lost %s", name ? name : "an entry's name");
+    }
+    return TENFOLD_OK;
+}
+
+static tenfold_status inherit(run *r, checkpoint *file, const char *prefix, json_t *history) {
+    if (!json_is_array(history)) return INVALID("%s: the checkpoint is damaged: it has no history", file->path);
+    for (size_t i = 0; i < json_array_size(history); i++)
+        TRY(series_append(r->section.owner, &r->start_history, json_number_value(json_array_get(history, i))));
+    file->inherited_history = history;
+    return model_file_load(r->section.owner, &file->saved, prefix, &r->data.x.layout, &file->inherited);
+}
+
+/* A file that was saved before the first fit shows a model of zeros, with an error of 1. */
+static tenfold_status resume_from_model(run *r, checkpoint *file, const json_t *summary) {
+    json_t *history = json_object_get(summary, "history");
+    bool has_model = json_array_size(history) > 0 || json_number_value(json_object_get(summary, "relative_error")) != 1;
+    TRY(json_warn(r->summary, "%s holds the state of another version of the solver, so the run %s", file->path,
+                  has_model ? "goes on from its model alone" : "begins anew: it has no model yet"));
+    return has_model ? inherit(r, file, "", history) : TENFOLD_OK;
+}
+
+/* The state of version 1 is a bare list of its entries. */
+static tenfold_status resume(run *r, checkpoint *file) {
+    json_t *meta = NULL;
+    TRY(archive_open(r->section.owner, r->team, file->path, NULL, &file->saved));
+    TRY(model_file_meta(r->section.owner, &file->saved, &meta));
+    TRY(status_about(file->path, check_problem(json_object_get(meta, "problem"), file->problem)));
+    const json_t *state = json_object_get(meta, "state");
+    if (json_integer_value(json_object_get(state, "version")) != file->state_version)
+        return resume_from_model(r, file, json_object_get(meta, "summary"));
+    TRY(status_about(file->path, check_state(&file->saved, json_object_get(state, "entries"))));
+    file->store.saved = &file->saved;
+    json_t *history = json_object_get(state, "inherited_history");
+    return history ? inherit(r, file, inherited_prefix, history) : TENFOLD_OK;
+}
+
+tenfold_status checkpoint_open(run *r, checkpoint **result) {
+    const char *path = r->plan->checkpoint;
+    pool *owner = r->section.owner;
+    checkpoint *file = NULL;
+    *result = NULL;
+    if (!path) return TENFOLD_OK;
+    TRY(POOL_NEW(owner, 1, &file));
+    *file = (checkpoint){.path = path, .state_version = r->plan->solver->state_version};
+    TRY(archive_check_output(r->team, path, ".npz", true));
+    TRY(describe_problem(owner, r, file));
+    bool exists = team_is_root(r->team) && (access(path, F_OK) == 0 || errno != ENOENT);
+    TRY(team_any(r->team, &exists));
+    if (exists) TRY(resume(r, file));
+    r->section.store = &file->store;
+    *result = file;
+    return TENFOLD_OK;
+}
+
+bool checkpoint_was_resumed(const checkpoint *file) {
+    return file->saved.path != NULL;
+}
+
+const model *checkpoint_inheritance(const checkpoint *file) {
+    return file && file->inherited_history ? &file->inherited : NULL;
+}
+
+static tenfold_status add_state(const checkpoint *file, team *crew, archive_contents *contents, json_t *meta) {
+    int first = contents->count;
+    json_t *state = json_pack("{sis[]}", "version", file->state_version, "entries");
+    TRY(json_put(meta, "state", state));
+    store_add_arrays(&file->store, team_is_root(crew), contents);
+    if (file->inherited_history) {
+        TRY(json_put(state, "inherited_history", json_incref(file->inherited_history)));
+        TRY(model_add_arrays(&file->inherited, inherited_prefix, false, contents));
+    }
+    for (int i = first; i < contents->count; i++)
+        TRY(json_push(json_object_get(state, "entries"), json_string(contents->arrays[i].header.name)));
+    return TENFOLD_OK;
+}
+
+tenfold_status checkpoint_save(const checkpoint *file, const model *shown, json_t *meta) {
+    SCOPED_POOL(scratch);
+    team *crew = shown->layout.team;
+    archive_contents contents = {0};
+    TRY(json_put(meta, "problem", json_incref(file->problem)));
+    int inherited = file->inherited_history ? model_array_count(&file->inherited) : 0;
+    TRY(POOL_NEW(&scratch, model_array_count(shown) + file->store.count + inherited, &contents.arrays));
+    TRY(model_add_arrays(shown, "", false, &contents));
+    TRY(add_state(file, crew, &contents, meta));
+    TRY(model_meta_text(&scratch, shown, meta, &contents.meta));
+    return archive_write(crew, file->path, ".npz", &contents);
+}

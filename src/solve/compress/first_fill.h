@@ -1,9 +1,0 @@
-/* What the gaps hold before the guess at them grows. */
-#pragma once
-
-#include "solve/run.h"
-
-/* The observed entries' mean. But filling cannot find the signal where they are very few for a Tucker model of these
- * ranks, so there the gaps get the values of a regularised CP model that leaves them out. `error` is that model's, and
- * otherwise 1. Keeps its progress on the shelf, and may return RUN_STOPPED. Collective. */
-MUST_CHECK tenfold_status first_fill(run *r, const shelf *on, const model *tucker, double *error);

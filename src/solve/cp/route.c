@@ -1,0 +1,156 @@
+#include "solve/cp/route.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "solve/constraints/parse.h"
+#include "solve/cp/algebraic.h"
+#include "solve/cp/als.h"
+#include "solve/cp/constrained.h"
+#include "solve/cp/feasible.h"
+#include "solve/cp/gradient.h"
+#include "solve/cp/start.h"
+#include "solve/missing/guess.h"
+#include "solve/search/search.h"
+
+/* Above this rank the search's R³ flops on one process take longer than the fit that they would shorten. */
+enum { MOST_SEARCHED_RANK = 256 };
+
+static bool has_constraints(const plan *job) {
+    return job->is_constrained || job->has_fixed_modes;
+}
+
+static tenfold_status check_constraints(plan *job) {
+    const model_size *size = &job->size;
+    TRY(constraints_parse(job, ALL_CONSTRAINTS));
+    if (has_constraints(job) && job->method != METHOD_AUTO && job->method != METHOD_ALS)
+        return INVALID("--method %s cannot honour --%s; als and auto can", job->method_name,
+                       job->is_constrained ? "constraint" : "fix");
+    for (int n = 0; n < job->order; n++)
+        if (job->constraints.modes[n].orthogonal && size->terms > job->shape[n])
+            return INVALID("--constraint orthogonal: mode %d has a length of %" PRId64
+                           ", too short for a rank of %" PRId64,
+                           n, job->shape[n], size->terms);
+    return TENFOLD_OK;
+}
+
+tenfold_status cp_check_options(plan *job) {
+    const model_size *size = &job->size;
+    TRY(solver_check_choice(job, "method", "auto als gd lbfgs gn"));
+    if (job->learning_rate > 0 && job->method != METHOD_GD)
+        return INVALID("--learning-rate is for --method gd, not %s", job->method_name);
+    if (job->init == INIT_ALGEBRAIC && !cp_algebraic_applies(job->order, job->shape, size->terms))
+        return INVALID("--init algebraic needs two modes, or groups of neighbouring modes, at least as long as the "
+                       "rank of %" PRId64 ", and the tensor is %s",
+                       size->terms, shape_text(job->order, job->shape).text);
+    return check_constraints(job);
+}
+
+/* A raw start would lose its weak components to a penalty, and be trapped by those of the wrong sign. */
+static bool fits_on_core(const plan *job) {
+    return job->method == METHOD_AUTO || job->is_constrained;
+}
+
+/* Columns to spare make the subspaces settle sooner. No mode can have a higher rank than the product of the others',
+ * and the two longest keep theirs for the algebraic start. */
+static bool limit_core(int order, const int64_t *shape, int64_t rank, int64_t *core_shape) {
+    int64_t least[MAX_ORDER] = {0};
+    for (int n = 0; n < order; n++) {
+        int longer = 0;
+        for (int k = 0; k < order; k++) longer += shape[k] > shape[n] || (shape[k] == shape[n] && k < n);
+        core_shape[n] = min64(shape[n], rank + max64(2, rank / 5));
+        least[n] = longer < 2 ? rank : 2;
+    }
+    bool fits = compression_limit_ranks(order, least, core_shape);
+    int64_t entries = size_product(order, core_shape);
+    for (int n = 0; n < order; n++) core_shape[n] = min64(core_shape[n], entries / core_shape[n]);
+    return fits;
+}
+
+bool cp_core_shape(const plan *job, bool has_start, int64_t rank, int64_t *core_shape) {
+    bool fits = limit_core(job->order, job->shape, rank, core_shape);
+    if (job->init == INIT_ALGEBRAIC) return true;
+    bool has_free_starts = !has_start || (job->starts > 1 && !job->has_fixed_modes);
+    if (!fits || rank > MOST_SEARCHED_RANK || !has_free_starts || !fits_on_core(job)) return false;
+    return size_product(job->order, core_shape) <= size_product(job->order, job->shape) / 4 ||
+           cp_algebraic_applies(job->order, core_shape, rank) ||
+           search_is_small(job->type, job->order, job->shape, rank);
+}
+
+static const method *choose_method(const run *r) {
+    bool is_auto = r->plan->method == METHOD_AUTO;
+    if (r->plan->method == METHOD_GD) return &cp_gd;
+    if (r->plan->method == METHOD_LBFGS) return &cp_lbfgs;
+    if (r->plan->method == METHOD_GN) return &cp_gn;
+    if (has_constraints(r->plan) || r->data.mask)
+        return is_auto ? &cp_extrapolated_constrained_als : &cp_constrained_als;
+    return is_auto ? &cp_extrapolated_als : &cp_als;
+}
+
+static tenfold_status prepare(run *r, const route *way, const model *m) {
+    if (!way->polish->refresh) return cp_balance(m);
+    if (!way->settings) return model_unit_columns(m);
+    TRY(cp_condition_start(r, way->settings, m));
+    return cp_make_feasible(way->settings, m);
+}
+
+/* A fresh start takes turns with the best model so far, in which one component gives way to a random one. The first
+ * fresh one is that of plain ALS, and the others have numbers apart from those of --starts. */
+static tenfold_status start_at_random(run *r, const route *way, int64_t attempt, const model *m) {
+    if (!way->is_open) return cp_start_random(r, way->number, m);
+    if (attempt == 0 || attempt % 2 == 1) return cp_start_random(r, attempt == 1 ? 0 : -1 - attempt, m);
+    random_key key = run_key(r, "replacement", attempt);
+    int64_t j = (int64_t)(random_uniform(key, 0) * (double)m->size.terms) % m->size.terms;
+    for (int n = 0; n < m->layout.order; n++) {
+        factor column = factor_columns(&m->factors[n], j, 1);
+        factor_randomise(&column, random_branch(key, n));
+    }
+    m->weights[j] = 0;
+    return model_unit_columns(m);
+}
+
+/* The first start is the one that was asked for. The others are random, so that their agreement means something. */
+static tenfold_status start_on_core(run *small, const route *way, int64_t attempt, const model *m) {
+    bool is_first = attempt == 0 && way->number == 0 && small->plan->init != INIT_RANDOM;
+    if (is_first && small->plan->init == INIT_SVD) return cp_start_svd(small, 0, m);
+    if (is_first && cp_algebraic_applies(m->layout.order, m->layout.shape, m->size.terms))
+        return cp_start_algebraic(small, 0, m);
+    return start_at_random(small, way, attempt, m);
+}
+
+static tenfold_status make_start(run *r, const section *on, route *way, const model *m) {
+    bool is_free = way->number == 0 && r->plan->init == INIT_AUTO;
+    bool is_svd =
+        (way->number == 0 && r->plan->init == INIT_SVD) || (is_free && (r->data.mask || has_constraints(r->plan)));
+    int64_t ranks[MAX_ORDER];
+    way->is_open = is_free && r->plan->method == METHOD_AUTO;
+    if (way->compressed && (way->refine || way->number == 0)) return search(r, on, way, m);
+    limit_core(m->layout.order, m->layout.shape, m->size.terms, ranks);
+    if (is_svd) TRY(guess_gaps(r, ranks));
+    TRY(is_svd ? cp_start_svd(r, 0, m) : cp_start_random(r, way->number, m));
+    return prepare(r, way, m);
+}
+
+/* Plain descent is defined on the user's own scaling. */
+tenfold_status cp_route(run *r, int64_t rank, route *result) {
+    const method *how = choose_method(r);
+    int64_t core_shape[MAX_ORDER];
+    const constraints *limits = &r->plan->constraints;
+    for (int n = 0; n < r->plan->order; n++) {
+        r->limits.keep_order |= limits->modes[n].fixed;
+        if (limits->modes[n].fixed || limits->modes[n].nonneg) r->limits.keep_phases |= 1U << n;
+    }
+    *result = (route){.size = {TENFOLD_CP, rank, NULL},
+                      .polish = how,
+                      .settings = how->step == cp_constrained_als.step ? limits : NULL,
+                      .prepare = prepare,
+                      .takes_start_raw = how == &cp_gd,
+                      .make_start = make_start,
+                      .start_on_core = start_on_core,
+                      .start_at_random = start_at_random,
+                      .planned = 1,
+                      .sweep = &cp_als,
+                      .refine = fits_on_core(r->plan) ? &cp_gn : NULL};
+    bool compresses = cp_core_shape(r->plan, r->start != NULL, rank, core_shape);
+    return compresses ? compress(r, &r->section, core_shape, &result->compressed) : TENFOLD_OK;
+}

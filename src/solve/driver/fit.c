@@ -1,0 +1,74 @@
+#include "solve/driver/fit.h"
+
+#include <math.h>
+
+#include "model/evaluate.h"
+
+double fit_objective(const fit *f) {
+    return f->penalty == 0 ? f->error : sqrt(f->error * f->error + f->penalty);
+}
+
+tenfold_status fit_measure(fit *f) {
+    double squares = 0;
+    TRY(model_residual(&f->model, &f->run->data, &squares));
+    if (dataset_is_filled(&f->run->data)) tree_forget(f->run->tree);
+    f->error = sqrt(squares) / f->run->data.norm;
+    f->uncertainty = 0;
+    return TENFOLD_OK;
+}
+
+tenfold_status run_measure(const run *r, const model *m, double *error) {
+    dataset unfilled = r->data;
+    unfilled.keeps_zeros = true;
+    TRY(model_residual(m, &unfilled, error));
+    *error = sqrt(*error) / unfilled.norm;
+    return TENFOLD_OK;
+}
+
+tenfold_status fit_confirm(fit *f) {
+    if (f->uncertainty <= 1e-7 * f->error * f->error) return TENFOLD_OK;
+    f->uncertainty = 0;
+    return run_measure(f->run, &f->model, &f->error);
+}
+
+tenfold_status fit_estimate(fit *f, overlap sums) {
+    const dataset *data = &f->run->data;
+    double unit = data->norm * data->norm;
+    double squares = 1 + (sums.squares - 2 * sums.inner) / unit;
+    /* The rounding errors of single precision average out in the double-precision sums that follow them. */
+    double spread = dtype_is_single(data->x.local.type) ? 0.25 : 8;
+    double uncertainty = spread * dtype_epsilon(data->x.local.type) * (1 + sums.term_squares / unit);
+    double tol = f->run->rules.tol;
+    bool too_coarse = !(uncertainty < 2e-4 * squares);
+    bool hides_the_change =
+        tol > 0 && uncertainty > 0.1 * tol * squares && fabs(squares - f->error * f->error) < 4 * uncertainty;
+    if (f->measures_exactly == 0 && (too_coarse || hides_the_change)) {
+        f->measures_exactly = true;
+        f->earlier_objective = NAN;
+    }
+    if (f->measures_exactly != 0 || dataset_is_filled(data)) return fit_measure(f);
+    f->error = sqrt(squares);
+    f->uncertainty = uncertainty;
+    return TENFOLD_OK;
+}
+
+fit *run_leader(const run *r) {
+    fit *current = r->current && r->current->history.count > 0 ? r->current : NULL;
+    if (r->best && current) return fit_objective(current) < fit_objective(r->best) ? current : r->best;
+    return r->best ? r->best : current ? current : r->draft;
+}
+
+tenfold_status run_final_model(pool *owner, const run *r, model *result) {
+    const fit *leader = run_leader(r);
+    if (!leader) {
+        TRY(model_create(owner, &r->plan->size, r->data.x.local.type, &r->data.x.layout, result));
+        model_scale(result, 0);
+        return model_normalise(result, (form_limits){0});
+    }
+    TRY(model_clone(owner, &leader->model, result));
+    TRY(model_normalise(result, r->limits));
+    model_shift(result, r->data.exponent);
+    bool finite = false;
+    TRY(model_is_finite(result, &finite));
+    return finite ? TENFOLD_OK : FAILED("the model's weights or cores exceed double precision; scale the tensor down");
+}

@@ -1,0 +1,159 @@
+#include "solve/driver/iterate.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "dist/collectives.h"
+#include "solve/driver/momentum.h"
+
+static bool has_converged(const fit *f) {
+    double objective = fit_objective(f);
+    double fall = f->earlier_objective - objective;
+    double epsilon = dtype_epsilon(f->run->data.x.local.type);
+    bool at_rounding_level = objective <= 4 * epsilon || (objective < 1000 * epsilon && fall <= 0);
+    return at_rounding_level || fabs(fall) < f->run->rules.tol * objective;
+}
+
+/* The rule that holds, or NULL. */
+static const char *stop_reason(const fit *f) {
+    const stop_rules *rules = &f->run->rules;
+    if (f->history.count > 0) {
+        if (rules->target_error > 0 && f->error <= rules->target_error) return "target_error";
+        if (f->is_finished != 0 || run_is_overdue(f->run) || (rules->tol > 0 && has_converged(f))) return "tol";
+        if (f->change < rules->step_tol) return "step_tol";
+    }
+    bool can_compare = f->history.count > 1;
+    if (can_compare && rules->max_work > 0 && f->run->team->work.done >= rules->max_work) return "max_work";
+    return f->history.count >= rules->max_iterations ? "max_iters" : NULL;
+}
+
+static tenfold_status measure_change(fit *f) {
+    double sums[2] = {0};
+    for (int n = 0; n < f->model.layout.order; n++) {
+        SCOPED_POOL(scratch);
+        matrix now = factor_share(&f->model.factors[n]);
+        matrix difference;
+        TRY(matrix_clone(&scratch, factor_share(&f->before.factors[n]), &difference));
+        matrix_axpby(1, now, -1, difference);
+        sums[0] += matrix_squares(difference);
+        sums[1] += matrix_squares(now);
+    }
+    TRY(team_total(f->run->team, 2, sums));
+    f->change = sums[0] == 0 ? 0 : sqrt(sums[0] / sums[1]);
+    return TENFOLD_OK;
+}
+
+/* The stop rules lead to collectives, so they go by the root's numbers. */
+static tenfold_status share_verdict(fit *f) {
+    double numbers[] = {f->error, f->penalty, f->change};
+    TRY(team_share(f->run->team, sizeof numbers, numbers));
+    f->error = numbers[0];
+    f->penalty = numbers[1];
+    f->change = numbers[2];
+    if (isfinite(fit_objective(f))) return TENFOLD_OK;
+    const char *advice = f->method->divergence ? f->method->divergence : "try another start or a smaller model";
+    return FAILED("%s diverged in iteration %" PRId64 "; %s", f->method->name, f->history.count + 1, advice);
+}
+
+static tenfold_status take_step(fit *f) {
+    const stop_rules *rules = &f->run->rules;
+    model_copy(&f->before, &f->model);
+    const fit unchanged = *f;
+    f->earlier_objective = f->history.count ? fit_objective(f) : NAN;
+    f->change = NAN;
+    tenfold_status status = momentum_applies(f) ? momentum_step(f) : f->method->step(f);
+    if (status == RUN_STOPPED) {
+        *f = unchanged;
+        model_copy(&f->model, &f->before);
+    }
+    TRY(status);
+    work_postpone_poll(f->run->team);
+    if (rules->step_tol > 0 && isnan(f->change)) TRY(measure_change(f));
+    TRY(share_verdict(f));
+    bool near_target = fabs(f->error * f->error - rules->target_error * rules->target_error) < f->uncertainty;
+    if (near_target) TRY(fit_measure(f));
+    TRY(series_append(f->run->section.owner, &f->history, f->error));
+    return f->method->review ? f->method->review(f) : TENFOLD_OK;
+}
+
+bool fit_is_saved(const section *on) {
+    return section_holds(on, "history");
+}
+
+/* Takes over the history of the run's start, if it has one. */
+static tenfold_status create_fit(run *r, const model *m, fit **result) {
+    TRY(POOL_NEW(r->section.owner, 1, result));
+    **result = (fit){.run = r, .model = *m, .error = NAN, .change = NAN, .earlier_objective = NAN};
+    if (!r->start) return TENFOLD_OK;
+    (*result)->history = r->start_history;
+    (*result)->history.capacity = (*result)->resumed_from = r->start_history.count;
+    r->start_history = (series){0};
+    return TENFOLD_OK;
+}
+
+/* `record` is the fit's after its latest whole step, and begins with the error. */
+static tenfold_status begin_fit(fit *f, const section *on, const section *method_section, double *record) {
+    run *r = f->run;
+    bool uses_guess = r->holds_guess && !fit_is_saved(on);
+    r->holds_guess = false;
+    f->is_restored = fit_is_saved(on);
+    memcpy(record, f->record, sizeof f->record);
+    TRY(keep_numbers(on, "record", COUNT_OF(f->record), record));
+    TRY(keep_series(on, "history", &f->history));
+    TRY(keep_model(on, "model", &f->model));
+    f->resumed_from = f->history.count;
+    TRY(f->method->begin ? f->method->begin(f, method_section) : f->method->refresh(f));
+    bool needs_filling = f->method->refresh && dataset_is_filled(&r->data) && !uses_guess;
+    if (needs_filling || (f->history.count > 0 && isnan(*record))) TRY(fit_measure(f));
+    if (!isnan(*record)) memcpy(f->record, record, sizeof f->record);
+    if (!momentum_applies(f)) return TENFOLD_OK;
+    TRY(model_clone(method_section->owner, &f->model, &f->earlier));
+    return keep_model(method_section, "earlier", &f->earlier);
+}
+
+static tenfold_status conclude(fit *f) {
+    work_postpone_poll(f->run->team);
+    TRY(fit_confirm(f));
+    if (f->history.count) f->history.values[f->history.count - 1] = f->error;
+    if (!f->run->best || fit_objective(f) < fit_objective(f->run->best)) f->run->best = f;
+    f->run->current = NULL;
+    f->run->data.keeps_zeros = false;
+    return TENFOLD_OK;
+}
+
+tenfold_status iterate(run *r, const section *on, const method *how, const void *settings, const model *m,
+                       const fit **result) {
+    SCOPED_POOL(scratch);
+    section method_section = section_within(on, how->name, &scratch);
+    fit *f = NULL;
+    double *record = NULL;
+    TRY(create_fit(r, m, &f));
+    f->method = how;
+    f->settings = settings;
+    TRY(POOL_NEW(on->owner, COUNT_OF(f->record), &record));
+    TRY(begin_fit(f, on, &method_section, record));
+    TRY(model_clone(&scratch, m, &f->before));
+    r->current = f;
+    while (!(f->stop = stop_reason(f))) {
+        TRY(take_step(f));
+        memcpy(record, f->record, sizeof f->record);
+        TRY(run_pause(r, how->name));
+    }
+    if (result) *result = f;
+    return conclude(f);
+}
+
+tenfold_status fit_directly(run *r, const model *m, double error) {
+    fit *f = NULL;
+    TRY(create_fit(r, m, &f));
+    f->error = error;
+    f->stop = "direct";
+    return conclude(f);
+}
+
+tenfold_status fit_draft(run *r, const model *m) {
+    if (!r->draft) TRY(POOL_NEW(r->section.owner, 1, &r->draft));
+    *r->draft = (fit){.run = r, .model = *m, .error = NAN};
+    return TENFOLD_OK;
+}

@@ -1,0 +1,69 @@
+#include "solve/driver/momentum.h"
+
+#include <math.h>
+
+#include "dist/collectives.h"
+#include "model/evaluate.h"
+
+bool momentum_applies(const fit *f) {
+    return f->method->extrapolate || (f->method->refresh && dataset_is_filled(&f->run->data));
+}
+
+static tenfold_status refill_and_refresh(fit *f) {
+    if (dataset_is_filled(&f->run->data)) TRY(fit_measure(f));
+    return f->method->refresh(f);
+}
+
+static tenfold_status look_ahead(fit *f, double momentum) {
+    if (!f->method->extrapolate) {
+        tree_forget(f->run->tree);
+        return model_fill_ahead(&f->earlier, &f->run->data, momentum);
+    }
+    TRY(f->method->extrapolate(f, momentum));
+    return refill_and_refresh(f);
+}
+
+static bool is_measured(const fit *f) {
+    return !isnan(f->error) && f->uncertainty == 0;
+}
+
+/* Makes a sweep, and undoes it if it ends above the fit as it `was`. That befalls a plain sweep too, where rounding
+ * costs more than it gains, but only measured errors show it. `fall` is the root's. */
+static tenfold_status try_sweep(fit *f, fit *was, bool is_plain, double *fall) {
+    TRY(f->method->step(f));
+    if (is_measured(f) && !is_measured(was)) {
+        TRY(run_measure(f->run, &f->before, &was->error));
+        was->uncertainty = 0;
+    }
+    *fall = fit_objective(was) - fit_objective(f);
+    TRY(team_share(f->run->team, sizeof *fall, fall));
+    if (is_plain ? !(is_measured(f) && *fall < 0) : *fall >= 0) return TENFOLD_OK;
+    model_copy(&f->model, &f->before);
+    f->error = was->error;
+    f->penalty = was->penalty;
+    f->uncertainty = was->uncertainty;
+    return refill_and_refresh(f);
+}
+
+/* A good start needs only two plain sweeps. A fall that would end the fit must be confirmed by a plain sweep too, since
+ * momentum also stalls where it turns round.
+ *
+ * Filling closes the observed share p of the way. Where that is small and holds for every direction, as it does with
+ * scattered gaps, a momentum of 1/p − 1 after a plain sweep leaps the rest. That is tried until it fails. */
+tenfold_status momentum_step(fit *f) {
+    fit was = *f;
+    double fall = 0;
+    double leap = dataset_is_filled(&f->run->data) ? 1 / dataset_observed_share(&f->run->data) - 1 : 0;
+    bool leaps = leap > 1 && f->leap_failed == 0 && f->streak >= 2;
+    if (f->streak >= 2) {
+        TRY(look_ahead(f, leaps ? leap : (f->streak - 1) / (f->streak + 2)));
+        TRY(try_sweep(f, &was, false, &fall));
+    }
+    bool has_gained = fall > f->run->rules.tol * fit_objective(&was);
+    if (!has_gained) TRY(try_sweep(f, &was, true, &fall));
+    f->streak = has_gained ? f->streak + 1 : fmin(f->streak + 1, 2);
+    if (leaps && has_gained) f->streak = 1;
+    if (leaps) f->leap_failed = !has_gained;
+    model_copy(&f->earlier, &f->before);
+    return TENFOLD_OK;
+}

@@ -1,0 +1,69 @@
+/* A plan: what the user's options ask of a solver, read and checked once. The solvers, the cost model and the summary
+ * all go by it. job/request.h makes one. */
+#pragma once
+
+#include "model/model.h"
+
+/* Both are in the order of their options' words. */
+typedef enum method_choice {
+    METHOD_AUTO,
+    METHOD_ALS,
+    METHOD_GD,
+    METHOD_LBFGS,
+    METHOD_GN,
+    METHOD_HOSVD,
+    METHOD_STHOSVD,
+    METHOD_HOOI
+} method_choice;
+typedef enum init_choice { INIT_AUTO, INIT_RANDOM, INIT_SVD, INIT_ALGEBRAIC, INIT_PUREST, INIT_FILE } init_choice;
+
+/* A rule of 0 is off, but for max_iterations. */
+typedef struct stop_rules {
+    int64_t max_iterations;
+    double tol, target_error, step_tol;
+    double max_work; /* what the team's counter may reach */
+} stop_rules;
+
+typedef struct mode_constraint {
+    bool nonneg, orthogonal, fixed;
+    double sparse, smooth; /* the penalties' weights, or 0 */
+} mode_constraint;
+
+typedef struct constraints {
+    mode_constraint modes[MAX_ORDER];
+} constraints;
+
+typedef struct plan {
+    const char *command;            /* a kind's name, or "rank" */
+    const tenfold_options *options; /* as they were given, for refusals and for the record in a file */
+    const struct solver *solver;
+
+    tenfold_dtype type;
+    int order;
+    int64_t shape[MAX_ORDER];
+
+    model_size size;   /* where the solver chooses it: the largest rank for CP, and the least core for Tucker */
+    bool chooses_rank; /* among CP models */
+    double error;      /* that a Tucker model's ranks are chosen for; 0 if they are given */
+
+    method_choice method;
+    init_choice init;
+    const char *method_name, *init_name;
+    bool has_start; /* a model, from the caller or the option "init" */
+    int64_t starts; /* 0 leaves their number to the solver */
+    int64_t seed;
+    double learning_rate; /* 0 for a line search */
+
+    constraints constraints;
+    bool is_constrained, has_fixed_modes; /* by the options "constraint" and "fix" */
+
+    stop_rules rules;
+    const char *given_rule; /* the option of the first stop rule that the user gave, or NULL */
+    double time_limit;      /* 0 for none */
+    const char *checkpoint; /* its path, or NULL */
+    double checkpoint_every;
+} plan;
+
+static inline int64_t plan_starts(const plan *job, int64_t usual) {
+    return job->starts ? job->starts : usual;
+}

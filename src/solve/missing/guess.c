@@ -1,0 +1,148 @@
+#include "solve/missing/guess.h"
+
+#include <math.h>
+
+#include "dist/collectives.h"
+#include "model/evaluate.h"
+#include "solve/missing/first_fill.h"
+#include "solve/subspace/sweep.h"
+#include "tensor/algebra.h"
+#include "tensor/spectrum.h"
+
+enum { MOST_SWEEPS = 200 };
+
+typedef struct growth {
+    double admitted[MAX_ORDER]; /* each mode's leading columns that fill the gaps */
+    double gain;                /* of the latest sweep at this size */
+    double score;               /* that of the size before */
+    double *slices[MAX_ORDER];  /* the squares of the whole core's slices, in the latest sweep */
+} growth;
+
+/* The gaps then act as noise in which a random sketch can miss the signal, and singular vectors do not. */
+static bool is_mostly_missing(const run *r) {
+    return dataset_observed_share(&r->data) < 0.5;
+}
+
+static double observed_entries(const fit *f) {
+    return (double)(size_product(f->model.layout.order, f->model.layout.shape) - f->run->data.missing);
+}
+
+static double free_numbers(const layout *on, const double *ranks) {
+    double core = 1;
+    double factors = 0;
+    for (int n = 0; n < on->order; n++) {
+        core *= ranks[n];
+        factors += ranks[n] * ((double)on->shape[n] - ranks[n]);
+    }
+    return core + factors;
+}
+
+/* About the most that noise of the residual's size leaves in a slice of the core. */
+static double noise_in_slice(const fit *f, double error, int mode) {
+    const model *m = &f->model;
+    double edge = sqrt((double)size_product(m->layout.order, m->size.ranks) / (double)m->size.ranks[mode]);
+    for (int n = 0; n < m->layout.order; n++) edge += sqrt((double)m->layout.shape[n]);
+    return pow(edge * error * f->run->data.norm, 2) / (double)size_product(m->layout.order, m->layout.shape);
+}
+
+/* Each mode gets its next column and those of at least half that one's squares, or more where the gaps are so few that
+ * their errors lie far below. A column must stand out from the noise, and two entries must be observed for each free
+ * number. Returns whether any was admitted. */
+static bool admit_columns(const fit *f, double error, growth *g) {
+    const model *m = &f->model;
+    double least[MAX_ORDER] = {0};
+    double gap_errors = pow(error * f->run->data.norm, 2) * (double)f->run->data.missing / observed_entries(f);
+    /* A first fill that was fitted has errors like noise. Those of a growing model can stand ten times as high. */
+    if (f->history.count > 0 || error == 1) gap_errors *= 100;
+    int admissions = 0;
+    for (int earlier = -1; earlier < admissions;) {
+        earlier = admissions;
+        for (int n = 0; n < m->layout.order; n++) {
+            int64_t next = (int64_t)g->admitted[n];
+            if (next == m->size.ranks[n]) continue;
+            if (next > 0 && g->slices[n][next] < fmax(least[n], noise_in_slice(f, error, n))) continue;
+            if (least[n] == 0) least[n] = fmin(g->slices[n][next] / 2, gap_errors);
+            g->admitted[n]++;
+            bool is_determined = next == 0 || 2 * free_numbers(&m->layout, g->admitted) <= observed_entries(f);
+            g->admitted[n] -= !is_determined;
+            admissions += is_determined;
+        }
+    }
+    return admissions > 0;
+}
+
+static tenfold_status begin(fit *f, const section *on) {
+    growth *g = NULL;
+    TRY(POOL_NEW(on->owner, 1, &g));
+    f->state = g;
+    g->score = INFINITY;
+    f->error = 1; /* of a core of zeros */
+    for (int n = 0; n < f->model.layout.order; n++) TRY(POOL_NEW(on->owner, f->model.size.ranks[n], &g->slices[n]));
+    TRY(keep_numbers(on, "admitted", MAX_ORDER, g->admitted));
+    for (int n = 0; n < f->model.layout.order; n++)
+        if (!(g->admitted[n] >= 0 && g->admitted[n] <= (double)f->model.size.ranks[n]))
+            return INVALID("the checkpoint's guess at the gaps is damaged");
+    TRY(keep_numbers(on, "gain", 1, &g->gain));
+    TRY(keep_numbers(on, "score", 1, &g->score));
+    return tucker_refresh(f);
+}
+
+static tenfold_status step(fit *f) {
+    growth *g = f->state;
+    growth present = *g;
+    tensor core = model_core(&f->model, 0);
+    sweep_report report;
+    TRY(tucker_sweep(f->run, &f->model,
+                     f->history.count == 0 && !is_mostly_missing(f->run) ? SKETCH_SWEEP : ROUGH_SWEEP, &report));
+    for (int n = 0; n < core.layout.order; n++) TRY(tensor_slice_squares(&core, n, g->slices[n]));
+    if (f->history.count == 0) admit_columns(f, *(const double *)f->settings, &present);
+    for (int n = 0; n < core.layout.order; n++) tensor_clear_slices(&core, n, (int64_t)present.admitted[n]);
+    TRY(fit_measure(f));
+    *g = present;
+    return TENFOLD_OK;
+}
+
+/* A sweep closes about the observed share of the way, and its gain rises at first. A size must repay its numbers by
+ * generalised cross-validation. */
+static tenfold_status review(fit *f) {
+    growth *g = f->state;
+    double share = dataset_observed_share(&f->run->data);
+    double score = f->error / (1 - free_numbers(&f->model.layout, g->admitted) / observed_entries(f));
+    f->is_finished = f->error < 100 * dtype_epsilon(f->model.type);
+    double gain = (f->history.count > 1 ? f->earlier_objective : 1) - f->error;
+    bool has_settled = gain <= g->gain && gain < 0.02 * share * f->error;
+    g->gain = has_settled ? 0 : gain;
+    if (f->is_finished != 0 || !has_settled) return TENFOLD_OK;
+    f->is_finished = !(score < 0.97 * g->score) || !admit_columns(f, f->error, g);
+    g->score = score;
+    f->streak = f->leap_failed = 0;
+    TRY(team_share(f->run->team, sizeof g->admitted, g->admitted));
+    return team_share(f->run->team, sizeof f->is_finished, &f->is_finished);
+}
+
+static tenfold_status find_guess(run *r, const int64_t *ranks) {
+    static const method growing_fit = {"guessing gaps", begin, step, tucker_refresh, .review = review};
+    section on = section_within(&r->section, "guess", NULL);
+    run preparing = run_preparing(r, (stop_rules){.max_iterations = MOST_SWEEPS});
+    model *m = NULL;
+    double first_error = 1;
+    TRY(POOL_NEW(on.owner, 1, &m));
+    TRY(tucker_create(on.owner, r, ranks, m));
+    TRY(tucker_randomise(m, run_key(r, "guess", 0)));
+    if (!fit_is_saved(&on)) TRY(first_fill(r, &on, m, &first_error));
+    for (int n = 0; is_mostly_missing(r) && !fit_is_saved(&on) && n < m->layout.order; n++)
+        TRY(tensor_leading_vectors(&r->data.x, n, &m->factors[n], NULL));
+    preparing.holds_guess = true;
+    TRY(iterate(&preparing, &on, &growing_fit, &first_error, m, NULL));
+    r->guess = m;
+    return TENFOLD_OK;
+}
+
+tenfold_status guess_gaps(run *r, const int64_t *ranks) {
+    double unused = 0;
+    if (!r->data.mask) return TENFOLD_OK;
+    TRY(r->guess ? model_residual(r->guess, &r->data, &unused) : find_guess(r, ranks));
+    tree_forget(r->tree);
+    r->holds_guess = true;
+    return TENFOLD_OK;
+}

@@ -1,0 +1,68 @@
+#include "solve/search/compress.h"
+
+#include <math.h>
+
+#include "solve/missing/guess.h"
+#include "solve/subspace/sweep.h"
+
+/* In entries: a pass over the first takes a millisecond or so, and the second is 64 MB. */
+enum { USUAL_CORE = 1 << 21, LARGEST_CORE = 1 << 23 };
+
+bool compression_limit_ranks(int order, const int64_t *least, int64_t *ranks) {
+    while (size_product(order, ranks) > USUAL_CORE) {
+        int longest = NO_MODE;
+        for (int n = 0; n < order; n++)
+            if (ranks[n] > least[n] && (longest == NO_MODE || ranks[n] > ranks[longest])) longest = n;
+        if (longest == NO_MODE) break;
+        ranks[longest]--;
+    }
+    return size_product(order, ranks) <= LARGEST_CORE;
+}
+
+/* Columns beyond the tensor's own rank never settle, and need not: what counts is how much is still being gained. */
+static tenfold_status step(fit *f) {
+    double total = f->run->data.norm * f->run->data.norm;
+    sweep_report report;
+    TRY(tucker_sweep(f->run, &f->model, f->history.count == 0 ? SKETCH_SWEEP : ROUGH_SWEEP, &report));
+    double rest = fmax(0, total - report.squares);
+    double gain = f->error * f->error * total - rest;
+    double rounding = 16 * dtype_epsilon(f->model.type) * total;
+    f->is_finished = gain <= 0.25 * rest + rounding && !(report.last_gain > 1e-3 * rest + rounding);
+    f->error = sqrt(rest / total);
+    return TENFOLD_OK;
+}
+
+tenfold_status compress(run *r, const section *on, const int64_t *ranks, const compression **result) {
+    static const method subspace_iteration = {.name = "compressing", .step = step, .refresh = tucker_refresh};
+    const layout *whole = &r->data.x.layout;
+    section own = section_within(on, "compression", NULL);
+    model m;
+    const fit *f = NULL;
+    compression *c = NULL;
+    TRY(guess_gaps(r, ranks));
+    r->holds_guess = false;
+    run filled = run_preparing(r, (stop_rules){.max_iterations = 3});
+    if (r->data.mask) TRY(dataset_of_tensor(&r->data.x, &filled.data));
+    TRY(tucker_create(own.owner, r, ranks, &m));
+    TRY(tucker_randomise(&m, run_key(r, "compression", 0)));
+    TRY(iterate(&filled, &own, &subspace_iteration, NULL, &m, &f));
+    TRY(POOL_NEW(on->owner, 1, &c));
+    *result = c;
+    *c = (compression){.core = model_core(&m, 0), .outside = pow(f->error * filled.data.norm, 2)};
+    for (int n = 0; n < whole->order; n++) c->bases[n] = m.factors[n];
+    layout solo = layout_solo(r->team, whole->order, ranks);
+    return m.core_layout ? tensor_move(on->owner, &c->core, &solo, dtype_wide(m.type), C_ORDER, &c->core) : TENFOLD_OK;
+}
+
+tenfold_status compression_lift(const compression *c, const model *small, const model *m) {
+    TRY(model_share(m->layout.team, small));
+    for (int n = 0; n < m->layout.order; n++) {
+        const factor *a = &m->factors[n];
+        if (c)
+            matrix_multiply(1, c->bases[n].local, PLAIN, small->factors[n].local, PLAIN, 0, a->local);
+        else
+            matrix_copy(a->local, matrix_rows(small->factors[n].local, split_start(&a->rows), a->local.rows));
+    }
+    model_copy_cores(m, small);
+    return TENFOLD_OK;
+}

@@ -1,0 +1,24 @@
+/* A run's tensor as a small core between orthonormal bases: X ≈ core ×₀ U₀ … ×_{N−1} U_{N−1}. */
+#pragma once
+
+#include "solve/driver/run.h"
+
+typedef struct compression {
+    factor bases[MAX_ORDER]; /* dealt out like the data's modes, with the strongest column first */
+    tensor core;    /* X ×ₙ Uₙᴴ on the solo team: wide, in C order, and bit for bit the same on every process */
+    double outside; /* ‖X‖² − ‖core‖², with only half the digits of the data's type */
+} compression;
+
+/* Cuts the ranks of a core down to what one process can fit quickly: the longest mode first, but none below `least`.
+ * False if the core stays too large for every process to hold. Local. */
+bool compression_limit_ranks(int order, const int64_t *least, int64_t *ranks);
+
+/* Subspace iteration from a random sketch: three passes over a tensor of order 3 whose spectra fall sharply at `ranks`,
+ * and five otherwise. No rank may exceed its mode's length. Missing entries are guessed first.
+ *
+ * The result lives in on->owner and is kept in the section. It takes over r->tree, pauses the run, and may return
+ * RUN_STOPPED. Collective. */
+MUST_CHECK tenfold_status compress(run *r, const section *on, const int64_t *ranks, const compression **result);
+
+/* Takes the root's model of the core to the tensor. A NULL compression has identities for bases. Collective. */
+MUST_CHECK tenfold_status compression_lift(const compression *c, const model *small, const model *m);

@@ -1,0 +1,197 @@
+#include "solve/subspace/sweep.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "dist/collectives.h"
+#include "dist/exchange.h"
+#include "solve/subspace/subspace.h"
+#include "tensor/product.h"
+#include "tensor/spectrum.h"
+
+tenfold_status tucker_create(pool *owner, const run *r, const int64_t *ranks, model *result) {
+    return model_create(owner, &(model_size){TENFOLD_TUCKER, 1, ranks}, r->data.x.local.type, &r->data.x.layout,
+                        result);
+}
+
+tenfold_status tucker_randomise(const model *m, random_key key) {
+    for (int n = 0; n < m->layout.order; n++) {
+        factor_randomise(&m->factors[n], random_branch(key, n));
+        TRY(factor_orthonormalise(&m->factors[n], NULL));
+    }
+    return TENFOLD_OK;
+}
+
+void tucker_use_tree(const run *r, const model *m) {
+    tree_use(r->tree, m->factors, 1, m->size.ranks);
+}
+
+tenfold_status tucker_refresh(fit *f) {
+    tucker_use_tree(f->run, &f->model);
+    return TENFOLD_OK;
+}
+
+static tenfold_status share_core(const model *m) {
+    return m->core_layout ? TENFOLD_OK : team_share_matrix(m->layout.team, block_as_row(m->cores));
+}
+
+tenfold_status tucker_set_core(const model *m, const tensor *core) {
+    block wanted = m->cores[0];
+    if (!m->core_layout && !team_is_root(m->layout.team)) wanted.box = box_nothing(wanted.box.order);
+    TRY(exchange(&m->layout.team->all, &core->local, &wanted));
+    return share_core(m);
+}
+
+tenfold_status tucker_squares(const model *m, double *squares) {
+    tensor core = model_core(m, 0);
+    TRY(tensor_squares(&core, squares));
+    return team_share(m->layout.team, sizeof *squares, squares);
+}
+
+tenfold_status tucker_residual(run *r, const model *m, double *squares) {
+    fit f = {.run = r, .model = *m, .error = NAN};
+    TRY(tucker_squares(m, squares));
+    TRY(fit_estimate(&f, (overlap){*squares, *squares, *squares}));
+    if (f.uncertainty > 1e-6 * f.error * f.error) TRY(fit_measure(&f));
+    *squares = f.error * f.error * r->data.norm * r->data.norm;
+    return TENFOLD_OK;
+}
+
+/* The tree gives a projection whole to all the processes that share its rows, which a large core rules out. */
+static tenfold_status fits_the_tree(const run *r, const model *m, int mode, bool *fits) {
+    const matrix own = m->factors[mode].local;
+    double columns = (double)size_product(m->layout.order, m->size.ranks) / (double)own.columns;
+    double bytes = columns * (double)(max64(own.rows, own.columns) * dtype_bytes(own.type));
+    bool too_large = m->core_layout && 3 * bytes > block_workspace_budget(&r->data.x.local);
+    if (m->core_layout) TRY(team_any(r->team, &too_large));
+    *fits = !too_large;
+    return TENFOLD_OK;
+}
+
+static tenfold_status project_on_tree(pool *owner, const run *r, const model *m, int mode, factor *y) {
+    TRY(factor_create(owner, &m->factors[mode].rows, m->type, tree_result_columns(r->tree, mode), y));
+    return tree_contract(r->tree, mode, y);
+}
+
+static tenfold_status core_from_unfolding(const model *m, int mode, matrix unfolding) {
+    box row = box_whole(m->layout.order, m->size.ranks);
+    row.extent[mode] = 1;
+    block all = block_over(unfolding.type, C_ORDER, &row, unfolding.data);
+    all.box.extent[mode] = unfolding.rows;
+    all.stride[mode] = unfolding.stride;
+    block_copy(m->cores, &all);
+    return share_core(m);
+}
+
+/* The mode's unfolding of the core is Uᴴ Y. */
+static tenfold_status core_from_projection(const model *m, int mode, const factor *y) {
+    SCOPED_POOL(scratch);
+    matrix unfolding;
+    TRY(subspace_project(&scratch, y, &m->factors[mode], &unfolding));
+    return core_from_unfolding(m, mode, unfolding);
+}
+
+tenfold_status tucker_project(const run *r, const model *m) {
+    SCOPED_POOL(scratch);
+    int last = m->layout.order - 1;
+    tensor core;
+    factor y;
+    if (m->core_layout) {
+        TRY(tensor_project_modes(&scratch, &r->data.x, m->factors, NO_MODE, &core));
+        return tucker_set_core(m, &core);
+    }
+    tucker_use_tree(r, m);
+    TRY(project_on_tree(&scratch, r, m, last, &y));
+    return core_from_projection(m, last, &y);
+}
+
+/* The mode that a sweep updates last. A sketch's narrow pass is over that mode, and the next sweep needs no other pass
+ * over it. In C order the grid cuts mode 0 first, so that a pass over it leaves the most. */
+static int closing_mode(const model *m, sweep_kind kind) {
+    return kind == EXACT_SWEEP ? m->layout.order - 1 : 0;
+}
+
+static tenfold_status update_by_products(const run *r, const model *m, int mode, sweep_kind kind) {
+    SCOPED_POOL(scratch);
+    tensor y;
+    TRY(tensor_project_modes(&scratch, &r->data.x, m->factors, mode, &y));
+    TRY(tensor_leading_vectors(&y, mode, &m->factors[mode], NULL));
+    if (mode != closing_mode(m, kind)) return TENFOLD_OK;
+    TRY(tensor_project(&scratch, &y, mode, &m->factors[mode], &y));
+    return tucker_set_core(m, &y);
+}
+
+static tenfold_status update_on_tree(const run *r, const model *m, int mode, sweep_kind kind, double *gain) {
+    static const subspace_effort efforts[] = {
+        [SUBSPACE_SWEEP] = {1, MOST_SUBSPACE_STEPS, 0}, [ROUGH_SWEEP] = {1, 2, 0.02}, [SKETCH_SWEEP] = {2, 2, 0}};
+    SCOPED_POOL(scratch);
+    bool closes = mode == closing_mode(m, kind);
+    factor y;
+    matrix unfolding;
+    TRY(project_on_tree(&scratch, r, m, mode, &y));
+    if (kind == EXACT_SWEEP || m->core_layout) {
+        TRY(factor_leading_vectors(&y, &m->factors[mode]));
+        return closes ? core_from_projection(m, mode, &y) : TENFOLD_OK;
+    }
+    TRY(subspace_improve(&scratch, &y, &m->factors[mode], efforts[kind], gain, closes ? &unfolding : NULL));
+    return closes ? core_from_unfolding(m, mode, unfolding) : TENFOLD_OK;
+}
+
+/* ‖before − after afterᴴ before‖², as this process's share. Overwrites `before`. */
+static tenfold_status measure_movement(const factor *before, const factor *after, double *movement) {
+    SCOPED_POOL(scratch);
+    matrix cosines;
+    TRY(matrix_create(&scratch, after->local.type, after->local.columns, after->local.columns, &cosines));
+    TRY(factor_cross(after, before, cosines));
+    matrix_multiply(-1, after->local, PLAIN, cosines, PLAIN, 1, before->local);
+    *movement = matrix_squares(factor_share(before));
+    return TENFOLD_OK;
+}
+
+static tenfold_status update(const run *r, const model *m, int turn, sweep_kind kind, sweep_report *report) {
+    SCOPED_POOL(scratch);
+    int mode = (closing_mode(m, kind) + 1 + turn) % m->layout.order;
+    factor before;
+    bool fits = false;
+    report->last_gain = NAN;
+    TRY(factor_clone(&scratch, &m->factors[mode], &before));
+    TRY(fits_the_tree(r, m, mode, &fits));
+    TRY(fits ? update_on_tree(r, m, mode, kind, &report->last_gain) : update_by_products(r, m, mode, kind));
+    tree_factor_changed(r->tree, mode);
+    return measure_movement(&before, &m->factors[mode], &report->movement[turn]);
+}
+
+/* The other modes' first factors come from a few random mixtures of mode 0's slices: as many as cost no more
+ * than reading the tensor, or as leave each projection twice the columns of its factor. */
+static int64_t sketch_width(int order, const int64_t *ranks) {
+    int64_t width = 4;
+    int64_t others = size_product(order - 1, ranks + 1);
+    for (int n = 1; n < order; n++) width = max64(width, ceil_div(2 * ranks[n], others / ranks[n]));
+    return min64(width, ranks[0]);
+}
+
+tenfold_status tucker_sweep(const run *r, const model *m, sweep_kind kind, sweep_report *report) {
+    int last = m->layout.order - 1;
+    int64_t ranks[MAX_ORDER];
+    model narrow = *m;
+    *report = (sweep_report){0};
+    if (kind == SKETCH_SWEEP) {
+        narrow.size.ranks = memcpy(ranks, m->size.ranks, (size_t)m->layout.order * sizeof *ranks);
+        ranks[0] = sketch_width(m->layout.order, ranks);
+        narrow.factors[0] = factor_columns(&m->factors[0], 0, ranks[0]);
+        tucker_use_tree(r, &narrow);
+    }
+    for (int turn = 0; turn < last; turn++) TRY(update(r, &narrow, turn, kind, report));
+    if (kind == SKETCH_SWEEP) tucker_use_tree(r, m);
+    TRY(update(r, m, last, kind, report));
+    TRY(team_total(r->team, m->layout.order, report->movement));
+    return tucker_squares(m, &report->squares);
+}
+
+/* A factor falls behind only by what the later ones turn after its update. That brings at most `movement` times the
+ * squared error into its projection, and far less unless the residual is lined up with the turn. */
+bool sweep_has_settled(const sweep_report *report, int order, double tol) {
+    double movement = 0;
+    for (int turn = 1; turn < order; turn++) movement += report->movement[turn];
+    return movement < 100 * tol;
+}
