@@ -87,6 +87,16 @@ typedef struct tenfold_progress {
  * any, the solver saves its checkpoint and returns the model so far, with "stop" set to "signal". */
 typedef int (*tenfold_progress_callback)(const tenfold_progress *progress, void *user_data);
 
+/* The library owns this, and may add fields at its end. */
+typedef struct tenfold_reading {
+    int64_t pass;              /* over a streamed tensor, from 1; 0 while a file is read to hold it or to check it */
+    double bytes, total_bytes; /* of the whole tensor, judged by how far this process has come */
+    double seconds;            /* since this pass began */
+} tenfold_reading;
+
+/* Runs on every process, on the calling thread: when a reading or a pass begins, as it goes, and when it ends. */
+typedef void (*tenfold_reading_callback)(const tenfold_reading *reading, void *user_data);
+
 /* Collective over `communicator`, which is duplicated. Uses the option "threads". MPI must have been initialised,
  * with MPI_THREAD_FUNNELED or above if threads are to be used. */
 TENFOLD_API tenfold_status tenfold_context_create(MPI_Comm communicator, const tenfold_options *options,
@@ -95,6 +105,8 @@ TENFOLD_API tenfold_status tenfold_context_create_fortran(MPI_Fint communicator,
                                                           tenfold_context **context);
 TENFOLD_API void tenfold_context_set_progress(tenfold_context *context, tenfold_progress_callback callback,
                                               void *user_data);
+TENFOLD_API void tenfold_context_set_reading_progress(tenfold_context *context, tenfold_reading_callback callback,
+                                                      void *user_data);
 /* Collective. */
 TENFOLD_API void tenfold_context_free(tenfold_context *context);
 
@@ -122,8 +134,14 @@ TENFOLD_API tenfold_status tenfold_tensor_create(tenfold_context *context, tenfo
 TENFOLD_API tenfold_status tenfold_tensor_lend(tenfold_context *context, tenfold_dtype dtype, int order,
                                                const int64_t *shape, const int64_t *offsets, const int64_t *extents,
                                                const int64_t *strides, const void *data, tenfold_tensor **tensor);
-/* Uses the options "dataset", "shape", "dtype", "order", "index-base" and "grid". */
+/* Uses the options "dataset", "shape", "dtype", "order", "index-base", "grid", "storage" and "memory". The tensor is
+ * held in memory unless "storage" is "stream". Later calls then read the file, which must stay as it is, and the first
+ * of them refuses an infinite entry. They keep to this "memory" unless they are given another. */
 TENFOLD_API tenfold_status tenfold_tensor_read(tenfold_context *context, const char *path,
+                                               const tenfold_options *options, tenfold_tensor **tensor);
+/* The same for a tensor that will be gone through only once or twice. By default it is streamed if its format allows.
+ */
+TENFOLD_API tenfold_status tenfold_tensor_open(tenfold_context *context, const char *path,
                                                const tenfold_options *options, tenfold_tensor **tensor);
 /* The extension chooses the format. The file appears whole or not at all. */
 TENFOLD_API tenfold_status tenfold_tensor_write(const tenfold_tensor *tensor, const char *path);
@@ -131,14 +149,17 @@ TENFOLD_API tenfold_status tenfold_tensor_write(const tenfold_tensor *tensor, co
 TENFOLD_API int tenfold_tensor_order(const tenfold_tensor *tensor);
 TENFOLD_API const int64_t *tenfold_tensor_shape(const tenfold_tensor *tensor);
 TENFOLD_API tenfold_dtype tenfold_tensor_dtype(const tenfold_tensor *tensor);
-/* This process's block, to read or write; of a lent tensor, the caller's own. Each array, unless NULL, receives one
- * number for each mode. */
+/* "dense" or "stream". */
+TENFOLD_API const char *tenfold_tensor_storage(const tenfold_tensor *tensor);
+/* This process's block, to read or write; of a lent tensor, the caller's own, and of a streamed one, NULL. Each array,
+ * unless NULL, receives one number for each mode. */
 TENFOLD_API void *tenfold_tensor_block(tenfold_tensor *tensor, int64_t *offsets, int64_t *extents, int64_t *strides);
 /* Copies any part of the tensor into `values`. The last three arguments are local. NULL `offsets` and `extents` ask
  * for the whole, and NULL `values` for nothing. */
 TENFOLD_API tenfold_status tenfold_tensor_gather(const tenfold_tensor *tensor, const int64_t *offsets,
                                                  const int64_t *extents, void *values);
-/* Reports "shape", "dtype", "norm" and "missing", and with the option "n-rank" also "n_rank". */
+/* Reports "shape", "dtype", "norm", "missing", "storage", "device" and "passes", and with the option "n-rank" also
+ * "n_rank". */
 TENFOLD_API tenfold_status tenfold_tensor_describe(tenfold_tensor *tensor, const tenfold_options *options,
                                                    tenfold_report **report);
 TENFOLD_API void tenfold_tensor_free(tenfold_tensor *tensor);
@@ -169,7 +190,8 @@ TENFOLD_API const double *tenfold_model_weights(const tenfold_model *model);
 TENFOLD_API tenfold_status tenfold_model_factor(const tenfold_model *model, int mode, void *values);
 TENFOLD_API tenfold_status tenfold_model_core(const tenfold_model *model, int64_t term, void *values);
 TENFOLD_API tenfold_status tenfold_model_describe(const tenfold_model *model, tenfold_report **report);
-/* The model as a tensor, or with the option "slice" a part of it. */
+/* The model as a tensor, or with the option "slice" a part of it. If "storage" is "stream", the tensor keeps a copy
+ * of the model and computes its entries in each pass. */
 TENFOLD_API tenfold_status tenfold_model_reconstruct(const tenfold_model *model, const tenfold_options *options,
                                                      tenfold_tensor **tensor);
 /* Gives the missing entries of a tensor that the library owns the model's values. Reports "filled". */
@@ -217,7 +239,8 @@ TENFOLD_API tenfold_status tenfold_bench(tenfold_context *context, tenfold_kind 
                                          tenfold_report **report);
 
 /* ---- Tensor algebra. Arithmetic refuses a tensor with a missing or infinite entry, which unfolding, folding and
- * slicing carry along. Matrices and vectors are whole on every process, and all operands are of one type. */
+ * slicing carry along. All but slicing hold a streamed operand in memory. Matrices and vectors are whole on every
+ * process, and all operands are of one type. */
 
 /* The entrywise p-norm, for p ≥ 1 or INFINITY. */
 TENFOLD_API tenfold_status tenfold_norm(const tenfold_tensor *tensor, double p, double *norm);

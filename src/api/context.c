@@ -54,6 +54,11 @@ void tenfold_context_set_progress(tenfold_context *context, tenfold_progress_cal
     context->observer = (observer){callback, user_data};
 }
 
+void tenfold_context_set_reading_progress(tenfold_context *context, tenfold_reading_callback callback,
+                                          void *user_data) {
+    context->team->reading = (reading_meter){.callback = callback, .user_data = user_data};
+}
+
 void tenfold_context_free(tenfold_context *context) {
     if (!context) return;
     team_free(context->team);

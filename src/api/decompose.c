@@ -32,17 +32,18 @@ static tenfold_status check_settled_options(const tenfold_options *options, cons
     return check_settled_sizes(options, "grid", x->layout.order, parts);
 }
 
-static tenfold_status fit_tensor(call *c, tenfold_tensor *source, bool chooses_rank, tenfold_kind kind,
+static tenfold_status fit_tensor(call *c, tenfold_tensor *handle, bool chooses_rank, tenfold_kind kind,
                                  const tenfold_options *options, const tenfold_model *start) {
     TRY(check_kind(kind));
     decomposition job = {chooses_rank, kind, options, start ? &start->model : NULL, c->context->observer};
     if (start && start->context != c->context) return INVALID("the starting model belongs to another context");
-    if (source->x.layout.order < 2) return INVALID("%s has one mode, and a decomposition needs two", source->name);
-    TRY(check_settled_options(options, &source->x));
+    if (handle->source.x.layout.order < 2)
+        return INVALID("%s has one mode, and a decomposition needs two", handle->source.name);
+    TRY(check_settled_options(options, &handle->source.x));
     TRY(call_new_model(c));
     TRY(call_new_report(c));
     json_t *summary = NULL;
-    TRY(decompose(&c->model->memory, source, &job, &c->model->model, &summary));
+    TRY(decompose(&c->model->memory, &handle->source, &job, &c->model->model, &summary));
     TRY(json_own(&c->report->memory, json_deep_copy(summary), &c->report->summary));
     return summary_as_meta(&c->model->memory, options, summary, &c->model->meta);
 }
@@ -67,7 +68,8 @@ static tenfold_status generate(call *c, tenfold_kind kind, const tenfold_options
     TRY(check_kind(kind));
     TRY(call_new_tensor(c));
     TRY(call_new_model(c));
-    TRY(plant_tensor(&c->tensor->memory, &c->model->memory, c->team, kind, options, &c->tensor->x, &c->model->model));
+    TRY(plant_tensor(&c->tensor->memory, &c->model->memory, c->team, kind, options, &c->tensor->source.x,
+                     &c->model->model));
     json_t *summary = NULL;
     TRY(json_own(&c->model->memory, json_pack("{ss}", "command", "generate"), &summary));
     return summary_as_meta(&c->model->memory, options, summary, &c->model->meta);

@@ -6,31 +6,34 @@
 #include "model/describe.h"
 #include "tensor/spectrum.h"
 
-static tenfold_status add_mode_ranks(json_t *summary, tenfold_tensor *source, double tolerance) {
-    SCOPED_POOL(scratch);
-    dataset data;
-    int64_t ranks[MAX_ORDER];
-    if (source->facts.missing)
-        return INVALID("%s has missing entries, so --n-rank cannot tell its ranks", source->name);
-    TRY(dataset_open(&scratch, source, &data));
-    for (int n = 0; n < data.x.layout.order; n++) TRY(tensor_mode_rank(&data.x, n, tolerance, &ranks[n]));
-    return json_put(summary, "n_rank", json_of_sizes(data.x.layout.order, ranks));
+static tenfold_status find_mode_ranks(const dataset *data, double tolerance, int64_t *ranks) {
+    if (data->missing) return INVALID("%s has missing entries, so --n-rank cannot tell its ranks", data->source->name);
+    for (int n = 0; n < data->layout.order; n++) TRY(tensor_mode_rank(data_slabs(data), n, tolerance, &ranks[n]));
+    return TENFOLD_OK;
 }
 
-static tenfold_status describe_tensor(call *c, tenfold_tensor *source, const tenfold_options *options) {
+static tenfold_status survey_with_ranks(source *from, double tolerance, int64_t *ranks) {
     SCOPED_POOL(scratch);
-    const tensor_facts *facts = &source->facts;
-    tensor unused;
+    dataset *data = NULL;
+    TRY(dataset_open(&scratch, from, (data_use){.makes_many_passes = true}, &data));
+    tenfold_status status = find_mode_ranks(data, tolerance, ranks);
+    return status == DATA_SURPRISED ? find_mode_ranks(data, tolerance, ranks) : status;
+}
+
+static tenfold_status describe_tensor(call *c, source *from, const tenfold_options *options) {
+    const survey *facts = &from->facts;
+    int64_t ranks[MAX_ORDER];
     bool wants_ranks = option_is(options, "n-rank", "true");
     if (!wants_ranks && option_given(options, "n-rank-tol")) return INVALID("--n-rank-tol needs --n-rank");
-    TRY(tensor_examine(&scratch, source, &unused));
-    pool_release(&scratch);
+    c->team->memory_limit = option_bytes(options, "memory");
+    TRY(wants_ranks ? survey_with_ranks(from, option_real(options, "n-rank-tol"), ranks) : source_survey(from));
     TRY(call_new_report(c));
     json_t *summary = c->report->summary;
-    TRY(summarise_shape(summary, &source->x.layout, source->x.local.type));
+    TRY(summarise_shape(summary, &from->x.layout, from->x.local.type));
     TRY(json_put(summary, "norm", json_of_real(ldexp(facts->norm, facts->exponent))));
     TRY(json_put(summary, "missing", json_integer(facts->missing)));
-    return wants_ranks ? add_mode_ranks(summary, source, option_real(options, "n-rank-tol")) : TENFOLD_OK;
+    if (wants_ranks) TRY(json_put(summary, "n_rank", json_of_sizes(from->x.layout.order, ranks)));
+    return summarise_storage(summary, from);
 }
 
 tenfold_status tenfold_tensor_describe(tenfold_tensor *tensor, const tenfold_options *options,
@@ -38,7 +41,7 @@ tenfold_status tenfold_tensor_describe(tenfold_tensor *tensor, const tenfold_opt
     results wanted = results_cleared((results){.report = report});
     REQUIRE(tensor);
     call c = call_begin(tensor->context);
-    return call_end(&c, describe_tensor(&c, tensor, options), wanted);
+    return call_end(&c, describe_tensor(&c, &tensor->source, options), wanted);
 }
 
 static tenfold_status describe_model(call *c, const tenfold_model *handle) {

@@ -4,30 +4,11 @@
 
 #include "api/handles.h"
 #include "base/json.h"
-#include "model/evaluate.h"
 #include "model/match.h"
-#include "tensor/slice.h"
-
-/* A copy with unit columns, so that any scaling is within the range of single precision. */
-static tenfold_status bring_to(pool *owner, const model *m, const range *ranges, const tensor *x, model *result) {
-    if (dtype_is_complex(m->type) && !dtype_is_complex(x->local.type))
-        return INVALID("the model is complex, and %s is real; --dtype complex128 holds both",
-                       dtype_name(x->local.type));
-    TRY(model_move(owner, m, ranges, x->local.type, &x->layout, result));
-    return model_unit_columns(result);
-}
 
 static tenfold_status reconstruct(call *c, const model *m, const tenfold_options *options) {
-    SCOPED_POOL(scratch);
-    slice part;
-    tensor with_all_modes;
-    model rows;
-    TRY(slice_parse(option_text(options, "slice"), m->layout.order, m->layout.shape, &part));
     TRY(call_new_tensor(c));
-    TRY(slice_create_tensor(&c->tensor->memory, c->team, options, &part, option_dtype(options, m->type), &c->tensor->x,
-                            &with_all_modes));
-    TRY(bring_to(&scratch, m, part.ranges, &with_all_modes, &rows));
-    return model_reconstruct(&rows, &with_all_modes);
+    return source_of_model(m, options, &c->tensor->source);
 }
 
 tenfold_status tenfold_model_reconstruct(const tenfold_model *model, const tenfold_options *options,
@@ -38,25 +19,32 @@ tenfold_status tenfold_model_reconstruct(const tenfold_model *model, const tenfo
     return call_end(&c, reconstruct(&c, &model->model, options), wanted);
 }
 
+/* `local` receives the model in the data's layout and units. */
+static tenfold_status find_residual(pool *owner, const dataset *data, const model *m, bool fill, model *local,
+                                    double *squares) {
+    if (!fill) TRY(data_check_signal(data));
+    TRY(model_bring_to(owner, m, NULL, data->type, &data->layout, local));
+    model_shift(local, -data->exponent);
+    return data_residual(data, local, fill, squares);
+}
+
 /* Reports the error. With `fill`, the missing entries keep the values that measuring it gives them. */
-static tenfold_status measure(call *c, const model *m, tenfold_tensor *source, bool fill) {
+static tenfold_status measure(call *c, const model *m, tenfold_tensor *handle, bool fill) {
     SCOPED_POOL(scratch);
-    dataset data;
+    dataset *data = NULL;
     model local;
     double squares = 0;
-    REQUIRE(source);
-    if (fill && source->lent) return INVALID("a lent tensor is never changed, so it cannot be filled");
-    TRY(check_alike(&m->layout, &source->x.layout));
-    TRY(dataset_open(&scratch, source, &data));
-    if (!fill) TRY(dataset_check_signal(&data, source->name));
-    TRY(bring_to(&scratch, m, NULL, &data.x, &local));
-    model_shift(&local, -data.exponent);
-    TRY(model_residual(&local, &data, &squares));
+    REQUIRE(handle);
+    if (fill && handle->source.lent) return INVALID("a lent tensor is never changed, so it cannot be filled");
+    TRY(check_alike(&m->layout, &handle->source.x.layout));
+    TRY(dataset_open(&scratch, &handle->source, (data_use){0}, &data));
+    tenfold_status status = find_residual(&scratch, data, m, fill, &local, &squares);
+    TRY(status == DATA_SURPRISED ? find_residual(&scratch, data, m, fill, &local, &squares) : status);
     TRY(call_new_report(c));
-    TRY(json_put(c->report->summary, "relative_error", json_of_real(sqrt(squares) / data.norm)));
-    TRY(json_put(c->report->summary, fill ? "filled" : "missing", json_integer(data.missing)));
-    if (fill) dataset_keep_filling(&data, source);
-    return TENFOLD_OK;
+    TRY(json_put(c->report->summary, "relative_error", json_of_real(sqrt(squares) / data->norm)));
+    TRY(json_put(c->report->summary, fill ? "filled" : "missing", json_integer(data->missing)));
+    TRY(summarise_storage(c->report->summary, &handle->source));
+    return fill ? data_keep_filling(data, &local) : TENFOLD_OK;
 }
 
 tenfold_status tenfold_model_fill(const tenfold_model *model, tenfold_tensor *tensor, tenfold_report **report) {

@@ -7,16 +7,10 @@ const char *tenfold_formats(void) {
     return archive_formats();
 }
 
-static tenfold_status read_tensor(call *c, const char *path, const tenfold_options *options) {
-    double began = clock_seconds();
+static tenfold_status read_tensor(call *c, const char *path, const tenfold_options *options, bool is_read_once) {
     REQUIRE(path);
     TRY(call_new_tensor(c));
-    tenfold_tensor *made = c->tensor;
-    TRY(pool_format(&made->memory, (char **)&made->name, "%s", path));
-    TRY(tensor_file_read(&made->memory, c->team, path, options, &made->x));
-    TRY(tensor_find_facts(&made->x, &made->facts));
-    made->read_seconds = clock_seconds() - began;
-    return TENFOLD_OK;
+    return source_of_file(c->team, path, options, is_read_once, &c->tensor->source);
 }
 
 tenfold_status tenfold_tensor_read(tenfold_context *context, const char *path, const tenfold_options *options,
@@ -24,18 +18,26 @@ tenfold_status tenfold_tensor_read(tenfold_context *context, const char *path, c
     results wanted = results_cleared((results){.tensor = tensor});
     REQUIRE(context);
     call c = call_begin(context);
-    return call_end(&c, read_tensor(&c, path, options), wanted);
+    return call_end(&c, read_tensor(&c, path, options, false), wanted);
 }
 
-static tenfold_status write_tensor(const tensor *x, const char *path) {
+tenfold_status tenfold_tensor_open(tenfold_context *context, const char *path, const tenfold_options *options,
+                                   tenfold_tensor **tensor) {
+    results wanted = results_cleared((results){.tensor = tensor});
+    REQUIRE(context);
+    call c = call_begin(context);
+    return call_end(&c, read_tensor(&c, path, options, true), wanted);
+}
+
+static tenfold_status write_tensor(source *from, const char *path) {
     REQUIRE(path);
-    return tensor_file_write(x, path);
+    return source_write(from, path);
 }
 
 tenfold_status tenfold_tensor_write(const tenfold_tensor *tensor, const char *path) {
     REQUIRE(tensor);
     call c = call_begin(tensor->context);
-    return call_end(&c, write_tensor(&tensor->x, path), (results){0});
+    return call_end(&c, write_tensor(source_of(tensor), path), (results){0});
 }
 
 static tenfold_status read_model(call *c, const char *path) {

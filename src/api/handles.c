@@ -35,7 +35,8 @@ tenfold_status call_end(call *c, tenfold_status status, results wanted) {
 tenfold_status call_new_tensor(call *c) {
     pool memory = {0};
     TRY(POOL_NEW(&memory, 1, &c->tensor));
-    *c->tensor = (tenfold_tensor){.memory = memory, .context = c->context, .name = "the tensor"};
+    *c->tensor = (tenfold_tensor){.memory = memory, .context = c->context};
+    c->tensor->source = source_in_memory(&c->tensor->memory, "the tensor");
     return TENFOLD_OK;
 }
 
@@ -47,7 +48,7 @@ tenfold_status call_create_tensor(call *c, tenfold_dtype dtype, int order, const
     TRY(check_dtype(dtype));
     TRY(layout_choose(c->team, options, order, shape, storage, &on));
     TRY(call_new_tensor(c));
-    return tensor_create_checked(&c->tensor->memory, &on, dtype, storage, &c->tensor->x);
+    return tensor_create_checked(&c->tensor->memory, &on, dtype, storage, &c->tensor->source.x);
 }
 
 tenfold_status call_new_model(call *c) {

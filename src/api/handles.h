@@ -9,6 +9,12 @@ struct tenfold_context {
     observer observer;
 };
 
+struct tenfold_tensor {
+    pool memory;
+    tenfold_context *context;
+    source source;
+};
+
 struct tenfold_model {
     pool memory;
     tenfold_context *context;
@@ -58,6 +64,11 @@ MUST_CHECK tenfold_status call_new_report(call *c);
 /* A handle with a tensor that is not initialised, laid out by the options "grid" and "order". Collective. */
 MUST_CHECK tenfold_status call_create_tensor(call *c, tenfold_dtype dtype, int order, const int64_t *shape,
                                              const tenfold_options *options);
+
+/* A pass over a streamed tensor leaves its survey and its counts there, even in a call that does not change it. */
+static inline source *source_of(const tenfold_tensor *handle) {
+    return (source *)&handle->source;
+}
 
 /* Refuses NULL for an argument that a call cannot do without. */
 #define REQUIRE(argument)                                                                                              \

@@ -40,7 +40,7 @@ tenfold_status tenfold_pseudo_inverse(tenfold_dtype dtype, int64_t rows, int64_t
     matrix wide_inverse;
     REQUIRE(inverse);
     TRY(view(dtype, rows, columns, values, &a));
-    survey found = elements(dtype)->inspect(rows * columns, values);
+    magnitudes found = elements(dtype)->inspect(rows * columns, values);
     if (found.missing || isinf(found.largest)) return INVALID("the matrix holds a NaN or an infinity");
     TRY(matrix_pseudo_inverse(&scratch, a, &wide_inverse));
     matrix_copy(matrix_over(dtype, columns, rows, inverse), wide_inverse);

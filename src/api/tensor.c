@@ -1,14 +1,13 @@
-/* Tensors in memory. */
+/* Making tensors in memory, and getting at any tensor's entries. */
 #include <string.h>
 
 #include "api/handles.h"
 #include "dist/collectives.h"
-#include "dist/exchange.h"
 
 static tenfold_status create(call *c, tenfold_dtype dtype, int order, const int64_t *shape,
                              const tenfold_options *options) {
     TRY(call_create_tensor(c, dtype, order, shape, options));
-    matrix_zero(block_as_row(&c->tensor->x.local));
+    matrix_zero(block_as_row(&c->tensor->source.x.local));
     return TENFOLD_OK;
 }
 
@@ -59,8 +58,8 @@ static tenfold_status lend(call *c, tenfold_dtype dtype, int order, const int64_
     TRY(box_within(order, shape, offsets, extents, &own));
     if (box_size(&own) > 0) REQUIRE(data);
     TRY(call_new_tensor(c));
-    tensor *x = &c->tensor->x;
-    c->tensor->lent = true;
+    tensor *x = &c->tensor->source.x;
+    c->tensor->source.lent = true;
     x->local = block_over(dtype, C_ORDER, &own, data ? data : x);
     if (strides) memcpy(x->local.stride, strides, (size_t)order * sizeof *strides);
     TRY(agree_on_storage(c->team, &x->local));
@@ -77,39 +76,44 @@ tenfold_status tenfold_tensor_lend(tenfold_context *context, tenfold_dtype dtype
 }
 
 int tenfold_tensor_order(const tenfold_tensor *tensor) {
-    return tensor->x.layout.order;
+    return tensor->source.x.layout.order;
 }
 
 const int64_t *tenfold_tensor_shape(const tenfold_tensor *tensor) {
-    return tensor->x.layout.shape;
+    return tensor->source.x.layout.shape;
 }
 
 tenfold_dtype tenfold_tensor_dtype(const tenfold_tensor *tensor) {
-    return tensor->x.local.type;
+    return tensor->source.x.local.type;
+}
+
+const char *tenfold_tensor_storage(const tenfold_tensor *tensor) {
+    return source_storage_name(&tensor->source);
 }
 
 void *tenfold_tensor_block(tenfold_tensor *tensor, int64_t *offsets, int64_t *extents, int64_t *strides) {
-    const block *own = &tensor->x.local;
+    const block *own = &tensor->source.x.local;
     size_t bytes = (size_t)own->box.order * sizeof(int64_t);
     if (offsets) memcpy(offsets, own->box.start, bytes);
     if (extents) memcpy(extents, own->box.extent, bytes);
     if (strides) memcpy(strides, own->stride, bytes);
-    tensor->exposed = true;
+    tensor->source.exposed = true;
     return own->data;
 }
 
-static tenfold_status gather(const tensor *x, const int64_t *offsets, const int64_t *extents, void *values) {
+static tenfold_status gather(source *from, const int64_t *offsets, const int64_t *extents, void *values) {
+    const tensor *x = &from->x;
     box place = box_nothing(x->layout.order);
     if (values) TRY(box_within(x->layout.order, x->layout.shape, offsets, extents, &place));
     block wanted = block_over(x->local.type, C_ORDER, &place, values ? values : x->local.data);
-    return exchange(&x->layout.team->all, &x->local, &wanted);
+    return slabs_gather(source_slabs(from), &wanted);
 }
 
 tenfold_status tenfold_tensor_gather(const tenfold_tensor *tensor, const int64_t *offsets, const int64_t *extents,
                                      void *values) {
     REQUIRE(tensor);
     call c = call_begin(tensor->context);
-    return call_end(&c, gather(&tensor->x, offsets, extents, values), (results){0});
+    return call_end(&c, gather(source_of(tensor), offsets, extents, values), (results){0});
 }
 
 void tenfold_tensor_free(tenfold_tensor *tensor) {

@@ -52,7 +52,7 @@ static double number_in(const char *folder, const char *name, const char *key, d
     return number;
 }
 
-static void add_limit(memory_limits *limits, limit_kind kind, uint64_t holder, double room) {
+void limits_add(memory_limits *limits, limit_kind kind, uint64_t holder, double room) {
     if (isfinite(room) && limits->count < MOST_LIMITS)
         limits->each[limits->count++] = (memory_limit){kind, holder, fmax(room, 0)};
 }
@@ -61,7 +61,7 @@ static void add_ulimit(memory_limits *limits, const char *root, int resource, co
     struct rlimit limit;
     if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return;
     double used = 1024 * number_in(root, "proc/self/status", usage, 0) + threads * mapped_by_a_thread;
-    add_limit(limits, LIMIT_ULIMIT, (uint64_t)getpid(), (double)limit.rlim_cur - used);
+    limits_add(limits, LIMIT_ULIMIT, (uint64_t)getpid(), (double)limit.rlim_cur - used);
 }
 
 static void add_cgroup(memory_limits *limits, const cgroup_version *version, const char *folder) {
@@ -70,7 +70,7 @@ static void add_cgroup(memory_limits *limits, const cgroup_version *version, con
     if (limit > 0x1p62 || stat(folder, &facts) != 0) return; /* version 1 writes "none" as a huge number */
     double used = number_in(folder, version->usage, "", 0);
     for (int i = 0; i < COUNT_OF(version->cache); i++) used -= number_in(folder, "memory.stat", version->cache[i], 0);
-    add_limit(limits, LIMIT_CGROUP, facts.st_ino, limit - fmax(used, 0));
+    limits_add(limits, LIMIT_CGROUP, facts.st_ino, limit - fmax(used, 0));
 }
 
 /* Any group above the process's own may hold the limit, as a SLURM job's does. In a container only the top exists. */
@@ -105,7 +105,7 @@ static void add_cgroups(memory_limits *limits, const char *root) {
 
 memory_limits limits_find(const char *root, int threads) {
     memory_limits limits = {0};
-    add_limit(&limits, LIMIT_NODE, 0, 1024 * number_in(root, "proc/meminfo", "MemAvailable:", INFINITY));
+    limits_add(&limits, LIMIT_NODE, 0, 1024 * number_in(root, "proc/meminfo", "MemAvailable:", INFINITY));
     add_ulimit(&limits, root, RLIMIT_AS, "VmSize:", threads);
     add_ulimit(&limits, root, RLIMIT_DATA, "VmData:", threads);
     add_cgroups(&limits, root);

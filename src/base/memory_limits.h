@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-typedef enum limit_kind { LIMIT_NODE, LIMIT_CGROUP, LIMIT_ULIMIT } limit_kind;
+typedef enum limit_kind { LIMIT_NODE, LIMIT_CGROUP, LIMIT_ULIMIT, LIMIT_OPTION } limit_kind;
 
 typedef struct memory_limit {
     limit_kind kind;
@@ -22,6 +22,9 @@ typedef struct memory_limits {
 /* The limits of a process in which `threads` threads have yet to begin computing. `root` is the folder that holds proc/
  * and sys/: "" for the system's own. What cannot be read limits nothing. */
 memory_limits limits_find(const char *root, int threads);
+
+/* Leaves out a limit that is infinite. */
+void limits_add(memory_limits *limits, limit_kind kind, uint64_t holder, double room);
 
 double memory_resident(void);
 /* The most that has been resident at once. */

@@ -8,6 +8,7 @@ typedef struct meter {
     double communicate_seconds; /* waiting for other processes included */
     double flops;               /* of the contractions */
     double bytes_sent;
+    double longest_pass; /* in seconds, over a streamed tensor */
 } meter;
 
 static inline double clock_seconds(void) {

@@ -78,6 +78,11 @@ const option_row option_table[] = {
      .type = OPTION_CHOICE, .choices = "C F"},
     {{"index-base", "0|1", NULL, READERS, "what the indices of a coordinate file count from"},
      .type = OPTION_INTEGER, .least = 0, .most = 1},
+    {{"storage", "KIND", "auto", READERS,
+      "dense holds the tensor in memory, and stream reads its file in each pass; auto is dense for a fit"},
+     .type = OPTION_CHOICE, .choices = "auto dense stream"},
+    {{"memory", "SIZE", NULL, READERS, "the most that each process may use, such as 300M or 8G; by default what is free"},
+     .type = OPTION_BYTES},
 
     {{"grid", "P0xP1x...", NULL, EVERY_COMMAND, "the process grid; by default the one that communicates least"},
      .type = OPTION_SIZES, .least = 1, .most = INT_MAX},

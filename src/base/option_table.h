@@ -9,6 +9,7 @@ typedef enum option_type {
     OPTION_REAL,     /* from `least` to `most` */
     OPTION_POSITIVE, /* a real above 0, up to `most` */
     OPTION_SIZES,    /* one integer a mode, each from `least` to `most` */
+    OPTION_BYTES,    /* a size such as 300M */
     OPTION_CHOICE,   /* one of `choices` */
     OPTION_TEXT,     /* checked where it is used */
     OPTION_REPEATED  /* texts that gather, joined by commas */

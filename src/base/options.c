@@ -49,6 +49,9 @@ static tenfold_status check_value(const option_row *row, const char *value) {
         if (are_sizes(row, value)) return TENFOLD_OK;
         return INVALID("--%s takes %s, up to %d whole numbers from %g to %.10g, not '%s'", name, row->info.placeholder,
                        MAX_ORDER, row->least, row->most, value);
+    case OPTION_BYTES:
+        if (text_to_bytes(value, &real) && real > 0) return TENFOLD_OK;
+        return INVALID("--%s takes a size such as 300M or 8G, not '%s'", name, value);
     case OPTION_FLAG:
     case OPTION_CHOICE:
         return text_has_word(choices, value) ? TENFOLD_OK
@@ -111,6 +114,12 @@ int64_t option_integer(const tenfold_options *options, const char *name) {
 double option_real(const tenfold_options *options, const char *name) {
     const char *text = option_text(options, name);
     return text ? text_strtod(text, NULL) : 0;
+}
+
+double option_bytes(const tenfold_options *options, const char *name) {
+    const char *text = option_text(options, name);
+    double bytes = 0;
+    return text && text_to_bytes(text, &bytes) ? bytes : 0;
 }
 
 int option_sizes(const tenfold_options *options, const char *name, int64_t *sizes) {

@@ -25,6 +25,7 @@ const char *option_text(const tenfold_options *options, const char *name);
 bool option_is(const tenfold_options *options, const char *name, const char *value);
 int64_t option_integer(const tenfold_options *options, const char *name);
 double option_real(const tenfold_options *options, const char *name);
+double option_bytes(const tenfold_options *options, const char *name);
 /* Fills in up to MAX_ORDER sizes and returns their count. */
 int option_sizes(const tenfold_options *options, const char *name, int64_t *sizes);
 tenfold_dtype option_dtype(const tenfold_options *options, tenfold_dtype otherwise);

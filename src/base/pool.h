@@ -24,6 +24,9 @@ MUST_CHECK tenfold_status pool_format(pool *owner, char **result, const char *fo
 /* Makes the pool call `release(resource)` when it is released. If this fails, it calls it at once. */
 MUST_CHECK tenfold_status pool_defer(pool *owner, void (*release)(void *), void *resource);
 
+/* Makes `owner` release `inner`, which must lie in memory that lasts until then. */
+MUST_CHECK tenfold_status pool_enclose(pool *owner, pool *inner);
+
 /* Moves everything in `from` to `to`. */
 void pool_adopt(pool *to, pool *from);
 

@@ -9,6 +9,11 @@ enum { MAX_ORDER = TENFOLD_MAX_ORDER, NO_MODE = -1 };
 
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
+/* A set of modes has a bit for each. */
+static inline unsigned every_mode(int order) {
+    return (1U << order) - 1;
+}
+
 static inline int64_t min64(int64_t a, int64_t b) {
     return a < b ? a : b;
 }

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 double text_strtod(const char *text, char **end) {
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
@@ -23,6 +24,18 @@ bool text_to_real(const char *text, double *value) {
     char *end = NULL;
     *value = text_strtod(text, &end);
     return end != text && *end == '\0' && isfinite(*value);
+}
+
+bool text_to_bytes(const char *text, double *bytes) {
+    static const char prefixes[] = "KMGTkmgt";
+    char *unit = NULL;
+    *bytes = text_strtod(text, &unit);
+    if (unit == text) return false;
+    unit += strspn(unit, " ");
+    const char *prefix = *unit ? strchr(prefixes, *unit) : NULL;
+    if (prefix) *bytes = ldexp(*bytes, 10 * (1 + (int)(prefix - prefixes) % 4));
+    if (prefix) unit += strcasecmp(unit + 1, "iB") == 0 ? 2 : 1;
+    return isfinite(*bytes) && (!*unit || strcasecmp(unit, "B") == 0);
 }
 
 int text_to_integers(const char *text, const char *separators, int capacity, int64_t *values) {
@@ -52,6 +65,20 @@ bool text_has_word(const char *words, const char *word) {
         words += length + strspn(words + length, " ");
     }
     return false;
+}
+
+tenfold_status text_quote_for_shell(pool *owner, const char *text, char **result) {
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:@%";
+    if (*text && !text[strspn(text, plain)]) return pool_format(owner, result, "%s", text);
+    TRY(POOL_NEW(owner, 4 * (int64_t)strlen(text) + 3, result));
+    char *end = *result;
+    *end++ = '\'';
+    for (; *text; text++) {
+        if (*text == '\'') end = stpcpy(end, "'\\'");
+        *end++ = *text;
+    }
+    *end = '\'';
+    return TENFOLD_OK;
 }
 
 label shape_text(int order, const int64_t *shape) {

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 
+#include "base/pool.h"
 #include "base/sizes.h"
 
 /* strtod in the C locale. */
@@ -11,6 +12,8 @@ double text_strtod(const char *text, char **end);
 /* Each is true if the whole text is one such number. */
 bool text_to_integer(const char *text, int64_t *value);
 bool text_to_real(const char *text, double *value);
+/* A number of bytes, with K, M, G or T for a power of 1024, and perhaps B or iB after that. */
+bool text_to_bytes(const char *text, double *bytes);
 
 /* Reads up to `capacity` integers parted by any of `separators`, as in "3x5x7". Returns their count, or -1 if the text
  * is anything else. */
@@ -21,6 +24,9 @@ char *text_trim(char *text);
 
 /* Whether `word` is one of the space-separated `words`. */
 bool text_has_word(const char *words, const char *word);
+
+/* One word for a POSIX shell, in quotes if it needs them. */
+MUST_CHECK tenfold_status text_quote_for_shell(pool *owner, const char *text, char **result);
 
 /* Short texts for messages, returned by value: `INVALID("... %s", shape_text(order, shape).text)`. */
 typedef struct label {

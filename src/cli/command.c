@@ -43,11 +43,25 @@ int read_operand(invocation *call, int operand) {
     CHECK(call, tenfold_file_holds_model(call->context, path, call->options, &holds_model));
     if (holds_model) return show_failure(call, tenfold_model_read(call->context, path, &call->models[operand]));
     if (call->tensor) return refuse(call, "%s and %s are both tensors; one must be a model", call->operands[0], path);
-    return show_failure(call, tenfold_tensor_read(call->context, path, call->options, &call->tensor));
+    return show_failure(call, tenfold_tensor_open(call->context, path, call->options, &call->tensor));
+}
+
+static int describe_tensor(invocation *call) {
+    CHECK(call, tenfold_tensor_describe(call->tensor, NULL, &call->report));
+    take_report(call);
+    return 0;
+}
+
+/* Either way, an infinite entry is refused before the file appears. A streamed tensor is surveyed as it is written. */
+int write_tensor(invocation *call) {
+    bool is_streamed = strcmp(tenfold_tensor_storage(call->tensor), "stream") == 0;
+    if (!is_streamed) STEP(describe_tensor(call));
+    CHECK(call, tenfold_tensor_write(call->tensor, call->output));
+    return is_streamed ? describe_tensor(call) : 0;
 }
 
 int refuse_tensor_options(const invocation *call, const char *used) {
-    static const char *const names[] = {"dataset", "shape", "dtype", "order", "index-base", "grid", NULL};
+    static const char *const names[] = {"dataset", "shape", "dtype", "order", "index-base", "grid", "storage", NULL};
     for (const char *const *name = names; *name; name++)
         if (tenfold_options_get(call->options, *name) && !(used && strstr(used, *name)))
             return refuse(call, "%s holds a model, and --%s is for tensors", call->operands[0], *name);

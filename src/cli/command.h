@@ -58,6 +58,8 @@ int refuse(const invocation *call, const char *format, ...) __attribute__((forma
 void take_report(invocation *call);
 /* Reads an operand into call->models[operand] if it holds a model, and otherwise into call->tensor. */
 int read_operand(invocation *call, int operand);
+/* Writes call->tensor to the output, and describes it in the summary. */
+int write_tensor(invocation *call);
 /* For a command that reads only models. `used` lists those that it has a use for all the same, or is NULL. */
 int refuse_tensor_options(const invocation *call, const char *used);
 /* The kind that the first operand names. */

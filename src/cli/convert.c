@@ -17,15 +17,13 @@ static int convert(invocation *call) {
     STEP(check_output(call, call->output, holds_model, call->operands[0]));
     if (!holds_model || tenfold_options_get(call->options, "dataset")) {
         STEP(settle_raw_order(call));
-        CHECK(call, tenfold_tensor_read(call->context, call->operands[0], call->options, &call->tensor));
-        CHECK(call, tenfold_tensor_describe(call->tensor, NULL, &call->report));
-        CHECK(call, tenfold_tensor_write(call->tensor, call->output));
-    } else {
-        STEP(refuse_tensor_options(call, NULL));
-        CHECK(call, tenfold_model_read(call->context, call->operands[0], call->models));
-        CHECK(call, tenfold_model_describe(call->models[0], &call->report));
-        CHECK(call, tenfold_model_write(call->models[0], call->output));
+        CHECK(call, tenfold_tensor_open(call->context, call->operands[0], call->options, &call->tensor));
+        return write_tensor(call);
     }
+    STEP(refuse_tensor_options(call, NULL));
+    CHECK(call, tenfold_model_read(call->context, call->operands[0], call->models));
+    CHECK(call, tenfold_model_describe(call->models[0], &call->report));
+    CHECK(call, tenfold_model_write(call->models[0], call->output));
     take_report(call);
     return 0;
 }

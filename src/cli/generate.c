@@ -6,9 +6,7 @@ static int generate(invocation *call) {
     STEP(check_output(call, call->output, false, NULL));
     STEP(check_output(call, call->truth, true, call->output));
     CHECK(call, tenfold_generate(call->context, kind, call->options, &call->tensor, call->models));
-    CHECK(call, tenfold_tensor_describe(call->tensor, NULL, &call->report));
-    take_report(call);
-    CHECK(call, tenfold_tensor_write(call->tensor, call->output));
+    STEP(write_tensor(call));
     return call->truth ? show_failure(call, tenfold_model_write(call->models[0], call->truth)) : 0;
 }
 

@@ -50,6 +50,7 @@ static int run_command(invocation *call, int argc, char **argv) {
     }
     CHECK(call, tenfold_context_create(MPI_COMM_WORLD, call->options, &call->context));
     tenfold_context_set_progress(call->context, progress_show, call);
+    tenfold_context_set_reading_progress(call->context, progress_show_reading, call);
     call->summary = json_pack("{ss}", "command", call->command->name);
     int status = call->command->run(call);
     if (call->is_root && (status == 0 || status == EXIT_TRY_AGAIN)) show_summary(call);

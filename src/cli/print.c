@@ -63,6 +63,7 @@ static void print_entry(const char *key, json_t *value) {
 
 static bool is_worth_showing(const char *key, const json_t *value) {
     if (strcmp(key, "missing") == 0 || strcmp(key, "resumed_from") == 0) return json_integer_value(value) != 0;
+    if (strcmp(key, "device") == 0) return strcmp(json_string_value(value), "cpu") != 0;
     return strcmp(key, "command") != 0 && strcmp(key, "history") != 0 && strcmp(key, "warnings") != 0;
 }
 

@@ -1,24 +1,28 @@
+#include <string.h>
+
 #include "cli/command.h"
 
 static int fill(invocation *call) {
     if (tenfold_options_get(call->options, "slice")) return refuse(call, "--fill writes all of X and takes no --slice");
-    CHECK(call, tenfold_tensor_read(call->context, call->fill, call->options, &call->tensor));
+    CHECK(call, tenfold_tensor_open(call->context, call->fill, call->options, &call->tensor));
     CHECK(call, tenfold_model_fill(call->models[0], call->tensor, &call->report));
     take_report(call);
     return 0;
 }
 
+/* The entries are computed as they are written, unless dense storage is asked for. */
+static int expand(invocation *call) {
+    const char *storage = tenfold_options_get(call->options, "storage");
+    STEP(refuse_tensor_options(call, "dtype order grid storage"));
+    if (!storage || strcmp(storage, "auto") == 0) CHECK(call, tenfold_options_set(call->options, "storage", "stream"));
+    return show_failure(call, tenfold_model_reconstruct(call->models[0], call->options, &call->tensor));
+}
+
 static int reconstruct(invocation *call) {
     STEP(check_output(call, call->output, false, call->operands[0]));
     CHECK(call, tenfold_model_read(call->context, call->operands[0], call->models));
-    if (!call->fill) STEP(refuse_tensor_options(call, "dtype order grid"));
-    if (call->fill)
-        STEP(fill(call));
-    else
-        CHECK(call, tenfold_model_reconstruct(call->models[0], call->options, &call->tensor));
-    CHECK(call, tenfold_tensor_describe(call->tensor, NULL, &call->report));
-    take_report(call);
-    return show_failure(call, tenfold_tensor_write(call->tensor, call->output));
+    STEP(call->fill ? fill(call) : expand(call));
+    return write_tensor(call);
 }
 
 const command reconstruct_command = {"reconstruct",

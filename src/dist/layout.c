@@ -114,6 +114,12 @@ box layout_box(const layout *of) {
     return own;
 }
 
+box layout_largest_box(const layout *of) {
+    box largest = {.order = of->order};
+    for (int n = 0; n < of->order; n++) largest.extent[n] = ceil_div(of->shape[n], of->modes[n].along.size);
+    return largest;
+}
+
 void layout_grid(const layout *of, int64_t *parts) {
     for (int n = 0; n < of->order; n++) parts[n] = of->modes[n].along.size;
 }

@@ -32,6 +32,13 @@ static inline int64_t split_count(const split *rows) {
     return split_start_of(rows, rows->along.rank + 1) - split_start(rows);
 }
 
+/* The part that has an index. */
+static inline int split_part_of(const split *rows, int64_t index) {
+    int part = 0;
+    while (split_start_of(rows, part + 1) <= index) part++;
+    return part;
+}
+
 /* Of the processes that have the same part, the primary one counts in sums over the team and in files. */
 static inline bool split_is_primary(const split *rows) {
     return rows->across.rank == 0;
@@ -52,4 +59,6 @@ layout layout_with_length(const layout *from, int mode, int64_t length);
 
 /* This process's indices. */
 box layout_box(const layout *of);
+/* As large a box as any process has in even parts. The same on every process. */
+box layout_largest_box(const layout *of);
 void layout_grid(const layout *of, int64_t *parts);

@@ -11,6 +11,7 @@
 
 #include "base/meter.h"
 #include "base/pool.h"
+#include "dist/reading.h"
 #include "dist/work.h"
 #include "kernels/contract.h"
 #include "linalg/matrix.h"
@@ -32,8 +33,11 @@ typedef struct team {
     engine cpu;
     meter *spent;
     work_counter work;
-    tenfold_status agreed; /* a failure that every process already knows of */
-    struct grid *grids;    /* those made so far, since communicators are costly to make */
+    reading_meter reading;
+    double memory_limit;    /* the option "memory" of the present call, or 0 */
+    bool may_start_threads; /* as far as MPI is concerned */
+    tenfold_status agreed;  /* a failure that every process already knows of */
+    struct grid *grids;     /* those made so far, since communicators are costly to make */
     pool memory;
 } team;
 
@@ -51,13 +55,3 @@ MUST_CHECK tenfold_status team_agree(team *crew, tenfold_status local);
 MUST_CHECK tenfold_status team_conclude(team *crew, tenfold_status local);
 /* The same for processes that have no team yet. */
 MUST_CHECK tenfold_status communicator_agree(MPI_Comm communicator, tenfold_status local);
-
-/* The end of a sentence, "needs ... of memory ...", or nothing where there is enough. */
-typedef struct shortage {
-    char text[200];
-} shortage;
-
-/* Whether each process can have its own number of `bytes` more. Collective, with the same result everywhere. */
-MUST_CHECK tenfold_status team_find_shortage(team *crew, double bytes, shortage *result);
-/* The same, as a refusal of `what`. */
-MUST_CHECK tenfold_status team_check_memory(team *crew, double bytes, const char *what);

@@ -7,7 +7,7 @@
 
 tenfold_status work_announce(team *crew, double flops) {
     work_counter *work = &crew->work;
-    if (work->poll && work->done - work->at_latest_poll > work->poll_every * crew->all.size) {
+    if (work->poll && work->holds == 0 && work->done - work->at_latest_poll > work->poll_every * crew->all.size) {
         work_postpone_poll(crew);
         TRY(work->poll(work->context));
     }
@@ -17,6 +17,15 @@ tenfold_status work_announce(team *crew, double flops) {
 
 void work_postpone_poll(team *crew) {
     crew->work.at_latest_poll = crew->work.done;
+}
+
+void work_hold_polls(team *crew) {
+    crew->work.holds++;
+}
+
+tenfold_status work_resume_polls(team *crew, tenfold_status status) {
+    crew->work.holds--;
+    return status;
 }
 
 /* Reading an entry takes as long as a few columns' arithmetic, and the calls around a pass take some microseconds. */

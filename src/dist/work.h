@@ -14,6 +14,7 @@ typedef struct work_counter {
     double poll_every;                     /* for each process */
     tenfold_status (*poll)(void *context); /* collective; may be NULL */
     void *context;
+    int holds; /* see WITHOUT_POLLS */
 } work_counter;
 
 /* Announces work that the team is about to share, with the same figure on every process. Polls first if one is due,
@@ -21,6 +22,11 @@ typedef struct work_counter {
 MUST_CHECK tenfold_status work_announce(struct team *crew, double flops);
 /* The next announcement will not poll. */
 void work_postpone_poll(struct team *crew);
+
+/* Makes a call that must not be stopped halfway, and gives its status. */
+#define WITHOUT_POLLS(crew, call) (work_hold_polls(crew), work_resume_polls(crew, call))
+void work_hold_polls(struct team *crew);
+MUST_CHECK tenfold_status work_resume_polls(struct team *crew, tenfold_status status);
 
 /* That of multiplying so many entries by a matrix of that width. */
 double work_of_pass(tenfold_dtype type, double entries, double width);

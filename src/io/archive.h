@@ -2,8 +2,7 @@
 #pragma once
 
 #include "base/options.h"
-#include "dist/team.h"
-#include "linalg/block.h"
+#include "tensor/slab.h"
 
 enum { NAME_CAPACITY = 256, FLAW_CAPACITY = 160 };
 
@@ -18,6 +17,7 @@ typedef struct array_header {
 } array_header;
 
 typedef struct archive archive;
+struct piece_reader;
 
 struct archive {
     team *team;
@@ -28,6 +28,8 @@ struct archive {
     const char *meta; /* a model's JSON text, or NULL */
     bool has_indices; /* it lists entries by their coordinates */
     tenfold_status (*read)(const archive *file, int index, const block *wanted);
+    /* Completes a reader whose file and array are set, if it can; NULL if it never can. Collective. */
+    tenfold_status (*find_pieces)(pool *owner, struct piece_reader *pieces);
     void *state; /* the format's own */
 };
 
@@ -43,6 +45,8 @@ MUST_CHECK tenfold_status archive_read(const archive *file, const array_header *
 typedef struct held_array {
     array_header header;
     block held;
+    const slabs *streamed; /* if set, the entries come from a pass over these instead */
+    int part;              /* of complex slabs under a real header: 0 for the real parts, and 1 for the imaginary */
 } held_array;
 
 typedef struct archive_contents {

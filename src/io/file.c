@@ -56,3 +56,9 @@ tenfold_status file_write(int descriptor, int64_t offset, int64_t bytes, const v
 tenfold_status file_flush(int descriptor) {
     return fsync(descriptor) == 0 ? TENFOLD_OK : FAILED("writing failed: %s", strerror(errno));
 }
+
+file_stamp file_stamp_of(const char *path) {
+    struct stat facts;
+    if (stat(path, &facts) != 0) return (file_stamp){0};
+    return (file_stamp){(int64_t)facts.st_ino, facts.st_size, facts.st_mtim.tv_sec, facts.st_mtim.tv_nsec};
+}

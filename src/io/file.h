@@ -9,3 +9,10 @@ MUST_CHECK tenfold_status file_open_to_write(pool *owner, const char *path, int 
 MUST_CHECK tenfold_status file_read(int descriptor, int64_t offset, int64_t bytes, void *data);
 MUST_CHECK tenfold_status file_write(int descriptor, int64_t offset, int64_t bytes, const void *data);
 MUST_CHECK tenfold_status file_flush(int descriptor);
+
+/* What changes when a file is written to or replaced. All zero if there is no such file. */
+typedef struct file_stamp {
+    int64_t inode, bytes, seconds, nanoseconds;
+} file_stamp;
+
+file_stamp file_stamp_of(const char *path);

@@ -5,7 +5,8 @@
 #include "base/text.h"
 #include "dist/collectives.h"
 #include "io/file.h"
-#include "io/stream.h"
+#include "io/mat.h"
+#include "io/relay.h"
 
 /* Below this, a read costs more in calls than in bytes, and parallel file systems suffer. */
 enum { SHORTEST_RUN_BYTES = 16 << 10 };
@@ -25,7 +26,17 @@ typedef struct reader {
     void *raw; /* room for one tile that needs decoding */
 } reader;
 
-static tenfold_status read_tile(const reader *from, int64_t first, const block *tile) {
+static tenfold_status open_reader(pool *owner, const char *path, const array_header *array, flat_array place,
+                                  reader *result) {
+    int64_t file_bytes = 0;
+    int64_t decoded = encoding_is_native(place.stored) ? 0 : relay_tile_capacity(array);
+    result->place = place;
+    TRY(file_open_to_read(owner, path, &result->descriptor, &file_bytes));
+    return pool_allocate(owner, decoded, place.stored.bytes, &result->raw);
+}
+
+static tenfold_status read_tile(void *source, int64_t first, const block *tile) {
+    const reader *from = source;
     encoding stored = from->place.stored;
     int64_t count = box_size(&tile->box);
     void *bytes = encoding_is_native(stored) ? tile->data : from->raw;
@@ -34,42 +45,14 @@ static tenfold_status read_tile(const reader *from, int64_t first, const block *
     return TENFOLD_OK;
 }
 
-/* How many of the wanted elements follow each other in the file. */
-static int64_t run_length(const array_header *array, const box *wanted) {
-    int64_t length = 1;
-    for (int axis = array->order - 1; axis >= 0; axis--) {
-        int mode = axis_mode(array->storage, array->order, axis);
-        length *= wanted->extent[mode];
-        if (wanted->extent[mode] != array->shape[mode]) break;
-    }
-    return length;
-}
-
-static tenfold_status read_own_runs(const reader *from, const array_header *array, int64_t most, const block *wanted) {
-    SCOPED_POOL(scratch);
-    box whole = box_whole(array->order, array->shape);
-    block in_file = block_over(array->type, array->storage, &whole, NULL);
-    tiling runs = tiling_of(&wanted->box, array->storage, min64(most, run_length(array, &wanted->box)));
-    bool in_place = wanted->type == array->type && wanted->storage == array->storage && block_is_dense(wanted);
-    void *buffer = NULL;
-    TRY(pool_allocate(&scratch, in_place ? 0 : most, dtype_bytes(array->type), &buffer));
-    for (int64_t i = 0; i < runs.count; i++) {
-        box place = tiling_tile(&runs, i);
-        block run = in_place ? block_part(wanted, &place) : block_over(array->type, array->storage, &place, buffer);
-        TRY(read_tile(from, block_offset(&in_file, place.start), &run));
-        if (!in_place) block_copy(wanted, &run);
-    }
-    return TENFOLD_OK;
-}
-
 /* Each process reads long runs wherever they belong, and passes them on. */
-static tenfold_status read_and_pass_on(team *crew, const reader *from, const array_header *array, const block *wanted) {
+static tenfold_status read_and_pass_on(team *crew, reader *from, const array_header *array, const block *wanted) {
     SCOPED_POOL(scratch);
-    stream flow;
-    TRY(stream_create(&scratch, crew, array, crew->all.size, &flow));
-    while (stream_next(&flow)) {
+    relay flow;
+    TRY(relay_create(&scratch, crew, array, crew->all.size, &flow));
+    while (relay_next(&flow)) {
         TRY(read_tile(from, flow.first, &flow.tile));
-        TRY(stream_deliver(&flow, wanted));
+        TRY(relay_deliver(&flow, wanted));
     }
     return TENFOLD_OK;
 }
@@ -77,28 +60,79 @@ static tenfold_status read_and_pass_on(team *crew, const reader *from, const arr
 tenfold_status flat_read(team *crew, const char *path, const array_header *array, flat_array place,
                          const block *wanted) {
     SCOPED_POOL(scratch);
-    reader from = {.place = place};
-    int64_t file_bytes = 0;
-    int64_t most = stream_tile_capacity(array);
+    reader from;
     int64_t run = run_length(array, &wanted->box);
     bool scattered = run * place.stored.bytes < SHORTEST_RUN_BYTES && box_size(&wanted->box) > 16 * run;
-    TRY(file_open_to_read(&scratch, path, &from.descriptor, &file_bytes));
-    TRY(pool_allocate(&scratch, encoding_is_native(place.stored) ? 0 : most, place.stored.bytes, &from.raw));
+    TRY(open_reader(&scratch, path, array, place, &from));
     TRY(team_any(crew, &scattered));
-    return scattered ? read_and_pass_on(crew, &from, array, wanted) : read_own_runs(&from, array, most, wanted);
+    return scattered ? read_and_pass_on(crew, &from, array, wanted)
+                     : read_in_runs(array, read_tile, &from, wanted, &crew->reading);
 }
 
 tenfold_status flat_read_only_array(const archive *file, int index, const block *wanted) {
     return flat_read(file->team, file->path, &file->arrays[index], *(const flat_array *)file->state, wanted);
 }
 
+static tenfold_status open_pieces(pool *owner, const piece_reader *pieces, void **handle) {
+    reader *from = NULL;
+    TRY(POOL_NEW(owner, 1, &from));
+    *handle = from;
+    return open_reader(owner, pieces->file->path, pieces->array, *(const flat_array *)pieces->state, from);
+}
+
+void flat_pieces(const flat_array *place, piece_reader *pieces) {
+    pieces->open = open_pieces;
+    pieces->read_tile = read_tile;
+    pieces->state = place;
+}
+
+tenfold_status flat_pieces_of_only_array(pool *owner, piece_reader *pieces) {
+    (void)owner;
+    flat_pieces(pieces->file->state, pieces);
+    return TENFOLD_OK;
+}
+
+typedef struct slab_writer {
+    int descriptor;
+    int64_t offset;
+    const held_array *array;
+} slab_writer;
+
+/* Each process writes the runs of its own part. */
+static tenfold_status write_slab(const slab *part, void *job) {
+    SCOPED_POOL(scratch);
+    const slab_writer *to = job;
+    array_header header = to->array->header;
+    block held = slab_block(part);
+    header.order = held.box.order; /* MATLAB's column is a vector here */
+    if (header.type != held.type) held = mat_part_of(&held, to->array->part);
+    box whole = box_whole(header.order, header.shape);
+    block in_file = block_over(header.type, header.storage, &whole, NULL);
+    int64_t bytes = dtype_bytes(header.type);
+    int64_t most = min64(relay_tile_capacity(&header), run_length(&header, &held.box));
+    tiling runs = tiling_of(&held.box, header.storage, most);
+    void *buffer = NULL;
+    TRY(pool_allocate(&scratch, most, bytes, &buffer));
+    for (int64_t i = 0; i < runs.count; i++) {
+        box place = tiling_tile(&runs, i);
+        block run = block_over(header.type, header.storage, &place, buffer);
+        block_copy(&run, &held);
+        TRY(file_write(to->descriptor, to->offset + block_offset(&in_file, place.start) * bytes,
+                       box_size(&place) * bytes, buffer));
+    }
+    return TENFOLD_OK;
+}
+
 static tenfold_status write_array(team *crew, int descriptor, int64_t offset, const held_array *array) {
     SCOPED_POOL(scratch);
     int64_t bytes = dtype_bytes(array->header.type);
-    stream flow;
-    TRY(stream_create(&scratch, crew, &array->header, crew->all.size, &flow));
-    while (stream_next(&flow)) {
-        TRY(stream_collect(&flow, &array->held));
+    relay flow;
+    if (array->streamed)
+        return slabs_visit(*array->streamed, (pass_wishes){.written_in = &array->header.storage}, write_slab,
+                           &(slab_writer){descriptor, offset, array});
+    TRY(relay_create(&scratch, crew, &array->header, crew->all.size, &flow));
+    while (relay_next(&flow)) {
+        TRY(relay_collect(&flow, &array->held));
         TRY(file_write(descriptor, offset + flow.first * bytes, box_size(&flow.tile.box) * bytes, flow.tile.data));
     }
     return TENFOLD_OK;

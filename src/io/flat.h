@@ -1,8 +1,8 @@
 /* An array that lies whole at some offset of a file, read and written by all processes at once. */
 #pragma once
 
-#include "io/archive.h"
 #include "io/encoding.h"
+#include "io/pieces.h"
 
 typedef struct flat_array {
     int64_t offset;
@@ -20,3 +20,8 @@ MUST_CHECK tenfold_status flat_read_only_array(const archive *file, int index, c
 /* Writes each array at its offset, in its header's type and order, and leaves the other bytes alone. */
 MUST_CHECK tenfold_status flat_write(team *crew, const char *path, int count, const held_array *arrays,
                                      const int64_t *offsets);
+
+/* Completes a reader of the array at that place, which must outlive it. */
+void flat_pieces(const flat_array *place, piece_reader *pieces);
+/* The `find_pieces` that goes with flat_read_only_array. */
+MUST_CHECK tenfold_status flat_pieces_of_only_array(pool *owner, piece_reader *pieces);

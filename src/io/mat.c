@@ -44,7 +44,7 @@ held_array mat_array_of(const held_array *array) {
 block mat_part_of(const block *a, int part) {
     block view = *a;
     view.type = dtype_of(false, dtype_is_single(a->type));
-    if (box_size(&a->box) > 0) view.data = dtype_advance(view.type, a->data, part);
+    if (a->data && box_size(&a->box) > 0) view.data = dtype_advance(view.type, a->data, part);
     for (int n = 0; n < a->box.order; n++) view.stride[n] *= dtype_parts(a->type);
     return view;
 }

@@ -58,7 +58,8 @@ static tenfold_status lay_out_array(cursor *at, const held_array *given, archive
     int64_t bytes = size_product(array.header.order, array.header.shape) * dtype_bytes(array.header.type);
     for (int part = 0; part < dtype_parts(type); part++) {
         offsets[parts->count] = at->offset + TAG_BYTES;
-        parts->arrays[parts->count++] = (held_array){array.header, mat_part_of(&array.held, part)};
+        parts->arrays[parts->count++] =
+            (held_array){array.header, mat_part_of(&array.held, part), array.streamed, part};
         TRY(put_element(at, is_single ? MI_SINGLE : MI_DOUBLE, bytes, NULL));
     }
     return end_variable(at, start);

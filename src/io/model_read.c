@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "dist/memory.h"
 #include "io/model_file.h"
 
 /* A model's arrays in an archive. */

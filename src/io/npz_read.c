@@ -3,16 +3,18 @@
 #include <string.h>
 #include <zip.h>
 
+#include "dist/collectives.h"
 #include "io/flat.h"
 #include "io/format.h"
 #include "io/npy_header.h"
-#include "io/stream.h"
+#include "io/relay.h"
 
 /* An entry that is open and read up to its values. */
 typedef struct entry {
     zip_file_t *source;
     array_header array;
     encoding stored;
+    int64_t header_bytes;
     void *raw; /* room for one tile as it is stored */
 } entry;
 
@@ -51,6 +53,7 @@ static tenfold_status open_entry(pool *owner, zip_t *zip, int index, entry *resu
     TRY(npy_header_length(text, &length));
     TRY(read_bytes(result->source, length - NPY_PREFIX_BYTES, text + NPY_PREFIX_BYTES));
     TRY(npy_header_parse(text, &result->array, &result->stored));
+    result->header_bytes = length;
     bool has_size = !*result->array.flaw || result->stored.kind == 'U' || result->stored.kind == 'S';
     return has_size ? flat_check_size(&result->array, result->stored, (int64_t)facts.size - length) : TENFOLD_OK;
 }
@@ -80,17 +83,20 @@ static tenfold_status list_entry(pool *owner, zip_t *zip, int index, const char 
     return is_text && strcmp(array->name, "meta") == 0 ? read_meta(owner, &found, file) : TENFOLD_OK;
 }
 
-static tenfold_status list_entries(pool *owner, archive *file) {
+static tenfold_status open_zip(pool *owner, const char *path, zip_t **zip) {
     int code = 0;
-    zip_t *zip = zip_open(file->path, ZIP_RDONLY, &code);
-    if (!zip) {
-        zip_error_t error;
-        zip_error_init_with_code(&error, code);
-        status_set_message("the .npz file is cut short or damaged: %s", zip_error_strerror(&error));
-        zip_error_fini(&error);
-        return code == ZIP_ER_MEMORY ? TENFOLD_FAILED : TENFOLD_INVALID;
-    }
-    TRY(pool_defer(owner, close_zip, zip));
+    *zip = zip_open(path, ZIP_RDONLY, &code);
+    if (*zip) return pool_defer(owner, close_zip, *zip);
+    zip_error_t error;
+    zip_error_init_with_code(&error, code);
+    status_set_message("the .npz file is cut short or damaged: %s", zip_error_strerror(&error));
+    zip_error_fini(&error);
+    return code == ZIP_ER_MEMORY ? TENFOLD_FAILED : TENFOLD_INVALID;
+}
+
+static tenfold_status list_entries(pool *owner, archive *file) {
+    zip_t *zip = NULL;
+    TRY(open_zip(owner, file->path, &zip));
     file->state = zip;
     file->count = (int)zip_get_num_entries(zip, 0);
     TRY(POOL_NEW(owner, file->count, &file->arrays));
@@ -118,8 +124,8 @@ static tenfold_status read_entry(const archive *file, int index, const block *wa
     bool is_reader = team_is_root(file->team);
     entry from = {0};
     if (is_reader) TRY(open_entry(&scratch, file->state, index, &from));
-    TRY(pool_allocate(&scratch, stream_tile_capacity(array), from.stored.bytes, &from.raw));
-    TRY(stream_from_root(file->team, array, read_tile, &from, wanted));
+    TRY(pool_allocate(&scratch, relay_tile_capacity(array), from.stored.bytes, &from.raw));
+    TRY(relay_from_root(file->team, array, read_tile, &from, wanted));
     return is_reader ? check_end(from.source) : TENFOLD_OK;
 }
 
@@ -127,9 +133,83 @@ static tenfold_status read_npz(const archive *file, int index, const block *want
     return status_about(file->arrays[index].name, team_agree(file->team, read_entry(file, index, wanted)));
 }
 
+/* One process's own way through an entry. */
+typedef struct cursor {
+    const piece_reader *pieces;
+    zip_t *zip;
+    pool memory; /* of the entry */
+    entry at;
+    int64_t next; /* the element that it would read */
+} cursor;
+
+static tenfold_status rewind_cursor(cursor *c) {
+    const array_header *array = c->pieces->array;
+    pool_release(&c->memory);
+    c->next = 0;
+    TRY(open_entry(&c->memory, c->zip, (int)(array - c->pieces->file->arrays), &c->at));
+    return pool_allocate(&c->memory, relay_tile_capacity(array), c->at.stored.bytes, &c->at.raw);
+}
+
+static tenfold_status open_cursor(pool *owner, const piece_reader *pieces, void **handle) {
+    cursor *c = NULL;
+    TRY(POOL_NEW(owner, 1, &c));
+    *handle = c;
+    c->pieces = pieces;
+    TRY(open_zip(owner, pieces->file->path, &c->zip));
+    TRY(pool_enclose(owner, &c->memory));
+    return rewind_cursor(c);
+}
+
+static tenfold_status read_up_to(cursor *c, int64_t first) {
+    if (first < c->next) TRY(rewind_cursor(c));
+    for (int64_t count = 0; c->next < first; c->next += count) {
+        count = min64(first - c->next, relay_tile_capacity(c->pieces->array));
+        TRY(read_bytes(c->at.source, count * c->at.stored.bytes, c->at.raw));
+    }
+    return TENFOLD_OK;
+}
+
+/* libzip can seek only in an entry that is not compressed. */
+static tenfold_status seek_and_read(void *handle, int64_t first, const block *tile) {
+    cursor *c = handle;
+    if (c->pieces->is_sequential)
+        TRY(read_up_to(c, first));
+    else if (zip_fseek(c->at.source, c->at.header_bytes + first * c->at.stored.bytes, SEEK_SET) != 0)
+        return INVALID("is damaged: %s", zip_file_strerror(c->at.source));
+    c->next = first + box_size(&tile->box);
+    return read_tile(&c->at, first, tile);
+}
+
+static tenfold_status verify_entry(const piece_reader *pieces) {
+    SCOPED_POOL(scratch);
+    int64_t size = size_product(pieces->array->order, pieces->array->shape);
+    cursor *c = NULL;
+    TRY(open_cursor(&scratch, pieces, (void **)&c));
+    while (c->next < size) {
+        TRY(read_up_to(c, min64(size, c->next + relay_tile_capacity(pieces->array))));
+        reading_advance(&pieces->file->team->reading, c->next, size);
+    }
+    return check_end(c->at.source);
+}
+
+static tenfold_status find_pieces(pool *owner, piece_reader *pieces) {
+    (void)owner;
+    const archive *file = pieces->file;
+    zip_stat_t facts = {.comp_method = ZIP_CM_STORE};
+    if (team_is_root(file->team) &&
+        zip_stat_index(file->state, (zip_uint64_t)(pieces->array - file->arrays), 0, &facts))
+        return INVALID("%s", zip_strerror(file->state));
+    pieces->is_sequential = facts.comp_method != ZIP_CM_STORE;
+    pieces->open = open_cursor;
+    pieces->read_tile = seek_and_read;
+    pieces->verify = verify_entry;
+    return team_any(file->team, &pieces->is_sequential);
+}
+
 tenfold_status npz_open(pool *owner, const tenfold_options *options, archive *file) {
     (void)options;
     file->read = read_npz;
+    file->find_pieces = find_pieces;
     if (team_is_root(file->team)) TRY(list_entries(owner, file));
     return archive_share_headers(owner, file);
 }

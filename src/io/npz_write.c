@@ -5,7 +5,8 @@
 
 #include "io/format.h"
 #include "io/npy_header.h"
-#include "io/stream.h"
+#include "io/relay.h"
+#include "io/replace.h"
 
 typedef struct source {
     team *team;
@@ -13,15 +14,15 @@ typedef struct source {
     char *head;
     int64_t head_bytes, total_bytes;
     pool memory;
-    stream flow;
+    relay flow;
     const char *unread;
     int64_t unread_bytes;
     tenfold_status *status; /* of the whole archive's collectives */
 } source;
 
 static tenfold_status refill(source *from) {
-    if (!from->array || !stream_next(&from->flow)) return TENFOLD_OK;
-    TRY(stream_collect(&from->flow, &from->array->held));
+    if (!from->array || !relay_next(&from->flow)) return TENFOLD_OK;
+    TRY(relay_collect(&from->flow, &from->array->held));
     from->unread = from->flow.tile.data;
     from->unread_bytes = box_size(&from->flow.tile.box) * dtype_bytes(from->flow.tile.type);
     return TENFOLD_OK;
@@ -43,7 +44,7 @@ static zip_int64_t serve_libzip(void *state, void *data, zip_uint64_t length, zi
     case ZIP_SOURCE_OPEN:
         from->unread = from->head;
         from->unread_bytes = from->head_bytes;
-        if (from->array) *from->status = stream_create(&from->memory, from->team, &from->array->header, 1, &from->flow);
+        if (from->array) *from->status = relay_create(&from->memory, from->team, &from->array->header, 1, &from->flow);
         return *from->status == TENFOLD_OK ? 0 : -1;
     case ZIP_SOURCE_READ:
         return serve_bytes(from, data, (int64_t)length);
@@ -80,6 +81,14 @@ static tenfold_status make_head(pool *owner, const char *text, source *entry) {
     return TENFOLD_OK;
 }
 
+/* Takes over `bytes`, which is NULL if it could not be made. */
+static tenfold_status add_source(zip_t *zip, const char *file_name, zip_source_t *bytes) {
+    zip_int64_t index = bytes ? zip_file_add(zip, file_name, bytes, ZIP_FL_ENC_UTF_8) : -1;
+    if (index < 0) zip_source_free(bytes);
+    if (index >= 0 && zip_set_file_compression(zip, (zip_uint64_t)index, ZIP_CM_STORE, 0) == 0) return TENFOLD_OK;
+    return FAILED("writing failed: %s", zip_strerror(zip));
+}
+
 static tenfold_status add_entry(pool *owner, zip_t *zip, const char *name, const char *text, source like) {
     source *entry = NULL;
     char *file_name = NULL;
@@ -87,11 +96,7 @@ static tenfold_status add_entry(pool *owner, zip_t *zip, const char *name, const
     *entry = like;
     TRY(make_head(owner, text, entry));
     TRY(pool_format(owner, &file_name, "%s.npy", name));
-    zip_source_t *bytes = zip_source_function(zip, serve_libzip, entry);
-    zip_int64_t index = bytes ? zip_file_add(zip, file_name, bytes, ZIP_FL_ENC_UTF_8) : -1;
-    if (index < 0) zip_source_free(bytes);
-    if (index >= 0 && zip_set_file_compression(zip, (zip_uint64_t)index, ZIP_CM_STORE, 0) == 0) return TENFOLD_OK;
-    return FAILED("writing failed: %s", zip_strerror(zip));
+    return add_source(zip, file_name, zip_source_function(zip, serve_libzip, entry));
 }
 
 static tenfold_status fill_and_close(pool *owner, team *crew, zip_t *zip, const archive_contents *contents) {
@@ -115,13 +120,32 @@ static tenfold_status write_on_root(team *crew, const char *path, const archive_
     return status;
 }
 
+/* Slabs do not come in the file's order, so they are written as a .npy file first, which libzip then takes in. */
+static tenfold_status write_streamed(team *crew, const char *path, const archive_contents *contents) {
+    SCOPED_POOL(scratch);
+    replacement *plain = NULL;
+    char *name = NULL;
+    int code = 0;
+    TRY(replacement_begin(&scratch, crew, path, &plain));
+    TRY(team_agree(crew, npy_write(crew, plain->temporary, contents)));
+    if (!team_is_root(crew)) return TENFOLD_OK;
+    TRY(pool_format(&scratch, &name, "%s.npy", contents->arrays->header.name));
+    zip_t *zip = zip_open(path, ZIP_CREATE | ZIP_TRUNCATE, &code);
+    if (!zip) return FAILED("writing failed: libzip's error %d", code);
+    tenfold_status status = add_source(zip, name, zip_source_file(zip, plain->temporary, 0, 0));
+    if (status == TENFOLD_OK && zip_close(zip) != 0) status = FAILED("writing failed: %s", zip_strerror(zip));
+    if (status != TENFOLD_OK) zip_discard(zip);
+    return status;
+}
+
 tenfold_status npz_write(team *crew, const char *path, const archive_contents *contents) {
+    if (contents->arrays->streamed) return write_streamed(crew, path, contents);
     if (team_is_root(crew)) return write_on_root(crew, path, contents);
     for (const held_array *array = contents->arrays; array < contents->arrays + contents->count; array++) {
         SCOPED_POOL(scratch);
-        stream flow;
-        TRY(stream_create(&scratch, crew, &array->header, 1, &flow));
-        while (stream_next(&flow)) TRY(stream_collect(&flow, &array->held));
+        relay flow;
+        TRY(relay_create(&scratch, crew, &array->header, 1, &flow));
+        while (relay_next(&flow)) TRY(relay_collect(&flow, &array->held));
     }
     return TENFOLD_OK;
 }

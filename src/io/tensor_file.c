@@ -75,23 +75,27 @@ tenfold_status tensor_file_choose(const archive *file, const tenfold_options *op
     return status_about(file->path, choose_array(file, options, array, type));
 }
 
-tenfold_status tensor_file_read(pool *owner, team *crew, const char *path, const tenfold_options *options,
-                                tensor *result) {
-    SCOPED_POOL(scratch);
-    archive file;
-    const array_header *array = NULL;
-    tenfold_dtype type = TENFOLD_FLOAT64;
-    layout on;
-    TRY(archive_open(&scratch, crew, path, options, &file));
-    TRY(tensor_file_choose(&file, options, &array, &type));
-    memory_order storage = array->storage;
-    if (option_given(options, "order")) storage = option_is(options, "order", "F") ? FORTRAN_ORDER : C_ORDER;
-    TRY(layout_choose(crew, options, array->order, array->shape, storage, &on));
-    TRY(status_about(path, tensor_create_checked(owner, &on, type, storage, result)));
-    return archive_read(&file, array, &result->local);
+tenfold_status tensor_file_open(pool *owner, team *crew, const char *path, const tenfold_options *options,
+                                tensor_file **result) {
+    char *own_path = NULL;
+    TRY(POOL_NEW(owner, 1, result));
+    tensor_file *file = *result;
+    TRY(pool_format(owner, &own_path, "%s", path));
+    TRY(archive_open(owner, crew, own_path, options, &file->archive));
+    TRY(tensor_file_choose(&file->archive, options, &file->array, &file->type));
+    file->storage = file->array->storage;
+    if (option_given(options, "order")) file->storage = option_is(options, "order", "F") ? FORTRAN_ORDER : C_ORDER;
+    return pieces_find(owner, &file->archive, file->array, &file->pieces);
 }
 
 tenfold_status tensor_file_write(const tensor *x, const char *path) {
     held_array array = held_array_of("X", x->layout.order, x->layout.shape, x->local.type, &x->local, true);
     return archive_write(x->layout.team, path, NULL, &(archive_contents){1, &array, NULL});
+}
+
+tenfold_status tensor_file_write_slabs(slabs x, const char *path) {
+    tensor outline = tensor_outline(x.layout, x.type, x.storage);
+    held_array array = held_array_of("X", x.layout->order, x.layout->shape, x.type, &outline.local, true);
+    array.streamed = &x;
+    return archive_write(x.layout->team, path, NULL, &(archive_contents){1, &array, NULL});
 }

@@ -1,14 +1,24 @@
 /* Tensors in files. */
 #pragma once
 
-#include "io/archive.h"
-#include "tensor/tensor.h"
+#include "io/pieces.h"
 
 /* The array that the option "dataset" names, or else the one that can be meant, and the type to compute it in. */
 MUST_CHECK tenfold_status tensor_file_choose(const archive *file, const tenfold_options *options,
                                              const array_header **array, tenfold_dtype *type);
 
-/* Both are collective. */
-MUST_CHECK tenfold_status tensor_file_read(pool *owner, team *crew, const char *path, const tenfold_options *options,
-                                           tensor *result);
+/* An open file, and the tensor that the options ask of it. */
+typedef struct tensor_file {
+    archive archive;
+    const array_header *array;
+    piece_reader pieces;
+    tenfold_dtype type;
+    memory_order storage;
+} tensor_file;
+
+/* All are collective. */
+MUST_CHECK tenfold_status tensor_file_open(pool *owner, team *crew, const char *path, const tenfold_options *options,
+                                           tensor_file **result);
 MUST_CHECK tenfold_status tensor_file_write(const tensor *x, const char *path);
+/* In one pass. */
+MUST_CHECK tenfold_status tensor_file_write_slabs(slabs x, const char *path);

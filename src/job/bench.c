@@ -60,7 +60,7 @@ tenfold_status bench_job(pool *owner, team *crew, tenfold_kind kind, const tenfo
     SCOPED_POOL(scratch);
     tenfold_options for_solver = options_after_planting(options);
     decomposition job = {false, kind, &for_solver, NULL, watcher};
-    tenfold_tensor source = {.name = "the generated tensor"};
+    source planted = source_in_memory(&scratch, "the generated tensor");
     model unused;
     json_t *fitted = NULL;
     double began = clock_seconds();
@@ -69,14 +69,14 @@ tenfold_status bench_job(pool *owner, team *crew, tenfold_kind kind, const tenfo
     TRY(refuse_if_too_large(crew, kind, options));
     {
         SCOPED_POOL(truth);
-        TRY(plant_tensor(&scratch, &truth, crew, kind, options, &source.x, &unused));
+        TRY(plant_tensor(&scratch, &truth, crew, kind, options, &planted.x, &unused));
     }
-    TRY(tensor_find_facts(&source.x, &source.facts));
+    TRY(source_survey(&planted));
     TRY(team_agree(crew, TENFOLD_OK)); /* so that all clocks start together */
 
     meter before = *crew->spent;
     double generated = clock_seconds();
-    TRY(decompose(&scratch, &source, &job, &unused, &fitted));
+    TRY(decompose(&scratch, &planted, &job, &unused, &fitted));
     TRY(summarise_spending(crew, &before, clock_seconds() - generated, fitted));
     TRY(json_put(fitted, "command", json_string("bench")));
     TRY(json_put(fitted, "kind", json_string(kind_name(kind))));

@@ -20,7 +20,7 @@ static bool shapes_agree(const layout *has, const layout *needs, const plan *job
     return agree;
 }
 
-static tenfold_status check_start(const model *start, const model_size *size, const tensor *x, const plan *job) {
+static tenfold_status check_start(const model *start, const model_size *size, const dataset *x, const plan *job) {
     const layout *has = &start->layout;
     const layout *needs = &x->layout;
     bool both_block_terms = start->size.kind >= TENFOLD_BTD && size->kind >= TENFOLD_BTD;
@@ -32,7 +32,7 @@ static tenfold_status check_start(const model *start, const model_size *size, co
     if (size->kind == TENFOLD_CP && start->size.terms != size->terms)
         return INVALID("has a rank of %" PRId64 ", not %" PRId64, start->size.terms, size->terms);
     if (!model_sizes_equal(&start->size, size, has->order)) return INVALID("has other ranks than those asked for");
-    if (dtype_is_complex(start->type) && !dtype_is_complex(x->local.type))
+    if (dtype_is_complex(start->type) && !dtype_is_complex(x->type))
         return INVALID("is complex, and the tensor is real");
     return TENFOLD_OK;
 }
@@ -49,14 +49,14 @@ static tenfold_status resize_free_modes(pool *owner, const layout *needs, model 
 
 static tenfold_status take_start(run *r, model given, const char *name, const model_size *size) {
     SCOPED_POOL(scratch);
-    const tensor *x = &r->data.x;
+    const dataset *x = r->data;
     model *start = NULL;
     TRY(status_about(name, check_start(&given, size, x, r->plan)));
     TRY(resize_free_modes(&scratch, &x->layout, &given));
     TRY(POOL_NEW(r->section.owner, 1, &start));
     given.size.kind = size->kind;
-    TRY(model_move(r->section.owner, &given, NULL, x->local.type, &x->layout, start));
-    model_shift(start, -r->data.exponent);
+    TRY(model_move(r->section.owner, &given, NULL, x->type, &x->layout, start));
+    model_shift(start, -r->data->exponent);
     r->start = start;
     return TENFOLD_OK;
 }
@@ -97,40 +97,48 @@ static tenfold_status diagnose(run *r) {
                      r->rules.max_iterations);
 }
 
-static tenfold_status add_seconds(json_t *summary, const tenfold_tensor *source, double began, const meter *before) {
-    const meter *spent = source->x.layout.team->spent;
+static tenfold_status add_seconds(json_t *summary, const source *from, double began, const meter *before) {
+    const meter *spent = from->x.layout.team->spent;
     return json_put(summary, "seconds",
-                    json_pack("{sfsfsfsf}", "read", source->read_seconds, "solve", clock_seconds() - began, "contract",
+                    json_pack("{sfsfsfsf}", "read", from->read_seconds, "solve", clock_seconds() - began, "contract",
                               spent->contract_seconds - before->contract_seconds, "communicate",
                               spent->communicate_seconds - before->communicate_seconds));
 }
 
-tenfold_status decompose(pool *owner, tenfold_tensor *source, const decomposition *asked, model *result,
-                         json_t **summary) {
+static tenfold_status run_plan(pool *owner, dataset *data, const plan *job, const model *start, watch w, model *result,
+                               json_t **summary) {
     SCOPED_POOL(scratch);
-    const tensor *x = &source->x;
-    meter before = *x->layout.team->spent;
-    watch w = {.observer = asked->observer, .began = clock_seconds()};
-    plan job;
-    dataset data;
     run *r = NULL;
-    if (option_given(asked->options, "processes")) return INVALID("--processes is for --dry-run");
-    TRY(request_plan(&scratch,
-                     &(request){asked->chooses_rank, asked->kind, asked->options, x->local.type, x->layout.order,
-                                x->layout.shape, asked->start != NULL},
-                     &job));
-    TRY(dataset_open(&scratch, source, &data));
-    TRY(cost_check_memory(&data.x, &job));
-    TRY(dataset_check_signal(&data, source->name));
-    TRY(run_create(&scratch, &data, &job, job.rules, &r));
-    if (job.has_start) TRY(take_users_start(r, asked->start));
+    if (job->has_start) TRY(data_survey(data));
+    TRY(data_check_signal(data));
+    TRY(run_create(&scratch, data, job, job->rules, &r));
+    if (job->has_start) TRY(take_users_start(r, start));
     tenfold_status status = solve_watched(r, &w);
     if (status != RUN_STOPPED) TRY(status);
     r->team->work.poll = NULL;
     if (run_leader(r)) TRY(fit_confirm(run_leader(r)));
     if (status == TENFOLD_OK) TRY(diagnose(r));
     TRY(watch_end(&w));
+    data_release_cache(data);
     TRY(run_final_model(owner, r, result));
-    TRY(summarise_run(owner, r, result, w.stop, summary));
-    return add_seconds(*summary, source, w.began, &before);
+    return summarise_run(owner, r, result, w.stop, summary);
+}
+
+tenfold_status decompose(pool *owner, source *from, const decomposition *asked, model *result, json_t **summary) {
+    SCOPED_POOL(scratch);
+    const layout *on = &from->x.layout;
+    meter before = *on->team->spent;
+    watch w = {.observer = asked->observer, .began = clock_seconds()};
+    request wanted = {asked->chooses_rank, asked->kind, asked->options,      from->x.local.type,
+                      on->order,           on->shape,   asked->start != NULL};
+    plan job;
+    dataset *data = NULL;
+    if (option_given(asked->options, "processes")) return INVALID("--processes is for --dry-run");
+    TRY(request_plan(&scratch, &wanted, &job));
+    on->team->memory_limit = job.memory_limit;
+    TRY(dataset_open(&scratch, from, (data_use){cost_least_workspace(from, &job), true}, &data));
+    tenfold_status status = run_plan(owner, data, &job, asked->start, w, result, summary);
+    if (status == DATA_SURPRISED) status = run_plan(owner, data, &job, asked->start, w, result, summary);
+    TRY(status);
+    return add_seconds(*summary, from, w.began, &before);
 }

@@ -13,5 +13,5 @@ typedef struct decomposition {
 } decomposition;
 
 /* Collective. The model is in normal form and the tensor's units. */
-MUST_CHECK tenfold_status decompose(pool *owner, tenfold_tensor *source, const decomposition *asked, model *result,
+MUST_CHECK tenfold_status decompose(pool *owner, source *from, const decomposition *asked, model *result,
                                     json_t **summary);

@@ -18,7 +18,7 @@ static double norm_of(const terms *all, int64_t j) {
 }
 
 static bool has_collapsed(const terms *all, int64_t j) {
-    return norm_of(all, j) <= dtype_epsilon(all->run->data.x.local.type) * all->run->data.norm;
+    return norm_of(all, j) <= dtype_epsilon(all->run->data->type) * all->run->data->norm;
 }
 
 /* Either the term dwarfs the whole model, or it matters and has a partner with which it sums to much less than either:

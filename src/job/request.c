@@ -45,6 +45,7 @@ static plan read_options(const request *asked) {
                 .rules = stop_rules_of(options),
                 .given_rule = first_rule_given(options),
                 .time_limit = option_real(options, "time-limit"),
+                .memory_limit = option_bytes(options, "memory"),
                 .checkpoint = option_text(options, "checkpoint"),
                 .checkpoint_every = option_real(options, "checkpoint-every")};
     memcpy(job.shape, asked->shape, (size_t)asked->order * sizeof *job.shape);

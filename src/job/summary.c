@@ -17,14 +17,14 @@ static tenfold_status summarise_fit(json_t *summary, const run *r, const char *i
 }
 
 tenfold_status summarise_run(pool *owner, const run *r, const model *m, const char *interruption, json_t **summary) {
-    const tensor *x = &r->data.x;
     const char *key = NULL;
     json_t *value = NULL;
     TRY(json_own(owner, json_pack("{ss}", "command", r->plan->command), summary));
-    TRY(summarise_shape(*summary, &x->layout, x->local.type));
-    TRY(json_put(*summary, "missing", json_integer(r->data.missing)));
+    TRY(summarise_shape(*summary, &r->data->layout, r->data->type));
+    TRY(json_put(*summary, "missing", json_integer(r->data->missing)));
     TRY(json_put(*summary, "method", json_string(r->plan->method_name)));
-    TRY(summarise_grid(*summary, &x->layout));
+    TRY(summarise_grid(*summary, &r->data->layout));
+    TRY(summarise_storage(*summary, r->data->source));
     TRY(summarise_size(*summary, m));
     TRY(summarise_fit(*summary, r, interruption));
     json_object_foreach(r->summary, key, value) TRY(json_put(*summary, key, json_incref(value)));

@@ -4,7 +4,7 @@
 #include "solve/driver/run.h"
 
 /* The final model `m`, its fit and the solver's own keys: all but the times. `interruption` is what
- * stopped the run before its rules did, or NULL. */
+ * stopped the run before its rules did, or NULL. Collective. */
 MUST_CHECK tenfold_status summarise_run(pool *owner, const run *r, const model *m, const char *interruption,
                                         json_t **summary);
 /* What a model file records of its making. */

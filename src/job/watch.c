@@ -16,7 +16,7 @@ static bool observer_stops(const watch *w, double now) {
     const fit *f = r->current;
     tenfold_progress progress = {
         w->phase, f ? f->history.count : 0, r->rules.max_iterations, f ? f->error : NAN, NAN, now - w->began};
-    if (f && f->method->shows_loss) progress.loss = pow(ldexp(f->error * r->data.norm, r->data.exponent), 2) / 2;
+    if (f && f->method->shows_loss) progress.loss = pow(ldexp(f->error * r->data->norm, r->data->exponent), 2) / 2;
     return w->observer.callback(&progress, w->observer.user_data) != 0;
 }
 
@@ -24,7 +24,9 @@ static bool observer_stops(const watch *w, double now) {
  * output and end. */
 static bool is_out_of_time(const watch *w, double now) {
     double limit = w->run->plan->time_limit;
-    double reserve = 2 * w->longest_wait + 2 * w->longest_save + fmin(0.1 * limit, 0.5) + fmin(0.02 * limit, 60);
+    double longest_step = fmax(w->longest_wait, w->run->team->spent->longest_pass);
+    double reserve =
+        w->longest_wait + longest_step + 2 * w->longest_save + fmin(0.1 * limit, 0.5) + fmin(0.02 * limit, 60);
     return limit > 0 && now - w->began + reserve >= limit;
 }
 
@@ -35,7 +37,6 @@ static tenfold_status save(watch *w) {
     model shown;
     json_t *summary = NULL;
     json_t *meta = NULL;
-    work_postpone_poll(w->run->team);
     if (leader && isnan(leader->error)) TRY(fit_confirm(leader));
     TRY(run_final_model(&scratch, w->run, &shown));
     TRY(summarise_run(&scratch, w->run, &shown, w->stop, &summary));

@@ -7,11 +7,11 @@
 #include "kernels/mask.h"
 
 /* What a careful pass finds. An element is missing if any part of it is NaN. */
-typedef struct survey {
+typedef struct magnitudes {
     double largest;  /* magnitude of a real or imaginary part, among the elements that are not missing */
     double smallest; /* the same, leaving out zeros; infinite if there is nothing else */
     int64_t missing;
-} survey;
+} magnitudes;
 
 typedef struct element_loops {
     /* to = from, converted; strides count elements. A real type takes the real part. */
@@ -31,7 +31,7 @@ typedef struct element_loops {
 
     /* Σ Re x */
     double (*real_sum)(int64_t count, const void *x);
-    survey (*inspect)(int64_t count, const void *x);
+    magnitudes (*inspect)(int64_t count, const void *x);
     /* Σ |scale x|² over the elements that are not missing. Adds the number of the others to `missing`. */
     double (*observed_squares)(int64_t count, const void *x, double scale, int64_t *missing);
     /* Sets the bits of the missing elements, and makes those elements 0. */

@@ -162,22 +162,43 @@ static int plan_copy(const block *to, const block *from, copy_loop *loops) {
     return depth;
 }
 
-static void run_copy(const copy_loop *loops, int depth, tenfold_dtype to_type, void *to, tenfold_dtype from_type,
-                     const void *from) {
-    copy_loop loop = loops[depth];
-    if (depth == 0) elements(to_type)->convert(loop.count, to, loop.to_stride, from_type, from, loop.from_stride);
-    for (int64_t i = 0; depth > 0 && i < loop.count; i++)
-        run_copy(loops, depth - 1, to_type, dtype_advance(to_type, to, i * loop.to_stride), from_type,
-                 dtype_advance(from_type, from, i * loop.from_stride));
+typedef void innermost_loop(copy_loop loop, tenfold_dtype to_type, void *to, tenfold_dtype from_type, const void *from);
+
+static void copy_elements(copy_loop loop, tenfold_dtype to_type, void *to, tenfold_dtype from_type, const void *from) {
+    elements(to_type)->convert(loop.count, to, loop.to_stride, from_type, from, loop.from_stride);
 }
 
-void block_copy(const block *to, const block *from) {
+static void add_elements(copy_loop loop, tenfold_dtype type, void *to, tenfold_dtype from_type, const void *from) {
+    int64_t run = loop.to_stride == 1 && loop.from_stride == 1 ? loop.count : 1;
+    for (int64_t i = 0; i < loop.count; i += run)
+        elements(type)->axpby(run, 1, dtype_advance(from_type, from, i * loop.from_stride), 1,
+                              dtype_advance(type, to, i * loop.to_stride));
+}
+
+static void run_loops(const copy_loop *loops, int depth, innermost_loop *innermost, tenfold_dtype to_type, void *to,
+                      tenfold_dtype from_type, const void *from) {
+    copy_loop loop = loops[depth];
+    if (depth == 0) innermost(loop, to_type, to, from_type, from);
+    for (int64_t i = 0; depth > 0 && i < loop.count; i++)
+        run_loops(loops, depth - 1, innermost, to_type, dtype_advance(to_type, to, i * loop.to_stride), from_type,
+                  dtype_advance(from_type, from, i * loop.from_stride));
+}
+
+static void combine_blocks(const block *to, const block *from, innermost_loop *innermost) {
     block target = block_part(to, &from->box);
     block source = block_part(from, &to->box);
     if (box_size(&target.box) == 0) return;
     copy_loop loops[MAX_ORDER];
     int depth = plan_copy(&target, &source, loops);
-    run_copy(loops, depth, target.type, target.data, source.type, source.data);
+    run_loops(loops, depth, innermost, target.type, target.data, source.type, source.data);
+}
+
+void block_copy(const block *to, const block *from) {
+    combine_blocks(to, from, copy_elements);
+}
+
+void block_add(const block *to, const block *from) {
+    combine_blocks(to, from, add_elements);
 }
 
 sandwich block_around(const block *a, int mode) {

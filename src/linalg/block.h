@@ -72,6 +72,8 @@ block block_slice(const block *a, const range *ranges);
 
 /* Copies and converts the elements that both blocks cover. */
 void block_copy(const block *to, const block *from);
+/* to += from over those elements. The two have the same type. */
+void block_add(const block *to, const block *from);
 
 /* A dense block as [left][depth][right], where `depth` is one mode's extent. */
 typedef struct sandwich {

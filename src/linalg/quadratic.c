@@ -22,6 +22,10 @@ tenfold_status quadratic_create(pool *owner, int64_t size, int64_t band, int64_t
     return TENFOLD_OK;
 }
 
+double quadratic_bytes(int64_t size, int64_t band) {
+    return (double)size * (6 + 2 * (double)(band + 1)) * sizeof(double);
+}
+
 static double magnitude(const quadratic *q, const double *number) {
     return q->parts == 1 ? fabs(number[0]) : sqrt(number[0] * number[0] + number[1] * number[1]);
 }

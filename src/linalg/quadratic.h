@@ -20,6 +20,8 @@ typedef struct quadratic {
 
 /* With H and g of zeros. */
 MUST_CHECK tenfold_status quadratic_create(pool *owner, int64_t size, int64_t band, int64_t parts, quadratic *result);
+/* What that takes. */
+double quadratic_bytes(int64_t size, int64_t band);
 
 /* H[i, j], for i ≤ j ≤ i + band. */
 static inline double *quadratic_entry(const quadratic *q, int64_t i, int64_t j) {

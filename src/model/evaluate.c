@@ -1,24 +1,24 @@
 #include "model/evaluate.h"
 
 #include "dist/collectives.h"
+#include "kernels/elements.h"
 #include "kernels/gaps.h"
 #include "model/tile_values.h"
 #include "tensor/product.h"
 
 enum { TILE_BYTES = 256 << 10 }; /* the values stay in a core's cache until they are used */
-enum { MOST_SLABS = 8 };
+enum { MOST_STRIPES = 8 };
 
 /* What is done with each tile of the tensor and the model's values there, which may be overwritten. */
 typedef struct tile_action {
     /* `offset` is the tile's place in the block. Returns a summand. */
     double (*apply)(const struct tile_action *action, const block *tile, const block *values, int64_t offset);
-    const dataset *data;
-    double momentum;
+    gap_rule gaps; /* with no slab, the tile is only written */
 } tile_action;
 
 typedef struct visit {
     const model *m;
-    const block *cores; /* in the tensor's type and order; for a large core, the values of the slab that is visited */
+    const block *cores; /* in the tensor's type and order; for a large core, the values of the stripe that is visited */
     const block *x;
     tile_action action;
     tiling tiles;
@@ -33,8 +33,8 @@ static tenfold_status visit_tiles(const visit *job, int64_t first, int64_t end, 
     for (int64_t i = first; i < end; i++) {
         box place = tiling_tile(&job->tiles, i);
         block tile = block_part(job->x, &place);
-        if (job->action.data && tile_suits_product(job->m, &tile)) {
-            TRY(tile_impute(job->m, job->cores, &memo, job->action.data, &tile, job->action.momentum, sum));
+        if (job->action.gaps.part && tile_suits_product(job->m, &tile)) {
+            TRY(tile_impute(job->m, job->cores, &memo, &job->action.gaps, &tile, sum));
             continue;
         }
         block values = block_over(tile.type, tile.storage, &place, buffer);
@@ -66,25 +66,25 @@ static tenfold_status visit_in_threads(const visit *job, double *sum) {
     return TENFOLD_OK;
 }
 
-/* One of `count` slabs into which every process cuts its rows of a mode. */
-typedef struct slab {
+/* One of `count` stripes into which every process cuts its rows of a mode. */
+typedef struct stripe {
     int mode;
     int64_t index, count;
-} slab;
+} stripe;
 
-/* The first slab of the slowest mode that is long enough, or else of the longest. */
-static slab choose_slabs(const layout *on, memory_order storage) {
-    slab best = {0};
+/* The first stripe of the slowest mode that is long enough, or else of the longest. */
+static stripe choose_stripes(const layout *on, memory_order storage) {
+    stripe best = {0};
     for (int axis = 0; axis < on->order; axis++) {
         int mode = axis_mode(storage, on->order, axis);
-        int64_t count = min64(MOST_SLABS, ceil_div(on->shape[mode], on->modes[mode].along.size));
-        if (count > best.count) best = (slab){mode, 0, count};
+        int64_t count = min64(MOST_STRIPES, ceil_div(on->shape[mode], on->modes[mode].along.size));
+        if (count > best.count) best = (stripe){mode, 0, count};
     }
     return best;
 }
 
-/* The slab's rows of all the processes, as a factor of their own. */
-static tenfold_status rows_of_slab(pool *owner, const factor *a, slab part, factor *result) {
+/* The stripe's rows of all the processes, as a factor of their own. */
+static tenfold_status rows_of_stripe(pool *owner, const factor *a, stripe part, factor *result) {
     const group *along = &a->rows.along;
     int64_t *bounds = NULL;
     TRY(POOL_NEW(owner, along->size + 1, &bounds));
@@ -99,12 +99,12 @@ static tenfold_status rows_of_slab(pool *owner, const factor *a, slab part, fact
     return TENFOLD_OK;
 }
 
-static tenfold_status expand_slab(pool *owner, const model *m, tensor core, slab part, block *values) {
+static tenfold_status expand_stripe(pool *owner, const model *m, tensor core, stripe part, block *values) {
     SCOPED_POOL(latest);
     const factor *whole = &m->factors[part.mode];
     int order = m->layout.order;
     factor rows;
-    TRY(rows_of_slab(owner, whole, part, &rows));
+    TRY(rows_of_stripe(owner, whole, part, &rows));
     for (unsigned done = 0; done + 1 != 1U << order;) {
         SCOPED_POOL(next);
         int mode = done ? cheapest_expansion(m->size.ranks, m->layout.shape, order, done) : part.mode;
@@ -119,15 +119,15 @@ static tenfold_status expand_slab(pool *owner, const model *m, tensor core, slab
     return TENFOLD_OK;
 }
 
-/* A large core is expanded by distributed mode products, a slab at a time so that the block is not held twice. */
-static tenfold_status visit_slabs(const model *m, const block *x, tile_action action, double *sum) {
+/* A large core is expanded by distributed mode products, a stripe at a time so that the block is not held twice. */
+static tenfold_status visit_stripes(const model *m, const block *x, tile_action action, double *sum) {
     SCOPED_POOL(scratch);
     tensor core = model_core(m, 0);
     if (core.local.type != x->type) TRY(block_convert(&scratch, &core.local, x->type, x->storage, &core.local));
-    for (slab part = choose_slabs(&m->layout, x->storage); part.index < part.count; part.index++) {
+    for (stripe part = choose_stripes(&m->layout, x->storage); part.index < part.count; part.index++) {
         SCOPED_POOL(own);
         block values;
-        TRY(expand_slab(&own, m, core, part, &values));
+        TRY(expand_stripe(&own, m, core, part, &values));
         int64_t unbroken = values.box.extent[part.mode] * block_around(x, part.mode).right;
         int64_t most = max64(1, min64(unbroken, TILE_BYTES / dtype_bytes(x->type)));
         TRY(visit_in_threads(&(visit){m, &values, x, action, tiling_of(&values.box, x->storage, most)}, sum));
@@ -138,7 +138,7 @@ static tenfold_status visit_slabs(const model *m, const block *x, tile_action ac
 static tenfold_status visit_block(const model *m, const block *x, tile_action action, double *sum) {
     SCOPED_POOL(scratch);
     block *cores = NULL;
-    if (m->core_layout) return visit_slabs(m, x, action, sum);
+    if (m->core_layout) return visit_stripes(m, x, action, sum);
     if (m->cores) TRY(POOL_NEW(&scratch, m->size.terms, &cores));
     for (int64_t term = 0; m->cores && term < m->size.terms; term++)
         TRY(block_convert(&scratch, &m->cores[term], x->type, x->storage, &cores[term]));
@@ -154,15 +154,15 @@ static double store_values(const tile_action *action, const block *tile, const b
 }
 
 static double compare_values(const tile_action *action, const block *tile, const block *values, int64_t offset) {
-    const gap_loops *loops = kernel_gap_loops(action->data->x.layout.team->cpu.kernel, tile->type);
-    const mask_word *mask = action->data->mask;
+    const slab *part = action->gaps.part;
+    const gap_loops *loops = kernel_gap_loops(part->x.layout.team->cpu.kernel, tile->type);
     int64_t count = box_size(&tile->box);
-    return action->data->keeps_zeros ? loops->impute(count, values->data, tile->data, mask, offset)
-                                     : loops->impute(count, tile->data, values->data, mask, offset);
+    return action->gaps.fills ? loops->impute(count, tile->data, values->data, part->mask, offset)
+                              : loops->impute(count, values->data, tile->data, part->mask, offset);
 }
 
 static double push_values(const tile_action *action, const block *tile, const block *values, int64_t offset) {
-    matrix_axpby(1 + action->momentum, block_as_row(tile), -action->momentum, block_as_row(values));
+    matrix_axpby(1 + action->gaps.momentum, block_as_row(tile), -action->gaps.momentum, block_as_row(values));
     return compare_values(action, tile, values, offset);
 }
 
@@ -171,15 +171,19 @@ tenfold_status model_reconstruct(const model *m, const tensor *x) {
     return visit_block(m, &x->local, (tile_action){.apply = store_values}, &unused);
 }
 
-tenfold_status model_residual(const model *m, const dataset *data, double *squares) {
-    *squares = 0;
-    TRY(tensor_announce_passes(&data->x, 1, (double)m->factors[0].local.columns));
-    TRY(visit_block(m, &data->x.local, (tile_action){compare_values, data, 0}, squares));
-    return team_total(m->layout.team, 1, squares);
+tenfold_status model_compare(const model *m, const slab *part, bool fills, double *squares) {
+    model own = model_of_slab(m, part);
+    return visit_block(&own, &part->x.local, (tile_action){compare_values, {part, fills, 0}}, squares);
 }
 
-tenfold_status model_fill_ahead(const model *earlier, const dataset *data, double momentum) {
+tenfold_status slab_fill(const slab *part, const filling *with) {
+    const block *own = &part->x.local;
     double unused = 0;
-    TRY(tensor_announce_passes(&data->x, 1, (double)earlier->factors[0].local.columns));
-    return visit_block(earlier, &data->x.local, (tile_action){push_values, data, .momentum = momentum}, &unused);
+    if (!with->model) {
+        elements(own->type)->set_missing(box_size(&own->box), own->data, part->mask, with->constant);
+        return TENFOLD_OK;
+    }
+    model view = model_of_slab(with->model, part);
+    tile_action action = {with->momentum != 0 ? push_values : compare_values, {part, true, with->momentum}};
+    return visit_block(&view, own, action, &unused);
 }

@@ -1,14 +1,21 @@
-/* A model's values beside a tensor's, computed tile by tile. The two have the same layout. All are collective. */
+/* A model's values beside a tensor's, computed tile by tile. The model is on the whole tensor's layout. All are
+ * collective. */
 #pragma once
 
 #include "model/model.h"
-#include "tensor/dataset.h"
 
 /* x = model */
 MUST_CHECK tenfold_status model_reconstruct(const model *m, const tensor *x);
 
-/* ‖x − model‖² over the observed entries, true to rounding level and the same on every process. In a dataset that is
- * filled it also gives the missing entries the model's values, after which a tree must forget what it holds. */
-MUST_CHECK tenfold_status model_residual(const model *m, const dataset *data, double *squares);
-/* Moves each missing entry x on to x + momentum (x − the earlier model's value). */
-MUST_CHECK tenfold_status model_fill_ahead(const model *earlier, const dataset *data, double momentum);
+/* Adds this process's ‖x − model‖² over the slab's observed entries to `squares`, true to rounding level. If it
+ * `fills`, the missing entries get the model's values. */
+MUST_CHECK tenfold_status model_compare(const model *m, const slab *part, bool fills, double *squares);
+
+/* What is put in the missing entries. */
+typedef struct filling {
+    const model *model; /* its values, or for NULL the constant */
+    double constant;
+    double momentum; /* if not 0, each entry x moves on to x + momentum (x − the model's value) */
+} filling;
+
+MUST_CHECK tenfold_status slab_fill(const slab *part, const filling *with);

@@ -89,6 +89,13 @@ tenfold_status model_move(pool *owner, const model *m, const range *ranges, tenf
     return TENFOLD_OK;
 }
 
+model model_of_slab(const model *m, const slab *part) {
+    model view = *m;
+    view.layout = part->x.layout;
+    for (int n = 0; n < m->layout.order; n++) view.factors[n] = slab_rows(part, n, &m->factors[n]);
+    return view;
+}
+
 factor model_term_factor(const model *m, int64_t term, int mode) {
     int order = m->layout.order;
     return factor_columns(&m->factors[mode], columns_before(&m->size, order, term, mode),
@@ -133,7 +140,7 @@ double model_parameters(const model *m) {
 }
 
 static bool has_flaw(matrix dense) {
-    survey found = elements(dense.type)->inspect(dense.rows * dense.columns, dense.data);
+    magnitudes found = elements(dense.type)->inspect(dense.rows * dense.columns, dense.data);
     return found.missing > 0 || isinf(found.largest);
 }
 

@@ -2,8 +2,7 @@
  * CP's cores are its weights, and Tucker has one term. Like its parts, a model is a view. */
 #pragma once
 
-#include "tensor/factor.h"
-#include "tensor/tensor.h"
+#include "tensor/slab.h"
 
 /* How large a model is. */
 typedef struct model_size {
@@ -50,6 +49,8 @@ MUST_CHECK tenfold_status model_share(team *crew, const model *m);
 MUST_CHECK tenfold_status model_move(pool *owner, const model *m, const range *ranges, tenfold_dtype type,
                                      const layout *to, model *result);
 
+/* A view of the model as one of a slab of its tensor. */
+model model_of_slab(const model *m, const slab *part);
 factor model_term_factor(const model *m, int64_t term, int mode);
 /* A term's core as a tensor, on the solo team if every process holds it whole. */
 tensor model_core(const model *m, int64_t term);

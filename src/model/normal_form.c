@@ -134,3 +134,11 @@ tenfold_status model_normalise(const model *m, form_limits limits) {
     TRY(fix_phases(m, limits.keep_phases));
     return limits.keep_order ? TENFOLD_OK : sort_components(m);
 }
+
+tenfold_status model_bring_to(pool *owner, const model *m, const range *ranges, tenfold_dtype type, const layout *to,
+                              model *result) {
+    if (dtype_is_complex(m->type) && !dtype_is_complex(type))
+        return INVALID("the model is complex, and %s is real; --dtype complex128 holds both", dtype_name(type));
+    TRY(model_move(owner, m, ranges, type, to, result));
+    return model_unit_columns(result);
+}

@@ -2,21 +2,18 @@
  * fastest in memory the mask is a series of runs, and running sums make a run cost the same whatever its length. */
 #include "model/observed.h"
 
-#include <math.h>
-
-#include "dist/collectives.h"
+#include "kernels/elements.h"
 #include "kernels/gaps.h"
 
-bool observed_grams_fit(const layout *on, int64_t rank) {
+bool observed_grams_fit(int order, const int64_t *shape, int64_t rank) {
     enum { MOST_RANK = 32, SMALL_WORKSPACE = 1 << 22 };
     int64_t rows = 0;
-    for (int n = 0; n < on->order; n++) rows += on->shape[n];
-    return rank <= MOST_RANK &&
-           rows * pair_index(0, rank) <= max64(SMALL_WORKSPACE, size_product(on->order, on->shape) / 8);
+    for (int n = 0; n < order; n++) rows += shape[n];
+    return rank <= MOST_RANK && rows * pair_index(0, rank) <= max64(SMALL_WORKSPACE, size_product(order, shape) / 8);
 }
 
 typedef struct walk {
-    const dataset *data;
+    const slab *part;
     int order, wanted; /* the axis of the mode whose matrices are wanted */
     /* For each axis a row for each index, and one more. The wanted axis gathers the result, and the others have the
      * products of pairs. The last axis has the sums of the rows before each, or gathers the differences between rows.
@@ -38,13 +35,13 @@ static void walk_fibres(const walk *w, matrix partial, int64_t place, int64_t wa
     int axis = w->order - 2;
     matrix rows = w->tables[axis];
     matrix table = w->tables[axis + 1];
-    const gap_loops *loops = kernel_gap_loops(w->data->x.layout.team->cpu.kernel, table.type);
+    const gap_loops *loops = kernel_gap_loops(w->part->x.layout.team->cpu.kernel, table.type);
     run_table runs = {.edges = w->edges, .width = table.columns, .table = table.data};
     void *slower = matrix_at(partial, axis, 0);
     matrix_zero(matrix_rows(partial, axis + 1, 1));
     for (int64_t i = 0; i < rows.rows - 1; i++) {
         runs.count =
-            mask_clear_runs(w->data->mask, (place * (rows.rows - 1) + i) * (table.rows - 1), table.rows - 1, w->edges);
+            mask_clear_runs(w->part->mask, (place * (rows.rows - 1) + i) * (table.rows - 1), table.rows - 1, w->edges);
         if (runs.count == 0) continue;
         if (w->wanted > axis)
             loops->spread_runs(&runs, slower, matrix_at(rows, i, 0));
@@ -84,12 +81,11 @@ static void multiply_pairs(matrix a, matrix pairs) {
 }
 
 /* The walk for `count` pairs from `first` on, which one thread takes. */
-static tenfold_status walk_pairs(const dataset *data, const model *m, int mode, const matrix *pairs, int64_t first,
-                                 int64_t count) {
+static tenfold_status walk_pairs(const slab *part, int mode, const matrix *pairs, int64_t first, int64_t count) {
     SCOPED_POOL(scratch);
-    memory_order storage = data->x.local.storage;
-    int order = m->layout.order;
-    walk w = {.data = data, .order = order, .wanted = axis_mode(storage, order, mode)};
+    memory_order storage = part->x.local.storage;
+    int order = part->x.layout.order;
+    walk w = {.part = part, .order = order, .wanted = axis_mode(storage, order, mode)};
     int64_t width = ceil_div(count, RUN_WIDTH_STEP) * RUN_WIDTH_STEP;
     matrix partial;
     TRY(matrix_create(&scratch, pairs[mode].type, order, width, &partial));
@@ -97,6 +93,7 @@ static tenfold_status walk_pairs(const dataset *data, const model *m, int mode, 
     for (int axis = 0; axis < order; axis++) {
         matrix own = matrix_columns(pairs[axis_mode(storage, order, axis)], first, count);
         TRY(matrix_create(&scratch, own.type, own.rows + 1, width, &w.tables[axis]));
+        if (axis == w.wanted) continue;
         matrix_copy(matrix_columns(matrix_rows(w.tables[axis], axis == order - 1, own.rows), 0, count), own);
     }
     TRY(POOL_NEW(&scratch, w.tables[order - 1].rows, &w.edges));
@@ -104,34 +101,29 @@ static tenfold_status walk_pairs(const dataset *data, const model *m, int mode, 
     walk_axis(&w, partial, 0, 0, 0);
     if (w.wanted == order - 1) accumulate_rows(w.tables[order - 1]);
     matrix sums = matrix_rows(w.tables[w.wanted], 0, pairs[mode].rows);
-    matrix_copy(matrix_columns(pairs[mode], first, count), matrix_columns(sums, 0, count));
+    matrix_axpby(1, matrix_columns(sums, 0, count), 1, matrix_columns(pairs[mode], first, count));
     return TENFOLD_OK;
 }
 
-tenfold_status observed_grams(pool *owner, const dataset *data, const model *m, int mode, factor *result) {
+tenfold_status observed_grams_add(const model *m, const slab *part, int mode, const factor *sums) {
     SCOPED_POOL(scratch);
     team *crew = m->layout.team;
     int64_t count = pair_index(0, m->size.terms);
     matrix pairs[MAX_ORDER] = {0};
-    double share = dataset_observed_share(data);
-    TRY(tensor_announce_passes(&data->x, fmin(share, 1 - share) + 3 / (double)m->layout.shape[m->layout.order - 1],
-                               (double)count));
-    TRY(factor_create(owner, &m->layout.modes[mode], m->type, count, result));
+    pairs[mode] = slab_rows(part, mode, sums).local;
     for (int n = 0; n < m->layout.order; n++) {
-        pairs[n] = result->local;
         if (n == mode) continue;
-        TRY(matrix_create(&scratch, result->local.type, m->factors[n].local.rows, count, &pairs[n]));
-        multiply_pairs(m->factors[n].local, pairs[n]);
+        TRY(matrix_create(&scratch, sums->local.type, part->place.extent[n], count, &pairs[n]));
+        multiply_pairs(slab_rows(part, n, &m->factors[n]).local, pairs[n]);
     }
     int shares = (int)max64(1, min64(crew->cpu.threads, count / 8));
     double began = clock_seconds();
     bool failed = false;
 #pragma omp parallel for num_threads(shares) reduction(|| : failed)
-    for (int part = 0; part < shares; part++) {
-        int64_t first = even_split(count, shares, part);
-        failed = walk_pairs(data, m, mode, pairs, first, even_split(count, shares, part + 1) - first) || failed;
+    for (int share = 0; share < shares; share++) {
+        int64_t first = even_split(count, shares, share);
+        failed = walk_pairs(part, mode, pairs, first, even_split(count, shares, share + 1) - first) || failed;
     }
     crew->spent->contract_seconds += clock_seconds() - began;
-    if (failed) return FAILED("out of memory while summing over the observed entries");
-    return group_sum(&result->rows.across, result->local);
+    return failed ? FAILED("out of memory while summing over the observed entries") : TENFOLD_OK;
 }

@@ -125,8 +125,8 @@ bool tile_suits_product(const model *m, const block *tile) {
     return !m->core_layout && sides.left >= LEAST_PRODUCT_ROWS && sides.depth * sides.right >= LEAST_PRODUCT_COLUMNS;
 }
 
-tenfold_status tile_impute(const model *m, const block *cores, tile_memo *memo, const dataset *data, const block *tile,
-                           double momentum, double *squares) {
+tenfold_status tile_impute(const model *m, const block *cores, tile_memo *memo, const gap_rule *gaps, const block *tile,
+                           double *squares) {
     SCOPED_POOL(scratch);
     matrix slow;
     TRY(cores ? factorise_terms(&scratch, m, cores, memo, tile, &slow)
@@ -137,10 +137,10 @@ tenfold_status tile_impute(const model *m, const block *cores, tile_memo *memo, 
                          .x = tile->data,
                          .slow = slow.data,
                          .fast = memo->fast.data,
-                         .mask = data->mask,
-                         .first_bit = block_offset(&data->x.local, tile->box.start),
-                         .fills = dataset_is_filled(data),
-                         .momentum = momentum};
+                         .mask = gaps->part->mask,
+                         .first_bit = block_offset(&gaps->part->x.local, tile->box.start),
+                         .fills = gaps->fills && gaps->part->mask,
+                         .momentum = gaps->momentum};
     *squares += kernel_gap_loops(m->layout.team->cpu.kernel, tile->type)->impute_product(&job);
     return TENFOLD_OK;
 }

@@ -31,21 +31,34 @@ static uint64_t hash_line(tenfold_dtype type, const void *line, int64_t count, i
     return sum;
 }
 
-tenfold_status tensor_fingerprint(const tensor *x, uint64_t *fingerprint) {
-    const block *own = &x->local;
+typedef struct hashing {
+    box whole;
+    uint64_t sum;
+} hashing;
+
+static tenfold_status hash_slab(const slab *part, void *job) {
+    hashing *hash = job;
+    block held = slab_block(part);
+    const block *own = &held;
     int fastest = axis_mode(own->storage, own->box.order, own->box.order - 1);
-    box whole = box_whole(x->layout.order, x->layout.shape);
-    block in_c_order = block_over(own->type, C_ORDER, &whole, NULL);
+    block in_c_order = block_over(own->type, C_ORDER, &hash->whole, NULL);
     tiling lines = tiling_of(&own->box, own->storage, max64(1, own->box.extent[fastest]));
     uint64_t sum = 0;
-#pragma omp parallel for num_threads(x->layout.team->cpu.threads) reduction(+ : sum) if (lines.count > 1024)
+#pragma omp parallel for num_threads(part->x.layout.team->cpu.threads) reduction(+ : sum) if (lines.count > 1024)
     for (int64_t i = 0; i < lines.count; i++) {
         box line = tiling_tile(&lines, i);
         sum += hash_line(own->type, dtype_advance(own->type, own->data, block_offset(own, line.start)),
                          line.extent[fastest], block_offset(&in_c_order, line.start), in_c_order.stride[fastest]);
     }
-    double halves[2] = {(double)(sum >> 32U), (double)(sum & UINT32_MAX)}; /* whose sums are exact */
-    TRY(team_total(x->layout.team, 2, halves));
+    hash->sum += sum;
+    return TENFOLD_OK;
+}
+
+tenfold_status tensor_fingerprint(slabs x, uint64_t *fingerprint) {
+    hashing hash = {box_whole(x.layout->order, x.layout->shape), 0};
+    TRY(slabs_visit(x, (pass_wishes){0}, hash_slab, &hash));
+    double halves[2] = {(double)(hash.sum >> 32U), (double)(hash.sum & UINT32_MAX)}; /* whose sums are exact */
+    TRY(team_total(x.layout->team, 2, halves));
     *fingerprint = ((uint64_t)halves[0] << 32U) + (uint64_t)halves[1];
     return TENFOLD_OK;
 }

@@ -79,9 +79,9 @@ static tenfold_status advance(subspace *s, matrix image, matrix newest, bool *co
 tenfold_status krylov_leading(pool *owner, const unfolding *u, int64_t count, double negligible, double *values,
                               matrix *vectors, bool *converged) {
     SCOPED_POOL(scratch);
-    team *crew = u->x->layout.team;
-    tenfold_dtype type = dtype_wide(u->x->local.type);
-    double tolerance = dtype_is_single(u->x->local.type) ? 1e-7 : 1e-11;
+    team *crew = u->x.layout->team;
+    tenfold_dtype type = dtype_wide(u->x.type);
+    double tolerance = dtype_is_single(u->x.type) ? 1e-7 : 1e-11;
     subspace s = {
         .width = count + KRYLOV_SPARE_COLUMNS, .wanted = count, .tolerance = tolerance, .negligible = negligible};
     matrix newest;

@@ -6,6 +6,11 @@ double block_workspace_budget(const block *x) {
     return 0.15 * (double)box_size(&x->box) * (double)dtype_bytes(x->type) + 32e6;
 }
 
+double layout_workspace_budget(const layout *on, tenfold_dtype type) {
+    int64_t average = size_product(on->order, on->shape) / on->team->all.size;
+    return block_workspace_budget(&(block){.type = type, .box = box_whole(1, &average)});
+}
+
 tenfold_status metered_contract(team *crew, const contraction *job, bool paired) {
     double began = clock_seconds();
     double parts = (double)dtype_parts(job->type);
@@ -89,7 +94,7 @@ tenfold_status tensor_multiply(pool *owner, const tensor *x, int mode, matrix th
     on.shape[mode] = to->length;
     on.modes[mode] = *to;
     tensor product;
-    TRY(tensor_announce_passes(x, 1, (double)to->length));
+    TRY(announce_passes(&x->layout, x->local.type, 1, (double)to->length));
     TRY(matrix_convert(&scratch, thin, PLAIN, x->local.type, &thin));
     TRY(tensor_create(owner, &on, x->local.type, x->local.storage, &product));
     contraction whole = contraction_of(&x->local, mode, thin, product.local.data, false);
@@ -112,12 +117,13 @@ static double kept_share(const factor *u) {
 }
 
 /* The mode that shrinks most goes first. */
-tenfold_status tensor_project_modes(pool *owner, const tensor *x, const factor *factors, int spared, tensor *result) {
+tenfold_status tensor_project_modes(pool *owner, const tensor *x, const factor *factors, unsigned modes,
+                                    tensor *result) {
     SCOPED_POOL(latest);
     int order = x->layout.order;
-    unsigned done = spared == NO_MODE ? 0 : 1U << spared;
+    unsigned done = every_mode(order) & ~modes;
     *result = *x;
-    for (int step = spared != NO_MODE; step < order; step++) {
+    while (done != every_mode(order)) {
         SCOPED_POOL(next);
         int mode = 0;
         for (int n = 1; n < order; n++)

@@ -18,11 +18,13 @@ MUST_CHECK tenfold_status tensor_multiply(pool *owner, const tensor *x, int mode
                                           tensor *result);
 /* x ×ₙ uᴴ. Collective. */
 MUST_CHECK tenfold_status tensor_project(pool *owner, const tensor *x, int mode, const factor *u, tensor *result);
-/* The same in every mode but `spared`, which may be NO_MODE. Collective. */
-MUST_CHECK tenfold_status tensor_project_modes(pool *owner, const tensor *x, const factor *factors, int spared,
+/* The same in the modes whose bits are set. Collective. */
+MUST_CHECK tenfold_status tensor_project_modes(pool *owner, const tensor *x, const factor *factors, unsigned modes,
                                                tensor *result);
 /* x ×ₙ u, whose mode is dealt out like the rows of u. Collective. */
 MUST_CHECK tenfold_status tensor_expand(pool *owner, const tensor *x, int mode, const factor *u, tensor *result);
 
 /* The bytes that temporaries beside this block should stay within. */
 double block_workspace_budget(const block *x);
+/* The same for the average block, so that all processes choose alike. */
+double layout_workspace_budget(const layout *on, tenfold_dtype type);

@@ -64,22 +64,25 @@ tenfold_status slice_parse(const char *text, int order, const int64_t *shape, sl
     return TENFOLD_OK;
 }
 
-tenfold_status slice_create_tensor(pool *owner, team *crew, const tenfold_options *options, const slice *part,
-                                   tenfold_dtype type, tensor *result, tensor *with_all_modes) {
+tenfold_status slice_layout(team *crew, const tenfold_options *options, const slice *part, layout *result) {
     int64_t shape[MAX_ORDER];
     int order = 0;
     for (int n = 0; n < part->order; n++)
         if (!part->dropped[n]) shape[order++] = part->ranges[n].count;
-    layout kept;
-    TRY(layout_choose(crew, options, order, shape, C_ORDER, &kept));
-    TRY(tensor_create_checked(owner, &kept, type, C_ORDER, result));
+    return layout_choose(crew, options, order, shape, C_ORDER, result);
+}
 
-    layout all = {.team = crew, .order = part->order};
-    for (int n = 0, k = 0; n < part->order; n++) {
-        all.modes[n] = part->dropped[n] ? (split){1, NULL, group_alone(crew), crew->all} : kept.modes[k++];
-        all.shape[n] = all.modes[n].length;
+slab slice_with_all_modes(const slice *part, const slab *kept) {
+    team *crew = kept->x.layout.team;
+    slab all = {.x.layout = {.team = crew, .order = part->order}, .place.order = part->order, .mask = kept->mask};
+    for (int n = 0, k = 0; n < part->order; k += !part->dropped[n++]) {
+        bool is_kept = !part->dropped[n];
+        all.x.layout.modes[n] = is_kept ? kept->x.layout.modes[k] : (split){1, NULL, group_alone(crew), crew->all};
+        all.x.layout.shape[n] = all.x.layout.modes[n].length;
+        all.place.start[n] = is_kept ? kept->place.start[k] : 0;
+        all.place.extent[n] = is_kept ? kept->place.extent[k] : 1;
     }
-    box own = layout_box(&all);
-    *with_all_modes = (tensor){all, block_over(type, C_ORDER, &own, result->local.data)};
-    return TENFOLD_OK;
+    box own = layout_box(&all.x.layout);
+    all.x.local = block_over(kept->x.local.type, kept->x.local.storage, &own, kept->x.local.data);
+    return all;
 }

@@ -6,15 +6,15 @@
 
 #include "dist/collectives.h"
 #include "dist/eigen.h"
+#include "dist/memory.h"
 #include "linalg/factorise.h"
 #include "tensor/krylov.h"
-#include "tensor/product.h"
 
 /* Refuses a job that needs that many square matrices on every process, and `more` on the root. */
 static tenfold_status check_room(const unfolding *u, double each, double more) {
     SCOPED_POOL(scratch);
-    team *crew = u->x->layout.team;
-    double bytes = (double)u->side * (double)u->side * (double)dtype_bytes(dtype_wide(u->x->local.type));
+    team *crew = u->x.layout->team;
+    double bytes = (double)u->side * (double)u->side * (double)dtype_bytes(dtype_wide(u->x.type));
     char *what = NULL;
     if (bytes < 4e6) return TENFOLD_OK;
     TRY(pool_format(&scratch, &what, "finding the singular values of an unfolding with %" PRId64 " of them", u->side));
@@ -24,7 +24,7 @@ static tenfold_status check_room(const unfolding *u, double each, double more) {
 /* `squares` receives ‖x‖², on the root. */
 static tenfold_status solve_by_gram(pool *owner, spectrum *s, double *squares) {
     SCOPED_POOL(scratch);
-    team *crew = s->of.x->layout.team;
+    team *crew = s->of.x.layout->team;
     double share = (double)s->count / (double)s->of.side;
     matrix gram;
     TRY(check_room(&s->of, 1 + share, 1 + 3 * share));
@@ -37,7 +37,7 @@ static tenfold_status solve_by_gram(pool *owner, spectrum *s, double *squares) {
 
 static tenfold_status solve_by_qr(pool *owner, spectrum *s) {
     SCOPED_POOL(scratch);
-    team *crew = s->of.x->layout.team;
+    team *crew = s->of.x.layout->team;
     matrix triangle;
     TRY(check_room(&s->of, 2, 5));
     TRY(unfolding_triangle(&scratch, &s->of, &triangle));
@@ -57,34 +57,28 @@ static tenfold_status solve_by_qr(pool *owner, spectrum *s) {
 /* Whether a tail of that share of ‖x‖² is lost in the rounding of the Gram matrix. That matrix is in double precision,
  * so it keeps all that single-precision data has. */
 static bool is_beyond_gram(const unfolding *u, double share) {
-    return !dtype_is_single(u->x->local.type) && share < 50 * DBL_EPSILON * (double)max64(100, u->side);
+    return !dtype_is_single(u->x.type) && share < 50 * DBL_EPSILON * (double)max64(100, u->side);
 }
 
-static tenfold_status begin_spectrum(pool *owner, const tensor *x, int mode, int64_t most, spectrum *s) {
+static tenfold_status begin_spectrum(pool *owner, slabs x, int mode, int64_t most, spectrum *s) {
     *s = (spectrum){.of = unfolding_of(x, mode)};
     s->count = min64(most, s->of.side);
     return POOL_NEW(owner, s->count, &s->values);
 }
 
-/* The square matrix and its factorisation would not be small beside the block. */
-bool spectrum_suits_krylov(tenfold_dtype type, int64_t block_entries, int64_t side, int64_t count) {
-    block typical = {.type = type, .box = box_whole(1, &block_entries)};
+/* The square matrix and its factorisation would not fit the workspace. */
+bool spectrum_suits_krylov(tenfold_dtype type, double workspace_bytes, int64_t side, int64_t count) {
     double square_bytes = (double)side * (double)side * (double)dtype_bytes(dtype_wide(type));
-    return 20 * count <= side && 4 * square_bytes > block_workspace_budget(&typical);
+    return 20 * count <= side && 4 * square_bytes > workspace_bytes;
 }
 
-/* By the average block, so that all processes choose alike. */
 static bool suits_krylov(const spectrum *s) {
-    const layout *on = &s->of.x->layout;
-    int64_t average = size_product(on->order, on->shape) / on->team->all.size;
-    return spectrum_suits_krylov(s->of.x->local.type, average, s->of.side, s->count);
+    return spectrum_suits_krylov(s->of.x.type, s->of.x.workspace_bytes, s->of.side, s->count);
 }
 
-tenfold_status tensor_spectrum(pool *owner, const tensor *x, int mode, double tail, spectrum *result) {
+tenfold_status tensor_spectrum(pool *owner, slabs x, int mode, double squares, double tail, spectrum *result) {
     enum { FIRST_COUNT = 16 };
-    double squares = 0;
     unfolding u = unfolding_of(x, mode);
-    TRY(tensor_squares(x, &squares));
     bool needs_qr = is_beyond_gram(&u, tail / squares);
     for (int64_t count = FIRST_COUNT; !needs_qr; count *= 2) {
         bool converged = false;
@@ -160,18 +154,18 @@ static tenfold_status solve_by_square_matrix(pool *owner, spectrum *s) {
     double squares = 0;
     TRY(solve_by_gram(owner, s, &squares));
     bool again = needs_more_digits(s, squares);
-    TRY(team_share(s->of.x->layout.team, sizeof again, &again));
+    TRY(team_share(s->of.x.layout->team, sizeof again, &again));
     return again ? solve_by_qr(owner, s) : TENFOLD_OK;
 }
 
-static tenfold_status leading_spectrum(pool *owner, const tensor *x, int mode, int64_t count, spectrum *s) {
+static tenfold_status leading_spectrum(pool *owner, slabs x, int mode, int64_t count, spectrum *s) {
     bool solved = false;
     TRY(begin_spectrum(owner, x, mode, count, s));
     if (suits_krylov(s)) TRY(krylov_leading(owner, &s->of, s->count, 0, s->values, &s->vectors, &solved));
     return solved ? TENFOLD_OK : solve_by_square_matrix(owner, s);
 }
 
-tenfold_status tensor_leading_vectors(const tensor *x, int mode, const factor *vectors, double *values) {
+tenfold_status tensor_leading_vectors(slabs x, int mode, const factor *vectors, double *values) {
     SCOPED_POOL(scratch);
     spectrum s;
     if (vectors->local.columns == 0) return TENFOLD_OK;
@@ -180,9 +174,9 @@ tenfold_status tensor_leading_vectors(const tensor *x, int mode, const factor *v
     return spectrum_vectors(&s, vectors);
 }
 
-tenfold_status tensor_seed_columns(const tensor *x, int mode, const factor *a) {
+tenfold_status tensor_seed_columns(slabs x, int mode, const factor *a) {
     SCOPED_POOL(scratch);
-    int64_t count = min64(a->local.columns, unfolding_side(x->layout.order, x->layout.shape, mode));
+    int64_t count = min64(a->local.columns, unfolding_side(x.layout->order, x.layout->shape, mode));
     factor vectors;
     TRY(factor_create(&scratch, &a->rows, a->local.type, count, &vectors));
     TRY(tensor_leading_vectors(x, mode, &vectors, NULL));
@@ -197,7 +191,7 @@ static tenfold_status wide_leading_vectors(const factor *a, const factor *vector
     box own = layout_box(&x.layout);
     x.local = block_of_matrix(matrix_columns(a->local, own.start[1], own.extent[1]), own.start[0]);
     x.local.box = own;
-    return tensor_leading_vectors(&x, 0, vectors, NULL);
+    return tensor_leading_vectors(tensor_slabs(&x), 0, vectors, NULL);
 }
 
 /* Here they share out the rows, so none is exchanged. The short side's spectrum does not depend on which process has
@@ -213,7 +207,7 @@ static tenfold_status tall_leading_vectors(const factor *a, const factor *vector
     tensor x = {.layout = {crew, 2, {rows.length, columns.length}, {rows, columns}}};
     spectrum s;
     x.local = block_of_matrix(matrix_rows(a->local, first, end - first), split_start(&a->rows) + first);
-    TRY(leading_spectrum(&scratch, &x, 0, vectors->local.columns, &s));
+    TRY(leading_spectrum(&scratch, tensor_slabs(&x), 0, vectors->local.columns, &s));
     matrix_conjugate(s.vectors);
     matrix_multiply(1, a->local, PLAIN, matrix_columns(s.vectors, 0, s.count), PLAIN, 0,
                     matrix_columns(vectors->local, 0, s.count));
@@ -224,7 +218,7 @@ tenfold_status factor_leading_vectors(const factor *a, const factor *vectors) {
     return a->local.columns < a->rows.length ? tall_leading_vectors(a, vectors) : wide_leading_vectors(a, vectors);
 }
 
-tenfold_status tensor_mode_rank(const tensor *x, int mode, double tolerance, int64_t *rank) {
+tenfold_status tensor_mode_rank(slabs x, int mode, double tolerance, int64_t *rank) {
     SCOPED_POOL(scratch);
     spectrum s;
     matrix triangle;
@@ -232,13 +226,12 @@ tenfold_status tensor_mode_rank(const tensor *x, int mode, double tolerance, int
     TRY(check_room(&s.of, 2, 0));
     TRY(unfolding_triangle(&scratch, &s.of, &triangle));
     *rank = 0;
-    if (team_is_root(x->layout.team)) {
+    if (team_is_root(x.layout->team)) {
         TRY(matrix_svd_in_place(&scratch, triangle, s.values, NULL));
         /* The data's own rounding moves a value by at most ε ‖x‖, and that of the QR grows slowly with the size. */
-        double size = (double)size_product(x->layout.order, x->layout.shape);
-        double rounding =
-            (4 * dtype_epsilon(x->local.type) + 4 * DBL_EPSILON * cbrt(size)) * sqrt(spectrum_tail(&s, 0));
+        double size = (double)size_product(x.layout->order, x.layout->shape);
+        double rounding = (4 * dtype_epsilon(x.type) + 4 * DBL_EPSILON * cbrt(size)) * sqrt(spectrum_tail(&s, 0));
         while (*rank < s.count && s.values[*rank] > (tolerance > 0 ? tolerance * s.values[0] : rounding)) ++*rank;
     }
-    return team_share(x->layout.team, sizeof *rank, rank);
+    return team_share(x.layout->team, sizeof *rank, rank);
 }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "dist/collectives.h"
 #include "dist/exchange.h"
+#include "dist/memory.h"
 #include "dist/partition.h"
 #include "kernels/elements.h"
 
@@ -26,6 +27,11 @@ tenfold_status layout_choose(team *crew, const tenfold_options *options, int ord
     TRY(partition_choose(options, crew->all.size, order, shape, storage, parts));
     TRY(team_share(crew, sizeof parts, parts));
     return layout_on_grid(crew, order, shape, parts, result);
+}
+
+tensor tensor_outline(const layout *on, tenfold_dtype type, memory_order storage) {
+    box own = layout_box(on);
+    return (tensor){*on, block_over(type, storage, &own, NULL)};
 }
 
 tenfold_status tensor_create(pool *owner, const layout *on, tenfold_dtype type, memory_order storage, tensor *result) {
@@ -58,23 +64,35 @@ tenfold_status tensor_move(pool *owner, const tensor *x, const layout *to, tenfo
     return TENFOLD_OK;
 }
 
-tenfold_status tensor_squares(const tensor *x, double *squares) {
+double block_squares(const block *own, int threads) {
     enum { RUNS = 256 }; /* summed in order, so that the result does not depend on the threads */
-    const block *own = &x->local;
     int64_t size = box_size(&own->box);
     double sums[RUNS];
-#pragma omp parallel for num_threads(x->layout.team->cpu.threads) if (size > 1 << 18)
+    double squares = 0;
+#pragma omp parallel for num_threads(threads) if (size > 1 << 18)
     for (int run = 0; run < RUNS; run++) {
         int64_t first = even_split(size, RUNS, run);
         int64_t count = even_split(size, RUNS, run + 1) - first;
         sums[run] = elements(own->type)->squares(count, dtype_advance(own->type, own->data, first));
     }
-    *squares = 0;
-    for (int run = 0; run < RUNS; run++) *squares += sums[run];
+    for (int run = 0; run < RUNS; run++) squares += sums[run];
+    return squares;
+}
+
+tenfold_status tensor_squares(const tensor *x, double *squares) {
+    *squares = block_squares(&x->local, x->layout.team->cpu.threads);
     return team_total(x->layout.team, 1, squares);
 }
 
-tenfold_status tensor_announce_passes(const tensor *x, double passes, double width) {
-    double entries = (double)size_product(x->layout.order, x->layout.shape);
-    return work_announce(x->layout.team, work_of_pass(x->local.type, passes * entries, width));
+tenfold_status announce_passes(const layout *on, tenfold_dtype type, double passes, double width) {
+    return work_announce(on->team, work_of_pass(type, passes * (double)size_product(on->order, on->shape), width));
+}
+
+tenfold_status tensor_densify(pool *owner, const tensor *x, tensor *result) {
+    *result = *x;
+    if (block_is_dense(&x->local)) {
+        result->local = block_over(x->local.type, x->local.storage, &x->local.box, x->local.data);
+        return TENFOLD_OK;
+    }
+    return block_convert(owner, &x->local, x->local.type, x->local.storage, &result->local);
 }

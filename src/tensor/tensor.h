@@ -16,6 +16,8 @@ MUST_CHECK tenfold_status shape_check(int order, const int64_t *shape);
 MUST_CHECK tenfold_status layout_choose(team *crew, const tenfold_options *options, int order, const int64_t *shape,
                                         memory_order storage, layout *result);
 
+/* With no entries. */
+tensor tensor_outline(const layout *on, tenfold_dtype type, memory_order storage);
 /* Not initialised. */
 MUST_CHECK tenfold_status tensor_create(pool *owner, const layout *on, tenfold_dtype type, memory_order storage,
                                         tensor *result);
@@ -27,8 +29,12 @@ MUST_CHECK tenfold_status tensor_create_checked(pool *owner, const layout *on, t
 /* A copy on another layout of the same shape; with layout_solo, a whole copy on every process. Collective. */
 MUST_CHECK tenfold_status tensor_move(pool *owner, const tensor *x, const layout *to, tenfold_dtype type,
                                       memory_order storage, tensor *result);
+/* The tensor itself if it is dense, and otherwise a dense copy. */
+MUST_CHECK tenfold_status tensor_densify(pool *owner, const tensor *x, tensor *result);
 /* work_announce, for so many passes over a tensor with a matrix of that width. Collective. */
-MUST_CHECK tenfold_status tensor_announce_passes(const tensor *x, double passes, double width);
+MUST_CHECK tenfold_status announce_passes(const layout *on, tenfold_dtype type, double passes, double width);
 
 /* ‖x‖², the same on every process. Collective. */
 MUST_CHECK tenfold_status tensor_squares(const tensor *x, double *squares);
+/* That of a dense block. Local. */
+double block_squares(const block *own, int threads);

@@ -1,5 +1,7 @@
 #include "tensor/tree.h"
 
+#include <string.h>
+
 #include "dist/collectives.h"
 #include "tensor/product.h"
 #include "tensor/tree_plan.h"
@@ -22,16 +24,23 @@ struct tree {
     const int64_t *ranks;
     node path[MAX_ORDER]; /* each is contracted from the one before it */
     int depth;
+    double budget; /* for a pass over entries in memory */
 };
+
+static void release_node(node *at) {
+    pool_release(&at->memory);
+    at->data = NULL;
+}
 
 static void release_nodes(void *resource) {
     tree *t = resource;
-    for (int level = 0; level < MAX_ORDER; level++) pool_release(&t->path[level].memory);
+    for (int level = 0; level < MAX_ORDER; level++) release_node(&t->path[level]);
 }
 
 tenfold_status tree_create(pool *owner, const tensor *x, tree **result) {
     TRY(POOL_NEW(owner, 1, result));
     (*result)->whole = *x;
+    (*result)->budget = block_workspace_budget(&x->local);
     return pool_defer(owner, release_nodes, *result);
 }
 
@@ -49,7 +58,6 @@ void tree_forget(tree *t) {
 void tree_release(tree *t) {
     tree_forget(t);
     release_nodes(t);
-    for (int level = 0; level < MAX_ORDER; level++) t->path[level].data = NULL;
 }
 
 static bool is_done(const node *at, int mode) {
@@ -95,8 +103,7 @@ static sandwich term_around(const tree *t, const block *x, const node *at, int64
 
 static tenfold_status reserve(node *at, tenfold_dtype type, int64_t count) {
     if (at->data && count <= at->capacity) return TENFOLD_OK;
-    pool_release(&at->memory);
-    at->data = NULL;
+    release_node(at);
     at->capacity = count;
     return pool_allocate(&at->memory, count, dtype_bytes(type), &at->data);
 }
@@ -117,9 +124,8 @@ static tenfold_status conjugate_as(pool *owner, matrix a, tenfold_dtype type, ma
 }
 
 /* The pass over the block, which serves all the terms at once. */
-static tenfold_status contract_block(tree *t, const block *x, pass axes) {
+static tenfold_status contract_block(tree *t, const block *x, pass axes, node *root) {
     SCOPED_POOL(scratch);
-    node *root = &t->path[0];
     matrix parts[MAX_ORDER] = {0};
     contraction job = {x->type, .left = 1, .depth = 1, .right = 1, .x = x->data, .width_first = true};
     root->done_count = 0;
@@ -141,9 +147,7 @@ static tenfold_status contract_block(tree *t, const block *x, pass axes) {
     job.width = thin.columns;
     job.thin = thin.data;
     job.out = root->data;
-    TRY(metered_contract(t->whole.layout.team, &job, false));
-    t->depth = 1;
-    return TENFOLD_OK;
+    return metered_contract(t->whole.layout.team, &job, false);
 }
 
 /* Contracts one more mode of the latest node. CP's terms are all alike, and go in one call. */
@@ -208,48 +212,147 @@ static void copy_leaf(const tree *t, int mode, matrix result) {
 
 static tenfold_status contract_locally(tree *t, const block *x, int mode, matrix result);
 
+/* Adds the contraction of a dense part of `x` to the result for all of `x`. */
+static tenfold_status add_part(tree *t, const block *x, const block *part, int mode, matrix result) {
+    SCOPED_POOL(scratch);
+    matrix share;
+    if (box_size(&part->box) == 0) return TENFOLD_OK;
+    TRY(matrix_create(&scratch, result.type, part->box.extent[mode], result.columns, &share));
+    TRY(contract_locally(t, part, mode, share));
+    matrix_axpby(1, share, 1, matrix_rows(result, part->box.start[mode] - x->box.start[mode], share.rows));
+    tree_forget(t);
+    return TENFOLD_OK;
+}
+
 /* Where short modes would make every pass too large, halves of the block go through the tree one after the other. */
 static tenfold_status contract_halves(tree *t, const block *x, int mode, matrix result) {
-    SCOPED_POOL(scratch);
     tiling halves = tiling_of(&x->box, x->storage, box_size(&x->box) / 2);
     matrix_zero(result);
     for (int64_t i = 0; i < halves.count; i++) {
         box place = tiling_tile(&halves, i);
         block half = block_part(x, &place);
-        matrix part;
-        TRY(matrix_create(&scratch, result.type, place.extent[mode], result.columns, &part));
-        TRY(contract_locally(t, &half, mode, part));
-        matrix_axpby(1, part, 1, matrix_rows(result, place.start[mode] - x->box.start[mode], part.rows));
-        tree_forget(t);
-        pool_release(&scratch);
+        TRY(add_part(t, x, &half, mode, result));
     }
     return TENFOLD_OK;
 }
 
-static tenfold_status contract_locally(tree *t, const block *x, int mode, matrix result) {
+static bool plan_for(const tree *t, pass_request request, pass *axes) {
+    int64_t widths[MAX_ORDER];
+    for (int n = 0; n < request.x->box.order; n++) widths[n] = t->factors[n].local.columns;
+    request.widths = widths;
+    request.columnwise = !t->ranks;
+    return plan_pass(&request, axes);
+}
+
+/* The modes that will be wanted last go first, so that the nodes on the way serve the next ones. */
+static tenfold_status descend(tree *t, const block *x, int mode, matrix result) {
     int order = x->box.order;
-    tree_factor_changed(t, mode); /* a node that has contracted this mode is of no use to it */
-    if (t->depth == 0) {
-        int64_t widths[MAX_ORDER];
-        for (int n = 0; n < order; n++) widths[n] = t->factors[n].local.columns;
-        pass_request request = {x, mode, widths, !t->ranks, block_workspace_budget(&t->whole.local)};
-        pass axes;
-        if (!plan_pass(&request, &axes)) return contract_halves(t, x, mode, result);
-        TRY(contract_block(t, x, axes));
-    }
-    /* The modes that will be wanted last go first, so that the nodes on the way serve the next ones. */
     for (int ahead = order - 1; ahead > 0; ahead--)
         if (!is_done(&t->path[t->depth - 1], (mode + ahead) % order)) TRY(contract_node(t, x, (mode + ahead) % order));
     copy_leaf(t, mode, result);
     return TENFOLD_OK;
 }
 
+static tenfold_status contract_locally(tree *t, const block *x, int mode, matrix result) {
+    tree_factor_changed(t, mode); /* a node that has contracted this mode is of no use to it */
+    if (t->depth == 0) {
+        pass axes;
+        if (!plan_for(t, (pass_request){x, mode, .budget = t->budget}, &axes))
+            return contract_halves(t, x, mode, result);
+        TRY(contract_block(t, x, axes, t->path));
+        t->depth = 1;
+    }
+    return descend(t, x, mode, result);
+}
+
 tenfold_status tree_contract(tree *t, int mode, const factor *result) {
-    TRY(tensor_announce_passes(&t->whole, 1.0 / (t->whole.local.box.order - 1),
-                               (double)t->factors[mode].local.columns));
+    const layout *on = &t->whole.layout;
+    TRY(announce_passes(on, t->whole.local.type, 1.0 / (on->order - 1), (double)t->factors[mode].local.columns));
     if (box_size(&t->whole.local.box) == 0)
         matrix_zero(result->local);
     else
         TRY(contract_locally(t, &t->whole.local, mode, result->local));
+    return group_sum(&result->rows.across, result->local);
+}
+
+/* One contraction of a tensor in slabs. */
+typedef struct slab_pass {
+    tree *tree;
+    int mode;
+    matrix result;
+    pass axes;
+    node share; /* of one slab in the first node */
+} slab_pass;
+
+static tenfold_status add_slab_to_result(const slab *part, void *job) {
+    slab_pass *p = job;
+    block own = slab_block(part);
+    p->tree->budget = slab_tree_budget(&own.box, own.type);
+    return add_part(p->tree, &p->tree->whole.local, &own, p->mode, p->result);
+}
+
+/* One column of the first node of `x`, under the indices of the modes that are left. */
+static block node_column(const node *at, const block *x, int64_t column) {
+    box left = x->box;
+    for (int k = 0; k < at->done_count; k++) {
+        left.start[at->done[k]] = 0;
+        left.extent[at->done[k]] = 1;
+    }
+    return block_over(x->type, x->storage, &left, dtype_advance(x->type, at->data, column * box_size(&left)));
+}
+
+static tenfold_status add_slab_to_root(const slab *part, void *job) {
+    slab_pass *p = job;
+    const block *whole = &p->tree->whole.local;
+    const node *root = p->tree->path;
+    block own = slab_block(part);
+    bool is_first = true;
+    if (box_size(&own.box) == 0) return TENFOLD_OK;
+    TRY(contract_block(p->tree, &own, p->axes, &p->share));
+    for (int k = 0; k < root->done_count; k++)
+        is_first &= own.box.start[root->done[k]] == whole->box.start[root->done[k]];
+    for (int64_t column = 0; column < p->tree->factors[root->done[0]].local.columns; column++) {
+        block to = node_column(root, whole, column);
+        block from = node_column(&p->share, &own, column);
+        (is_first ? block_copy : block_add)(&to, &from);
+    }
+    return TENFOLD_OK;
+}
+
+/* The nodes of earlier passes are given up, so that the new ones stay within the budget. */
+static tenfold_status gather_root(slab_pass *p, slabs x) {
+    tree *t = p->tree;
+    const block *whole = &t->whole.local;
+    node *root = t->path;
+    for (int level = 1; level < whole->box.order; level++) release_node(&t->path[level]);
+    root->done_count = 0;
+    root->done_mask = 0;
+    for (int axis = p->axes.first_axis; axis < p->axes.end_axis; axis++)
+        mark_done(root, axis_mode(whole->storage, whole->box.order, axis));
+    block column = node_column(root, whole, 0);
+    int64_t size = t->factors[root->done[0]].local.columns * box_size(&column.box);
+    if (root->capacity > 2 * size) release_node(root);
+    TRY(reserve(root, whole->type, size));
+    if (box_size(&whole->box) == 0) memset(root->data, 0, (size_t)(size * dtype_bytes(whole->type)));
+    tenfold_status status = slabs_visit(x, (pass_wishes){0}, add_slab_to_root, p);
+    release_node(&p->share);
+    t->depth = status == TENFOLD_OK;
+    return status;
+}
+
+tenfold_status tree_contract_slabs(tree *t, slabs x, const box *slab_size, double budget, int mode,
+                                   const factor *result) {
+    block largest = {x.type, x.storage, layout_largest_box(x.layout), .data = NULL};
+    slab_pass job = {t, mode, .result = result->local};
+    tree_factor_changed(t, mode);
+    pass_request request = {&largest, mode, .budget = budget, .slab = slab_size};
+    if (t->depth > 0 || (slab_size && plan_for(t, request, &job.axes))) {
+        if (t->depth == 0) TRY(gather_root(&job, x));
+        TRY(descend(t, &t->whole.local, mode, result->local));
+    } else {
+        tree_release(t);
+        matrix_zero(result->local);
+        TRY(slabs_visit(x, (pass_wishes){0}, add_slab_to_result, &job));
+    }
     return group_sum(&result->rows.across, result->local);
 }

@@ -7,11 +7,11 @@
  * order. Each process plans its own block's tree, since nothing is communicated before the final sum. */
 #pragma once
 
-#include "tensor/factor.h"
-#include "tensor/tensor.h"
+#include "tensor/slab.h"
 
 typedef struct tree tree;
 
+/* For tree_contract_slabs alone, `x` needs no entries. */
 MUST_CHECK tenfold_status tree_create(pool *owner, const tensor *x, tree **result);
 
 /* Starts anew with these factors, one for each mode, which the tree refers to from now on. ranks[term * order + mode]
@@ -28,3 +28,8 @@ int64_t tree_result_columns(const tree *t, int mode);
 /* Overwrites the dense `result` with, for each term side by side, the mode's unfolding of X ×ₘ Aₘᴴ over all other
  * modes m. A term's columns run through those modes in C order. Collective. */
 MUST_CHECK tenfold_status tree_contract(tree *t, int mode, const factor *result);
+/* The same for a tensor that comes in slabs of about that size. A pass is kept if its nodes take at most `budget`
+ * bytes. Otherwise, or with a NULL size, each slab goes through the whole tree, and each mode costs a pass. The
+ * processes make their passes together, so they give the same size and budget. */
+MUST_CHECK tenfold_status tree_contract_slabs(tree *t, slabs x, const box *slab_size, double budget, int mode,
+                                              const factor *result);

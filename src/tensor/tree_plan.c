@@ -38,6 +38,26 @@ static candidate appraise(const pass_request *request, int first_axis, int end_a
     return (candidate){{first_axis, end_axis, result + thin}, depth, width, cost / served};
 }
 
+/* The budget is then a limit, so the nodes after the first count too. */
+static candidate appraise_in_slabs(const pass_request *request, int first_axis, int end_axis, int served) {
+    const double reading = 4; /* from a file in the page cache, as a multiple of streaming from memory */
+    const block *x = request->x;
+    block part = {x->type, x->storage, *request->slab, .data = NULL};
+    pass_request of_slab = *request;
+    of_slab.x = &part;
+    candidate one = appraise(&of_slab, first_axis, end_axis, served);
+    candidate all = appraise(request, first_axis, end_axis, served);
+    double bytes = (double)box_size(&x->box) * (double)dtype_bytes(x->type);
+    double shrinking = 0;
+    for (int n = 0; n < x->box.order; n++)
+        shrinking = fmax(shrinking, (request->columnwise ? 1 : (double)request->widths[n]) / (double)x->box.extent[n]);
+    double node = bytes / all.depth * all.width;
+    all.axes.bytes = one.axes.bytes;
+    for (int level = end_axis - first_axis; level < x->box.order; level++, node *= shrinking) all.axes.bytes += node;
+    all.cost = (bytes * (reading + 3 * one.width / one.depth)) / served;
+    return all;
+}
+
 bool plan_pass(const pass_request *request, pass *result) {
     int order = request->x->box.order;
     double block_bytes = (double)(box_size(&request->x->box) * dtype_bytes(request->x->type));
@@ -47,12 +67,18 @@ bool plan_pass(const pass_request *request, pass *result) {
         for (int end = first + 1; end <= (request->columnwise ? order : first + 1); end++) {
             int served = modes_served(request, first, end);
             if (served == 0) break;
-            candidate next = appraise(request, first, end, served);
-            double budget = fmax(request->budget, block_bytes * fmin(0.5, next.width / DEEP_PASS));
+            candidate next = (request->slab ? appraise_in_slabs : appraise)(request, first, end, served);
+            double budget = fmax(request->budget, request->slab ? 0 : block_bytes * fmin(0.5, next.width / DEEP_PASS));
             if (next.axes.bytes <= budget && next.cost < cheapest.cost) cheapest = next;
             if (next.axes.bytes < smallest.axes.bytes) smallest = next;
         }
     *result = isfinite(cheapest.cost) ? cheapest.axes : smallest.axes;
+    if (request->slab) return isfinite(cheapest.cost);
     bool wide_and_deep = smallest.depth >= DEEP_PASS && smallest.width >= DEEP_PASS / 2.0;
     return isfinite(cheapest.cost) || wide_and_deep || box_size(&request->x->box) == 1;
+}
+
+double slab_tree_budget(const box *slab, tenfold_dtype type) {
+    const double small = 1e6; /* not worth halving a slab for */
+    return fmax(small, (double)(box_size(slab) * dtype_bytes(type)) / 2);
 }

@@ -9,6 +9,7 @@ typedef struct pass_request {
     const int64_t *widths; /* the columns of each mode's factor */
     bool columnwise;       /* CP, where one pass can contract several modes by their Khatri-Rao product */
     double budget;         /* bytes */
+    const box *slab;       /* if the block comes in slabs of this size, whose results are added up; otherwise NULL */
 } pass_request;
 
 /* The axes first_axis, ..., end_axis − 1, which are neighbours in memory. */
@@ -19,3 +20,6 @@ typedef struct pass {
 
 /* Finds the pass that costs least for each mode that it serves. False if every pass is too large. */
 bool plan_pass(const pass_request *request, pass *result);
+
+/* The budget of a pass over one slab. */
+double slab_tree_budget(const box *slab, tenfold_dtype type);

@@ -15,9 +15,9 @@ int64_t unfolding_side(int order, const int64_t *shape, int mode) {
     return min64(shape[mode], others);
 }
 
-unfolding unfolding_of(const tensor *x, int mode) {
-    int64_t side = unfolding_side(x->layout.order, x->layout.shape, mode);
-    return (unfolding){x, mode, side < x->layout.shape[mode], side};
+unfolding unfolding_of(slabs x, int mode) {
+    int64_t side = unfolding_side(x.layout->order, x.layout->shape, mode);
+    return (unfolding){x, mode, side < x.layout->shape[mode], side};
 }
 
 static bool is_on_short_side(const unfolding *u, int mode) {
@@ -25,35 +25,44 @@ static bool is_on_short_side(const unfolding *u, int mode) {
 }
 
 static tenfold_dtype wide_type(const unfolding *u) {
-    return dtype_wide(u->x->local.type);
+    return dtype_wide(u->x.type);
 }
 
 /* The columns of S at `place`, as a block whose memory is a dense matrix. */
 static block panel_block(const unfolding *u, const box *place, void *buffer) {
-    const block *own = &u->x->local;
-    block panel = {wide_type(u), own->storage, *place, .data = buffer};
+    block panel = {wide_type(u), u->x.storage, *place, .data = buffer};
     int64_t column_stride = 1;
     int64_t row_stride = box_size(place);
     if (row_stride == 0) return panel;
     for (int axis = place->order - 1; axis >= 0; axis--) {
-        int mode = axis_mode(own->storage, place->order, axis);
+        int mode = axis_mode(u->x.storage, place->order, axis);
         int64_t *stride = is_on_short_side(u, mode) ? &row_stride : &column_stride;
-        if (is_on_short_side(u, mode)) panel.box.extent[mode] = u->x->layout.shape[mode];
+        if (is_on_short_side(u, mode)) panel.box.extent[mode] = u->x.layout->shape[mode];
         panel.stride[mode] = *stride;
         *stride *= panel.box.extent[mode];
     }
     return panel;
 }
 
-/* May overwrite the panel. */
+/* May overwrite the panel. `place` is in the whole tensor's indices. */
 typedef tenfold_status panel_action(const unfolding *u, matrix panel, const box *place, const void *job);
 
+typedef struct panel_visit {
+    const unfolding *of;
+    int64_t least_columns;
+    panel_action *action;
+    const void *job;
+} panel_visit;
+
 /* The processes that hold parts of the same columns take turns in receiving them whole. */
-static tenfold_status visit_panels(const unfolding *u, int64_t least_columns, panel_action *action, const void *job) {
+static tenfold_status visit_slab(const slab *part, void *context) {
     SCOPED_POOL(scratch);
-    const block *own = &u->x->local;
-    team *crew = u->x->layout.team;
-    const split *rows = &u->x->layout.modes[u->mode];
+    const panel_visit *visit = context;
+    const unfolding *u = visit->of;
+    block held = slab_block(part);
+    const block *own = &held;
+    team *crew = u->x.layout->team;
+    const split *rows = &u->x.layout->modes[u->mode];
     const group *sharers = u->is_tall ? &rows->across : &rows->along;
     box columns = own->box;
     for (int n = 0; n < columns.order; n++) {
@@ -61,12 +70,11 @@ static tenfold_status visit_panels(const unfolding *u, int64_t least_columns, pa
         columns.start[n] = 0;
         columns.extent[n] = 1;
     }
-    int64_t most = max64(least_columns, crew->cpu.threads * (PANEL_BYTES / dtype_bytes(wide_type(u)) / u->side));
+    int64_t most = max64(visit->least_columns, crew->cpu.threads * (PANEL_BYTES / dtype_bytes(wide_type(u)) / u->side));
     most = min64(most, max64(1, ceil_div(box_size(&columns), sharers->size)));
     tiling panels = tiling_of(&columns, own->storage, most);
     double rounds = (double)ceil_div(panels.count, sharers->size);
     void *buffer = NULL;
-    TRY(tensor_announce_passes(u->x, 1, (double)min64(u->side, least_columns)));
     TRY(pool_allocate(&scratch, most * u->side, dtype_bytes(wide_type(u)), &buffer));
     TRY(group_reduce(&crew->all, MPI_MAX, 1, &rounds));
     for (int64_t round = 0; round < (int64_t)rounds; round++) {
@@ -75,21 +83,28 @@ static tenfold_status visit_panels(const unfolding *u, int64_t least_columns, pa
         TRY(exchange(sharers, own, &panel));
         if (box_size(&place) == 0) continue;
         double began = clock_seconds();
-        TRY(action(u, matrix_over(panel.type, u->side, box_size(&place), buffer), &place, job));
+        TRY(visit->action(u, matrix_over(panel.type, u->side, box_size(&place), buffer), &place, visit->job));
         crew->spent->contract_seconds += clock_seconds() - began;
     }
     return TENFOLD_OK;
 }
 
+static tenfold_status visit_panels(const unfolding *u, int64_t least_columns, panel_action *action, const void *job) {
+    unsigned short_side = u->is_tall ? every_mode(u->x.layout->order) & ~(1U << u->mode) : 1U << u->mode;
+    TRY(announce_passes(u->x.layout, u->x.type, 1, (double)min64(u->side, least_columns)));
+    return slabs_visit(u->x, (pass_wishes){.whole_modes = short_side}, visit_slab,
+                       &(panel_visit){u, least_columns, action, job});
+}
+
 /* `products` is the count of multiply-adds for each entry of the panel. */
 static void count_flops(const unfolding *u, matrix panel, double products) {
     int64_t parts = dtype_parts(panel.type);
-    u->x->layout.team->spent->flops += 2 * products * (double)(parts * parts * panel.rows * panel.columns);
+    u->x.layout->team->spent->flops += 2 * products * (double)(parts * parts * panel.rows * panel.columns);
 }
 
 static int useful_threads(const unfolding *u, int64_t columns) {
     double work = (double)u->side * (double)u->side * (double)columns;
-    return (int)fmax(1, fmin(u->x->layout.team->cpu.threads, work / 1e6));
+    return (int)fmax(1, fmin(u->x.layout->team->cpu.threads, work / 1e6));
 }
 
 /* Where a stripe begins when an upper triangle is cut into stripes of rows with equal areas. */
@@ -118,7 +133,7 @@ static tenfold_status add_to_gram(const unfolding *u, matrix panel, const box *p
 tenfold_status unfolding_gram(pool *owner, const unfolding *u, matrix *gram) {
     TRY(matrix_create(owner, wide_type(u), u->side, u->side, gram));
     TRY(visit_panels(u, PANEL_FOR_SQUARE, add_to_gram, gram));
-    return group_sum_triangle_to(&u->x->layout.team->all, 0, *gram);
+    return group_sum_triangle_to(&u->x.layout->team->all, 0, *gram);
 }
 
 /* The job is a triangle for each thread, one below the other. */
@@ -154,16 +169,16 @@ static tenfold_status merge_triangles(team *crew, matrix own) {
 }
 
 tenfold_status unfolding_triangle(pool *owner, const unfolding *u, matrix *triangle) {
-    const block *own = &u->x->local;
-    double affordable = block_workspace_budget(own) / (double)(u->side * u->side * dtype_bytes(wide_type(u)));
-    int64_t shares = (int64_t)fmax(1, fmin(affordable, useful_threads(u, box_size(&own->box) / u->side)));
+    box own = layout_box(u->x.layout);
+    double affordable = u->x.workspace_bytes / (double)(u->side * u->side * dtype_bytes(wide_type(u)));
+    int64_t shares = (int64_t)fmax(1, fmin(affordable, useful_threads(u, box_size(&own) / u->side)));
     matrix stack;
     TRY(matrix_create(owner, wide_type(u), shares * u->side, u->side, &stack));
     TRY(visit_panels(u, PANEL_FOR_SQUARE, add_to_triangles, &stack));
     *triangle = matrix_rows(stack, 0, u->side);
     for (int64_t share = 1; share < shares; share++)
         TRY(matrix_absorb_columns(*triangle, matrix_rows(stack, share * u->side, u->side)));
-    return merge_triangles(u->x->layout.team, *triangle);
+    return merge_triangles(u->x.layout->team, *triangle);
 }
 
 /* The job is q and the result. */
@@ -181,7 +196,7 @@ static tenfold_status apply_panel(const unfolding *u, matrix panel, const box *p
 tenfold_status unfolding_apply_gram(const unfolding *u, matrix q, matrix result) {
     matrix_zero(result);
     TRY(visit_panels(u, PANEL_FOR_THIN, apply_panel, (matrix[]){q, result}));
-    return group_sum_to(&u->x->layout.team->all, 0, result);
+    return group_sum_to(&u->x.layout->team->all, 0, result);
 }
 
 typedef struct multiplication {

@@ -3,20 +3,19 @@
  * Whatever takes an unfolding and returns a status is collective. */
 #pragma once
 
-#include "tensor/factor.h"
-#include "tensor/tensor.h"
+#include "tensor/slab.h"
 
 /* The least columns in a panel: each must repay a pass over a square matrix, or over a thin one. */
 enum { PANEL_FOR_SQUARE = 264, PANEL_FOR_THIN = 24 };
 
 typedef struct unfolding {
-    const tensor *x;
+    slabs x;
     int mode;
     bool is_tall;
     int64_t side; /* the rows of S */
 } unfolding;
 
-unfolding unfolding_of(const tensor *x, int mode);
+unfolding unfolding_of(slabs x, int mode);
 /* The length of the short side, from the shape alone. */
 int64_t unfolding_side(int order, const int64_t *shape, int mode);
 

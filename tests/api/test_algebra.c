@@ -31,7 +31,7 @@ static whole random_matrix(pool *owner, tenfold_dtype type, int64_t rows, int64_
 
 /* The values of a new tensor, which is freed. */
 static whole take(pool *owner, tenfold_tensor *result) {
-    whole values = whole_of_tensor(owner, &result->x);
+    whole values = whole_of_tensor(owner, &result->source.x);
     tenfold_tensor_free(result);
     return values;
 }
@@ -155,7 +155,7 @@ TEST(an_unfolding_has_the_lowest_mode_fastest_and_folds_back) {
         EXPECT_OK(tenfold_unfold(x.handle, x.mode, &result));
         whole unfolded = take(&memory, result);
         EXPECT(unfolded.shape[0] == rows && whole_distance(&unfolded, &expected) == 0);
-        tenfold_tensor *flat = handle_of_whole(&memory, &expected, x.type, x.handle->x.local.storage);
+        tenfold_tensor *flat = handle_of_whole(&memory, &expected, x.type, x.handle->source.x.local.storage);
         EXPECT_OK(tenfold_fold(flat, x.mode, x.values.order, x.values.shape, &result));
         whole folded = take(&memory, result);
         EXPECT(whole_distance(&folded, &x.values) == 0);

@@ -12,19 +12,19 @@ static double field(int64_t i, int64_t j, int64_t k) {
     return sin(1.0 + i) * (j + 1.0) * cos(0.5 * k) + (i - 3.0) * cos(2.0 * j) * (k + 1.0);
 }
 
-/* A process's slab along mode 0, in Fortran order between ghost cells. */
-typedef struct slab {
+/* A process's block along mode 0, in Fortran order between ghost cells. */
+typedef struct padded_block {
     int64_t offsets[3], extents[3], strides[3], size;
     double *cells, *interior;
-} slab;
+} padded_block;
 
 /* The slabs are uneven, some are empty, and the last process has the first. */
-static slab make_slab(pool *owner, MPI_Comm communicator, int64_t ghosts, double scale) {
+static padded_block make_block(pool *owner, MPI_Comm communicator, int64_t ghosts, double scale) {
     int rank = 0, size = 0;
     MPI_Comm_rank(communicator, &rank);
     MPI_Comm_size(communicator, &size);
     int64_t part = size - 1 - rank, start = shape[0] * part * part / (size * size);
-    slab s = {
+    padded_block s = {
         {start, 0, 0}, {shape[0] * (part + 1) * (part + 1) / (size * size) - start, shape[1], shape[2]}, .size = 1};
     for (int n = 0; n < 3; s.size *= s.extents[n++] + 2 * ghosts) s.strides[n] = s.size;
     EXPECT_OK(POOL_NEW(owner, s.size, &s.cells));
@@ -37,7 +37,7 @@ static slab make_slab(pool *owner, MPI_Comm communicator, int64_t ghosts, double
     return s;
 }
 
-static tenfold_status lend(tenfold_context *context, const slab *s, tenfold_tensor **x) {
+static tenfold_status lend(tenfold_context *context, const padded_block *s, tenfold_tensor **x) {
     return tenfold_tensor_lend(context, TENFOLD_FLOAT64, 3, shape, s->offsets, s->extents, s->strides, s->interior, x);
 }
 
@@ -58,8 +58,8 @@ static double largest_misfit(const tenfold_model *cp, double scale) {
 
 static void decompose_slabs(MPI_Comm communicator, int64_t ghosts, double scale, bool with_a_hole) {
     SCOPED_POOL(memory);
-    slab s = make_slab(&memory, communicator, ghosts, scale),
-         untouched = make_slab(&memory, communicator, ghosts, scale);
+    padded_block s = make_block(&memory, communicator, ghosts, scale),
+                 untouched = make_block(&memory, communicator, ghosts, scale);
     tenfold_context *context = NULL;
     tenfold_tensor *x = NULL;
     tenfold_model *cp = NULL;
@@ -102,7 +102,7 @@ static double norm_of(tenfold_tensor *x) {
 
 TEST(each_call_sees_what_the_caller_has_written_since) {
     SCOPED_POOL(memory);
-    slab s = make_slab(&memory, MPI_COMM_WORLD, 0, 1);
+    padded_block s = make_block(&memory, MPI_COMM_WORLD, 0, 1);
     tenfold_tensor *lent = NULL, *own = NULL;
     int64_t extents[3];
     EXPECT_OK(lend(test_context(), &s, &lent));
@@ -159,7 +159,7 @@ TEST(a_call_on_a_null_handle_clears_its_results) {
 
 TEST(each_process_gathers_the_part_that_it_asks_for) {
     SCOPED_POOL(memory);
-    slab s = make_slab(&memory, MPI_COMM_WORLD, GHOSTS, 1);
+    padded_block s = make_block(&memory, MPI_COMM_WORLD, GHOSTS, 1);
     int64_t k = test_team()->all.rank % 5;
     tenfold_tensor *x = NULL;
     double line[8];
@@ -173,7 +173,7 @@ TEST(each_process_gathers_the_part_that_it_asks_for) {
 
 TEST(one_process_with_a_bad_block_fails_them_all) {
     SCOPED_POOL(memory);
-    slab s = make_slab(&memory, MPI_COMM_WORLD, 0, 1);
+    padded_block s = make_block(&memory, MPI_COMM_WORLD, 0, 1);
     tenfold_tensor *x = NULL;
     bool is_culprit = team_is_root(test_team());
     s.extents[0] -= is_culprit;

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/memory_limits.h"
+#include "dist/memory.h"
 #include "support/fixtures.h"
 
 /* Writes a file of a pretend system, with the folders above it. */

@@ -20,7 +20,7 @@ static const char *const tensor_files[] = {
 static void expect_to_read(const char *path, const tenfold_options *options, const whole *values, tenfold_dtype type) {
     SCOPED_POOL(scratch);
     tensor back;
-    EXPECT_OK(tensor_file_read(&scratch, test_team(), path, options, &back));
+    EXPECT_OK(read_tensor(&scratch, path, options, &back));
     whole found = whole_of_tensor(&scratch, &back);
     EXPECT(back.local.type == type && found.order == values->order);
     EXPECT(memcmp(found.shape, values->shape, (size_t)found.order * sizeof *found.shape) == 0);

@@ -14,7 +14,7 @@ static const char *saved_text(pool *owner, const char *text) {
 }
 
 static tenfold_status read_text(pool *owner, const char *text, const tenfold_options *options, tensor *x) {
-    return team_conclude(test_team(), tensor_file_read(owner, test_team(), saved_text(owner, text), options, x));
+    return team_conclude(test_team(), read_tensor(owner, saved_text(owner, text), options, x));
 }
 
 /* Whether the text gives this 2x1x2 tensor. */

@@ -1,7 +1,7 @@
 /* Evaluation and the normal form, for every kind of model. */
 #include <math.h>
 
-#include "model/evaluate.h"
+#include "data/dataset.h"
 #include "model/normal_form.h"
 #include "model/planted.h"
 #include "support/fixtures.h"
@@ -28,14 +28,14 @@ TEST(values_and_residuals_follow_the_definition) {
         SCOPED_POOL(memory);
         whole values;
         tensor x;
-        dataset data;
+        dataset *data = NULL;
         double squares = 0;
         bool has_many_tiles = trial % 11 == 0;
         model m = draw(&memory, trial, has_many_tiles ? (int64_t[]){47, 43, 37} : (int64_t[]){3, 7, 5}, &values, &x);
         whole expected = whole_of_model(&memory, &m);
-        EXPECT_OK(dataset_of_tensor(&x, &data));
-        EXPECT_OK(model_residual(&m, &data, &squares));
-        EXPECT_BELOW(fabs(sqrt(squares) / data.norm / whole_distance(&expected, &values) - 1), test_tolerance(m.type));
+        EXPECT_OK(dataset_of_tensor(&memory, &x, &data));
+        EXPECT_OK(data_residual(data, &m, false, &squares));
+        EXPECT_BELOW(fabs(sqrt(squares) / data->norm / whole_distance(&expected, &values) - 1), test_tolerance(m.type));
         EXPECT_OK(model_reconstruct(&m, &x));
         whole found = whole_of_tensor(&memory, &x);
         EXPECT_BELOW(whole_distance(&found, &expected), test_tolerance(m.type));

@@ -26,11 +26,11 @@ TEST(compression_holds_a_tensor_of_lower_ranks) {
         int order = cases[trial / DTYPE_COUNT].order;
         whole values = planted(&scratch, type, order, cases[trial / DTYPE_COUNT].shape, cases[trial / DTYPE_COUNT].own);
         tensor x = tensor_of_whole(&scratch, &values, type, trial % 3 == 0);
-        dataset data;
+        dataset *data = NULL;
         run *r = NULL;
         const compression *c = NULL;
-        EXPECT_OK(dataset_of_tensor(&x, &data));
-        EXPECT_OK(run_create(&scratch, &data, NULL, stop_rules_of(NULL), &r));
+        EXPECT_OK(dataset_of_tensor(&scratch, &x, &data));
+        EXPECT_OK(run_create(&scratch, data, NULL, stop_rules_of(NULL), &r));
         EXPECT_OK(compress(r, &r->section, cases[trial / DTYPE_COUNT].asked, &c));
         whole rebuilt = whole_of_tensor(&scratch, &c->core);
         for (int n = 0; n < order; n++) {
@@ -38,6 +38,6 @@ TEST(compression_holds_a_tensor_of_lower_ranks) {
             rebuilt = whole_mode_product(&scratch, &rebuilt, n, &basis, false);
         }
         EXPECT_BELOW(whole_distance(&rebuilt, &values), test_tolerance(type));
-        EXPECT_BELOW(c->outside, test_tolerance(type) * data.norm * data.norm);
+        EXPECT_BELOW(c->outside, test_tolerance(type) * data->norm * data->norm);
     }
 }

@@ -20,14 +20,14 @@ static planted plant(pool *owner, int trial, int order, const int64_t *shape, in
     memory_order storage = trial / DTYPE_COUNT % 2;
     planted p = {.x = whole_random(owner, type, order, shape, trial)};
     tensor x = tensor_of_whole(owner, &p.x, type, storage);
-    dataset data;
+    dataset *data = NULL;
     EXPECT_OK(model_create(owner, &(model_size){TENFOLD_CP, rank, NULL}, type, &x.layout, &p.truth));
     model_randomise(&p.truth, random_stream(trial, "truth"));
     whole clean = whole_of_model(owner, &p.truth);
     for (int64_t i = 0; i < clean.size; i++) p.x.values[i] = clean.values[i] + noise * p.x.values[i];
     fill_block(&x.local, &p.x);
-    EXPECT_OK(dataset_of_tensor(&x, &data));
-    EXPECT_OK(run_create(owner, &data, NULL, stop_rules_of(NULL), &p.run));
+    EXPECT_OK(dataset_of_tensor(owner, &x, &data));
+    EXPECT_OK(run_create(owner, data, NULL, stop_rules_of(NULL), &p.run));
     return p;
 }
 

@@ -23,11 +23,11 @@ static const method player = {.name = "player", .begin = begin, .step = play_bac
 static tenfold_status play(pool *owner, stop_rules rules, const double *errors, const fit **result) {
     whole values = whole_random(owner, TENFOLD_FLOAT64, 2, (int64_t[]){5, 3}, 1);
     tensor x = tensor_of_whole(owner, &values, TENFOLD_FLOAT64, C_ORDER);
-    dataset data;
+    dataset *data = NULL;
     run *r = NULL;
     model m;
-    EXPECT_OK(dataset_of_tensor(&x, &data));
-    EXPECT_OK(run_create(owner, &data, NULL, rules, &r));
+    EXPECT_OK(dataset_of_tensor(owner, &x, &data));
+    EXPECT_OK(run_create(owner, data, NULL, rules, &r));
     EXPECT_OK(model_create(owner, &(model_size){TENFOLD_CP, 1, NULL}, x.local.type, &x.layout, &m));
     return team_conclude(r->team, iterate(r, &r->section, &player, errors, &m, result));
 }

@@ -38,15 +38,16 @@ static void set_up(pool *owner, tenfold_kind kind, uint64_t seed, bool has_gaps,
     tenfold_dtype type = (tenfold_dtype)(seed % DTYPE_COUNT);
     int order = kind == TENFOLD_LL1 ? 3 : (int)max64(kind == TENFOLD_CP ? 2 : 3, 2 + (int)(seed / DTYPE_COUNT % 4));
     int64_t shape[MAX_ORDER];
-    dataset data;
+    dataset *data = NULL;
     for (int n = 0; n < order; n++) shape[n] = (n < 2 ? 3 : 1) + test_choice(&state, 3);
     s->x = whole_random(owner, type, order, shape, seed);
     for (int64_t place = 1; has_gaps && place < s->x.size; place += 3) s->x.values[place] = NAN;
-    EXPECT_OK(dataset_open(owner, handle_of_whole(owner, &s->x, type, test_choice(&state, 2)), &data));
+    EXPECT_OK(dataset_open(owner, &handle_of_whole(owner, &s->x, type, test_choice(&state, 2))->source, (data_use){0},
+                           &data));
     s->fit = (fit){.error = NAN};
-    EXPECT_OK(run_create(owner, &data, NULL, (stop_rules){0}, &s->fit.run));
+    EXPECT_OK(run_create(owner, data, NULL, (stop_rules){0}, &s->fit.run));
     model_size size = random_size(owner, &state, kind, order, shape);
-    EXPECT_OK(model_create(owner, &size, type, &data.x.layout, &s->fit.model));
+    EXPECT_OK(model_create(owner, &size, type, &data->layout, &s->fit.model));
     model_randomise(&s->fit.model, random_stream(seed, "point"));
     EXPECT_OK((kind == TENFOLD_CP ? cp_objective : btd_objective)(owner, &s->fit, &s->goal));
     EXPECT_OK(unknowns_create(owner, &s->goal.point, &s->u));

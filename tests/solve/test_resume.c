@@ -47,7 +47,7 @@ static const char *write_tensor(pool *owner, bool has_gaps) {
     tenfold_tensor *x = NULL;
     EXPECT_OK(tenfold_generate(test_context(), TENFOLD_CP, options, &x, NULL));
     double *values = tenfold_tensor_block(x, NULL, NULL, NULL);
-    for (int64_t i = 0; has_gaps && i < box_size(&x->x.local.box); i++)
+    for (int64_t i = 0; has_gaps && i < box_size(&x->source.x.local.box); i++)
         if (fmod(fabs(values[i]) * 1e4, 1) < 0.3) values[i] = NAN;
     EXPECT_OK(tenfold_tensor_write(x, path));
     tenfold_tensor_free(x);

@@ -220,7 +220,7 @@ whole whole_of_array(pool *owner, tenfold_dtype type, int order, const int64_t *
 }
 
 tensor tensor_of_whole(pool *owner, const whole *values, tenfold_dtype type, memory_order storage) {
-    return handle_of_whole(owner, values, type, storage)->x;
+    return handle_of_whole(owner, values, type, storage)->source.x;
 }
 
 static void free_tensor(void *handle) {
@@ -233,8 +233,37 @@ tenfold_tensor *handle_of_whole(pool *owner, const whole *values, tenfold_dtype 
     tenfold_options *options = test_options(&scratch, "order", storage == C_ORDER ? "C" : "F", NULL);
     EXPECT_OK(tenfold_tensor_create(test_context(), type, values->order, values->shape, options, &handle));
     EXPECT_OK(pool_defer(owner, free_tensor, handle));
-    fill_block(&handle->x.local, values);
+    fill_block(&handle->source.x.local, values);
     return handle;
+}
+
+dataset *dataset_of_whole(pool *owner, const whole *values, tenfold_dtype type, memory_order order, test_storage kind) {
+    static int files;
+    tenfold_tensor *handle = handle_of_whole(owner, values, type, order);
+    dataset *data = NULL;
+    if (kind != TEST_DENSE) {
+        char *name = NULL;
+        EXPECT_OK(pool_format(owner, &name, "streamed_%d.npy", files++));
+        const char *path = test_path(owner, name);
+        EXPECT_OK(tenfold_tensor_write(handle, path));
+        EXPECT_OK(tenfold_tensor_read(test_context(), path, test_options(owner, "storage", "stream", NULL), &handle));
+        EXPECT_OK(pool_defer(owner, free_tensor, handle));
+    }
+    EXPECT_OK(dataset_open(owner, &handle->source, (data_use){.makes_many_passes = kind == TEST_STREAM_KEPT}, &data));
+    return data;
+}
+
+whole whole_of_dataset(pool *owner, const dataset *data) {
+    tensor held;
+    EXPECT_OK(data_hold(owner, data, &held));
+    return whole_of_tensor(owner, &held);
+}
+
+tenfold_status read_tensor(pool *owner, const char *path, const tenfold_options *options, tensor *result) {
+    source from = source_in_memory(owner, path);
+    tenfold_status status = source_of_file(test_team(), path, options, false, &from);
+    *result = from.x;
+    return status;
 }
 
 const struct kernel *test_kernel(int turn) {

@@ -2,7 +2,7 @@
  * the test if they fail. Whole arrays are complex and in C order, whatever they came from. */
 #pragma once
 
-#include "model/model.h"
+#include "data/dataset.h"
 #include "support/harness.h"
 
 typedef struct whole {
@@ -50,6 +50,14 @@ void fill_block(const block *own, const whole *values);
 tensor tensor_of_whole(pool *owner, const whole *values, tenfold_dtype type, memory_order storage);
 /* A public handle on the test context, freed with `owner`. */
 tenfold_tensor *handle_of_whole(pool *owner, const whole *values, tenfold_dtype type, memory_order storage);
+
+/* In memory, streamed with every slab kept, and streamed with none. */
+typedef enum test_storage { TEST_DENSE, TEST_STREAM_KEPT, TEST_STREAM, TEST_STORAGES } test_storage;
+/* A streamed one reads a new file, and has not been surveyed. */
+dataset *dataset_of_whole(pool *owner, const whole *values, tenfold_dtype type, memory_order order, test_storage kind);
+whole whole_of_dataset(pool *owner, const dataset *data);
+/* Reads a file into memory, and returns the status. */
+tenfold_status read_tensor(pool *owner, const char *path, const tenfold_options *options, tensor *result);
 
 /* The kernels that this processor runs, in turn. */
 const struct kernel *test_kernel(int turn);

@@ -56,7 +56,7 @@ static void check_vectors(const tensor *x, int mode, int64_t columns, int rank, 
     factor u;
     double values[64];
     EXPECT_OK(factor_create(&scratch, &x->layout.modes[mode], type, columns, &u));
-    EXPECT_OK(tensor_leading_vectors(x, mode, &u, values));
+    EXPECT_OK(tensor_leading_vectors(tensor_slabs(x), mode, &u, values));
     whole found = whole_of_factor(&scratch, &u);
     double value_error = 0;
     double vector_error = 0;
@@ -67,6 +67,12 @@ static void check_vectors(const tensor *x, int mode, int64_t columns, int rank, 
     EXPECT_BELOW(value_error, test_tolerance(type));
     EXPECT_BELOW(vector_error, test_tolerance(type));
     EXPECT_BELOW(departure_from_orthonormal(&found), 1e-13);
+}
+
+static double squares_of(const tensor *x) {
+    double squares = 0;
+    EXPECT_OK(tensor_squares(x, &squares));
+    return squares;
 }
 
 TEST(leading_vectors_are_the_planted_ones) {
@@ -92,7 +98,7 @@ TEST(small_values_keep_their_digits) {
         for (int n = 0; n < 3; n++) {
             spectrum s;
             check_vectors(&x, n, 6, 7, 0.01);
-            EXPECT_OK(tensor_spectrum(&scratch, &x, n, 1e-22, &s));
+            EXPECT_OK(tensor_spectrum(&scratch, tensor_slabs(&x), n, squares_of(&x), 1e-22, &s));
             EXPECT(spectrum_rank(&s, 1e-22) == 6);
             EXPECT_BELOW(fabs(spectrum_tail(&s, 6) / 1e-24 - 1), 0.01);
         }
@@ -107,9 +113,9 @@ TEST(mode_ranks_count_down_to_rounding_level_or_a_tolerance) {
         tensor x = tensor_of_whole(&scratch, &values, type, type % 2);
         for (int n = 0; n < 3; n++) {
             int64_t rank = 0;
-            EXPECT_OK(tensor_mode_rank(&x, n, 0, &rank));
+            EXPECT_OK(tensor_mode_rank(tensor_slabs(&x), n, 0, &rank));
             EXPECT(rank == 5);
-            EXPECT_OK(tensor_mode_rank(&x, n, ratio / 2, &rank));
+            EXPECT_OK(tensor_mode_rank(tensor_slabs(&x), n, ratio / 2, &rank));
             EXPECT(rank == 2);
         }
     }
@@ -133,7 +139,7 @@ TEST(the_krylov_method_agrees_with_the_gram_matrix) {
         matrix vectors;
         double found[3];
         bool converged = false;
-        EXPECT_OK(tensor_spectrum(&scratch, &x, 0, 1, &s));
+        EXPECT_OK(tensor_spectrum(&scratch, tensor_slabs(&x), 0, squares_of(&x), 1, &s));
         EXPECT_OK(krylov_leading(&scratch, &s.of, 3, 0, found, &vectors, &converged));
         EXPECT(converged);
         for (int64_t j = 0; j < (type ? 3 : 2); j++) {

@@ -27,15 +27,15 @@ TEST(moving_keeps_the_entries_the_norm_and_the_fingerprint) {
         EXPECT(whole_distance(&found, &values) == 0);
         EXPECT_OK(tensor_squares(&moved, &squares));
         EXPECT_BELOW(fabs(sqrt(squares) / whole_norm(&values) - 1), 1e-14);
-        EXPECT_OK(tensor_fingerprint(&x, &before));
-        EXPECT_OK(tensor_fingerprint(&moved, &after));
+        EXPECT_OK(tensor_fingerprint(tensor_slabs(&x), &before));
+        EXPECT_OK(tensor_fingerprint(tensor_slabs(&moved), &after));
         EXPECT(before == after);
 
         double complex first = values.values[0];
         values.values[0] = values.values[1];
         values.values[1] = first;
         fill_block(&moved.local, &values);
-        EXPECT_OK(tensor_fingerprint(&moved, &after));
+        EXPECT_OK(tensor_fingerprint(tensor_slabs(&moved), &after));
         EXPECT(before != after);
     }
 }

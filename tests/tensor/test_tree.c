@@ -127,7 +127,7 @@ SERIAL_TEST(a_short_mode_never_makes_a_pass_as_large_as_the_block) {
             place.extent[short_mode] = 3;
             block x = block_over(TENFOLD_FLOAT64, C_ORDER, &place, NULL);
             pass axes;
-            EXPECT(plan_pass(&(pass_request){&x, mode, (int64_t[]){16, 16, 16}, true, 1e8}, &axes));
+            EXPECT(plan_pass(&(pass_request){&x, mode, (int64_t[]){16, 16, 16}, true, 1e8, NULL}, &axes));
             EXPECT_BELOW(axes.bytes, 1e8);
         }
 }

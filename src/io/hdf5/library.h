@@ -27,5 +27,6 @@ MUST_CHECK tenfold_status hdf5_read_text(pool *owner, hid_t holder, char **text)
 /* Whether the object has an attribute of that name and text. */
 MUST_CHECK tenfold_status hdf5_attribute_is(hid_t object, const char *name, const char *text, bool *result);
 
-/* The `read` of an archive. */
+/* The `read` and `find_pieces` of an archive. */
 MUST_CHECK tenfold_status hdf5_read(const archive *file, int index, const block *wanted);
+MUST_CHECK tenfold_status hdf5_find_pieces(pool *owner, struct piece_reader *pieces);

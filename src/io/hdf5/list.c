@@ -149,6 +149,7 @@ static tenfold_status list_file(listing *list, const char *wanted) {
 static tenfold_status open_file(pool *owner, const tenfold_options *options, bool is_matlab, archive *file) {
     listing list = {owner, file, .is_matlab = is_matlab};
     file->read = hdf5_read;
+    file->find_pieces = hdf5_find_pieces;
     if (team_is_root(file->team)) TRY(list_file(&list, option_text(options, "dataset")));
     return archive_share_headers(owner, file);
 }

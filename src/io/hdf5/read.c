@@ -7,7 +7,7 @@
 
 /* What the root finds out for all. */
 typedef struct reading_plan {
-    int64_t offset;           /* of values that lie in the file as they do in memory; otherwise -1 */
+    flat_array flat;          /* values that lie in the file as they do in memory; otherwise its offset is -1 */
     int64_t chunk[MAX_ORDER]; /* by mode; all 1 if there are no chunks */
     bool is_chunked;
     packing rules;
@@ -47,7 +47,7 @@ static tenfold_status make_plan(const char *path, const array_header *array, rea
     bool is_flat = H5Pget_layout(creation) == H5D_CONTIGUOUS && H5Pget_external_count(creation) == 0 &&
                    H5Dget_storage_size(from.dataset) == (hsize_t)bytes && H5Tequal(from.stored, from.in_memory) > 0 &&
                    !packing_changes_values(&plan->rules) && lies_in(from.file, from.dataset);
-    plan->offset = is_flat ? (int64_t)H5Dget_offset(from.dataset) : -1;
+    plan->flat = (flat_array){is_flat ? (int64_t)H5Dget_offset(from.dataset) : -1, encoding_of(array->type)};
     return TENFOLD_OK;
 }
 
@@ -66,30 +66,11 @@ static tenfold_status read_tile(const source *from, hid_t in_memory, const array
     return hdf5_check(H5Dread(from->dataset, in_memory, in_tile, in_file, H5P_DEFAULT, tile->data));
 }
 
-/* The chunks that a box touches, as a box of the grid of chunks. */
-static box chunks_under(const box *place, const int64_t *chunk) {
-    box chunks = {.order = place->order};
-    for (int n = 0; n < place->order; n++) {
-        chunks.start[n] = place->start[n] / chunk[n];
-        chunks.extent[n] = ceil_div(place->start[n] + place->extent[n], chunk[n]) - chunks.start[n];
-    }
-    return chunks;
-}
-
-static box entries_of(box chunks, const int64_t *chunk) {
-    for (int n = 0; n < chunks.order; n++) {
-        chunks.start[n] *= chunk[n];
-        chunks.extent[n] *= chunk[n];
-    }
-    return chunks;
-}
-
 /* The tiles are made of whole chunks, so that none is inflated twice. */
-static tenfold_status read_in_tiles(const char *path, const array_header *array, const reading_plan *plan,
-                                    const block *wanted) {
+static tenfold_status read_in_tiles(const source *from, const array_header *array, const reading_plan *plan,
+                                    const block *wanted, reading_meter *progress) {
     enum { MOST_CHUNKS = 1024 }; /* in one read, since HDF5 spends some kilobytes on each */
     SCOPED_POOL(scratch);
-    source from;
     bool is_packed = packing_changes_values(&plan->rules);
     tenfold_dtype type = is_packed ? TENFOLD_FLOAT64 : array->type;
     int64_t chunk_size = size_product(array->order, plan->chunk);
@@ -99,28 +80,71 @@ static tenfold_status read_in_tiles(const char *path, const array_header *array,
     tiling tiles = tiling_of(&chunks, array->storage, most);
     void *buffer = NULL;
     TRY(pool_zeroed(&scratch, min64(most * chunk_size, box_size(&wanted->box)), dtype_bytes(type), &buffer));
-    TRY(open_source(&scratch, path, array->name, &from));
     for (int64_t i = 0; i < tiles.count; i++) {
-        box covered = entries_of(tiling_tile(&tiles, i), plan->chunk);
+        box covered = entries_of_chunks(tiling_tile(&tiles, i), plan->chunk);
         box place = box_intersect(&covered, &wanted->box);
         block tile = block_over(type, array->storage, &place, buffer);
-        TRY(read_tile(&from, is_packed ? H5T_NATIVE_DOUBLE : from.in_memory, array, &tile));
+        TRY(read_tile(from, is_packed ? H5T_NATIVE_DOUBLE : from->in_memory, array, &tile));
         if (is_packed) packing_undo(&plan->rules, box_size(&place), buffer);
         block_copy(wanted, &tile);
+        reading_advance(progress, i + 1, tiles.count);
     }
     return TENFOLD_OK;
 }
 
+static tenfold_status share_plan(const archive *file, const array_header *array, reading_plan *plan) {
+    if (team_is_root(file->team)) TRY(make_plan(file->path, array, plan));
+    return team_share(file->team, sizeof *plan, plan);
+}
+
 static tenfold_status read_dataset(const archive *file, const array_header *array, const block *wanted) {
+    SCOPED_POOL(scratch);
     reading_plan plan = {0};
-    if (team_is_root(file->team)) TRY(make_plan(file->path, array, &plan));
-    TRY(team_share(file->team, sizeof plan, &plan));
-    if (plan.offset >= 0)
-        return flat_read(file->team, file->path, array, (flat_array){plan.offset, encoding_of(array->type)}, wanted);
-    return box_size(&wanted->box) > 0 ? read_in_tiles(file->path, array, &plan, wanted) : TENFOLD_OK;
+    source from;
+    TRY(share_plan(file, array, &plan));
+    if (plan.flat.offset >= 0) return flat_read(file->team, file->path, array, plan.flat, wanted);
+    if (box_size(&wanted->box) == 0) return TENFOLD_OK;
+    TRY(open_source(&scratch, file->path, array->name, &from));
+    return read_in_tiles(&from, array, &plan, wanted, &file->team->reading);
 }
 
 tenfold_status hdf5_read(const archive *file, int index, const block *wanted) {
     const array_header *array = &file->arrays[index];
     return status_about(array->name, team_agree(file->team, read_dataset(file, array, wanted)));
+}
+
+typedef struct open_dataset {
+    source from;
+    const piece_reader *pieces;
+} open_dataset;
+
+static tenfold_status open_pieces(pool *owner, const piece_reader *pieces, void **handle) {
+    open_dataset *dataset = NULL;
+    TRY(POOL_NEW(owner, 1, &dataset));
+    dataset->pieces = pieces;
+    *handle = dataset;
+    return open_source(owner, pieces->file->path, pieces->array->name, &dataset->from);
+}
+
+/* A thread-safe HDF5 prints errors by each thread's own setting. */
+static tenfold_status read_box(void *handle, const block *wanted) {
+    SCOPED_POOL(scratch);
+    const open_dataset *dataset = handle;
+    TRY(hdf5_silence(&scratch));
+    return read_in_tiles(&dataset->from, dataset->pieces->array, dataset->pieces->state, wanted, NULL);
+}
+
+tenfold_status hdf5_find_pieces(pool *owner, piece_reader *pieces) {
+    reading_plan *plan = NULL;
+    TRY(POOL_NEW(owner, 1, &plan));
+    TRY(share_plan(pieces->file, pieces->array, plan));
+    if (plan->flat.offset >= 0) {
+        flat_pieces(&plan->flat, pieces);
+        return TENFOLD_OK;
+    }
+    for (int n = 0; n < pieces->array->order; n++) pieces->chunk[n] = plan->chunk[n];
+    pieces->open = open_pieces;
+    pieces->read_box = read_box;
+    pieces->state = plan;
+    return TENFOLD_OK;
 }

@@ -2,12 +2,14 @@
 #include <matio.h>
 #include <string.h>
 
+#include "dist/collectives.h"
+#include "dist/memory.h"
 #include "io/file.h"
 #include "io/flat.h"
 #include "io/format.h"
 #include "io/mat.h"
 #include "io/matio/frame.h"
-#include "io/stream.h"
+#include "io/relay.h"
 
 /* A variable, or a field of one. They form a list, the last array first. */
 typedef struct variable {
@@ -165,36 +167,65 @@ static tenfold_status begin_reading(pool *owner, const mat_file *state, const va
     int64_t size = size_product(array->order, array->shape);
     *from = (reading){state->library, chosen->info, .is_whole = chosen->frame.compressed};
     TRY(mat_frame_verify(&state->source, &chosen->frame));
-    TRY(pool_allocate(owner, stream_tile_capacity(array), sizeof(double), &from->decoded));
+    TRY(pool_allocate(owner, relay_tile_capacity(array), sizeof(double), &from->decoded));
     for (int part = 0; part < dtype_parts(array->type); part++)
-        TRY(pool_zeroed(owner, from->is_whole ? size : stream_tile_capacity(array),
+        TRY(pool_zeroed(owner, from->is_whole ? size : relay_tile_capacity(array),
                         encoding_of_class(chosen->info->class_type).bytes, &from->parts[part]));
     return from->is_whole ? read_piece(from, 0, size) : TENFOLD_OK;
+}
+
+/* NULL on a process that has not listed the file. */
+static const variable *variable_at(const archive *file, int index) {
+    const mat_file *state = file->state;
+    const variable *chosen = state ? state->last : NULL;
+    for (int later = file->count - 1; chosen && later > index; later--) chosen = chosen->earlier;
+    return chosen;
 }
 
 static tenfold_status read_variable(const archive *file, int index, const block *wanted) {
     SCOPED_POOL(scratch);
     const array_header *array = &file->arrays[index];
-    const mat_file *state = file->state;
-    const variable *chosen = state ? state->last : NULL;
+    const variable *chosen = variable_at(file, index);
     reading from = {0};
-    for (int later = file->count - 1; chosen && later > index; later--) chosen = chosen->earlier;
     /* The root's block has not been touched yet, so it still counts as free memory. */
     double bytes = 0;
     if (chosen && chosen->frame.compressed)
         bytes = (double)(bytes_in_memory(array, chosen->info) + box_size(&wanted->box) * dtype_bytes(wanted->type));
     TRY(team_check_memory(file->team, bytes, "inflating it"));
-    if (chosen) TRY(begin_reading(&scratch, state, chosen, array, &from));
-    return stream_from_root(file->team, array, read_tile, &from, wanted);
+    if (chosen) TRY(begin_reading(&scratch, file->state, chosen, array, &from));
+    return relay_from_root(file->team, array, read_tile, &from, wanted);
 }
 
 static tenfold_status read_mat5(const archive *file, int index, const block *wanted) {
     return status_about(file->arrays[index].name, team_agree(file->team, read_variable(file, index, wanted)));
 }
 
+/* Each process lists the file for itself. */
+static tenfold_status open_pieces(pool *owner, const piece_reader *pieces, void **handle) {
+    archive own = {.team = pieces->file->team, .path = pieces->file->path, .head = pieces->file->head};
+    reading *from = NULL;
+    TRY(POOL_NEW(owner, 1, &from));
+    *handle = from;
+    TRY(list_variables(owner, &own));
+    const variable *chosen = variable_at(&own, (int)(pieces->array - pieces->file->arrays));
+    if (own.count != pieces->file->count || !chosen) return INVALID("the .mat file is damaged");
+    return begin_reading(owner, own.state, chosen, pieces->array, from);
+}
+
+static tenfold_status find_pieces(pool *owner, piece_reader *pieces) {
+    (void)owner;
+    const variable *chosen = variable_at(pieces->file, (int)(pieces->array - pieces->file->arrays));
+    bool is_compressed = chosen && chosen->frame.compressed;
+    TRY(team_any(pieces->file->team, &is_compressed));
+    pieces->open = is_compressed ? NULL : open_pieces;
+    pieces->read_tile = read_tile;
+    return TENFOLD_OK;
+}
+
 tenfold_status mat5_open(pool *owner, const tenfold_options *options, archive *file) {
     (void)options;
     file->read = read_mat5;
+    file->find_pieces = find_pieces;
     if (team_is_root(file->team)) TRY(list_variables(owner, file));
     return archive_share_headers(owner, file);
 }

@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "dist/collectives.h"
-#include "io/stream.h"
+#include "io/relay.h"
 
 static tenfold_status take_line_of_sizes(words *text, const char *what, int count, int64_t least, int64_t most,
                                          int64_t *sizes) {
@@ -139,7 +139,7 @@ static tenfold_status read_values(const archive *file, int index, const block *w
     const array_header *array = &file->arrays[index];
     text_file *state = file->state;
     if (state) TRY(words_seek(&state->text, state->starts[index]));
-    TRY(stream_from_root(file->team, array, read_tile, (void *)file, wanted));
+    TRY(relay_from_root(file->team, array, read_tile, (void *)file, wanted));
     if (!state) return TENFOLD_OK;
     TRY(count_values(&state->text, array, size_product(array->order, array->shape)));
     if (file->count > 1 || !*state->text.word) return TENFOLD_OK;

@@ -2,7 +2,10 @@
 #include <math.h>
 
 #include "job/cost/steps.h"
+#include "kernels/gaps.h"
+#include "model/observed.h"
 #include "solve/btd/attempts.h"
+#include "solve/constraints/factor_problem.h"
 #include "solve/cp/route.h"
 #include "solve/optimise/optimisers.h"
 #include "solve/tucker/hosvd.h"
@@ -31,12 +34,44 @@ static cost all_vectors_cost(const job_share *share, const model_size *size) {
     return total;
 }
 
+/* The largest tensor that is projected in all modes but one, as a process's part of it. */
+static double projection_share(const job_share *share, const model_size *size) {
+    int order = share->own.box.order;
+    double bytes = 0;
+    for (int n = 0; n < order; n++) bytes = fmax(bytes, contracted_bytes(share, size, n) * (double)share->parts[n]);
+    return bytes / (double)size_product(order, share->parts);
+}
+
+/* From a streamed tensor, vectors are taken until a product fits the spare memory. The core must fit, twice. */
+static cost streamed_shrinking_cost(const job_share *share, const int64_t *ranks, bool finds_vectors) {
+    int order = share->own.box.order;
+    int64_t shape[MAX_ORDER];
+    job_share rest = *share;
+    cost total = {.passes = 1};
+    bool is_held = false;
+    for (unsigned done = 0; done != every_mode(order);) {
+        int mode = sthosvd_next_mode(order, rest.shape, ranks, done);
+        cost step = finds_vectors ? vectors_cost(is_held ? &rest : share, mode, ranks[mode]) : (cost){0};
+        if (is_held) step.passes = 0;
+        step.flops += product_cost(&rest, shape, mode, ranks[mode]).flops;
+        if (!is_held && finds_vectors && 2 * share_bytes(&rest) <= share->spare_bytes) {
+            step.cached_bytes = 2 * share_bytes(&rest);
+            is_held = true;
+        }
+        total = cost_in_turn(total, step);
+        done |= 1U << mode;
+    }
+    total.workspace_bytes += 3 * share_bytes(&rest);
+    return total;
+}
+
 /* Mode products that shrink the tensor to `ranks`, each made while the one before it is held. */
 static cost shrinking_cost(const job_share *share, const int64_t *ranks, bool finds_vectors) {
     int order = share->own.box.order;
     int64_t shape[MAX_ORDER];
     job_share rest = *share;
     cost total = {0};
+    if (share->slab) return streamed_shrinking_cost(share, ranks, finds_vectors);
     for (unsigned done = 0; done + 1 != 1U << order;) {
         int mode = sthosvd_next_mode(order, rest.shape, ranks, done);
         double held = done ? share_bytes(&rest) : 0;
@@ -56,9 +91,10 @@ static cost tucker_sweep_cost(const job_share *share, const model_size *size, bo
     int order = share->own.box.order;
     double projection = 0;
     for (int n = 0; n < order; n++) projection = fmax(projection, contracted_bytes(share, size, n));
-    if (core_is_large(order, size->ranks) && 3 * projection > block_workspace_budget(&share->own)) {
+    if (core_is_large(order, size->ranks) && 3 * projection > share->workspace_bytes) {
         cost mode = shrinking_cost(share, size->ranks, false);
-        return (cost){mode.workspace_bytes, order * mode.flops, order * mode.passes, order * mode.bytes_sent};
+        if (share->slab) mode.workspace_bytes += 2 * projection_share(share, size);
+        return (cost){mode.workspace_bytes, order * mode.flops, order * mode.passes, order * mode.bytes_sent, 0};
     }
     cost sweep = tree_cost(share, size, true);
     sweep.workspace_bytes += projection + 4 * largest_factor_bytes(share, size);
@@ -74,15 +110,20 @@ static double with_compression(const job_share *share, const int64_t *ranks, dou
            core_copies * core;
 }
 
-static cost tucker_cost(const job_share *share, const plan *job, const model_size *asked) {
+/* The ranks that the option "error" is taken to find, unless it is known to do otherwise. */
+static void small_ranks(const plan *job, int64_t *ranks) {
     enum { GUESSED_RANK = 32 };
+    for (int n = 0; n < job->order; n++)
+        ranks[n] = min64(GUESSED_RANK, ceil_div(unfolding_side(job->order, job->shape, n), 8));
+}
+
+static cost tucker_cost(const job_share *share, const plan *job, const model_size *asked) {
     bool by_accuracy = job->error > 0;
     bool is_sequential = job->method == METHOD_STHOSVD;
     bool is_hooi = job->method == METHOD_HOOI;
     int64_t guessed[MAX_ORDER];
     int64_t ample[MAX_ORDER];
-    for (int n = 0; n < job->order; n++)
-        guessed[n] = min64(GUESSED_RANK, ceil_div(unfolding_side(job->order, job->shape, n), 8));
+    small_ranks(job, guessed);
     const model_size *size = by_accuracy ? &(model_size){TENFOLD_TUCKER, 1, guessed} : asked;
     bool is_large = core_is_large(job->order, size->ranks);
     cost total =
@@ -108,6 +149,18 @@ static double cp_method_copies(const plan *job) {
     return job->method == METHOD_ALS && !job->is_constrained ? 1 : 2;
 }
 
+/* factor_solve_constrained, on the mode where it holds most. */
+static double constraints_bytes(const job_share *share, const plan *job) {
+    double bytes = 0;
+    if (!job->is_constrained && !job->has_fixed_modes) return 0;
+    for (int n = 0; n < job->order; n++) {
+        double factor = (double)(share->own.box.extent[n] * job->size.terms) * number_bytes(share);
+        double smoothing = smooth_workspace_bytes(job->type, job->shape[n], job->size.terms);
+        bytes = fmax(bytes, job->constraints.modes[n].smooth > 0 ? fmax(2 * factor, smoothing) : factor);
+    }
+    return bytes;
+}
+
 static cost cp_cost(const job_share *share, const plan *job, const model_size *size) {
     bool is_auto = job->method == METHOD_AUTO;
     bool alternates = is_auto || job->method == METHOD_ALS;
@@ -124,6 +177,7 @@ static cost cp_cost(const job_share *share, const plan *job, const model_size *s
     total.workspace_bytes += (1 + models_held(job, fits, cp_method_copies(job))) * factors_bytes(share, size) +
                              2 * largest_factor_bytes(share, size) +
                              (alternates ? job->order + 5 : 3 * job->order + 6) * gram_bytes(share, size);
+    total.workspace_bytes += constraints_bytes(share, job);
     if (cp_core_shape(job, job->has_start, size->terms, core_shape))
         total.workspace_bytes = with_compression(share, core_shape, 3, total.workspace_bytes);
     return total;
@@ -155,6 +209,15 @@ job_share share_on_grid(const plan *job, memory_order storage, const int64_t *pa
         share.own.box.extent[n] =
             even_split(job->shape[n], parts[n], part + 1) - even_split(job->shape[n], parts[n], part);
     }
+    share.workspace_bytes = block_workspace_budget(&share.own);
+    share.spare_bytes = INFINITY;
+    return share;
+}
+
+job_share share_streamed(job_share share, const box *slab, double spare_bytes) {
+    share.slab = slab;
+    share.spare_bytes = spare_bytes;
+    share.workspace_bytes = fmin(share.workspace_bytes, spare_bytes);
     return share;
 }
 
@@ -164,9 +227,76 @@ cost cost_of(const job_share *share, const plan *job) {
     return job->size.kind == TENFOLD_TUCKER ? tucker_cost(share, job, size) : block_terms_cost(share, job, size);
 }
 
-tenfold_status cost_check_memory(const tensor *x, const plan *job) {
-    job_share share = {job->shape, .own = x->local};
-    layout_grid(&x->layout, share.parts);
-    return team_check_memory(x->layout.team, cost_of(&share, job).workspace_bytes,
-                             "beside the tensor, the decomposition");
+double cost_least_workspace(const source *from, const plan *job) {
+    job_share share = {job->shape, .own = from->x.local, .workspace_bytes = block_workspace_budget(&from->x.local)};
+    box slab;
+    layout_grid(&from->x.layout, share.parts);
+    if (source_least_slab(from, &slab)) share = share_streamed(share, &slab, 0);
+    return cost_of(&share, job).workspace_bytes;
+}
+
+/* With nothing to leave out, ST-HOSVD holds a product beside the one before it, all the singular vectors of a mode from
+ * a QR, and then the core beside its cut. A stream holds no product that does not fit. */
+static double full_ranks_bytes(const job_share *share, const plan *job) {
+    int64_t ranks[MAX_ORDER];
+    model_size size = {TENFOLD_TUCKER, 1, ranks};
+    double square = 0;
+    for (int n = 0; n < job->order; n++) {
+        ranks[n] = unfolding_side(job->order, job->shape, n);
+        square = fmax(square, pow((double)ranks[n], 2) * number_bytes(share));
+    }
+    double iterating = job->method == METHOD_HOOI || job->given_rule ? 4 : 0;
+    return (2.5 + iterating) * share_bytes(share) + 4 * factors_bytes(share, &size) + 8 * square;
+}
+
+/* The mask, the guess and its copies, and the Gram matrices of each row with the tables that they are summed from. */
+static double gaps_bytes(const job_share *share, const plan *job) {
+    const model_size *size = &job->size;
+    double bytes = share_entries(share) / 8 + 5 * model_bytes(share, size);
+    if (size->kind == TENFOLD_CP && observed_grams_fit(job->order, job->shape, size->terms))
+        bytes += (double)(size->terms + RUN_WIDTH_STEP) * factors_bytes(share, size);
+    return bytes;
+}
+
+double cost_most_workspace(const job_share *share, const plan *job, bool may_have_gaps) {
+    double usual = cost_of(share, job).workspace_bytes;
+    if (job->error > 0) return fmax(usual, full_ranks_bytes(share, job));
+    return usual + (may_have_gaps ? gaps_bytes(share, job) : 0);
+}
+
+/* A sketch sweep and one more, which is what a spectrum that falls sharply takes. */
+static double compression_passes(const job_share *share, const int64_t *ranks) {
+    return 2 * tucker_sweep_cost(share, &(model_size){TENFOLD_TUCKER, 1, ranks}, false).passes;
+}
+
+static double tucker_start_passes(const job_share *share, const plan *job) {
+    int64_t ranks[MAX_ORDER];
+    bool is_auto = job->method == METHOD_AUTO;
+    small_ranks(job, ranks);
+    const model_size *size = job->error > 0 ? &(model_size){TENFOLD_TUCKER, 1, ranks} : &job->size;
+    if (job->error > 0 && is_auto && job->init == INIT_AUTO) return compression_passes(share, ranks) + 1;
+    if (job->init == INIT_SVD || job->method == METHOD_HOSVD) return all_vectors_cost(share, size).passes + 1;
+    if (job->init == INIT_RANDOM && !is_auto) return 1;
+    if (is_auto && !core_is_large(job->order, size->ranks)) return compression_passes(share, size->ranks) / 2;
+    return shrinking_cost(share, size->ranks, true).passes;
+}
+
+/* The survey shares the first pass of any start but a random one. */
+static double start_passes(const job_share *share, const plan *job) {
+    int64_t core_shape[MAX_ORDER];
+    core_space space;
+    if (job->has_start) return 1;
+    if (job->size.kind == TENFOLD_TUCKER) return tucker_start_passes(share, job);
+    if (job->size.kind == TENFOLD_CP && cp_core_shape(job, false, job->size.terms, core_shape))
+        return compression_passes(share, core_shape);
+    if (job->size.kind != TENFOLD_CP && btd_core_space(&job->size, job->order, job->shape, &space) &&
+        btd_needs_compression(job, &space))
+        return compression_passes(share, space.ranks);
+    return 1 + (job->init == INIT_SVD ? all_vectors_cost(share, &job->size).passes : 0);
+}
+
+double cost_passes(const job_share *share, const plan *job, int64_t iterations) {
+    double fits = job->chooses_rank ? starts_of(job, RANK_USUAL_STARTS) * (double)job->size.terms : starts_of(job, 1);
+    double fingerprint = job->checkpoint ? 1 : 0;
+    return fingerprint + start_passes(share, job) + fits * (double)iterations * cost_of(share, job).passes;
 }

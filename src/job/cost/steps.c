@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "solve/btd/maps.h"
+#include "model/maps.h"
 #include "solve/subspace/subspace.h"
 #include "tensor/krylov.h"
 #include "tensor/product.h"
@@ -138,7 +138,14 @@ static bool plan_mode(const job_share *share, const model_size *size, int mode, 
     int64_t widths[MAX_ORDER];
     job_share part = *share;
     for (int n = 0; n < part.own.box.order; n++) widths[n] = width_of(share, size, n);
-    pass_request wanted = {&part.own, mode, widths, !size->ranks, block_workspace_budget(&share->own)};
+    pass_request wanted = {&part.own, mode, widths, !size->ranks, share->workspace_bytes, NULL};
+    if (share->slab) {
+        wanted.budget = share->spare_bytes;
+        wanted.slab = share->slab;
+        bool is_kept = plan_pass(&wanted, axes);
+        if (is_kept) *levels = fmax(*levels, axes->bytes);
+        return is_kept;
+    }
     while (!plan_pass(&wanted, axes)) {
         tiling halves = tiling_of(&part.own.box, part.own.storage, box_size(&part.own.box) / 2);
         part.own.box = tiling_tile(&halves, 0);
@@ -173,7 +180,7 @@ cost tree_cost(const job_share *share, const model_size *size, bool carries_over
     }
     for (int n = 0; n < order; n++) {
         double parts = (double)share->parts[n];
-        sweep.workspace_bytes += levels[n];
+        *(share->slab ? &sweep.cached_bytes : &sweep.workspace_bytes) += levels[n];
         sweep.bytes_sent += summing_bytes(contracted_bytes(share, size, n), processes_of(share) / parts) +
                             summing_bytes(pow((double)width_of(share, size, n), 2) * number_bytes(share), parts);
     }
@@ -181,8 +188,10 @@ cost tree_cost(const job_share *share, const model_size *size, bool carries_over
 }
 
 cost maps_cost(const job_share *share, const model_size *size) {
+    block at_once = share->own;
+    if (share->slab) at_once.box = *share->slab;
     double flops = product_flops(share) * share_entries(share) * (double)size->terms;
-    return (cost){maps_workspace_bytes(&share->own, size->terms), flops, 1, 0};
+    return (cost){maps_workspace_bytes(&at_once, size->terms), flops, .passes = 1};
 }
 
 cost vectors_cost(const job_share *share, int mode, int64_t count) {
@@ -196,27 +205,27 @@ cost vectors_cost(const job_share *share, int mode, int64_t count) {
     double moved = share_bytes(share) * (1 - 1 / sharers);
     double products = product_flops(share) * share_entries(share);
     double width = wanted + KRYLOV_SPARE_COLUMNS;
-    int64_t average = size_product(share->own.box.order, share->shape) / (int64_t)processes_of(share);
-    if (spectrum_suits_krylov(share->own.type, average, (int64_t)side, (int64_t)wanted))
+    if (spectrum_suits_krylov(share->own.type, share->workspace_bytes, (int64_t)side, (int64_t)wanted))
         return (cost){buffers + KRYLOV_BLOCKS * width * column, KRYLOV_PASSES * 2 * products * width, KRYLOV_PASSES,
-                      KRYLOV_PASSES * moved};
+                      .bytes_sent = KRYLOV_PASSES * moved};
     return (cost){buffers + (2 * side + 3 * wanted + PANEL_FOR_SQUARE) * column, products * side / 2, 1,
-                  moved + sharing_bytes(side / 2 * column, processes_of(share))};
+                  .bytes_sent = moved + sharing_bytes(side / 2 * column, processes_of(share))};
 }
 
 cost product_cost(job_share *share, int64_t *shape, int mode, int64_t rank) {
     double parts = (double)share->parts[mode];
     double partial = share_bytes(share) * (double)rank / (double)max64(1, share->own.box.extent[mode]);
-    double batch = parts == 1 ? 0 : fmax(partial / parts, fmin(partial, block_workspace_budget(&share->own)));
+    double batch = parts == 1 ? 0 : fmax(partial / parts, fmin(partial, share->workspace_bytes));
     double flops = product_flops(share) * share_entries(share) * (double)rank;
     memmove(shape, share->shape, (size_t)share->own.box.order * sizeof *shape);
     shape[mode] = rank;
     share->shape = shape;
     share->own.box.extent[mode] = ceil_div(rank, share->parts[mode]);
-    return (cost){share_bytes(share) + batch, flops, 1, partial * (1 - 1 / parts)};
+    return (cost){share_bytes(share) + batch, flops, 1, .bytes_sent = partial * (1 - 1 / parts)};
 }
 
 cost cost_in_turn(cost first, cost second) {
     return (cost){fmax(first.workspace_bytes, second.workspace_bytes), first.flops + second.flops,
-                  first.passes + second.passes, first.bytes_sent + second.bytes_sent};
+                  first.passes + second.passes, first.bytes_sent + second.bytes_sent,
+                  fmax(first.cached_bytes, second.cached_bytes)};
 }

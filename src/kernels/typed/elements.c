@@ -88,9 +88,9 @@ static double real_sum(int64_t count, const void *x) {
     return sum_lanes(lanes);
 }
 
-static survey inspect(int64_t count, const void *x) {
+static magnitudes inspect(int64_t count, const void *x) {
     const real *parts = x;
-    survey found = {.smallest = INFINITY};
+    magnitudes found = {.smallest = INFINITY};
     for (int64_t i = 0; i < count; i++) {
         bool is_gap = is_missing(((const scalar *)x)[i]);
         found.missing += is_gap;

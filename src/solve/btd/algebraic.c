@@ -126,7 +126,7 @@ static tenfold_status find_piece(pool *owner, const splitter *s, const model *m,
         for (int64_t r = 0; r < m->size.terms; r++) widest = max64(widest, m->cores[r].box.extent[n]);
         TRY(factor_create(owner, &x->layout.modes[n], m->type, widest, &result->vectors[n]));
         TRY(POOL_NEW(owner, widest, &result->strengths[n]));
-        TRY(tensor_leading_vectors(&result->values, n, &result->vectors[n], result->strengths[n]));
+        TRY(tensor_leading_vectors(tensor_slabs(&result->values), n, &result->vectors[n], result->strengths[n]));
     }
     return TENFOLD_OK;
 }

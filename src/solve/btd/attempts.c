@@ -25,6 +25,14 @@ bool btd_core_space(const model_size *size, int order, const int64_t *shape, cor
     return fits;
 }
 
+bool btd_needs_compression(const plan *job, const core_space *space) {
+    bool is_auto = job->method == METHOD_AUTO;
+    if (job->starts > 1 && is_auto) return true;
+    if (job->init == INIT_AUTO) return is_auto || space->pair_count > 0;
+    init_choice init = job->init;
+    return init == INIT_ALGEBRAIC || init == INIT_PUREST || (is_auto && init == INIT_RANDOM);
+}
+
 /* Each pair of modes is tried with gentle and with full balancing. */
 int64_t algebraic_attempts(const core_space *space) {
     return 2 * space->pair_count;
@@ -39,12 +47,14 @@ random_key btd_attempt_key(const run *r, const route *way, int64_t attempt) {
 static tenfold_status start_algebraically(const run *small, int64_t attempt, random_key key, const model *m) {
     SCOPED_POOL(scratch);
     mode_pair pairs[MOST_MODE_PAIRS];
+    tensor core;
     splitter blocks;
     model trial;
     double least = INFINITY;
     find_mode_pairs(&m->size, m->layout.order, m->layout.shape, pairs);
-    TRY(splitter_create(&scratch, &small->data.x, &m->size, pairs[attempt / 2], attempt % 2 == 0,
-                        random_branch(key, MIXTURES), &blocks));
+    TRY(data_hold(&scratch, small->data, &core));
+    TRY(splitter_create(&scratch, &core, &m->size, pairs[attempt / 2], attempt % 2 == 0, random_branch(key, MIXTURES),
+                        &blocks));
     TRY(model_clone(&scratch, m, &trial));
     for (int mixture = 0; mixture < MIXTURES; mixture++) {
         double error = 0;
@@ -63,9 +73,9 @@ static tenfold_status start_widely(const run *small, bool from_best, int64_t ext
     model_size size;
     model wide;
     TRY(widened_size(&scratch, &m->size, &m->layout, extra, &size));
-    if (model_sizes_equal(&size, &m->size, m->layout.order)) return btd_start_random(m, key, small->data.norm);
+    if (model_sizes_equal(&size, &m->size, m->layout.order)) return btd_start_random(m, key, small->data->norm);
     TRY(model_create(&scratch, &size, m->type, &m->layout, &wide));
-    TRY(from_best ? resize_terms(m, key, &wide) : btd_start_random(&wide, key, small->data.norm));
+    TRY(from_best ? resize_terms(m, key, &wide) : btd_start_random(&wide, key, small->data->norm));
     TRY(search_improve(small, &btd_als, 5, &wide, &error));
     TRY(search_improve(small, &btd_gauss_newton, WIDE_STEPS, &wide, &error));
     return resize_terms(&wide, key, m);

@@ -51,7 +51,7 @@ static tenfold_status prepare(run *r, const route *way, const model *m) {
 }
 
 static tenfold_status start_at_random(run *r, const route *way, int64_t attempt, const model *m) {
-    return btd_start_random(m, btd_attempt_key(r, way, attempt), r->data.norm);
+    return btd_start_random(m, btd_attempt_key(r, way, attempt), r->data->norm);
 }
 
 /* By default that start is the second for a model whose vectors are non-negative, as spectra are. */
@@ -87,16 +87,8 @@ static tenfold_status make_start(run *r, const section *on, route *way, const mo
     return prepare(r, way, m);
 }
 
-static bool needs_compression(const run *r, const problem *p) {
-    bool is_auto = r->plan->method == METHOD_AUTO;
-    if (r->plan->starts > 1 && is_auto) return true;
-    if (r->plan->init == INIT_AUTO) return is_auto || p->space.pair_count > 0;
-    init_choice init = r->plan->init;
-    return init == INIT_ALGEBRAIC || init == INIT_PUREST || (is_auto && init == INIT_RANDOM);
-}
-
 static tenfold_status solve(run *r, const model_size *size) {
-    const layout *on = &r->data.x.layout;
+    const layout *on = &r->data->layout;
     problem p = {.wanted = r->plan->constraints};
     r->limits.keep_bases = has_nonneg(&p.wanted);
     route way = {.size = *size,
@@ -111,8 +103,10 @@ static tenfold_status solve(run *r, const model_size *size) {
     if (r->plan->method == METHOD_GN) way.polish = &btd_gauss_newton;
     TRY(warn_unless_unique(r->summary, size, on->order, on->shape));
     bool has_free_starts = !r->start || r->plan->starts > 1;
-    if (btd_core_space(size, on->order, on->shape, &p.space) && has_free_starts && needs_compression(r, &p))
+    if (btd_core_space(size, on->order, on->shape, &p.space) && has_free_starts &&
+        btd_needs_compression(r->plan, &p.space))
         TRY(compress(r, &r->section, p.space.ranks, &way.compressed));
+    TRY(data_survey(r->data));
     return solve_by_route(r, &way, 1 + (way.compressed && starts_from_purest(r, &p, 1)));
 }
 

@@ -42,7 +42,7 @@ static tenfold_status measure(void *context) {
     derivatives *d = context;
     overlap sums;
     TRY(read_point(d->system));
-    if (d->fit->run->data.mask) return fit_measure(d->fit);
+    if (d->fit->run->data->missing) return fit_measure(d->fit);
     TRY(btd_system_build(d->system, 0));
     TRY(btd_system_overlap(d->system, 0, &sums));
     return fit_estimate(d->fit, sums);
@@ -54,7 +54,7 @@ static tenfold_status gradient(void *context, const unknowns *result) {
     btd_system *s = d->system;
     const coupling *c = &s->terms;
     for (int n = 0; n < c->order; n++) {
-        if (n > 0 || s->run->data.mask) TRY(btd_system_build(s, n));
+        if (n > 0 || s->run->data->missing) TRY(btd_system_build(s, n));
         matrix_copy(result->parts[n].local, s->right[n].local);
         matrix_multiply(d->unit, c->model->factors[n].local, PLAIN, s->others[n], PLAIN, -d->unit,
                         result->parts[n].local);
@@ -203,7 +203,7 @@ tenfold_status btd_objective(pool *owner, fit *f, objective *result) {
     int64_t widest = 0;
     TRY(POOL_NEW(owner, 1, &d));
     d->fit = f;
-    d->unit = 1 / (f->run->data.norm * f->run->data.norm);
+    d->unit = 1 / (f->run->data->norm * f->run->data->norm);
     TRY(btd_system_create(owner, f->run, &f->model, &d->system));
     const coupling *c = &d->system->terms;
     for (int n = 0; n < c->order; n++) {

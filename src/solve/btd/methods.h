@@ -11,5 +11,5 @@ extern const method ll1_nonnegative_als;
 /* Damped Gauss-Newton, from a start in normal form. */
 extern const method btd_gauss_newton;
 
-/* What Gauss-Newton minimises, over the fit's model. Takes over the run's tree. Collective. */
+/* What Gauss-Newton minimises, over the fit's model. Takes over the data's contractions. Collective. */
 MUST_CHECK tenfold_status btd_objective(pool *owner, fit *f, objective *result);

@@ -36,7 +36,7 @@ static tenfold_status rank_columns(const model *from, int64_t term, int mode, co
     double *values = NULL;
     TRY(factor_create(&scratch, &core.layout.modes[mode], from->type, columns.columns, &turn));
     TRY(POOL_NEW(&scratch, columns.columns, &values));
-    TRY(tensor_leading_vectors(&core, mode, &turn, values));
+    TRY(tensor_leading_vectors(tensor_slabs(&core), mode, &turn, values));
     TRY(matrix_product(&scratch, columns, PLAIN, turn.local, PLAIN, &turned));
     matrix_copy(columns, turned);
     TRY(block_multiply(&scratch, &from->layout.team->cpu, &core.local, mode, turn.local, ADJOINT, 0, &product));

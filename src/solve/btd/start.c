@@ -20,7 +20,7 @@ static tenfold_status project_on_terms(run *r, const model *m) {
     SCOPED_POOL(scratch);
     btd_system *s = NULL;
     TRY(btd_system_create(&scratch, r, m, &s));
-    TRY(tree_contract(r->tree, 0, &s->contracted[0]));
+    TRY(data_contract(r->data, 0, &s->contracted[0]));
     TRY(btd_system_project(s, s->cores[0]));
     unpack_cores(&s->terms, s->cores[0]);
     return TENFOLD_OK;
@@ -28,7 +28,7 @@ static tenfold_status project_on_terms(run *r, const model *m) {
 
 tenfold_status btd_start_svd(run *r, random_key key, const model *m) {
     model_randomise(m, key);
-    for (int n = 0; n < m->layout.order; n++) TRY(tensor_seed_columns(&r->data.x, n, &m->factors[n]));
+    for (int n = 0; n < m->layout.order; n++) TRY(tensor_seed_columns(data_slabs(r->data), n, &m->factors[n]));
     TRY(model_normalise(m, (form_limits){0}));
     return project_on_terms(r, m);
 }

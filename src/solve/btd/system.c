@@ -1,19 +1,19 @@
 #include "solve/btd/system.h"
 
 #include "dist/collectives.h"
-#include "solve/btd/maps.h"
+#include "model/maps.h"
 
 tenfold_status btd_system_create(pool *owner, run *r, const model *m, btd_system **result) {
     btd_system *s = NULL;
     TRY(POOL_NEW(owner, 1, &s));
     s->run = r;
     TRY(coupling_create(owner, m, &s->terms));
-    tree_use(r->tree, m->factors, m->size.terms, m->size.ranks);
+    data_use_factors(r->data, m->factors, m->size.terms, m->size.ranks);
     for (int n = 0; n < m->layout.order; n++) {
         const split *rows = &m->layout.modes[n];
         int64_t columns = m->factors[n].local.columns;
         TRY(packed_create(owner, &s->terms, n, &s->cores[n]));
-        TRY(factor_create(owner, rows, m->type, takes_maps(&m->size, n) ? 0 : tree_result_columns(r->tree, n),
+        TRY(factor_create(owner, rows, m->type, takes_maps(&m->size, n) ? 0 : data_contracted_columns(r->data, n),
                           &s->contracted[n]));
         TRY(factor_create(owner, rows, m->type, columns, &s->right[n]));
         TRY(matrix_create(owner, dtype_wide(m->type), columns, columns, &s->others[n]));
@@ -25,7 +25,7 @@ tenfold_status btd_system_create(pool *owner, run *r, const model *m, btd_system
 
 tenfold_status btd_system_refresh(btd_system *s, int mode) {
     const factor *a = &s->terms.model->factors[mode];
-    tree_factor_changed(s->run->tree, mode);
+    data_invalidate(s->run->data, mode);
     return factor_cross(a, a, s->terms.grams[mode]);
 }
 
@@ -34,8 +34,9 @@ tenfold_status btd_system_build(btd_system *s, int mode) {
     const coupling *c = &s->terms;
     packed_cores conjugates = s->cores[mode];
     coupling_others(c, s->cores[mode], s->others[mode]);
-    if (takes_maps(&c->model->size, mode)) return contract_maps(&s->run->data.x, c, s->cores[mode], &s->right[mode]);
-    TRY(tree_contract(s->run->tree, mode, &s->contracted[mode]));
+    if (takes_maps(&c->model->size, mode))
+        return data_contract_maps(s->run->data, c->model, s->cores[mode].row, &s->right[mode]);
+    TRY(data_contract(s->run->data, mode, &s->contracted[mode]));
     TRY(matrix_clone(&scratch, conjugates.row, &conjugates.row));
     matrix_conjugate(conjugates.row);
     for (int64_t r = 0, first = 0; r < c->terms; r++) {

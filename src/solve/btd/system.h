@@ -14,7 +14,7 @@ typedef struct btd_system {
     matrix others[MAX_ORDER];      /* Vₙ */
 } btd_system;
 
-/* Takes over the run's tree. The model must stay where it is. */
+/* Takes over the data's contractions. The model must stay where it is. */
 MUST_CHECK tenfold_status btd_system_create(pool *owner, run *r, const model *m, btd_system **result);
 /* To be called when a factor has changed. */
 MUST_CHECK tenfold_status btd_system_refresh(btd_system *s, int mode);

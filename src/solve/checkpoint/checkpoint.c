@@ -47,13 +47,13 @@ static tenfold_status canonical_value(pool *owner, const tenfold_options *option
 
 static tenfold_status describe_problem(pool *owner, const run *r, checkpoint *file) {
     SCOPED_POOL(scratch);
-    const tensor *x = &r->data.x;
+    const layout *on = &r->data->layout;
     uint64_t fingerprint = 0;
     char *text = NULL;
-    TRY(tensor_fingerprint(x, &fingerprint));
+    TRY(tensor_fingerprint(data_slabs(r->data), &fingerprint));
     TRY(pool_format(&scratch, &text, "%s %s, 2^%d, %" PRId64 " missing, %016" PRIx64,
-                    shape_text(x->layout.order, x->layout.shape).text, dtype_name(x->local.type), r->data.exponent,
-                    r->data.missing, fingerprint));
+                    shape_text(on->order, on->shape).text, dtype_name(r->data->type), r->data->exponent,
+                    r->data->missing, fingerprint));
     TRY(json_own(owner, json_pack("{ssss}", "tensor", text, "command", r->plan->command), &file->problem));
     for (int i = 0; i < COUNT_OF(defining_options); i++) {
         TRY(canonical_value(&scratch, r->plan->options, defining_options[i], &text));
@@ -97,7 +97,7 @@ static tenfold_status inherit(run *r, checkpoint *file, const char *prefix, json
     for (size_t i = 0; i < json_array_size(history); i++)
         TRY(series_append(r->section.owner, &r->start_history, json_number_value(json_array_get(history, i))));
     file->inherited_history = history;
-    return model_file_load(r->section.owner, &file->saved, prefix, &r->data.x.layout, &file->inherited);
+    return model_file_load(r->section.owner, &file->saved, prefix, &r->data->layout, &file->inherited);
 }
 
 /* A file that was saved before the first fit shows a model of zeros, with an error of 1. */

@@ -182,9 +182,21 @@ static tenfold_status solve_columns(const factor *b, const factor_problem *p, co
 
 /* The band's memory grows with the square of the columns that are solved for together, so many columns, or very long
  * ones, are taken in groups. That lowers the objective, and later sweeps finish the job. */
+static int64_t widest_group(int64_t length) {
+    return max64(1, min64(16, (int64_t)sqrt(0x1p20 / (double)length)));
+}
+
+/* The packed rows are held twice, and the solution once. */
+double smooth_workspace_bytes(tenfold_dtype type, int64_t length, int64_t columns) {
+    int64_t width = min64(columns, widest_group(length));
+    int64_t stride = width * dtype_parts(type);
+    int64_t packed = 2 * (2 * width + pair_index(0, width)) + width;
+    return (double)(length * packed * dtype_bytes(dtype_wide(type))) + quadratic_bytes(length * stride, 2 * stride);
+}
+
 static tenfold_status solve_smooth(const factor *b, const factor_problem *p, const shifts *added) {
     int64_t columns = b->local.columns;
-    int64_t widest = max64(1, min64(16, (int64_t)sqrt(0x1p20 / (double)b->rows.length)));
+    int64_t widest = widest_group(b->rows.length);
     int64_t groups = ceil_div(columns, widest);
     for (int64_t g = 0; g < groups; g++) {
         int64_t first = even_split(columns, groups, g);

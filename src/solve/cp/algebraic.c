@@ -55,11 +55,11 @@ bool cp_algebraic_applies(int order, const int64_t *shape, int64_t rank) {
 }
 
 static tenfold_status create_slicing(pool *owner, run *r, int64_t rank, int mixed, slicing *result) {
-    const tensor *x = &r->data.x;
+    slabs x = data_slabs(r->data);
     *result = (slicing){r, (mixed + 1) % 3, (mixed + 2) % 3, .mixed = mixed};
     for (int n = 0; n < 3; n++) {
         result->ranks[n] = n == mixed ? 1 : rank;
-        TRY(factor_create(owner, &x->layout.modes[n], x->local.type, result->ranks[n], &result->thin[n]));
+        TRY(factor_create(owner, &x.layout->modes[n], x.type, result->ranks[n], &result->thin[n]));
         if (n != mixed) TRY(tensor_leading_vectors(x, n, &result->thin[n], NULL));
     }
     return TENFOLD_OK;
@@ -71,8 +71,8 @@ static tenfold_status mix(pool *owner, const slicing *slices, random_key key, ma
     factor half;
     factor_randomise(&slices->thin[slices->mixed], key);
     TRY(factor_clone(owner, basis, &half));
-    tree_use(slices->run->tree, slices->thin, 1, slices->ranks);
-    TRY(tree_contract(slices->run->tree, slices->rows, &half));
+    data_use_factors(slices->run->data, slices->thin, 1, slices->ranks);
+    TRY(data_contract(slices->run->data, slices->rows, &half));
     return matrix_product(owner, basis->local, ADJOINT, half.local, PLAIN, mixture);
 }
 
@@ -97,7 +97,7 @@ static tenfold_status find_duals(const slicing *slices, random_key key, const mo
 /* A step of the power method for each column, which is all that a tensor of rank one needs. */
 static tenfold_status read_off(cp_system *s, int mode) {
     const factor *a = &s->model->factors[mode];
-    TRY(tree_contract(s->tree, mode, &s->mttkrp[mode]));
+    TRY(data_contract(s->data, mode, &s->mttkrp[mode]));
     matrix_copy(a->local, s->mttkrp[mode].local);
     TRY(factor_normalise(a, s->model->weights));
     return cp_system_refresh(s, mode);
@@ -136,7 +136,7 @@ static tenfold_status start_at_order_three(run *r, int64_t start, const model *m
         TRY(find_duals(&slicings[pair % count], random_branch(run_key(r, "mixtures", start), pair), &trial));
         TRY(complete(&slicings[pair % count], &trial, &misfit));
         /* Exact fits tie but for rounding, which must not make the choice depend on the grid. */
-        if (!(misfit < least - 1e-12 * r->data.norm * r->data.norm)) continue;
+        if (!(misfit < least - 1e-12 * r->data->norm * r->data->norm)) continue;
         least = misfit;
         model_copy(m, &trial);
     }
@@ -161,7 +161,7 @@ static tenfold_status split_group(const model *grouped, const grouping *groups, 
         for (int n = 0; n < order; n++) {
             factor vector;
             TRY(factor_create(&scratch, &column.layout.modes[n], m->type, 1, &vector));
-            TRY(tensor_leading_vectors(&column, n, &vector, NULL));
+            TRY(tensor_leading_vectors(tensor_slabs(&column), n, &vector, NULL));
             matrix_copy(matrix_columns(m->factors[first + n].local, r, 1), vector.local);
         }
     }
@@ -172,14 +172,17 @@ static tenfold_status split_group(const model *grouped, const grouping *groups, 
 tenfold_status cp_start_algebraic(run *small, int64_t start, const model *m) {
     SCOPED_POOL(scratch);
     grouping groups = group_modes(m->layout.order, m->layout.shape, m->size.terms);
-    dataset data = small->data;
+    tensor core;
+    dataset *data = NULL;
     run *inner = NULL;
     model grouped;
     cp_system *s = NULL;
     if (shortest_group(&groups) <= 1) return cp_start_svd(small, start, m);
-    data.x = reshaped(small->team, 3, groups.shape, m->type, data.x.local.data);
-    TRY(run_create(&scratch, &data, small->plan, small->rules, &inner));
-    TRY(model_create(&scratch, &m->size, m->type, &data.x.layout, &grouped));
+    TRY(data_hold(&scratch, small->data, &core));
+    core = reshaped(small->team, 3, groups.shape, m->type, core.local.data);
+    TRY(dataset_of_tensor(&scratch, &core, &data));
+    TRY(run_create(&scratch, data, small->plan, small->rules, &inner));
+    TRY(model_create(&scratch, &m->size, m->type, &data->layout, &grouped));
     TRY(start_at_order_three(inner, start, &grouped));
     for (int g = 0; g < 3; g++) TRY(split_group(&grouped, &groups, g, m));
     fit whole = {.run = small, .model = *m};

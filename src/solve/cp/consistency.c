@@ -7,9 +7,8 @@
 
 #include "dist/collectives.h"
 #include "linalg/factorise.h"
-#include "model/evaluate.h"
 #include "solve/cp/gradient.h"
-#include "tensor/product.h"
+#include "tensor/tree.h"
 
 /* dual = U Σ⁻¹ = A W Σ⁻², with columns of zeros where Σ vanishes. */
 static tenfold_status split_inverse(pool *owner, const factor *a, factor *dual, matrix *w) {
@@ -62,11 +61,11 @@ tenfold_status cp_core_consistency(const run *r, const model *m, double *percent
     tensor y;
     double squares = 0;
     double trace = 0;
-    if (r->data.mask) TRY(model_residual(m, &r->data, &squares));
+    TRY(data_fill(r->data, (filling){.model = m}));
     TRY(model_clone(&scratch, m, &balanced));
     TRY(cp_balance(&balanced));
     for (int n = 0; n < m->layout.order; n++) TRY(split_inverse(&scratch, &balanced.factors[n], &duals[n], &w[n]));
-    TRY(tensor_project_modes(&scratch, &r->data.x, duals, NO_MODE, &y));
+    TRY(data_multiply(&scratch, r->data, duals, every_mode(m->layout.order), &y));
     TRY(tensor_squares(&y, &squares));
     TRY(superdiagonal_sum(&y, w, &trace));
     *percent = 100 * (1 - fmax(0, squares - 2 * trace + rank) / rank);

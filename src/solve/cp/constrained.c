@@ -2,12 +2,12 @@
 
 #include <math.h>
 
+#include "data/gaps.h"
 #include "dist/collectives.h"
 #include "linalg/quadratic.h"
 #include "solve/constraints/factor_problem.h"
 #include "solve/cp/feasible.h"
 #include "solve/cp/system.h"
-#include "tensor/gaps.h"
 
 typedef struct sweeper {
     const dataset *data;
@@ -22,11 +22,11 @@ typedef struct sweeper {
 static double l1_of(const sweeper *s, int mode) {
     const model *m = s->system->model;
     double entries = (double)m->layout.shape[mode] * (double)m->size.terms;
-    return s->limits->modes[mode].sparse * s->data->norm * sqrt(dataset_observed_share(s->data) / entries);
+    return s->limits->modes[mode].sparse * s->data->norm * sqrt(data_observed_share(s->data) / entries);
 }
 
 static double smooth_of(const sweeper *s, int mode) {
-    return s->limits->modes[mode].smooth * dataset_observed_share(s->data);
+    return s->limits->modes[mode].smooth * data_observed_share(s->data);
 }
 
 static tenfold_status measure_columns(const sweeper *s, int mode) {
@@ -81,7 +81,7 @@ static tenfold_status pose_problem(pool *owner, const sweeper *s, int mode, fact
     for (int64_t r = 0; r < m->size.terms; r++) ridge[r] = ridge_of(s, mode, r);
     if (s->data->keeps_zeros) {
         TRY(POOL_NEW(owner, 1, &row_grams));
-        TRY(observed_grams(owner, s->data, m, mode, row_grams));
+        TRY(data_observed_grams(owner, s->data, m, mode, row_grams));
     }
     *result = (factor_problem){.right = &s->system->mttkrp[mode],
                                .gram = s->system->others,
@@ -152,7 +152,7 @@ static tenfold_status rotate_factor(const model *m, int mode, const factor_probl
 static tenfold_status update_factor(const sweeper *s, int mode, const factor_problem *problem) {
     const model *m = s->system->model;
     /* Filling goes as fast as the observed share, but repeating it needs no pass over the tensor. */
-    int rotations = problem->row_grams ? (int)fmin(30, ceil(2 / dataset_observed_share(s->data))) : 1;
+    int rotations = problem->row_grams ? (int)fmin(30, ceil(2 / data_observed_share(s->data))) : 1;
     if (s->limits->modes[mode].orthogonal)
         for (int i = 0; i < rotations; i++) TRY(rotate_factor(m, mode, problem));
     else
@@ -211,7 +211,7 @@ static tenfold_status finish_sweep(const sweeper *s, fit *f, int mode, const fac
     TRY(pose_weights(&scratch, &m->factors[mode], problem, &equations));
     TRY(solve_weights(s, equations));
     f->penalty = sweeper_penalty(s);
-    if (dataset_is_filled(s->data)) return fit_measure(f);
+    if (data_is_filled(s->data)) return fit_measure(f);
     for (int64_t r = 0; r < rank; r++) {
         sums.inner += m->weights[r] * creal(matrix_get(equations, rank, r));
         sums.term_squares += m->weights[r] * m->weights[r];
@@ -246,13 +246,13 @@ static tenfold_status refresh(fit *f) {
 
 /* Costs are for each entry. A run of scattered entries measured six times a pass's arithmetic for each pair. Filling
  * takes four passes, and closes the observed share of the way in each slice; far less under a band. */
-static tenfold_status leaving_out_pays(const dataset *data, int64_t rank, bool *pay) {
-    const layout *on = &data->x.layout;
-    double share = dataset_observed_share(data);
+static tenfold_status leaving_out_pays(dataset *data, int64_t rank, bool *pay) {
+    const layout *on = &data->layout;
+    double share = data_observed_share(data);
     double pass = 4 + (double)rank;
     double leaving_out = 1.5 * pass + 6 * on->order * share * (1 - share) * (double)pair_index(0, rank);
     bool are_scattered = false;
-    *pay = data->mask && observed_grams_fit(on, rank);
+    *pay = data->missing && observed_grams_fit(on->order, on->shape, rank);
     if (!*pay || leaving_out <= 4 * pass / share) return TENFOLD_OK;
     TRY(gaps_are_scattered(data, &are_scattered));
     for (int n = 0; are_scattered && n < on->order; n++) {
@@ -265,13 +265,13 @@ static tenfold_status leaving_out_pays(const dataset *data, int64_t rank, bool *
 }
 
 static tenfold_status begin(fit *f, const section *on) {
-    dataset *data = &f->run->data;
+    dataset *data = f->run->data;
     sweeper *s = NULL;
     TRY(POOL_NEW(on->owner, 1, &s));
     f->state = s;
     *s = (sweeper){.data = data, .limits = f->settings};
     TRY(leaving_out_pays(data, f->model.size.terms, &data->keeps_zeros));
-    if (data->keeps_zeros) dataset_clear_missing(data);
+    if (data->keeps_zeros) TRY(data_fill(data, (filling){0}));
     TRY(cp_system_create(on->owner, f, &s->system));
     for (int n = 0; n < f->model.layout.order; n++) {
         TRY(POOL_NEW(on->owner, f->model.size.terms, &s->linear[n]));

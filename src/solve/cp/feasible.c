@@ -67,8 +67,9 @@ tenfold_status cp_condition_start(const run *r, const constraints *limits, const
         m->weights[j] = fabs(m->weights[j]);
         largest = fmax(largest, m->weights[j]);
     }
-    bool in_range = largest > 1e-6 * r->data.norm && largest < 1e6 * r->data.norm;
-    for (int64_t j = 0; !in_range && j < m->size.terms; j++) m->weights[j] = r->data.norm / sqrt((double)m->size.terms);
+    bool in_range = largest > 1e-6 * r->data->norm && largest < 1e6 * r->data->norm;
+    for (int64_t j = 0; !in_range && j < m->size.terms; j++)
+        m->weights[j] = r->data->norm / sqrt((double)m->size.terms);
     return TENFOLD_OK;
 }
 

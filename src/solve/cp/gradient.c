@@ -25,7 +25,7 @@ static tenfold_status measure(void *context) {
     const cp_loss *loss = context;
     overlap sums;
     TRY(cp_system_refresh_all(loss->system));
-    if (loss->fit->run->data.mask || loss->fit->measures_exactly != 0) return fit_measure(loss->fit);
+    if (loss->fit->run->data->missing || loss->fit->measures_exactly != 0) return fit_measure(loss->fit);
     TRY(cp_system_build(loss->system, 0));
     TRY(cp_system_overlap(loss->system, 0, &sums));
     return fit_estimate(loss->fit, sums);
@@ -101,7 +101,7 @@ tenfold_status cp_objective(pool *owner, fit *f, objective *result) {
     int64_t rank = f->model.size.terms;
     cp_loss *loss = NULL;
     TRY(POOL_NEW(owner, 1, &loss));
-    *loss = (cp_loss){.fit = f, .order = f->model.layout.order, .unit = 1 / (f->run->data.norm * f->run->data.norm)};
+    *loss = (cp_loss){.fit = f, .order = f->model.layout.order, .unit = 1 / (f->run->data->norm * f->run->data->norm)};
     TRY(cp_system_create(owner, f, &loss->system));
     TRY(matrix_create(owner, wide, rank, rank, &loss->derivative));
     TRY(matrix_create(owner, wide, rank, rank, &loss->term));
@@ -139,7 +139,7 @@ static tenfold_status begin_objective(fit *f, const section *on, objective *goal
 
 /* The user's rate is for ½‖X − model‖² in the tensor's own units. Factor 0 has taken the data's rescaling. */
 static tenfold_status begin_gd(fit *f, const section *on) {
-    const dataset *data = &f->run->data;
+    const dataset *data = f->run->data;
     double rate = f->run->plan->learning_rate * data->norm * data->norm;
     double *rates = NULL;
     objective goal;

@@ -42,7 +42,7 @@ static tenfold_status try_rank(run *r, route way, int64_t rank, const fit **best
 /* A start can only be an older checkpoint's model, which serves its own rank. */
 static tenfold_status solve(run *r, const model_size *size) {
     SCOPED_POOL(scratch);
-    const layout *on = &r->data.x.layout;
+    const layout *on = &r->data->layout;
     const model *inherited = r->start;
     route way;
     const fit **fits = NULL;
@@ -52,8 +52,8 @@ static tenfold_status solve(run *r, const model_size *size) {
     TRY(POOL_NEW(&scratch, size->terms, &rows));
     rank_evidence table = {.order = on->order,
                            .shape = on->shape,
-                           .observed = (double)(size_product(on->order, on->shape) - r->data.missing),
-                           .vanishing = fmax(1e-11, 20 * dtype_epsilon(r->data.x.local.type)),
+                           .observed = (double)(size_product(on->order, on->shape) - r->data->missing),
+                           .vanishing = fmax(1e-11, 20 * dtype_epsilon(r->data->type)),
                            .target = r->rules.target_error,
                            .rows = rows};
     TRY(json_put(r->summary, "candidates", json_array()));

@@ -82,7 +82,7 @@ static const method *choose_method(const run *r) {
     if (r->plan->method == METHOD_GD) return &cp_gd;
     if (r->plan->method == METHOD_LBFGS) return &cp_lbfgs;
     if (r->plan->method == METHOD_GN) return &cp_gn;
-    if (has_constraints(r->plan) || r->data.mask)
+    if (has_constraints(r->plan) || r->data->missing)
         return is_auto ? &cp_extrapolated_constrained_als : &cp_constrained_als;
     return is_auto ? &cp_extrapolated_als : &cp_als;
 }
@@ -121,7 +121,7 @@ static tenfold_status start_on_core(run *small, const route *way, int64_t attemp
 static tenfold_status make_start(run *r, const section *on, route *way, const model *m) {
     bool is_free = way->number == 0 && r->plan->init == INIT_AUTO;
     bool is_svd =
-        (way->number == 0 && r->plan->init == INIT_SVD) || (is_free && (r->data.mask || has_constraints(r->plan)));
+        (way->number == 0 && r->plan->init == INIT_SVD) || (is_free && (r->data->missing || has_constraints(r->plan)));
     int64_t ranks[MAX_ORDER];
     way->is_open = is_free && r->plan->method == METHOD_AUTO;
     if (way->compressed && (way->refine || way->number == 0)) return search(r, on, way, m);
@@ -152,5 +152,6 @@ tenfold_status cp_route(run *r, int64_t rank, route *result) {
                       .sweep = &cp_als,
                       .refine = fits_on_core(r->plan) ? &cp_gn : NULL};
     bool compresses = cp_core_shape(r->plan, r->start != NULL, rank, core_shape);
-    return compresses ? compress(r, &r->section, core_shape, &result->compressed) : TENFOLD_OK;
+    if (compresses) TRY(compress(r, &r->section, core_shape, &result->compressed));
+    return data_survey(r->data);
 }

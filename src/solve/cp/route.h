@@ -9,5 +9,6 @@ MUST_CHECK tenfold_status cp_check_options(plan *job);
 /* The shape of the core for models up to that rank. False if the options have no use for one, or it cannot help. */
 bool cp_core_shape(const plan *job, bool has_start, int64_t rank, int64_t *core_shape);
 
-/* The route for models of that rank or a lower one, with the tensor compressed if it calls for that. Collective. */
+/* The route for models of that rank or a lower one, with the tensor compressed if it calls for that, and surveyed.
+ * Collective. */
 MUST_CHECK tenfold_status cp_route(run *r, int64_t rank, route *result);

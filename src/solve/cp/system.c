@@ -8,8 +8,8 @@ tenfold_status cp_system_create(pool *owner, fit *f, cp_system **result) {
     cp_system *s = NULL;
     TRY(POOL_NEW(owner, 1, &s));
     s->model = m;
-    s->tree = f->run->tree;
-    tree_use(s->tree, m->factors, rank, NULL);
+    s->data = f->run->data;
+    data_use_factors(s->data, m->factors, rank, NULL);
     TRY(matrix_create(owner, dtype_wide(m->type), rank, rank, &s->others));
     for (int n = 0; n < m->layout.order; n++) {
         TRY(matrix_create(owner, dtype_wide(m->type), rank, rank, &s->grams[n]));
@@ -29,12 +29,12 @@ void cp_system_multiply_grams(cp_system *s, int mode) {
 
 tenfold_status cp_system_build(cp_system *s, int mode) {
     cp_system_multiply_grams(s, mode);
-    return tree_contract(s->tree, mode, &s->mttkrp[mode]);
+    return data_contract(s->data, mode, &s->mttkrp[mode]);
 }
 
 tenfold_status cp_system_refresh(cp_system *s, int mode) {
     const factor *a = &s->model->factors[mode];
-    tree_factor_changed(s->tree, mode);
+    data_invalidate(s->data, mode);
     return factor_cross(a, a, s->grams[mode]);
 }
 

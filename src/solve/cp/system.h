@@ -5,13 +5,13 @@
 
 typedef struct cp_system {
     const model *model;
-    tree *tree;
+    const dataset *data;
     matrix grams[MAX_ORDER];  /* AₙᴴAₙ */
     factor mttkrp[MAX_ORDER]; /* Mₙ = X₍ₙ₎ conj(⊙ of the other factors) */
     matrix others;            /* Vₙ = conj(∗ of the other Gram matrices), for the latest mode */
 } cp_system;
 
-/* Takes over the run's tree. The weights are no part of Mₙ and Vₙ. */
+/* Takes over the data's contractions. The weights are no part of Mₙ and Vₙ. */
 MUST_CHECK tenfold_status cp_system_create(pool *owner, fit *f, cp_system **result);
 /* Computes Vₙ alone, which needs no other process. */
 void cp_system_multiply_grams(cp_system *s, int mode);

@@ -2,42 +2,38 @@
 
 #include <math.h>
 
-#include "model/evaluate.h"
-
 double fit_objective(const fit *f) {
     return f->penalty == 0 ? f->error : sqrt(f->error * f->error + f->penalty);
 }
 
 tenfold_status fit_measure(fit *f) {
     double squares = 0;
-    TRY(model_residual(&f->model, &f->run->data, &squares));
-    if (dataset_is_filled(&f->run->data)) tree_forget(f->run->tree);
-    f->error = sqrt(squares) / f->run->data.norm;
+    TRY(data_residual(f->run->data, &f->model, data_is_filled(f->run->data), &squares));
+    if (data_is_filled(f->run->data)) data_invalidate_all(f->run->data);
+    f->error = sqrt(squares) / f->run->data->norm;
     f->uncertainty = 0;
     return TENFOLD_OK;
 }
 
 tenfold_status run_measure(const run *r, const model *m, double *error) {
-    dataset unfilled = r->data;
-    unfilled.keeps_zeros = true;
-    TRY(model_residual(m, &unfilled, error));
-    *error = sqrt(*error) / unfilled.norm;
+    TRY(data_residual(r->data, m, false, error));
+    *error = sqrt(*error) / r->data->norm;
     return TENFOLD_OK;
 }
 
 tenfold_status fit_confirm(fit *f) {
     if (f->uncertainty <= 1e-7 * f->error * f->error) return TENFOLD_OK;
     f->uncertainty = 0;
-    return run_measure(f->run, &f->model, &f->error);
+    return WITHOUT_POLLS(f->run->team, run_measure(f->run, &f->model, &f->error));
 }
 
 tenfold_status fit_estimate(fit *f, overlap sums) {
-    const dataset *data = &f->run->data;
+    const dataset *data = f->run->data;
     double unit = data->norm * data->norm;
     double squares = 1 + (sums.squares - 2 * sums.inner) / unit;
     /* The rounding errors of single precision average out in the double-precision sums that follow them. */
-    double spread = dtype_is_single(data->x.local.type) ? 0.25 : 8;
-    double uncertainty = spread * dtype_epsilon(data->x.local.type) * (1 + sums.term_squares / unit);
+    double spread = dtype_is_single(data->type) ? 0.25 : 8;
+    double uncertainty = spread * dtype_epsilon(data->type) * (1 + sums.term_squares / unit);
     double tol = f->run->rules.tol;
     bool too_coarse = !(uncertainty < 2e-4 * squares);
     bool hides_the_change =
@@ -46,7 +42,7 @@ tenfold_status fit_estimate(fit *f, overlap sums) {
         f->measures_exactly = true;
         f->earlier_objective = NAN;
     }
-    if (f->measures_exactly != 0 || dataset_is_filled(data)) return fit_measure(f);
+    if (f->measures_exactly != 0 || data_is_filled(data)) return fit_measure(f);
     f->error = sqrt(squares);
     f->uncertainty = uncertainty;
     return TENFOLD_OK;
@@ -61,13 +57,13 @@ fit *run_leader(const run *r) {
 tenfold_status run_final_model(pool *owner, const run *r, model *result) {
     const fit *leader = run_leader(r);
     if (!leader) {
-        TRY(model_create(owner, &r->plan->size, r->data.x.local.type, &r->data.x.layout, result));
+        TRY(model_create(owner, &r->plan->size, r->data->type, &r->data->layout, result));
         model_scale(result, 0);
         return model_normalise(result, (form_limits){0});
     }
     TRY(model_clone(owner, &leader->model, result));
     TRY(model_normalise(result, r->limits));
-    model_shift(result, r->data.exponent);
+    model_shift(result, r->data->exponent);
     bool finite = false;
     TRY(model_is_finite(result, &finite));
     return finite ? TENFOLD_OK : FAILED("the model's weights or cores exceed double precision; scale the tensor down");

@@ -76,5 +76,5 @@ MUST_CHECK tenfold_status fit_estimate(fit *f, overlap sums);
 MUST_CHECK tenfold_status fit_measure(fit *f);
 /* The error of any model, by such a pass that leaves the gaps as they are. */
 MUST_CHECK tenfold_status run_measure(const run *r, const model *m, double *error);
-/* Makes sure of all the digits of the error that are shown. */
+/* Makes sure of all the digits of the error that are shown. It is never stopped. */
 MUST_CHECK tenfold_status fit_confirm(fit *f);

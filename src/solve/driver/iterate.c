@@ -10,7 +10,7 @@
 static bool has_converged(const fit *f) {
     double objective = fit_objective(f);
     double fall = f->earlier_objective - objective;
-    double epsilon = dtype_epsilon(f->run->data.x.local.type);
+    double epsilon = dtype_epsilon(f->run->data->type);
     bool at_rounding_level = objective <= 4 * epsilon || (objective < 1000 * epsilon && fall <= 0);
     return at_rounding_level || fabs(fall) < f->run->rules.tol * objective;
 }
@@ -68,11 +68,10 @@ static tenfold_status take_step(fit *f) {
         model_copy(&f->model, &f->before);
     }
     TRY(status);
-    work_postpone_poll(f->run->team);
     if (rules->step_tol > 0 && isnan(f->change)) TRY(measure_change(f));
     TRY(share_verdict(f));
     bool near_target = fabs(f->error * f->error - rules->target_error * rules->target_error) < f->uncertainty;
-    if (near_target) TRY(fit_measure(f));
+    if (near_target) TRY(WITHOUT_POLLS(f->run->team, fit_measure(f)));
     TRY(series_append(f->run->section.owner, &f->history, f->error));
     return f->method->review ? f->method->review(f) : TENFOLD_OK;
 }
@@ -104,7 +103,7 @@ static tenfold_status begin_fit(fit *f, const section *on, const section *method
     TRY(keep_model(on, "model", &f->model));
     f->resumed_from = f->history.count;
     TRY(f->method->begin ? f->method->begin(f, method_section) : f->method->refresh(f));
-    bool needs_filling = f->method->refresh && dataset_is_filled(&r->data) && !uses_guess;
+    bool needs_filling = f->method->refresh && data_is_filled(r->data) && !uses_guess;
     if (needs_filling || (f->history.count > 0 && isnan(*record))) TRY(fit_measure(f));
     if (!isnan(*record)) memcpy(f->record, record, sizeof f->record);
     if (!momentum_applies(f)) return TENFOLD_OK;
@@ -113,12 +112,11 @@ static tenfold_status begin_fit(fit *f, const section *on, const section *method
 }
 
 static tenfold_status conclude(fit *f) {
-    work_postpone_poll(f->run->team);
     TRY(fit_confirm(f));
     if (f->history.count) f->history.values[f->history.count - 1] = f->error;
     if (!f->run->best || fit_objective(f) < fit_objective(f->run->best)) f->run->best = f;
     f->run->current = NULL;
-    f->run->data.keeps_zeros = false;
+    f->run->data->keeps_zeros = false;
     return TENFOLD_OK;
 }
 

@@ -3,21 +3,20 @@
 #include <math.h>
 
 #include "dist/collectives.h"
-#include "model/evaluate.h"
 
 bool momentum_applies(const fit *f) {
-    return f->method->extrapolate || (f->method->refresh && dataset_is_filled(&f->run->data));
+    return f->method->extrapolate || (f->method->refresh && data_is_filled(f->run->data));
 }
 
 static tenfold_status refill_and_refresh(fit *f) {
-    if (dataset_is_filled(&f->run->data)) TRY(fit_measure(f));
+    if (data_is_filled(f->run->data)) TRY(fit_measure(f));
     return f->method->refresh(f);
 }
 
 static tenfold_status look_ahead(fit *f, double momentum) {
     if (!f->method->extrapolate) {
-        tree_forget(f->run->tree);
-        return model_fill_ahead(&f->earlier, &f->run->data, momentum);
+        data_invalidate_all(f->run->data);
+        return data_fill(f->run->data, (filling){&f->earlier, .momentum = momentum});
     }
     TRY(f->method->extrapolate(f, momentum));
     return refill_and_refresh(f);
@@ -53,7 +52,7 @@ static tenfold_status try_sweep(fit *f, fit *was, bool is_plain, double *fall) {
 tenfold_status momentum_step(fit *f) {
     fit was = *f;
     double fall = 0;
-    double leap = dataset_is_filled(&f->run->data) ? 1 / dataset_observed_share(&f->run->data) - 1 : 0;
+    double leap = data_is_filled(f->run->data) ? 1 / data_observed_share(f->run->data) - 1 : 0;
     bool leaps = leap > 1 && f->leap_failed == 0 && f->streak >= 2;
     if (f->streak >= 2) {
         TRY(look_ahead(f, leaps ? leap : (f->streak - 1) / (f->streak + 2)));

@@ -29,7 +29,7 @@ static tenfold_status solve_start(run *r, const section *outer, route way, int64
     model *m = NULL;
     way.number = number;
     TRY(POOL_NEW(on.owner, 1, &m));
-    TRY(model_create(on.owner, &way.size, r->data.x.local.type, &r->data.x.layout, m));
+    TRY(model_create(on.owner, &way.size, r->data->type, &r->data->layout, m));
     if (is_given) model_copy(m, r->start);
     if (is_given && !is_raw) TRY(way.prepare(r, &way, m));
     if (!is_given && !fit_is_saved(&on)) TRY(way.make_start(r, &on, &way, m));

@@ -8,16 +8,12 @@ stop_rules stop_rules_of(const tenfold_options *options) {
                         option_real(options, "target-error"), option_real(options, "step-tol"), 0};
 }
 
-tenfold_status run_create(pool *owner, const dataset *data, const plan *job, stop_rules rules, run **result) {
+tenfold_status run_create(pool *owner, dataset *data, const plan *job, stop_rules rules, run **result) {
     static const plan defaults = {0};
     run *r = NULL;
     TRY(POOL_NEW(owner, 1, &r));
-    *r = (run){.team = data->x.layout.team,
-               .plan = job ? job : &defaults,
-               .data = *data,
-               .rules = rules,
-               .section.owner = owner};
-    TRY(tree_create(owner, &r->data.x, &r->tree));
+    *r = (run){
+        .team = data->layout.team, .plan = job ? job : &defaults, .data = data, .rules = rules, .section.owner = owner};
     TRY(json_own(owner, json_object(), &r->summary));
     *result = r;
     return TENFOLD_OK;
@@ -50,7 +46,8 @@ tenfold_status run_on_root(run *r, tenfold_status (*job)(void *context), void *c
     team *crew = r->team;
     bool is_done = team_is_root(crew);
     if (is_done) {
-        crew->solo->work = (work_counter){0, 0, crew->work.poll_every, crew->work.poll ? poll_with_others : NULL, crew};
+        crew->solo->work = (work_counter){
+            .poll_every = crew->work.poll_every, .poll = crew->work.poll ? poll_with_others : NULL, .context = crew};
         tenfold_status status = job(context);
         crew->solo->work.poll = NULL;
         TRY(status);

@@ -4,15 +4,13 @@
 #include <math.h>
 
 #include "base/json.h"
+#include "data/gaps.h"
 #include "dist/collectives.h"
 #include "linalg/pencil.h"
-#include "model/evaluate.h"
 #include "model/planted.h"
 #include "solve/driver/iterate.h"
 #include "solve/optimise/conjugate_gradients.h"
 #include "solve/subspace/sweep.h"
-#include "tensor/gaps.h"
-#include "tensor/unfolding.h"
 
 static tenfold_status warn_of_empty_slices(run *r, int mode, const slice_census *slices) {
     if (slices->empty == 0) return TENFOLD_OK;
@@ -34,18 +32,14 @@ static tenfold_status find_row_share(const run *r, int mode, int64_t slice, doub
     SCOPED_POOL(scratch);
     model m = r->best->model;
     factor *a = &m.factors[mode];
-    tensor basis;
     matrix whole;
     matrix in_gaps;
     m.layout = layout_with_length(&m.layout, mode, a->local.columns);
     TRY(factor_create(&scratch, &m.layout.modes[mode], m.type, a->local.columns, a));
     for (int64_t i = 0; i < a->local.rows; i++) matrix_set(a->local, i, split_start(&a->rows) + i, 1);
-    TRY(tensor_create(&scratch, &m.layout, m.type, r->data.x.local.storage, &basis));
-    TRY(model_reconstruct(&m, &basis));
-    unfolding rows = {&basis, mode, .side = a->local.columns};
-    TRY(unfolding_gram(&scratch, &rows, &whole));
-    TRY(gaps_keep_alone(&r->data, mode, slice, &basis));
-    TRY(unfolding_gram(&scratch, &rows, &in_gaps));
+    TRY(matrix_create(&scratch, a->local.type, a->local.columns, a->local.columns, &whole));
+    TRY(matrix_clone(&scratch, whole, &in_gaps));
+    TRY(gaps_slice_grams(r->data, &m, (slice_index){mode, slice}, whole, in_gaps));
     if (team_is_root(r->team)) TRY(pencil_largest_ratio(in_gaps, whole, share));
     return team_share(r->team, sizeof *share, share);
 }
@@ -64,10 +58,10 @@ static tenfold_status observe_core(void *context, const unknowns *v, const unkno
     matrix core = block_as_row(probe->term.cores);
     double squares = 0;
     TRY(unknowns_inner(v, v, &squares));
-    double scale = probe->run->data.norm / sqrt(squares);
+    double scale = probe->run->data->norm / sqrt(squares);
     matrix_axpby(scale, v->parts->local, 0, result->parts->local);
     matrix_copy(core, result->parts->local);
-    TRY(model_residual(&probe->term, &probe->run->data, &squares));
+    TRY(data_fill(probe->run->data, (filling){.model = &probe->term}));
     TRY(tucker_project(probe->run, &probe->term));
     matrix_copy(result->parts->local, core);
     matrix_axpby(1 / scale, probe->observed, -1 / scale, result->parts->local);
@@ -93,7 +87,7 @@ static tenfold_status find_core_share(run *r, int64_t term, double *share) {
     linear_system system = {&probe, observe_core, .shift = 1000 * dtype_epsilon(m->type), .tolerance = 1e-3,
                             .most_iterations = 30};
     TRY(matrix_convert(&scratch, core, PLAIN, dtype_wide(m->type), &start.local));
-    dataset_clear_missing(&r->data);
+    TRY(data_fill(r->data, (filling){0}));
     TRY(tucker_project(r, &probe.term));
     TRY(matrix_convert(&scratch, core, PLAIN, dtype_wide(m->type), &probe.observed));
     TRY(unknowns_create(&scratch, &right, &hidden));
@@ -118,14 +112,14 @@ static bool is_open(const run *r, double share, double observed) {
 
 tenfold_status warn_of_gaps(run *r) {
     const model *m = &r->best->model;
-    double observed = dataset_observed_share(&r->data);
+    double observed = data_observed_share(r->data);
     bool is_undetermined = model_parameters(m) > observed * (double)size_product(m->layout.order, m->layout.shape);
     double share = 0;
     const constraints *limits = &r->plan->constraints;
-    if (!r->data.mask) return TENFOLD_OK;
+    if (!r->data->missing) return TENFOLD_OK;
     for (int n = 0; n < m->layout.order; n++) {
         slice_census slices;
-        TRY(gaps_census(&r->data, n, &slices));
+        TRY(gaps_census(r->data, n, &slices));
         TRY(warn_of_empty_slices(r, n, &slices));
         if (is_undetermined || slices.observed == 1 || limits->modes[n].fixed || limits->modes[n].smooth > 0) continue;
         TRY(find_row_share(r, n, slices.sparsest, &share));

@@ -2,18 +2,17 @@
 
 #include <math.h>
 
-#include "model/evaluate.h"
+#include "data/gaps.h"
 #include "model/planted.h"
 #include "solve/constraints/factor_problem.h"
 #include "solve/driver/iterate.h"
-#include "tensor/gaps.h"
 #include "tensor/spectrum.h"
 
 static tenfold_status begin(fit *f, const section *on) {
     (void)on;
-    f->run->data.keeps_zeros = true;
+    f->run->data->keeps_zeros = true;
     f->error = 1;
-    tree_use(f->run->tree, f->model.factors, f->model.size.terms, NULL);
+    data_use_factors(f->run->data, f->model.factors, f->model.size.terms, NULL);
     return TENFOLD_OK;
 }
 
@@ -30,10 +29,10 @@ static tenfold_status update(const run *r, const model *m, int mode, double shri
     problem.ridge = ridge;
     TRY(matrix_create(&scratch, a->local.type, m->size.terms, m->size.terms, &problem.gram));
     TRY(factor_clone(&scratch, a, &right));
-    TRY(tree_contract(r->tree, mode, &right));
-    TRY(observed_grams(&scratch, &r->data, m, mode, &grams));
+    TRY(data_contract(r->data, mode, &right));
+    TRY(data_observed_grams(&scratch, r->data, m, mode, &grams));
     TRY(factor_solve_constrained(a, &problem));
-    tree_factor_changed(r->tree, mode);
+    data_invalidate(r->data, mode);
     return factor_normalise(a, m->weights);
 }
 
@@ -43,7 +42,7 @@ static tenfold_status sweep(fit *f) {
     const layout *on = &f->model.layout;
     double rows = 0;
     for (int n = 0; n < on->order; n++) rows += (double)on->shape[n];
-    double shrinkage = 0.7 * f->error * f->run->data.norm * sqrt(rows / (double)size_product(on->order, on->shape));
+    double shrinkage = 0.7 * f->error * f->run->data->norm * sqrt(rows / (double)size_product(on->order, on->shape));
     for (int n = 0; n < on->order; n++) TRY(update(f->run, &f->model, n, shrinkage));
     return fit_measure(f);
 }
@@ -52,15 +51,16 @@ static tenfold_status sweep(fit *f) {
 tenfold_status first_fill(run *r, const section *on, const model *tucker, double *error) {
     static const method shrinking_als = {"guessing gaps", begin, .step = sweep};
     const layout *whole = &tucker->layout;
-    double share = dataset_observed_share(&r->data);
+    double share = data_observed_share(r->data);
     int64_t widest = 0;
     for (int n = 0; n < whole->order; n++) widest = max64(widest, tucker->size.ranks[n]);
     model_size size = {TENFOLD_CP, min64(2 * widest + 2, 24), NULL};
     bool are_few =
         share < 0.5 && share * (double)size_product(whole->order, whole->shape) < 50 * model_parameters(tucker);
     *error = 1;
-    dataset_clear_missing(&r->data);
-    if (!are_few || widest > size.terms || !observed_grams_fit(whole, size.terms)) return gaps_fill_with_mean(&r->data);
+    TRY(data_fill(r->data, (filling){0}));
+    if (!are_few || widest > size.terms || !observed_grams_fit(whole->order, whole->shape, size.terms))
+        return gaps_fill_with_mean(r->data);
     section own = section_within(on, "first", NULL);
     run preparing = run_preparing(r, (stop_rules){40, .tol = 3e-3, .target_error = 1e-4});
     const fit *f = NULL;
@@ -68,9 +68,9 @@ tenfold_status first_fill(run *r, const section *on, const model *tucker, double
     TRY(model_create(own.owner, &size, tucker->type, whole, &m));
     model_randomise(&m, run_key(r, "first fill", 0));
     TRY(model_unit_columns(&m));
-    for (int n = 0; n < whole->order; n++) TRY(tensor_seed_columns(&r->data.x, n, &m.factors[n]));
-    for (int64_t j = 0; j < size.terms; j++) m.weights[j] = r->data.norm / sqrt((double)size.terms);
+    for (int n = 0; n < whole->order; n++) TRY(tensor_seed_columns(data_slabs(r->data), n, &m.factors[n]));
+    for (int64_t j = 0; j < size.terms; j++) m.weights[j] = r->data->norm / sqrt((double)size.terms);
     TRY(iterate(&preparing, &own, &shrinking_als, NULL, &m, &f));
     *error = f->error;
-    return model_residual(&m, &r->data, &(double){0});
+    return data_fill(r->data, (filling){.model = &m});
 }

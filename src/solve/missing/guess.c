@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "dist/collectives.h"
-#include "model/evaluate.h"
 #include "solve/missing/first_fill.h"
 #include "solve/subspace/sweep.h"
 #include "tensor/algebra.h"
@@ -20,11 +19,11 @@ typedef struct growth {
 
 /* The gaps then act as noise in which a random sketch can miss the signal, and singular vectors do not. */
 static bool is_mostly_missing(const run *r) {
-    return dataset_observed_share(&r->data) < 0.5;
+    return data_observed_share(r->data) < 0.5;
 }
 
 static double observed_entries(const fit *f) {
-    return (double)(size_product(f->model.layout.order, f->model.layout.shape) - f->run->data.missing);
+    return (double)(size_product(f->model.layout.order, f->model.layout.shape) - f->run->data->missing);
 }
 
 static double free_numbers(const layout *on, const double *ranks) {
@@ -42,7 +41,7 @@ static double noise_in_slice(const fit *f, double error, int mode) {
     const model *m = &f->model;
     double edge = sqrt((double)size_product(m->layout.order, m->size.ranks) / (double)m->size.ranks[mode]);
     for (int n = 0; n < m->layout.order; n++) edge += sqrt((double)m->layout.shape[n]);
-    return pow(edge * error * f->run->data.norm, 2) / (double)size_product(m->layout.order, m->layout.shape);
+    return pow(edge * error * f->run->data->norm, 2) / (double)size_product(m->layout.order, m->layout.shape);
 }
 
 /* Each mode gets its next column and those of at least half that one's squares, or more where the gaps are so few that
@@ -51,7 +50,7 @@ static double noise_in_slice(const fit *f, double error, int mode) {
 static bool admit_columns(const fit *f, double error, growth *g) {
     const model *m = &f->model;
     double least[MAX_ORDER] = {0};
-    double gap_errors = pow(error * f->run->data.norm, 2) * (double)f->run->data.missing / observed_entries(f);
+    double gap_errors = pow(error * f->run->data->norm, 2) * (double)f->run->data->missing / observed_entries(f);
     /* A first fill that was fitted has errors like noise. Those of a growing model can stand ten times as high. */
     if (f->history.count > 0 || error == 1) gap_errors *= 100;
     int admissions = 0;
@@ -106,7 +105,7 @@ static tenfold_status step(fit *f) {
  * generalised cross-validation. */
 static tenfold_status review(fit *f) {
     growth *g = f->state;
-    double share = dataset_observed_share(&f->run->data);
+    double share = data_observed_share(f->run->data);
     double score = f->error / (1 - free_numbers(&f->model.layout, g->admitted) / observed_entries(f));
     f->is_finished = f->error < 100 * dtype_epsilon(f->model.type);
     double gain = (f->history.count > 1 ? f->earlier_objective : 1) - f->error;
@@ -131,7 +130,7 @@ static tenfold_status find_guess(run *r, const int64_t *ranks) {
     TRY(tucker_randomise(m, run_key(r, "guess", 0)));
     if (!fit_is_saved(&on)) TRY(first_fill(r, &on, m, &first_error));
     for (int n = 0; is_mostly_missing(r) && !fit_is_saved(&on) && n < m->layout.order; n++)
-        TRY(tensor_leading_vectors(&r->data.x, n, &m->factors[n], NULL));
+        TRY(tensor_leading_vectors(data_slabs(r->data), n, &m->factors[n], NULL));
     preparing.holds_guess = true;
     TRY(iterate(&preparing, &on, &growing_fit, &first_error, m, NULL));
     r->guess = m;
@@ -139,10 +138,9 @@ static tenfold_status find_guess(run *r, const int64_t *ranks) {
 }
 
 tenfold_status guess_gaps(run *r, const int64_t *ranks) {
-    double unused = 0;
-    if (!r->data.mask) return TENFOLD_OK;
-    TRY(r->guess ? model_residual(r->guess, &r->data, &unused) : find_guess(r, ranks));
-    tree_forget(r->tree);
+    if (!r->data->missing) return TENFOLD_OK;
+    TRY(r->guess ? data_fill(r->data, (filling){.model = r->guess}) : find_guess(r, ranks));
+    data_invalidate_all(r->data);
     r->holds_guess = true;
     return TENFOLD_OK;
 }

@@ -8,5 +8,5 @@
 #include "solve/driver/run.h"
 
 /* Fills the gaps, if there are any. The first call finds the guess, within these ranks: it keeps its progress on the
- * run's section, takes over the tree, and may return RUN_STOPPED. Collective. */
+ * run's section, takes over the data's contractions, and may return RUN_STOPPED. Collective. */
 MUST_CHECK tenfold_status guess_gaps(run *r, const int64_t *ranks);

@@ -16,7 +16,7 @@ tenfold_status gauss_newton_begin(fit *f, const section *on, const objective *go
     gauss_newton *g = NULL;
     TRY(POOL_NEW(on->owner, 1, &g));
     f->state = g;
-    g->observed = dataset_observed_share(&f->run->data);
+    g->observed = data_observed_share(f->run->data);
     g->system =
         (linear_system){goal->context, goal->curvature, goal->precondition, .tolerance = 1e-3, .most_iterations = 60};
     TRY(linear_system_allocate(on->owner, &goal->point, &g->system));

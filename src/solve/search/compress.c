@@ -21,9 +21,9 @@ bool compression_limit_ranks(int order, const int64_t *least, int64_t *ranks) {
 
 /* Columns beyond the tensor's own rank never settle, and need not: what counts is how much is still being gained. */
 static tenfold_status step(fit *f) {
-    double total = f->run->data.norm * f->run->data.norm;
     sweep_report report;
     TRY(tucker_sweep(f->run, &f->model, f->history.count == 0 ? SKETCH_SWEEP : ROUGH_SWEEP, &report));
+    double total = f->run->data->norm * f->run->data->norm;
     double rest = fmax(0, total - report.squares);
     double gain = f->error * f->error * total - rest;
     double rounding = 16 * dtype_epsilon(f->model.type) * total;
@@ -34,7 +34,7 @@ static tenfold_status step(fit *f) {
 
 tenfold_status compress(run *r, const section *on, const int64_t *ranks, const compression **result) {
     static const method subspace_iteration = {.name = "compressing", .step = step, .refresh = tucker_refresh};
-    const layout *whole = &r->data.x.layout;
+    const layout *whole = &r->data->layout;
     section own = section_within(on, "compression", NULL);
     model m;
     const fit *f = NULL;
@@ -42,13 +42,14 @@ tenfold_status compress(run *r, const section *on, const int64_t *ranks, const c
     TRY(guess_gaps(r, ranks));
     r->holds_guess = false;
     run filled = run_preparing(r, (stop_rules){.max_iterations = 3});
-    if (r->data.mask) TRY(dataset_of_tensor(&r->data.x, &filled.data));
+    if (r->data->missing) TRY(POOL_NEW(own.owner, 1, &filled.data));
+    if (r->data->missing) TRY(dataset_as_complete(r->data, filled.data));
     TRY(tucker_create(own.owner, r, ranks, &m));
     TRY(tucker_randomise(&m, run_key(r, "compression", 0)));
     TRY(iterate(&filled, &own, &subspace_iteration, NULL, &m, &f));
     TRY(POOL_NEW(on->owner, 1, &c));
     *result = c;
-    *c = (compression){.core = model_core(&m, 0), .outside = pow(f->error * filled.data.norm, 2)};
+    *c = (compression){.core = model_core(&m, 0), .outside = pow(f->error * filled.data->norm, 2)};
     for (int n = 0; n < whole->order; n++) c->bases[n] = m.factors[n];
     layout solo = layout_solo(r->team, whole->order, ranks);
     return m.core_layout ? tensor_move(on->owner, &c->core, &solo, dtype_wide(m.type), C_ORDER, &c->core) : TENFOLD_OK;

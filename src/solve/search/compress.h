@@ -16,8 +16,8 @@ bool compression_limit_ranks(int order, const int64_t *least, int64_t *ranks);
 /* Subspace iteration from a random sketch: three passes over a tensor of order 3 whose spectra fall sharply at `ranks`,
  * and five otherwise. No rank may exceed its mode's length. Missing entries are guessed first.
  *
- * The result lives in on->owner and is kept in the section. It takes over r->tree, pauses the run, and may return
- * RUN_STOPPED. Collective. */
+ * The result lives in on->owner and is kept in the section. It takes over the data's contractions, pauses the run, and
+ * may return RUN_STOPPED. Collective. */
 MUST_CHECK tenfold_status compress(run *r, const section *on, const int64_t *ranks, const compression **result);
 
 /* Takes the root's model of the core to the tensor. A NULL compression has identities for bases. Collective. */

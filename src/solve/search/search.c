@@ -22,7 +22,7 @@ typedef struct stage {
     run *outer;
     const route *way;
     bool is_on_core;
-    dataset data;          /* which only the root uses */
+    dataset *data;         /* which only the root uses */
     double budget;         /* of work */
     double outside, noise; /* the squares that no model in the bases can fit, and those that noise would add */
     model best, trial;
@@ -55,22 +55,22 @@ static double budget_for(const model *m, int stages) {
  * little to judge by. The spare columns have sought out the noise, and each holds about a fibre's worth. Gaps hide
  * noise from what was left out, and add to it in the core. */
 static double noise_in_core(const dataset *data, const compression *c, const model *m) {
-    const layout *whole = &data->x.layout;
+    const layout *whole = &data->layout;
     const int64_t *ranks = c->core.layout.shape;
     double inside = (double)size_product(whole->order, ranks);
     double outside = (double)size_product(whole->order, whole->shape) - inside;
     if (outside < inside / 8) return 0;
     for (int n = 0; n < whole->order; n++)
         inside += (double)(max64(0, ranks[n] - m->factors[n].local.columns) * whole->shape[n]);
-    return c->outside * inside / outside / pow(dataset_observed_share(data), 2);
+    return c->outside * inside / outside / pow(data_observed_share(data), 2);
 }
 
 /* No better fit is likely if nothing is left, or only noise that every term stands out from. The least eigenvalue of
  * the terms' inner products bounds what any one of them adds to the others. */
 static tenfold_status judge(const stage *s, double *tally) {
     SCOPED_POOL(scratch);
-    const dataset *data = &s->outer->data;
-    double rounding = pow(100 * dtype_epsilon(data->x.local.type) * data->norm, 2);
+    const dataset *data = s->outer->data;
+    double rounding = pow(100 * dtype_epsilon(data->type) * data->norm, 2);
     double left = tally[SQUARES] - s->outside;
     double *values = NULL;
     matrix products;
@@ -126,7 +126,7 @@ static tenfold_status take_leg(const stage *s, run *small, const model *m, doubl
 /* A later fit of the same minimum counts as a repeat, and must not win by rounding. */
 static tenfold_status score_leg(const stage *s, const fit *f, double *tally) {
     const double same = 2e-4;
-    double squares = pow(fit_objective(f) * s->data.norm, 2);
+    double squares = pow(fit_objective(f) * s->data->norm, 2);
     bool is_spent = tally[ITERATIONS] >= LEAST_ITERATIONS && tally[ATTEMPT_WORK] >= s->budget / 3;
     if (squares < (1 - same) * tally[SQUARES]) tally[REPEATS] = 0;
     if (squares < (1 - same / 10) * tally[SQUARES]) {
@@ -146,7 +146,7 @@ static tenfold_status create_small_run(pool *owner, const stage *s, run **result
     stop_rules rules = stop_rules_of(NULL);
     if (s->is_on_core) rules.max_iterations = 200;
     rules.max_work = s->budget / 3;
-    return run_create(owner, &s->data, s->outer->plan, rules, result);
+    return run_create(owner, s->data, s->outer->plan, rules, result);
 }
 
 static tenfold_status advance(void *context) {
@@ -222,7 +222,7 @@ static bool has_second_stage(const run *r, const route *way, const model *m) {
     bool loses_detail = box_size(&way->compressed->core.local.box) < size_product(whole->order, whole->shape) &&
                         m->size.kind != TENFOLD_TUCKER;
     return way->is_open && search_is_small(m->type, whole->order, whole->shape, width_of(m)) &&
-           (loses_detail || r->data.mask || r->plan->is_constrained);
+           (loses_detail || r->data->missing || r->plan->is_constrained);
 }
 
 tenfold_status search(run *r, const section *on, const route *way, const model *m) {
@@ -231,14 +231,14 @@ tenfold_status search(run *r, const section *on, const route *way, const model *
     section on_core = section_within(on, "core", &scratch);
     section on_whole = section_within(on, "whole", &scratch);
     int stages = 1 + has_second_stage(r, way, m);
-    stage s = {r, way, true, .budget = budget_for(m, stages), .noise = noise_in_core(&r->data, c, m)};
-    TRY(dataset_of_tensor(&c->core, &s.data));
+    stage s = {r, way, true, .budget = budget_for(m, stages), .noise = noise_in_core(r->data, c, m)};
+    TRY(dataset_of_tensor(&scratch, &c->core, &s.data));
     TRY(model_create(on_core.owner, &m->size, c->core.local.type, &c->core.layout, &s.best));
     TRY(run_stage(&s, &on_core, m));
     if (stages == 1) return TENFOLD_OK;
     s.is_on_core = false;
     s.outside = c->outside;
-    TRY(dataset_gather(&scratch, &r->data, &s.data));
-    TRY(model_move(on_whole.owner, m, NULL, s.data.x.local.type, &s.data.x.layout, &s.best));
+    TRY(dataset_gather(&scratch, r->data, &s.data));
+    TRY(model_move(on_whole.owner, m, NULL, s.data->type, &s.data->layout, &s.best));
     return run_stage(&s, &on_whole, m);
 }

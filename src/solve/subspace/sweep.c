@@ -10,8 +10,7 @@
 #include "tensor/spectrum.h"
 
 tenfold_status tucker_create(pool *owner, const run *r, const int64_t *ranks, model *result) {
-    return model_create(owner, &(model_size){TENFOLD_TUCKER, 1, ranks}, r->data.x.local.type, &r->data.x.layout,
-                        result);
+    return model_create(owner, &(model_size){TENFOLD_TUCKER, 1, ranks}, r->data->type, &r->data->layout, result);
 }
 
 tenfold_status tucker_randomise(const model *m, random_key key) {
@@ -22,12 +21,12 @@ tenfold_status tucker_randomise(const model *m, random_key key) {
     return TENFOLD_OK;
 }
 
-void tucker_use_tree(const run *r, const model *m) {
-    tree_use(r->tree, m->factors, 1, m->size.ranks);
+void tucker_use_factors(const run *r, const model *m) {
+    data_use_factors(r->data, m->factors, 1, m->size.ranks);
 }
 
 tenfold_status tucker_refresh(fit *f) {
-    tucker_use_tree(f->run, &f->model);
+    tucker_use_factors(f->run, &f->model);
     return TENFOLD_OK;
 }
 
@@ -53,7 +52,7 @@ tenfold_status tucker_residual(run *r, const model *m, double *squares) {
     TRY(tucker_squares(m, squares));
     TRY(fit_estimate(&f, (overlap){*squares, *squares, *squares}));
     if (f.uncertainty > 1e-6 * f.error * f.error) TRY(fit_measure(&f));
-    *squares = f.error * f.error * r->data.norm * r->data.norm;
+    *squares = f.error * f.error * r->data->norm * r->data->norm;
     return TENFOLD_OK;
 }
 
@@ -62,15 +61,15 @@ static tenfold_status fits_the_tree(const run *r, const model *m, int mode, bool
     const matrix own = m->factors[mode].local;
     double columns = (double)size_product(m->layout.order, m->size.ranks) / (double)own.columns;
     double bytes = columns * (double)(max64(own.rows, own.columns) * dtype_bytes(own.type));
-    bool too_large = m->core_layout && 3 * bytes > block_workspace_budget(&r->data.x.local);
+    bool too_large = m->core_layout && 3 * bytes > r->data->workspace_bytes;
     if (m->core_layout) TRY(team_any(r->team, &too_large));
     *fits = !too_large;
     return TENFOLD_OK;
 }
 
 static tenfold_status project_on_tree(pool *owner, const run *r, const model *m, int mode, factor *y) {
-    TRY(factor_create(owner, &m->factors[mode].rows, m->type, tree_result_columns(r->tree, mode), y));
-    return tree_contract(r->tree, mode, y);
+    TRY(factor_create(owner, &m->factors[mode].rows, m->type, data_contracted_columns(r->data, mode), y));
+    return data_contract(r->data, mode, y);
 }
 
 static tenfold_status core_from_unfolding(const model *m, int mode, matrix unfolding) {
@@ -97,10 +96,10 @@ tenfold_status tucker_project(const run *r, const model *m) {
     tensor core;
     factor y;
     if (m->core_layout) {
-        TRY(tensor_project_modes(&scratch, &r->data.x, m->factors, NO_MODE, &core));
+        TRY(data_multiply(&scratch, r->data, m->factors, every_mode(m->layout.order), &core));
         return tucker_set_core(m, &core);
     }
-    tucker_use_tree(r, m);
+    tucker_use_factors(r, m);
     TRY(project_on_tree(&scratch, r, m, last, &y));
     return core_from_projection(m, last, &y);
 }
@@ -114,8 +113,8 @@ static int closing_mode(const model *m, sweep_kind kind) {
 static tenfold_status update_by_products(const run *r, const model *m, int mode, sweep_kind kind) {
     SCOPED_POOL(scratch);
     tensor y;
-    TRY(tensor_project_modes(&scratch, &r->data.x, m->factors, mode, &y));
-    TRY(tensor_leading_vectors(&y, mode, &m->factors[mode], NULL));
+    TRY(data_multiply(&scratch, r->data, m->factors, every_mode(m->layout.order) & ~(1U << mode), &y));
+    TRY(tensor_leading_vectors(tensor_slabs(&y), mode, &m->factors[mode], NULL));
     if (mode != closing_mode(m, kind)) return TENFOLD_OK;
     TRY(tensor_project(&scratch, &y, mode, &m->factors[mode], &y));
     return tucker_set_core(m, &y);
@@ -157,7 +156,7 @@ static tenfold_status update(const run *r, const model *m, int turn, sweep_kind 
     TRY(factor_clone(&scratch, &m->factors[mode], &before));
     TRY(fits_the_tree(r, m, mode, &fits));
     TRY(fits ? update_on_tree(r, m, mode, kind, &report->last_gain) : update_by_products(r, m, mode, kind));
-    tree_factor_changed(r->tree, mode);
+    data_invalidate(r->data, mode);
     return measure_movement(&before, &m->factors[mode], &report->movement[turn]);
 }
 
@@ -179,10 +178,10 @@ tenfold_status tucker_sweep(const run *r, const model *m, sweep_kind kind, sweep
         narrow.size.ranks = memcpy(ranks, m->size.ranks, (size_t)m->layout.order * sizeof *ranks);
         ranks[0] = sketch_width(m->layout.order, ranks);
         narrow.factors[0] = factor_columns(&m->factors[0], 0, ranks[0]);
-        tucker_use_tree(r, &narrow);
+        tucker_use_factors(r, &narrow);
     }
     for (int turn = 0; turn < last; turn++) TRY(update(r, &narrow, turn, kind, report));
-    if (kind == SKETCH_SWEEP) tucker_use_tree(r, m);
+    if (kind == SKETCH_SWEEP) tucker_use_factors(r, m);
     TRY(update(r, m, last, kind, report));
     TRY(team_total(r->team, m->layout.order, report->movement));
     return tucker_squares(m, &report->squares);

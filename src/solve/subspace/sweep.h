@@ -22,8 +22,8 @@ typedef struct sweep_report {
 MUST_CHECK tenfold_status tucker_create(pool *owner, const run *r, const int64_t *ranks, model *result);
 /* Random orthonormal factors. */
 MUST_CHECK tenfold_status tucker_randomise(const model *m, random_key key);
-/* Gives the run's tree this model, which must stay where it is. A sketch sweep does so itself. */
-void tucker_use_tree(const run *r, const model *m);
+/* Has the data contracted with this model, which must stay where it is. A sketch sweep does so itself. */
+void tucker_use_factors(const run *r, const model *m);
 /* The same, as a method's `refresh`. */
 MUST_CHECK tenfold_status tucker_refresh(fit *f);
 /* Updates the factors, and then the core. */

@@ -13,12 +13,17 @@ double accuracy_limit(tenfold_dtype type) {
     return 80 * dtype_epsilon(type);
 }
 
-/* The squared error that truncation may cause. The rest is left for rounding: that of the products and the model file,
+/* The share of ‖X‖² that truncation may lose. The rest is left for rounding: that of the products and the model file,
  * and in double precision that of the singular vectors too. */
-static double budget_of(const run *r, double error) {
-    tenfold_dtype type = r->data.x.local.type;
+static double allowed_share(const run *r) {
+    tenfold_dtype type = r->data->type;
+    double error = r->plan->error;
     double rounding = (dtype_is_single(type) ? 16 : 50) * dtype_epsilon(type);
-    return (error * error - rounding * rounding) * (1 - 1e-5) * r->data.norm * r->data.norm;
+    return (error * error - rounding * rounding) * (1 - 1e-5);
+}
+
+static double budget_of(const run *r) {
+    return allowed_share(r) * r->data->norm * r->data->norm;
 }
 
 static tenfold_status hosvd_to_budget(pool *owner, run *r, double budget, model *result, double *spent) {
@@ -34,12 +39,15 @@ static tenfold_status hosvd_to_budget(pool *owner, run *r, double budget, model 
 }
 
 /* A model whose squared error, `spent`, leaves some of the budget. */
-static tenfold_status find_ample_model(pool *owner, run *r, double budget, model *result, double *spent) {
+static tenfold_status find_ample_model(pool *owner, run *r, model *result, double *spent) {
     bool found = false;
-    if (r->plan->method == METHOD_HOSVD || r->plan->init == INIT_SVD)
-        return hosvd_to_budget(owner, r, budget, result, spent);
-    if (r->plan->method == METHOD_AUTO) TRY(sketch_to_budget(r, &r->section, budget, result, spent, &found));
-    return found ? TENFOLD_OK : tucker_sthosvd(owner, r, &r->section, &(truncation){.budget = budget}, result, spent);
+    bool is_hosvd = r->plan->method == METHOD_HOSVD || r->plan->init == INIT_SVD;
+    if (!is_hosvd && r->plan->method == METHOD_AUTO)
+        TRY(sketch_to_budget(r, &r->section, allowed_share(r), result, spent, &found));
+    TRY(data_survey(r->data));
+    if (found) return TENFOLD_OK;
+    if (is_hosvd) return hosvd_to_budget(owner, r, budget_of(r), result, spent);
+    return tucker_sthosvd(owner, r, &r->section, &(truncation){.budget = budget_of(r)}, result, spent);
 }
 
 static tenfold_status cut_to_slack(pool *owner, const model *ample, double slack, bool trims, model *result) {
@@ -52,11 +60,11 @@ tenfold_status tucker_to_accuracy(run *r, model *result) {
     enum { ATTEMPTS = 3 };
     SCOPED_POOL(scratch);
     double error = r->plan->error;
-    double budget = budget_of(r, error);
     double spent = 0;
     double reached = 0;
     model ample;
-    TRY(find_ample_model(&scratch, r, budget, &ample, &spent));
+    TRY(find_ample_model(&scratch, r, &ample, &spent));
+    double budget = budget_of(r);
     double slack = budget - spent;
     bool trims = !ample.core_layout && (r->plan->method == METHOD_AUTO || r->plan->method == METHOD_HOOI);
     /* The promise rests on the error of the finished model. Where rounding has taken more than its share, less is cut.
@@ -66,7 +74,7 @@ tenfold_status tucker_to_accuracy(run *r, model *result) {
         double squares = 0;
         TRY(cut_to_slack(&memory, &ample, slack, attempt == 1 && trims, result));
         TRY(tucker_residual(r, result, &squares));
-        reached = sqrt(squares) / r->data.norm;
+        reached = sqrt(squares) / r->data->norm;
         if (reached <= error * (1 - 1e-6)) {
             pool_adopt(r->section.owner, &memory);
             return fit_directly(r, result, reached);

@@ -6,8 +6,8 @@
 
 static tenfold_status begin(fit *f, const section *on) {
     (void)on;
-    if (!f->run->tree_is_ready) tucker_use_tree(f->run, &f->model);
-    f->run->tree_is_ready = false;
+    if (!f->run->factors_are_in_use) tucker_use_factors(f->run, &f->model);
+    f->run->factors_are_in_use = false;
     return TENFOLD_OK;
 }
 
@@ -27,8 +27,8 @@ static tenfold_status sweep(fit *f) {
     f->change = sqrt(movement / columns);
     /* Once the factors have all but stopped turning, the last update's gain stands for that of the next sweep, which
      * need not be made just to see that it gains nothing. */
-    if (!r->data.mask && !isnan(report.last_gain) && sweep_has_settled(&report, order, r->rules.tol))
-        f->earlier_objective = hypot(f->error, sqrt(fabs(report.last_gain)) / r->data.norm);
+    if (!r->data->missing && !isnan(report.last_gain) && sweep_has_settled(&report, order, r->rules.tol))
+        f->earlier_objective = hypot(f->error, sqrt(fabs(report.last_gain)) / r->data->norm);
     return TENFOLD_OK;
 }
 

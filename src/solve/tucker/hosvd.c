@@ -1,6 +1,7 @@
 #include "solve/tucker/hosvd.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "dist/collectives.h"
@@ -8,52 +9,66 @@
 #include "tensor/product.h"
 #include "tensor/spectrum.h"
 
+/* What a mode's vectors are taken from: the data, or what ST-HOSVD has left of it. */
+typedef struct operand {
+    slabs x;
+    const tensor *product; /* NULL for the data */
+} operand;
+
+static tenfold_status find_squares(const run *r, const operand *from, double *squares) {
+    *squares = r->data->norm * r->data->norm;
+    return from->product ? tensor_squares(from->product, squares) : TENFOLD_OK;
+}
+
 /* What is decided with a factor, as a checkpoint holds it. */
 enum { RANK, DISCARDED, CHOICE_LENGTH };
 
-static tenfold_status compute_factor(pool *owner, const tensor *x, int mode, const truncation *goal, double spent,
-                                     double *choice, factor *u) {
+static tenfold_status compute_factor(const run *r, pool *owner, const operand *from, int mode, const truncation *goal,
+                                     double spent, double *choice, factor *u) {
     SCOPED_POOL(scratch);
+    slabs x = from->x;
+    double squares = 0;
     spectrum s;
     if (goal->ranks) {
         choice[RANK] = (double)goal->ranks[mode];
-        TRY(factor_create(owner, &x->layout.modes[mode], x->local.type, goal->ranks[mode], u));
+        TRY(factor_create(owner, &x.layout->modes[mode], x.type, goal->ranks[mode], u));
         return tensor_leading_vectors(x, mode, u, NULL);
     }
     /* More is kept than the budget needs, for the joint choice to cut. Noise falls off too slowly for a small share of
      * the budget to hold it, but what one mode drops of it is gone for the others too, so twice the least rank is
      * enough. */
-    double share = fmin(goal->budget / (4 * x->layout.order), goal->budget - spent);
+    double share = fmin(goal->budget / (4 * x.layout->order), goal->budget - spent);
     double most = goal->is_cautious ? share : goal->budget - spent;
-    TRY(tensor_spectrum(&scratch, x, mode, most, &s));
+    TRY(find_squares(r, from, &squares));
+    TRY(tensor_spectrum(&scratch, x, mode, squares, most, &s));
     choice[RANK] = (double)min64(spectrum_rank(&s, share), 2 * spectrum_rank(&s, most) + 2);
     choice[DISCARDED] = spectrum_tail(&s, (int64_t)choice[RANK]);
-    TRY(team_share(x->layout.team, CHOICE_LENGTH * sizeof *choice, choice));
-    TRY(factor_create(owner, &x->layout.modes[mode], x->local.type, (int64_t)choice[RANK], u));
+    TRY(team_share(x.layout->team, CHOICE_LENGTH * sizeof *choice, choice));
+    TRY(factor_create(owner, &x.layout->modes[mode], x.type, (int64_t)choice[RANK], u));
     return spectrum_vectors(&s, u);
 }
 
-static tenfold_status restore_factor(const section *on, const tensor *x, int mode, const truncation *goal,
-                                     double *choice, factor *u) {
+static tenfold_status restore_factor(const section *on, slabs x, int mode, const truncation *goal, double *choice,
+                                     factor *u) {
     TRY(keep_numbers(on, "choice", CHOICE_LENGTH, choice));
-    bool is_rank = choice[RANK] >= 1 && choice[RANK] <= (double)x->layout.shape[mode];
+    bool is_rank = choice[RANK] >= 1 && choice[RANK] <= (double)x.layout->shape[mode];
     if (!is_rank || (goal->ranks && choice[RANK] != (double)goal->ranks[mode]))
         return INVALID("the checkpoint is damaged: it gives mode %d a rank of %g", mode, choice[RANK]);
-    return factor_create(on->owner, &x->layout.modes[mode], x->local.type, (int64_t)choice[RANK], u);
+    return factor_create(on->owner, &x.layout->modes[mode], x.type, (int64_t)choice[RANK], u);
 }
 
-/* One mode's factor from `x`, or from the checkpoint. Adds the squares that it leaves out to `spent`. */
-static tenfold_status find_factor(run *r, const section *outer, const tensor *x, int mode, const truncation *goal,
+/* One mode's factor from the operand, or from the checkpoint. Adds the squares that it leaves out to `spent`. */
+static tenfold_status find_factor(run *r, const section *outer, const operand *from, int mode, const truncation *goal,
                                   bool pauses, double *spent, factor *u) {
     section on = section_within(outer, numbered_text("mode", mode).text, NULL);
     bool is_new = !section_holds(&on, "choice");
     double *choice = NULL;
     TRY(POOL_NEW(on.owner, CHOICE_LENGTH, &choice));
     if (is_new) {
-        TRY(compute_factor(on.owner, x, mode, goal, *spent, choice, u));
+        TRY(compute_factor(r, on.owner, from, mode, goal, *spent, choice, u));
         TRY(keep_numbers(&on, "choice", CHOICE_LENGTH, choice));
     } else {
-        TRY(restore_factor(&on, x, mode, goal, choice, u));
+        TRY(restore_factor(&on, from->x, mode, goal, choice, u));
     }
     TRY(keep_factor(&on, "vectors", u));
     *spent += choice[DISCARDED];
@@ -62,7 +77,7 @@ static tenfold_status find_factor(run *r, const section *outer, const tensor *x,
 
 static tenfold_status model_of_factors(pool *owner, const run *r, const factor *factors, model *result) {
     int64_t ranks[MAX_ORDER] = {0};
-    int order = r->data.x.layout.order;
+    int order = r->data->layout.order;
     for (int n = 0; n < order; n++) ranks[n] = factors[n].local.columns;
     TRY(tucker_create(owner, r, ranks, result));
     for (int n = 0; n < order; n++) matrix_copy(result->factors[n].local, factors[n].local);
@@ -70,11 +85,12 @@ static tenfold_status model_of_factors(pool *owner, const run *r, const factor *
 }
 
 tenfold_status tucker_hosvd(pool *owner, run *r, const section *on, const truncation *goal, model *result) {
-    const tensor *x = &r->data.x;
+    operand data = {data_slabs(r->data), NULL};
+    int order = r->data->layout.order;
     factor factors[MAX_ORDER] = {0};
-    for (int n = 0; n < x->layout.order; n++) {
+    for (int n = 0; n < order; n++) {
         double spent = 0;
-        TRY(find_factor(r, on, x, n, goal, n < x->layout.order - 1, &spent, &factors[n]));
+        TRY(find_factor(r, on, &data, n, goal, n < order - 1, &spent, &factors[n]));
     }
     TRY(model_of_factors(owner, r, factors, result));
     return tucker_project(r, result);
@@ -99,23 +115,40 @@ int sthosvd_next_mode(int order, const int64_t *shape, const int64_t *ranks, uns
     return best;
 }
 
-/* A resumed run repeats the products, which cost little beside the Gram matrices and would make a checkpoint large. */
+/* It is made beside a slab's product, and the next one is made beside it. */
+static bool product_fits(const dataset *data, const int64_t *shape) {
+    layout on = data->layout;
+    memcpy(on.shape, shape, sizeof on.shape);
+    box largest = layout_largest_box(&on);
+    return 2 * (double)box_size(&largest) * (double)dtype_bytes(data->type) <= data->spare_bytes;
+}
+
+/* A resumed run repeats the products, which cost little beside the Gram matrices and would make a checkpoint large.
+ * Until a product fits in memory, the factors come from the data itself. That overstates what they leave out. */
 tenfold_status tucker_sthosvd(pool *owner, run *r, const section *on, const truncation *goal, model *result,
                               double *spent) {
     SCOPED_POOL(latest);
-    tensor rest = r->data.x;
-    int order = rest.layout.order;
+    int order = r->data->layout.order;
+    int64_t shape[MAX_ORDER];
+    operand from = {data_slabs(r->data), NULL};
+    tensor rest;
     factor factors[MAX_ORDER] = {0};
     unsigned done = 0;
+    memcpy(shape, r->data->layout.shape, sizeof shape);
+    data_release_cache(r->data);
     *spent = 0;
     for (int step = 0; step < order; step++) {
         SCOPED_POOL(next);
-        int mode = sthosvd_next_mode(order, rest.layout.shape, goal->ranks, done);
-        TRY(find_factor(r, on, &rest, mode, goal, step < order - 1, spent, &factors[mode]));
-        TRY(tensor_project(&next, &rest, mode, &factors[mode], &rest));
+        int mode = sthosvd_next_mode(order, shape, goal->ranks, done);
+        TRY(find_factor(r, on, &from, mode, goal, step < order - 1, spent, &factors[mode]));
+        done |= 1U << mode;
+        shape[mode] = factors[mode].local.columns;
+        if (!from.product && step < order - 1 && !product_fits(r->data, shape)) continue;
+        TRY(from.product ? tensor_project(&next, &rest, mode, &factors[mode], &rest)
+                         : data_multiply(&next, r->data, factors, done, &rest));
+        from = (operand){tensor_slabs(&rest), &rest};
         pool_release(&latest);
         pool_adopt(&latest, &next);
-        done |= 1U << mode;
     }
     TRY(model_of_factors(owner, r, factors, result));
     return tucker_set_core(result, &rest);

@@ -42,12 +42,13 @@ static tenfold_status has_spare_columns(const model *m, double slack, bool *has)
     return TENFOLD_OK;
 }
 
-static tenfold_status try_sketch(run *r, const model *m, double budget, double *state) {
+static tenfold_status try_sketch(run *r, const model *m, double share, double *state) {
     sweep_report report;
     bool succeeded = false;
-    double total = r->data.norm * r->data.norm;
     TRY(tucker_randomise(m, run_key(r, "sketch", (int64_t)state[FAILURES])));
     TRY(tucker_sweep(r, m, SKETCH_SWEEP, &report));
+    double total = r->data->norm * r->data->norm;
+    double budget = share * r->data->norm * r->data->norm;
     if (total - report.squares <= 4 * budget + 64 * dtype_epsilon(m->type) * total) {
         TRY(tucker_sweep(r, m, ROUGH_SWEEP, &report));
         TRY(tucker_residual(r, m, &state[SPENT]));
@@ -57,8 +58,8 @@ static tenfold_status try_sketch(run *r, const model *m, double budget, double *
     return TENFOLD_OK;
 }
 
-tenfold_status sketch_to_budget(run *r, const section *on, double budget, model *result, double *spent, bool *found) {
-    const layout *of = &r->data.x.layout;
+tenfold_status sketch_to_budget(run *r, const section *on, double share, model *result, double *spent, bool *found) {
+    const layout *of = &r->data->layout;
     double *state = NULL;
     TRY(POOL_NEW(on->owner, STATE_LENGTH, &state));
     TRY(keep_numbers(on, "sketching", STATE_LENGTH, state));
@@ -72,7 +73,7 @@ tenfold_status sketch_to_budget(run *r, const section *on, double budget, model 
         bool is_new = state[SUCCEEDED] == 0;
         ranks_of_width(of, width, ranks);
         TRY(tucker_create(&scratch, r, ranks, result));
-        if (is_new) TRY(try_sketch(r, result, budget, state));
+        if (is_new) TRY(try_sketch(r, result, share, state));
         *found = state[SUCCEEDED] != 0;
         if (!*found) TRY(run_pause(r, "sketching"));
         if (*found) pool_adopt(on->owner, &scratch);

@@ -48,7 +48,7 @@ static tenfold_status prepare(run *r, const route *way, const model *m) {
 static tenfold_status start_from_sketch(run *r, const route *way, const model *m) {
     sweep_report report;
     TRY(tucker_randomise(m, run_key(r, "start", way->number)));
-    r->tree_is_ready = true;
+    r->factors_are_in_use = true;
     return tucker_sweep(r, m, SKETCH_SWEEP, &report);
 }
 
@@ -57,7 +57,7 @@ static tenfold_status start_from_sketch(run *r, const route *way, const model *m
 static tenfold_status judge_sketch(const run *r, const model *m, double *is_doubtful) {
     matrix core = block_as_row(m->cores);
     int64_t slice = core.columns / m->size.ranks[0];
-    double total = r->data.norm * r->data.norm;
+    double total = r->data->norm * r->data->norm;
     double weakest = matrix_squares(matrix_columns(core, core.columns - slice, slice));
     *is_doubtful = !(weakest + 16 * dtype_epsilon(m->type) * total >= total - matrix_squares(core));
     return team_share(r->team, sizeof *is_doubtful, is_doubtful);
@@ -72,15 +72,15 @@ static tenfold_status start_freely(run *r, const section *on, route *way, const 
     int64_t ample[MAX_ORDER];
     double *is_doubtful = NULL;
     TRY(POOL_NEW(on->owner, 1, &is_doubtful));
-    *is_doubtful = r->data.mask || search_is_small(m->type, whole->order, whole->shape, 0);
+    *is_doubtful = r->data->missing || search_is_small(m->type, whole->order, whole->shape, 0);
     TRY(keep_numbers(on, "is_doubtful", 1, is_doubtful));
     if (*is_doubtful == 0) {
         TRY(start_from_sketch(r, way, m));
         TRY(judge_sketch(r, m, is_doubtful));
     }
     if (*is_doubtful == 0) return TENFOLD_OK;
-    r->tree_is_ready = false;
-    tree_release(r->tree);
+    r->factors_are_in_use = false;
+    data_release_cache(r->data);
     if (!hooi_ample_ranks(m->type, whole->order, whole->shape, m->size.ranks, ample)) return start_directly(r, on, m);
     TRY(compress(r, &own, ample, &way->compressed));
     return search(r, &own, way, m);

@@ -13,16 +13,16 @@ enum { SWEEPS = 2 };
 static tenfold_status trim_core(pool *owner, const model *ample, double slack, int64_t *ranks, model *m) {
     SCOPED_POOL(scratch);
     tensor core = model_core(ample, 0);
-    dataset data;
+    dataset *data = NULL;
     run *inner = NULL;
-    TRY(dataset_of_tensor(&core, &data));
-    TRY(run_create(&scratch, &data, NULL, (stop_rules){0}, &inner));
+    TRY(dataset_of_tensor(&scratch, &core, &data));
+    TRY(run_create(&scratch, data, NULL, (stop_rules){0}, &inner));
     TRY(tucker_create(owner, inner, ranks, m));
     for (int n = 0; n < core.layout.order; n++) matrix_add_to_diagonal(m->factors[n].local, 1);
     for (bool has_shrunk = true; has_shrunk;) {
         sweep_report report;
         double spent = 0;
-        tucker_use_tree(inner, m);
+        tucker_use_factors(inner, m);
         for (int sweep = 0; sweep < SWEEPS; sweep++) TRY(tucker_sweep(inner, m, SUBSPACE_SWEEP, &report));
         TRY(tucker_residual(inner, m, &spent));
         TRY(cut_choose(m, ample->layout.shape, slack - spent, ranks));

@@ -54,7 +54,7 @@ static tenfold_status solve_directly(run *r, const int64_t *ranks) {
     TRY(r->plan->method == METHOD_HOSVD ? tucker_hosvd(r->section.owner, r, &r->section, &goal, &m)
                                         : tucker_sthosvd(r->section.owner, r, &r->section, &goal, &m, &squares));
     TRY(tucker_residual(r, &m, &squares));
-    return fit_directly(r, &m, sqrt(squares) / r->data.norm);
+    return fit_directly(r, &m, sqrt(squares) / r->data->norm);
 }
 
 /* A start can only be the finished model of an older checkpoint. */
@@ -75,9 +75,9 @@ static tenfold_status solve_to_accuracy(run *r) {
 static tenfold_status solve(run *r, const model_size *size) {
     bool by_accuracy = r->plan->error > 0;
     route way = hooi_route(r, size);
-    if (r->data.missing && by_accuracy)
+    if (r->data->missing && by_accuracy)
         return INVALID("--error cannot find ranks for a tensor with missing entries; give --ranks");
-    if (r->data.missing && is_direct(r->plan))
+    if (r->data->missing && is_direct(r->plan))
         return INVALID("%s cannot fit a tensor with missing entries; hooi and auto can", r->plan->method_name);
     r->limits.keep_bases = true; /* they are orthonormal already */
     if (by_accuracy) return solve_to_accuracy(r);

@@ -1,43 +1,44 @@
-#include "solve/btd/maps.h"
+#include "model/maps.h"
 
-#include "dist/collectives.h"
 #include "tensor/product.h"
 
 /* The conjugated maps over a strip of the first two modes, in the tensor's type and order, with a column a term. */
-static tenfold_status form_maps(pool *owner, const block *strip, const coupling *c, packed_cores cores, matrix *thin) {
+static tenfold_status form_maps(pool *owner, const block *strip, const model *m, matrix cores, matrix *thin) {
     SCOPED_POOL(scratch);
     int slow = strip->storage == C_ORDER ? 0 : 1;
     matrix rows[2];
     matrix maps;
     for (int n = 0; n < 2; n++) {
-        const factor *a = &c->model->factors[n];
+        const factor *a = &m->factors[n];
         rows[n] = matrix_rows(a->local, strip->box.start[n] - split_start(&a->rows), strip->box.extent[n]);
     }
-    TRY(matrix_create(&scratch, cores.row.type, c->terms, rows[0].rows * rows[1].rows, &maps));
-    for (int64_t r = 0; r < c->terms; r++) {
-        int64_t rank = coupling_rank(c, r, 0);
-        matrix core = matrix_over(maps.type, rank, rank, packed_term(c, cores, r).data);
+    TRY(matrix_create(&scratch, cores.type, m->size.terms, rows[0].rows * rows[1].rows, &maps));
+    for (int64_t r = 0, column = 0, entry = 0; r < m->size.terms; r++) {
+        int64_t rank = term_rank_of(&m->size, 3, r, 0);
+        matrix core = matrix_over(maps.type, rank, rank, matrix_at(cores, 0, entry));
         matrix half;
-        TRY(matrix_product(&scratch, term_columns(c, rows[slow], slow, r), PLAIN, core, slow ? TRANSPOSED : PLAIN,
+        TRY(matrix_product(&scratch, matrix_columns(rows[slow], column, rank), PLAIN, core, slow ? TRANSPOSED : PLAIN,
                            &half));
-        matrix_multiply(1, half, PLAIN, term_columns(c, rows[1 - slow], 1 - slow, r), TRANSPOSED, 0,
+        matrix_multiply(1, half, PLAIN, matrix_columns(rows[1 - slow], column, rank), TRANSPOSED, 0,
                         matrix_over(maps.type, half.rows, rows[1 - slow].rows, matrix_at(maps, r, 0)));
+        column += rank;
+        entry += rank * rank;
     }
     return matrix_convert(owner, maps, ADJOINT, strip->type, thin);
 }
 
 /* Adds the strip's share to `sums`, which has a row for each term. */
-static tenfold_status contract_strip(team *crew, block strip, const coupling *c, packed_cores cores, matrix sums) {
+static tenfold_status contract_strip(block strip, const model *m, matrix cores, matrix sums) {
     SCOPED_POOL(scratch);
     matrix thin;
     matrix share;
     if (!block_is_dense(&strip)) TRY(block_convert(&scratch, &strip, strip.type, strip.storage, &strip));
-    TRY(form_maps(&scratch, &strip, c, cores, &thin));
+    TRY(form_maps(&scratch, &strip, m, cores, &thin));
     TRY(matrix_create(&scratch, strip.type, sums.rows, sums.columns, &share));
     int64_t left = strip.storage == C_ORDER ? 1 : sums.columns;
     contraction job = {strip.type, left,       thin.rows, sums.columns / left, thin.columns, strip.data,
                        thin.data,  share.data, true};
-    TRY(metered_contract(crew, &job, false));
+    TRY(metered_contract(m->layout.team, &job, false));
     TRY(matrix_convert(&scratch, share, PLAIN, sums.type, &share));
     matrix_axpby(1, share, 1, sums);
     return TENFOLD_OK;
@@ -64,20 +65,21 @@ double maps_workspace_bytes(const block *x, int64_t terms) {
            (double)entry_bytes(x, terms);
 }
 
-tenfold_status contract_maps(const tensor *x, const coupling *c, packed_cores cores, const factor *result) {
+tenfold_status maps_add(const model *m, matrix cores, const slab *part, const factor *sums) {
     SCOPED_POOL(scratch);
-    team *crew = x->layout.team;
-    box face = x->local.box;
-    matrix sums;
-    TRY(tensor_announce_passes(x, 1, (double)c->terms));
+    const block *x = &part->x.local;
+    model own = model_of_slab(m, part);
+    matrix rows = slab_rows(part, 2, sums).local;
+    box face = x->box;
+    matrix by_term;
     face.extent[2] = min64(1, face.extent[2]);
-    tiling strips = tiling_of(&face, x->local.storage, strip_entries(&x->local, c->terms, crew->cpu.threads));
-    TRY(matrix_create(&scratch, result->local.type, c->terms, result->local.rows, &sums));
+    tiling strips = tiling_of(&face, x->storage, strip_entries(x, m->size.terms, m->layout.team->cpu.threads));
+    TRY(matrix_convert(&scratch, rows, TRANSPOSED, rows.type, &by_term));
     for (int64_t i = 0; i < strips.count; i++) {
         box place = tiling_tile(&strips, i);
-        place.extent[2] = x->local.box.extent[2];
-        TRY(contract_strip(crew, block_part(&x->local, &place), c, cores, sums));
+        place.extent[2] = x->box.extent[2];
+        TRY(contract_strip(block_part(x, &place), &own, cores, by_term));
     }
-    matrix_assign(result->local, sums, TRANSPOSED);
-    return group_sum(&result->rows.across, result->local);
+    matrix_assign(rows, by_term, TRANSPOSED);
+    return TENFOLD_OK;
 }

@@ -1,16 +1,14 @@
 /* Sums over the observed entries, and the filling of the others, beside their definitions. */
 #include <math.h>
 
-#include "api/handles.h"
-#include "model/evaluate.h"
+#include "data/gaps.h"
+#include "model/observed.h"
 #include "model/planted.h"
-#include "solve/constraints/factor_problem.h"
 #include "support/fixtures.h"
-#include "tensor/gaps.h"
 
 typedef struct gappy {
     whole values;
-    dataset data;
+    dataset *data;
 } gappy;
 
 /* Of every 10 runs of `run_length` entries, about `missing` are. */
@@ -23,13 +21,14 @@ static gappy make_gappy(pool *owner, int trial, int order, const int64_t *shape,
         if (gap) x.values.values[place] = NAN;
         if (place % run_length == 0) gap = test_choice(&state, 10) < missing;
     }
-    EXPECT_OK(dataset_open(owner, handle_of_whole(owner, &x.values, type, trial / DTYPE_COUNT % 2), &x.data));
+    x.data = dataset_of_whole(owner, &x.values, type, trial / DTYPE_COUNT % 2, (test_storage)(trial % TEST_STORAGES));
+    EXPECT_OK(data_survey(x.data));
     return x;
 }
 
 static model random_model(pool *owner, const gappy *x, model_size size, int seed) {
     model m;
-    EXPECT_OK(model_create(owner, &size, x->data.x.local.type, &x->data.x.layout, &m));
+    EXPECT_OK(model_create(owner, &size, x->data->type, &x->data->layout, &m));
     model_randomise(&m, random_stream(seed, "test"));
     return m;
 }
@@ -66,7 +65,7 @@ TEST(each_row_gets_the_gram_matrix_of_its_observed_entries) {
         *cpu = (engine){test_kernel(trial), trial == 6 ? 3 : 1};
         for (int n = 0; n < order; n++) {
             factor grams;
-            EXPECT_OK(observed_grams(&scratch, &x.data, &m, n, &grams));
+            EXPECT_OK(data_observed_grams(&scratch, x.data, &m, n, &grams));
             whole found = whole_of_factor(&scratch, &grams), expected = naive_grams(&scratch, &x.values, &m, n);
             EXPECT_BELOW(whole_distance(&found, &expected), 1e-13);
         }
@@ -77,26 +76,25 @@ TEST(each_row_gets_the_gram_matrix_of_its_observed_entries) {
 /* The tensor must hold its observed entries, and `gaps` times the model's values in the others. */
 static void expect_filling(const gappy *x, const whole *fitted, double gaps) {
     SCOPED_POOL(scratch);
-    whole found = whole_of_tensor(&scratch, &x->data.x), expected = whole_of_tensor(&scratch, &x->data.x);
+    whole found = whole_of_dataset(&scratch, x->data), expected = whole_of_dataset(&scratch, x->data);
     for (int64_t i = 0; i < found.size; i++)
         if (isnan(creal(x->values.values[i]))) expected.values[i] = gaps * fitted->values[i];
     EXPECT(whole_distance(&found, &x->values) == 0);
-    EXPECT_BELOW(whole_distance(&found, &expected), test_tolerance(x->data.x.local.type));
+    EXPECT_BELOW(whole_distance(&found, &expected), test_tolerance(x->data->type));
 }
 
 static void measure_and_fill(gappy *x, const model *m, const whole *fitted) {
     double expected = whole_distance(fitted, &x->values);
     for (int fills = 0; fills < 2; fills++) {
         double squares = 0;
-        x->data.keeps_zeros = !fills;
-        EXPECT_OK(model_residual(m, &x->data, &squares));
-        EXPECT_BELOW(fabs(sqrt(squares) / x->data.norm / expected - 1), test_tolerance(m->type));
+        EXPECT_OK(data_residual(x->data, m, fills, &squares));
+        EXPECT_BELOW(fabs(sqrt(squares) / x->data->norm / expected - 1), test_tolerance(m->type));
         expect_filling(x, fitted, fills);
     }
     model_scale(m, 3);
-    EXPECT_OK(model_fill_ahead(m, &x->data, 0.25));
+    EXPECT_OK(data_fill(x->data, (filling){m, .momentum = 0.25}));
     expect_filling(x, fitted, 0.5);
-    dataset_clear_missing(&x->data);
+    EXPECT_OK(data_fill(x->data, (filling){0}));
     expect_filling(x, fitted, 0);
 }
 
@@ -125,23 +123,24 @@ TEST(gaps_are_counted_by_slice_and_given_the_mean) {
         SCOPED_POOL(scratch);
         gappy x =
             make_gappy(&scratch, trial, 2 + trial % 3, (int64_t[]){5, 67, 3, 2}, 1 + trial % 7, trial % 2 ? 1 : 70);
-        double counts[4][67] = {0}, found[67], sum = 0;
+        double counts[4][67] = {0}, sum = 0;
+        const double *found = NULL;
         for (int64_t place = 0, index[MAX_ORDER]; place < x.values.size; place++) {
             bool is_gap = isnan(creal(x.values.values[place]));
             whole_index(&x.values, place, index);
             for (int n = 0; n < x.values.order; n++) counts[n][index[n]] += is_gap;
             sum += is_gap ? 0 : creal(x.values.values[place]);
         }
-        if (!x.data.mask) continue;
+        if (!x.data->missing) continue;
         for (int n = 0; n < x.values.order; n++) {
-            EXPECT_OK(gaps_by_slice(&x.data, n, found));
+            EXPECT_OK(gaps_by_slice(x.data, n, &found));
             EXPECT(memcmp(found, counts[n], x.values.shape[n] * sizeof *found) == 0);
         }
-        EXPECT_OK(gaps_fill_with_mean(&x.data));
-        whole filled = whole_of_tensor(&scratch, &x.data.x);
+        EXPECT_OK(gaps_fill_with_mean(x.data));
+        whole filled = whole_of_dataset(&scratch, x.data);
         for (int64_t i = 0; i < filled.size; i++)
-            if (isnan(creal(x.values.values[i]))) x.values.values[i] = sum / (double)(filled.size - x.data.missing);
-        EXPECT_BELOW(whole_distance(&filled, &x.values), test_tolerance(x.data.x.local.type));
+            if (isnan(creal(x.values.values[i]))) x.values.values[i] = sum / (double)(filled.size - x.data->missing);
+        EXPECT_BELOW(whole_distance(&filled, &x.values), test_tolerance(x.data->type));
     }
 }
 
@@ -150,7 +149,7 @@ TEST(gaps_are_scattered_unless_they_come_in_runs) {
         SCOPED_POOL(scratch);
         gappy x = make_gappy(&scratch, trial, 4, (int64_t[]){23, 1, 19, 29}, 1 + trial / 2, trial % 2 ? 1 : 7);
         bool scattered = false;
-        EXPECT_OK(gaps_are_scattered(&x.data, &scattered));
+        EXPECT_OK(gaps_are_scattered(x.data, &scattered));
         EXPECT(scattered == trial % 2);
     }
 }

@@ -1,0 +1,158 @@
+#include "data/dataset.h"
+
+#include <math.h>
+
+#include "data/by_slabs.h"
+#include "data/storage.h"
+#include "dist/collectives.h"
+#include "model/observed.h"
+#include "tensor/product.h"
+
+/* The storage's own way, or else the shared one. */
+#define OPERATION(data, name) ((data)->storage->name ? (data)->storage->name : name##_by_slabs)
+
+tenfold_status dataset_create(pool *owner, const storage *kind, const tensor *x, dataset **result) {
+    TRY(POOL_NEW(owner, 1, result));
+    **result = (dataset){.layout = x->layout,
+                         .type = x->local.type,
+                         .order = x->local.storage,
+                         .workspace_bytes = block_workspace_budget(&x->local),
+                         .spare_bytes = INFINITY,
+                         .norm = NAN,
+                         .storage = kind,
+                         .memory = owner};
+    return TENFOLD_OK;
+}
+
+void dataset_take_facts(dataset *data) {
+    const survey *facts = &data->source->facts;
+    data->exponent = facts->exponent;
+    data->norm = facts->norm;
+    data->missing = facts->missing;
+}
+
+tenfold_status dataset_open(pool *owner, source *from, data_use use, dataset **result) {
+    team *crew = from->x.layout.team;
+    if (crew->memory_limit == 0) crew->memory_limit = from->memory_limit;
+    TRY(dataset_create(owner, from->storage, &from->x, result));
+    (*result)->source = from;
+    return from->storage->open(*result, use);
+}
+
+static tenfold_status add_squares(const slab *part, void *squares) {
+    *(double *)squares += block_squares(&part->x.local, part->x.layout.team->cpu.threads);
+    return TENFOLD_OK;
+}
+
+tenfold_status dataset_as_complete(const dataset *data, dataset *result) {
+    double squares = 0;
+    TRY(data->storage->read(data, (pass_wishes){0}, add_squares, &squares));
+    TRY(team_total(data->layout.team, 1, &squares));
+    *result = *data;
+    result->norm = sqrt(squares);
+    result->missing = 0;
+    return TENFOLD_OK;
+}
+
+tenfold_status data_survey(const dataset *data) {
+    return isnan(data->norm) ? data->storage->read(data, (pass_wishes){0}, NULL, NULL) : TENFOLD_OK;
+}
+
+tenfold_status data_check_signal(const dataset *data) {
+    const char *name = data->source->name;
+    if (data->norm != 0) return TENFOLD_OK;
+    if (data_observed_share(data) == 0) return INVALID("%s: every entry is missing (NaN)", name);
+    return INVALID("%s: every %sentry is zero, so there is nothing to fit", name, data->missing ? "observed " : "");
+}
+
+double data_observed_share(const dataset *data) {
+    int64_t entries = size_product(data->layout.order, data->layout.shape);
+    return (double)(entries - data->missing) / (double)entries;
+}
+
+static tenfold_status read_slabs(void *state, pass_wishes wishes, slab_action *action, void *job) {
+    const dataset *data = state;
+    return data->storage->read(data, wishes, action, job);
+}
+
+slabs data_slabs(const dataset *data) {
+    double budget = fmin(layout_workspace_budget(&data->layout, data->type), data->spare_bytes);
+    return (slabs){&data->layout, data->type, data->order, budget, read_slabs, (void *)data};
+}
+
+tenfold_status data_hold(pool *owner, const dataset *data, tensor *result) {
+    if (data->storage->hold) return data->storage->hold(data, result);
+    TRY(tensor_create_checked(owner, &data->layout, data->type, data->order, result));
+    return slabs_gather(data_slabs(data), &result->local);
+}
+
+void data_use_factors(const dataset *data, const factor *factors, int64_t terms, const int64_t *ranks) {
+    tree_use(data->tree, factors, terms, ranks);
+}
+
+void data_invalidate(const dataset *data, int mode) {
+    tree_factor_changed(data->tree, mode);
+}
+
+void data_invalidate_all(const dataset *data) {
+    tree_forget(data->tree);
+}
+
+void data_release_cache(const dataset *data) {
+    tree_release(data->tree);
+}
+
+int64_t data_contracted_columns(const dataset *data, int mode) {
+    return tree_result_columns(data->tree, mode);
+}
+
+tenfold_status data_contract(const dataset *data, int mode, const factor *result) {
+    return OPERATION(data, contract)(data, mode, result);
+}
+
+tenfold_status data_contract_maps(const dataset *data, const model *m, matrix cores, const factor *result) {
+    TRY(announce_passes(&data->layout, data->type, 1, (double)m->size.terms));
+    matrix_zero(result->local);
+    TRY(OPERATION(data, contract_maps)(data, m, cores, result));
+    return group_sum(&result->rows.across, result->local);
+}
+
+tenfold_status data_observed_grams(pool *owner, const dataset *data, const model *m, int mode, factor *result) {
+    const layout *on = &data->layout;
+    int64_t pairs = pair_index(0, m->size.terms);
+    double share = data_observed_share(data);
+    TRY(announce_passes(on, data->type, fmin(share, 1 - share) + 3 / (double)on->shape[on->order - 1], (double)pairs));
+    TRY(factor_create(owner, &on->modes[mode], m->type, pairs, result));
+    TRY(OPERATION(data, observed_grams)(data, m, mode, result));
+    return group_sum(&result->rows.across, result->local);
+}
+
+tenfold_status data_multiply(pool *owner, const dataset *data, const factor *factors, unsigned modes, tensor *result) {
+    return OPERATION(data, multiply)(owner, data, factors, modes, result);
+}
+
+static tenfold_status announce_evaluation(const dataset *data, const model *m) {
+    return announce_passes(&data->layout, data->type, 1, (double)m->factors[0].local.columns);
+}
+
+tenfold_status data_residual(const dataset *data, const model *m, bool fills, double *squares) {
+    double sum = 0;
+    TRY(announce_evaluation(data, m));
+    TRY(OPERATION(data, residual)(data, m, fills && data->missing > 0, &sum));
+    TRY(team_total(data->layout.team, 1, &sum));
+    *squares = sum;
+    return TENFOLD_OK;
+}
+
+tenfold_status data_fill(const dataset *data, filling with) {
+    if (data->missing == 0) return TENFOLD_OK;
+    if (with.model) TRY(announce_evaluation(data, with.model));
+    return data->storage->fill(data, &with);
+}
+
+tenfold_status data_keep_filling(const dataset *data, const model *m) {
+    if (data->missing == 0) return TENFOLD_OK;
+    TRY(data->storage->keep_filling(data, m));
+    data->source->facts.known = false;
+    return TENFOLD_OK;
+}

@@ -1,0 +1,94 @@
+/* A dataset: a tensor as the solvers see it, of moderate magnitude and with numbers in place of the missing entries, at
+ * first zeros. These are all the ways to its entries, and none tells how they are kept. Models and factors are on the
+ * dataset's layout. Whatever returns a status is collective. */
+#pragma once
+
+#include "data/source.h"
+#include "model/evaluate.h"
+#include "tensor/tree.h"
+
+/* A storage may leave the survey to the first pass, and make that pass as if the data were complete, of moderate
+ * magnitude and not all zero. If they are not, the pass returns this on every process, and its result is void. The
+ * dataset is then surveyed, and the caller begins again. */
+#define DATA_SURPRISED ((tenfold_status)4)
+
+typedef struct dataset {
+    layout layout;
+    tenfold_dtype type;
+    memory_order order;
+    double workspace_bytes; /* that temporaries should stay within */
+    double spare_bytes;     /* that a result may take beyond the workspace that was promised; the same everywhere */
+
+    /* Until a pass or data_survey has been made, the norm may be NaN and the others 0. */
+    int exponent; /* the user's tensor is 2^exponent times this one */
+    double norm;  /* of the observed entries */
+    int64_t missing;
+    bool keeps_zeros; /* set by a method that leaves the missing entries out of its equations, and wants no filling */
+
+    source *source; /* NULL for a tensor that the library made itself */
+
+    /* The rest is for src/data alone. */
+    const struct storage *storage;
+    void *state;  /* the storage's own */
+    tree *tree;   /* its cache of partial contractions */
+    pool *memory; /* which lasts as long as the dataset */
+    struct gap_counts *gaps;
+} dataset;
+
+/* What the caller will do with a dataset. */
+typedef struct data_use {
+    double workspace_bytes; /* the most that it will hold, for which there must be room */
+    bool makes_many_passes;
+} data_use;
+
+/* Refuses an infinity. The source is changed only where that is undone exactly when `owner` is released. */
+MUST_CHECK tenfold_status dataset_open(pool *owner, source *from, data_use use, dataset **result);
+/* A dense tensor that the library made itself, such as a compressed one. */
+MUST_CHECK tenfold_status dataset_of_tensor(pool *owner, const tensor *x, dataset **result);
+/* A wide copy in C order on the root's solo team, with zeros in the gaps. The others get its layout and no entries.
+ * The original's gaps become zeros too. */
+MUST_CHECK tenfold_status dataset_gather(pool *owner, dataset *data, dataset **result);
+/* A view in which the gaps' present values count as observed. It lasts while they stay. */
+MUST_CHECK tenfold_status dataset_as_complete(const dataset *data, dataset *result);
+
+/* Makes sure of the exponent, the norm and the count of missing entries. */
+MUST_CHECK tenfold_status data_survey(const dataset *data);
+/* Refuses data to which no error can be relative: all zeros, or all missing. It passes what is not yet surveyed. */
+MUST_CHECK tenfold_status data_check_signal(const dataset *data);
+/* The part of all entries that is observed. */
+double data_observed_share(const dataset *data);
+/* Whether measuring a model changes the tensor. */
+static inline bool data_is_filled(const dataset *data) {
+    return data->missing > 0 && !data->keeps_zeros;
+}
+
+/* Plain values, for Gram matrices, QR and hashes. */
+slabs data_slabs(const dataset *data);
+/* The entries as one tensor, for a dataset that is small. It is not to be changed. */
+MUST_CHECK tenfold_status data_hold(pool *owner, const dataset *data, tensor *result);
+
+/* Contractions with all the factors but one: see tensor/tree.h. The factors must stay where they are. */
+void data_use_factors(const dataset *data, const factor *factors, int64_t terms, const int64_t *ranks);
+void data_invalidate(const dataset *data, int mode);
+void data_invalidate_all(const dataset *data);
+/* Invalidates too, and gives back the memory of the partial contractions. */
+void data_release_cache(const dataset *data);
+int64_t data_contracted_columns(const dataset *data, int mode);
+MUST_CHECK tenfold_status data_contract(const dataset *data, int mode, const factor *result);
+/* See model/maps.h and model/observed.h. The second makes its result. */
+MUST_CHECK tenfold_status data_contract_maps(const dataset *data, const model *m, matrix cores, const factor *result);
+MUST_CHECK tenfold_status data_observed_grams(pool *owner, const dataset *data, const model *m, int mode,
+                                              factor *result);
+
+/* X ×ₙ Uₙᴴ in the modes whose bits are set, as a tensor in memory. */
+MUST_CHECK tenfold_status data_multiply(pool *owner, const dataset *data, const factor *factors, unsigned modes,
+                                        tensor *result);
+
+/* ‖X − model‖² over the observed entries, true to rounding level and the same on every process. If it `fills`, the gaps
+ * get the model's values. Whoever fills the gaps invalidates the contractions. */
+MUST_CHECK tenfold_status data_residual(const dataset *data, const model *m, bool fills, double *squares);
+/* Does nothing to a dataset with no gaps. The model may change afterwards. */
+MUST_CHECK tenfold_status data_fill(const dataset *data, filling with);
+/* Fills the gaps of a source that is not lent for good, after data_residual has with this model. It spends the
+ * dataset. */
+MUST_CHECK tenfold_status data_keep_filling(const dataset *data, const model *m);

@@ -1,0 +1,25 @@
+/* Where a dataset's missing entries lie. All calls are collective, and need a dataset that has some. One pass serves
+ * all the counts. */
+#pragma once
+
+#include "data/dataset.h"
+
+/* Gives gaps that hold zeros the real part of the observed entries' mean. */
+MUST_CHECK tenfold_status gaps_fill_with_mean(const dataset *data);
+
+typedef struct slice_census {
+    int64_t empty, first_empty; /* slices with no observed entry */
+    int64_t sparsest;           /* of the others */
+    double observed;            /* that one's share */
+} slice_census;
+
+MUST_CHECK tenfold_status gaps_census(dataset *data, int mode, slice_census *result);
+/* The missing entries in each slice of a mode, the same on every process. They last as long as the dataset. */
+MUST_CHECK tenfold_status gaps_by_slice(dataset *data, int mode, const double **counts);
+/* Whether the gaps lie as if each entry had been dropped on its own, and not in bands or fibres. It goes by a sample
+ * that no grid or memory order affects. */
+MUST_CHECK tenfold_status gaps_are_scattered(dataset *data, bool *result);
+/* The upper triangles of two Gram matrices of a model's slices along a mode, on the root: over all their entries, and
+ * over those that are missing in one slice of the data. The model has the data's layout, but for that mode's length. */
+MUST_CHECK tenfold_status gaps_slice_grams(const dataset *data, const model *basis, slice_index slice, matrix whole,
+                                           matrix in_gaps);

@@ -1,0 +1,164 @@
+#include "data/source.h"
+
+#include "base/json.h"
+#include "base/text.h"
+#include "data/storage.h"
+#include "data/stream/stream.h"
+#include "dist/collectives.h"
+#include "dist/memory.h"
+#include "model/normal_form.h"
+
+source source_in_memory(pool *owner, const char *name) {
+    return (source){.storage = &dense_storage, .memory = owner, .name = name};
+}
+
+static bool allows_many_passes(const piece_reader *pieces) {
+    return pieces->open && !pieces->is_sequential;
+}
+
+tenfold_status source_check_streaming(const tensor_file *file, const tenfold_options *options) {
+    static const char *const describing[] = {"dataset", "shape", "index-base"};
+    SCOPED_POOL(scratch);
+    char *path = NULL;
+    char *more = "";
+    if (allows_many_passes(&file->pieces)) return TENFOLD_OK;
+    TRY(text_quote_for_shell(&scratch, file->archive.path, &path));
+    for (int i = 0; i < COUNT_OF(describing); i++) {
+        char *value = NULL;
+        if (!option_given(options, describing[i])) continue;
+        TRY(text_quote_for_shell(&scratch, option_text(options, describing[i]), &value));
+        TRY(pool_format(&scratch, &more, "%s --%s %s", more, describing[i], value));
+    }
+    return INVALID("%s: cannot be streamed, since text and compressed .npz and .mat files can only be read from their "
+                   "start; convert it once: tenfold convert %s%s -o %s.npy",
+                   file->archive.path, path, more, path);
+}
+
+const char *source_streaming_advice(const tensor_file *file) {
+    return allows_many_passes(&file->pieces) ? "; or read it in passes with --storage stream"
+                                             : "; or convert it to .npy, and read that with --storage stream";
+}
+
+static double bytes_of(const box *place, tenfold_dtype type) {
+    double bytes = (double)dtype_bytes(type);
+    for (int n = 0; n < place->order; n++) bytes *= (double)place->extent[n];
+    return bytes;
+}
+
+static tenfold_status read_whole(const tensor_file *file, source *result) {
+    tensor *x = &result->x;
+    team *crew = x->layout.team;
+    box whole = box_whole(x->layout.order, x->layout.shape);
+    tenfold_status fits = tensor_check_memory(&x->layout, file->type);
+    if (fits == TENFOLD_INVALID)
+        return INVALID("%s: %s%s", result->name, status_message(), source_streaming_advice(file));
+    TRY(fits);
+    TRY(status_about(result->name, block_create(result->memory, file->type, file->storage, &x->local.box, &x->local)));
+    reading_begin(&crew->reading, 0, bytes_of(&whole, file->type));
+    TRY(archive_read(&file->archive, file->array, &x->local));
+    reading_end(&crew->reading);
+    result->decoded = pieces_decoded(&file->pieces, &x->local.box);
+    return survey_tensor(x, &result->facts);
+}
+
+/* Streaming a file that has a checksum takes one more pass, so that is left for when it does not fit. */
+static tenfold_status chooses_streaming(const tensor_file *file, const tensor *outline, bool *result) {
+    shortage lack = {""};
+    *result = file->pieces.open != NULL;
+    if (!*result || !file->pieces.verify) return TENFOLD_OK;
+    TRY(team_find_shortage(outline->layout.team, bytes_of(&outline->local.box, file->type) + 4 * PIECE_BYTES, &lack));
+    *result = *lack.text;
+    return TENFOLD_OK;
+}
+
+tenfold_status source_of_file(team *crew, const char *path, const tenfold_options *options, bool is_read_once,
+                              source *result) {
+    SCOPED_POOL(scratch);
+    double began = clock_seconds();
+    file_stamp stamp = file_stamp_of(path);
+    bool streams = option_is(options, "storage", "stream");
+    tensor_file *file = NULL;
+    layout on;
+    crew->memory_limit = result->memory_limit = option_bytes(options, "memory");
+    TRY(pool_format(result->memory, (char **)&result->name, "%s", path));
+    TRY(tensor_file_open(&scratch, crew, path, options, &file));
+    if (streams && !(is_read_once && file->pieces.open)) TRY(source_check_streaming(file, options));
+    TRY(layout_choose(crew, options, file->array->order, file->array->shape, file->storage, &on));
+    result->x = tensor_outline(&on, file->type, file->storage);
+    if (is_read_once && option_is(options, "storage", "auto")) TRY(chooses_streaming(file, &result->x, &streams));
+    if (streams) pool_adopt(result->memory, &scratch);
+    TRY(streams ? stream_file(&file->pieces, stamp, result) : read_whole(file, result));
+    result->read_seconds = clock_seconds() - began;
+    return TENFOLD_OK;
+}
+
+tenfold_status source_of_model(const model *m, const tenfold_options *options, source *result) {
+    SCOPED_POOL(scratch);
+    team *crew = m->layout.team;
+    tenfold_dtype type = option_dtype(options, m->type);
+    bool streams = option_is(options, "storage", "stream");
+    slice part;
+    layout on;
+    model rows;
+    crew->memory_limit = result->memory_limit = option_bytes(options, "memory");
+    TRY(slice_parse(option_text(options, "slice"), m->layout.order, m->layout.shape, &part));
+    TRY(slice_layout(crew, options, &part, &on));
+    result->x = tensor_outline(&on, type, C_ORDER);
+    if (!streams) TRY(tensor_create_checked(result->memory, &on, type, C_ORDER, &result->x));
+    slab kept = slab_of_tensor(&result->x);
+    slab all = slice_with_all_modes(&part, &kept);
+    TRY(model_bring_to(streams ? result->memory : &scratch, m, part.ranges, type, &all.x.layout, &rows));
+    return streams ? stream_model(&rows, &part, result) : model_reconstruct(&rows, &all.x);
+}
+
+tenfold_status source_survey(source *from) {
+    return from->storage->survey(from);
+}
+
+static tenfold_status read_given(void *state, pass_wishes wishes, slab_action *action, void *job) {
+    source *from = state;
+    return from->storage->read_given(from, wishes, action, job);
+}
+
+slabs source_slabs(source *from) {
+    slabs given = tensor_slabs(&from->x);
+    given.read = read_given;
+    given.state = from;
+    return given;
+}
+
+tenfold_status source_hold(pool *owner, source *from, tensor *result) {
+    *result = from->x;
+    if (!source_is_streamed(from)) return TENFOLD_OK;
+    TRY(tensor_create_checked(owner, &from->x.layout, from->x.local.type, from->x.local.storage, result));
+    return slabs_gather(source_slabs(from), &result->local);
+}
+
+tenfold_status source_write(source *from, const char *path) {
+    return source_is_streamed(from) ? tensor_file_write_slabs(source_slabs(from), path)
+                                    : tensor_file_write(&from->x, path);
+}
+
+bool source_least_slab(const source *from, box *size) {
+    if (!source_is_streamed(from)) return false;
+    stream_geometry geometry = stream_geometry_of_source(from);
+    *size = stream_slab_size(&geometry, stream_budget_of(&geometry, 0), (pass_wishes){0});
+    return true;
+}
+
+const char *source_storage_name(const source *from) {
+    return from->storage->name;
+}
+
+bool source_is_streamed(const source *from) {
+    return from->storage != &dense_storage;
+}
+
+tenfold_status summarise_storage(json_t *summary, const source *from) {
+    const layout *on = &from->x.layout;
+    double decoded = from->decoded;
+    TRY(team_total(on->team, 1, &decoded));
+    TRY(json_put(summary, "storage", json_string(source_storage_name(from))));
+    TRY(json_put(summary, "device", json_string("cpu")));
+    return json_put(summary, "passes", json_of_real(decoded / (double)size_product(on->order, on->shape)));
+}

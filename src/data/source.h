@@ -1,0 +1,53 @@
+/* A source: a user's tensor, with the entries as they were given, however it is kept. All is collective. */
+#pragma once
+
+#include <jansson.h>
+
+#include "data/survey.h"
+#include "io/tensor_file.h"
+#include "model/model.h"
+
+typedef struct source {
+    const struct storage *storage;
+    void *state;  /* the storage's own */
+    pool *memory; /* which lasts as long as the source */
+    tensor x;     /* only dense storage has entries here */
+
+    const char *name; /* for messages */
+    bool lent;        /* the caller's buffer, which may be padded and must not be changed */
+    bool exposed;     /* the caller may write to it, so it is surveyed anew in each call */
+    survey facts;
+
+    double memory_limit; /* the option "memory" that it was made with, or 0 */
+    double read_seconds; /* of waiting for its file */
+    double decoded;      /* the entries that this process has taken from it */
+} source;
+
+/* One in dense storage, whose tensor is yet to be set. Local. */
+source source_in_memory(pool *owner, const char *name);
+/* Reads a file, or prepares to stream it, as the option "storage" says. If that leaves the choice, it is streamed only
+ * if it `is_read_once`. `result` comes from source_in_memory. */
+MUST_CHECK tenfold_status source_of_file(team *crew, const char *path, const tenfold_options *options,
+                                         bool is_read_once, source *result);
+/* The same for a model's values, by the options "slice", "dtype", "grid" and "storage". */
+MUST_CHECK tenfold_status source_of_model(const model *m, const tenfold_options *options, source *result);
+
+/* Refuses a file that cannot be streamed in many passes, with the command that converts it. Local. */
+MUST_CHECK tenfold_status source_check_streaming(const tensor_file *file, const tenfold_options *options);
+/* What to add to the refusal of a file that does not fit in memory. Local. */
+const char *source_streaming_advice(const tensor_file *file);
+
+/* Brings the facts up to date, and refuses an infinity. */
+MUST_CHECK tenfold_status source_survey(source *from);
+/* Its entries as they were given. Those of a lent tensor may have any strides. Local. */
+slabs source_slabs(source *from);
+/* The same in memory: the source's own tensor if it has one, and otherwise a copy. */
+MUST_CHECK tenfold_status source_hold(pool *owner, source *from, tensor *result);
+MUST_CHECK tenfold_status source_write(source *from, const char *path);
+
+/* All three are local. The first gives the smallest slabs of a streamed source, and is false for any other. */
+bool source_least_slab(const source *from, box *size);
+const char *source_storage_name(const source *from);
+bool source_is_streamed(const source *from);
+/* Adds "storage", "device" and "passes". */
+MUST_CHECK tenfold_status summarise_storage(json_t *summary, const source *from);

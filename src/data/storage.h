@@ -1,0 +1,33 @@
+/* What a storage provides: the operations of source.h and dataset.h, after their common checks. */
+#pragma once
+
+#include "data/dataset.h"
+
+typedef struct storage {
+    const char *name;
+
+    tenfold_status (*survey)(source *from);
+    tenfold_status (*read_given)(source *from, pass_wishes wishes, slab_action *action, void *job);
+    /* Completes a dataset whose layout, type, order, source and memory are set. */
+    tenfold_status (*open)(dataset *data, data_use use);
+    /* A pass. With no action, it only makes sure of the survey. */
+    tenfold_status (*read)(const dataset *data, pass_wishes wishes, slab_action *action, void *job);
+    tenfold_status (*fill)(const dataset *data, const filling *with);
+    tenfold_status (*keep_filling)(const dataset *data, const model *m);
+
+    /* Any of these may be NULL, which leaves it to a loop over `read`. */
+    tenfold_status (*hold)(const dataset *data, tensor *result);
+    tenfold_status (*contract)(const dataset *data, int mode, const factor *result);
+    tenfold_status (*multiply)(pool *owner, const dataset *data, const factor *factors, unsigned modes, tensor *result);
+    /* The last three add this process's terms to a sum of zeros. */
+    tenfold_status (*residual)(const dataset *data, const model *m, bool fills, double *squares);
+    tenfold_status (*contract_maps)(const dataset *data, const model *m, matrix cores, const factor *sums);
+    tenfold_status (*observed_grams)(const dataset *data, const model *m, int mode, const factor *sums);
+} storage;
+
+extern const storage dense_storage, stream_storage;
+
+/* A dataset with all that `open` expects but a source. Local. */
+MUST_CHECK tenfold_status dataset_create(pool *owner, const storage *kind, const tensor *x, dataset **result);
+/* Takes over the facts of its source. */
+void dataset_take_facts(dataset *data);

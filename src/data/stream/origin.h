@@ -1,0 +1,22 @@
+/* Where a streamed source's entries come from: a file, a model, or a file with a model in its gaps. */
+#pragma once
+
+#include "io/file.h"
+#include "io/pieces.h"
+#include "model/model.h"
+#include "tensor/slice.h"
+
+typedef struct origin {
+    const piece_reader *file; /* may be NULL */
+    file_stamp stamp;         /* from before its header was read */
+    int64_t passes;           /* that have begun */
+
+    const model *model; /* may be NULL */
+    slice part;         /* with no file: which of the model's modes the tensor has dropped */
+    int exponent;       /* with a file: the gaps get 2^exponent times the model's values */
+} origin;
+
+/* Returns the status of something that read the file, or a failure if the file is no longer what it was. Local. */
+MUST_CHECK tenfold_status origin_check(const origin *from, tenfold_status reading);
+/* Adds the model's part to a slab that has the file's. Collective. */
+MUST_CHECK tenfold_status origin_complete(const origin *from, const slab *part);

@@ -1,0 +1,159 @@
+#include "data/stream/stream.h"
+
+#include <math.h>
+
+#include "data/storage.h"
+#include "data/stream/pass.h"
+#include "dist/collectives.h"
+#include "dist/memory.h"
+
+/* A dataset's state. Views of the dataset share it. */
+typedef struct streamed_data {
+    stream stream;
+    dataset *original;
+} streamed_data;
+
+static tenfold_status give_origin(source *result, origin given) {
+    origin *kept = NULL;
+    TRY(POOL_NEW(result->memory, 1, &kept));
+    *kept = given;
+    result->state = kept;
+    result->storage = &stream_storage;
+    return TENFOLD_OK;
+}
+
+tenfold_status stream_file(const piece_reader *file, file_stamp stamp, source *result) {
+    team *crew = result->x.layout.team;
+    double entries = (double)size_product(file->array->order, file->array->shape);
+    TRY(give_origin(result, (origin){.file = file, .stamp = stamp}));
+    if (!file->verify || !team_is_root(crew)) return TENFOLD_OK;
+    result->decoded = entries;
+    reading_begin(&crew->reading, 0, entries * (double)dtype_bytes(result->x.local.type));
+    TRY(origin_check(result->state, file->verify(file)));
+    reading_end(&crew->reading);
+    return TENFOLD_OK;
+}
+
+tenfold_status stream_model(const model *m, const slice *part, source *result) {
+    model *kept = NULL;
+    TRY(POOL_NEW(result->memory, 1, &kept));
+    *kept = *m;
+    return give_origin(result, (origin){.model = kept, .part = *part});
+}
+
+stream_geometry stream_geometry_of_source(const source *from) {
+    box largest = layout_largest_box(&from->x.layout);
+    return stream_geometry_of(((const origin *)from->state)->file, from->x.local.type, &largest);
+}
+
+/* The processes go through the same slabs, so they go by the least room that any has. */
+static tenfold_status open_stream(pool *owner, source *from, data_use use, stream *s) {
+    const layout *on = &from->x.layout;
+    team *crew = on->team;
+    ceiling *limit = NULL;
+    *s = (stream){.source = from, .origin = from->state};
+    s->geometry = stream_geometry_of_source(from);
+    if (crew->memory_limit == 0) crew->memory_limit = from->memory_limit;
+    TRY(team_check_memory(crew, use.workspace_bytes + stream_least_bytes(&s->geometry), "streaming the tensor"));
+    TRY(team_limit_memory(owner, crew, &limit));
+    double room = ceiling_room() - use.workspace_bytes;
+    TRY(group_reduce(&crew->all, MPI_MIN, 1, &room));
+    s->budget = stream_budget_of(&s->geometry, room);
+    s->slab_size = stream_slab_size(&s->geometry, s->budget, (pass_wishes){0});
+    s->grid = slab_grid_of(on, s->geometry.file_order, s->slab_size.extent, s->geometry.chunk);
+    bool keeps = use.makes_many_passes && !s->origin->model;
+    double slab_bytes = (double)(s->budget.slab_entries * dtype_bytes(from->x.local.type));
+    TRY(cache_create(owner, keeps ? s->grid.count : 0, slab_bytes, &s->cache));
+    limit->evict = cache_evict;
+    limit->cache = &s->cache;
+    return pool_enclose(owner, &s->filling_memory);
+}
+
+static tenfold_status read_given(source *from, pass_wishes wishes, slab_action *action, void *job) {
+    SCOPED_POOL(scratch);
+    stream *s = NULL;
+    bool is_void = false;
+    TRY(POOL_NEW(&scratch, 1, &s));
+    TRY(open_stream(&scratch, from, (data_use){0}, s));
+    return stream_pass(s, wishes, action, job, &is_void);
+}
+
+static tenfold_status survey_source(source *from) {
+    if (from->facts.known) return survey_check_finite(&from->facts, &from->x, from->name);
+    return read_given(from, (pass_wishes){0}, NULL, NULL);
+}
+
+static tenfold_status open_dataset(dataset *data, data_use use) {
+    source *from = data->source;
+    streamed_data *state = NULL;
+    TRY(POOL_NEW(data->memory, 1, &state));
+    TRY(open_stream(data->memory, from, use, &state->stream));
+    state->stream.conditions = true;
+    state->original = data;
+    data->state = state;
+    data->spare_bytes = state->stream.budget.spare_bytes;
+    data->workspace_bytes = fmin(data->workspace_bytes, data->spare_bytes);
+    TRY(tree_create(data->memory, &from->x, &data->tree));
+    if (!from->facts.known) return TENFOLD_OK;
+    dataset_take_facts(data);
+    return survey_check_finite(&from->facts, &from->x, from->name);
+}
+
+static stream *stream_of(const dataset *data) {
+    return &((streamed_data *)data->state)->stream;
+}
+
+/* Slabs with whole modes, and what is computed from them, take the memory that the partial contractions had. */
+static tenfold_status read_slabs(const dataset *data, pass_wishes wishes, slab_action *action, void *job) {
+    streamed_data *state = data->state;
+    bool is_void = false;
+    if (wishes.whole_modes) tree_release(data->tree);
+    TRY(stream_pass(&state->stream, wishes, action, job, &is_void));
+    dataset_take_facts(state->original);
+    return is_void ? DATA_SURPRISED : TENFOLD_OK;
+}
+
+/* No pass is made: the filling is remembered, for each slab to get when it is next used. */
+static tenfold_status fill(const dataset *data, const filling *with) {
+    stream *s = stream_of(data);
+    filling_step *step = NULL;
+    model *copy = NULL;
+    if (with->momentum != 0 && !s->first_step) TRY(fill(data, &(filling){0}));
+    if (with->momentum == 0) {
+        pool_release(&s->filling_memory);
+        s->first_step = s->last_step = NULL;
+    }
+    TRY(POOL_NEW(&s->filling_memory, 1, &step));
+    if (with->model) TRY(POOL_NEW(&s->filling_memory, 1, &copy));
+    if (with->model) TRY(model_clone(&s->filling_memory, with->model, copy));
+    step->with = (filling){copy, with->constant, with->momentum};
+    *(s->last_step ? &s->last_step->next : &s->first_step) = step;
+    s->last_step = step;
+    s->filling = copy || with->constant != 0 ? ++s->fillings : 0;
+    return TENFOLD_OK;
+}
+
+static tenfold_status keep_filling(const dataset *data, const model *m) {
+    pool *owner = data->source->memory;
+    origin *from = stream_of(data)->origin;
+    model *copy = NULL;
+    TRY(POOL_NEW(owner, 1, &copy));
+    TRY(model_clone(owner, m, copy));
+    from->model = copy;
+    from->exponent = data->exponent;
+    return TENFOLD_OK;
+}
+
+static tenfold_status contract_slabs(const dataset *data, int mode, const factor *result) {
+    const stream *s = stream_of(data);
+    return tree_contract_slabs(data->tree, data_slabs(data), &s->slab_size, s->budget.spare_bytes, mode, result);
+}
+
+const storage stream_storage = {.name = "stream",
+                                .survey = survey_source,
+                                .read_given = read_given,
+                                .open = open_dataset,
+                                .read = read_slabs,
+                                .fill = fill,
+                                .keep_filling = keep_filling,
+                                .contract = contract_slabs};

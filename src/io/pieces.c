@@ -1,0 +1,75 @@
+#include "io/pieces.h"
+
+#include "io/relay.h"
+
+box chunks_under(const box *place, const int64_t *chunk) {
+    box chunks = {.order = place->order};
+    for (int n = 0; n < place->order; n++) {
+        chunks.start[n] = place->start[n] / chunk[n];
+        chunks.extent[n] = ceil_div(place->start[n] + place->extent[n], chunk[n]) - chunks.start[n];
+    }
+    return chunks;
+}
+
+box entries_of_chunks(box chunks, const int64_t *chunk) {
+    for (int n = 0; n < chunks.order; n++) {
+        chunks.start[n] *= chunk[n];
+        chunks.extent[n] *= chunk[n];
+    }
+    return chunks;
+}
+
+int64_t run_length(const array_header *array, const box *place) {
+    int64_t length = 1;
+    for (int axis = array->order - 1; axis >= 0; axis--) {
+        int mode = axis_mode(array->storage, array->order, axis);
+        length *= place->extent[mode];
+        if (place->extent[mode] != array->shape[mode]) break;
+    }
+    return length;
+}
+
+tenfold_status read_in_runs(const array_header *array, tile_reader *read, void *source, const block *wanted,
+                            reading_meter *progress) {
+    SCOPED_POOL(scratch);
+    box whole = box_whole(array->order, array->shape);
+    block in_file = block_over(array->type, array->storage, &whole, NULL);
+    int64_t most = min64(relay_tile_capacity(array), run_length(array, &wanted->box));
+    tiling runs = tiling_of(&wanted->box, array->storage, most);
+    void *buffer = NULL;
+    for (int64_t i = 0; i < runs.count; i++) {
+        box place = tiling_tile(&runs, i);
+        block target = block_part(wanted, &place);
+        target.storage = array->storage;
+        bool in_place = wanted->type == array->type && block_is_dense(&target);
+        if (!in_place && !buffer) TRY(pool_allocate(&scratch, most, dtype_bytes(array->type), &buffer));
+        block run = block_over(array->type, array->storage, &place, in_place ? target.data : buffer);
+        TRY(read(source, block_offset(&in_file, place.start), &run));
+        if (!in_place) block_copy(wanted, &run);
+        reading_advance(progress, i + 1, runs.count);
+    }
+    return TENFOLD_OK;
+}
+
+tenfold_status pieces_find(pool *owner, const archive *file, const array_header *array, piece_reader *result) {
+    *result = (piece_reader){.file = file, .array = array};
+    for (int n = 0; n < array->order; n++) result->chunk[n] = 1;
+    if (!file->find_pieces) return TENFOLD_OK;
+    TRY(team_agree(file->team, TENFOLD_OK));
+    tenfold_status status = team_agree(file->team, file->find_pieces(owner, result));
+    return status_about(file->path, *array->name ? status_about(array->name, status) : status);
+}
+
+tenfold_status pieces_read(const piece_reader *pieces, void *handle, const block *wanted) {
+    if (box_size(&wanted->box) == 0) return TENFOLD_OK;
+    return pieces->read_box ? pieces->read_box(handle, wanted)
+                            : read_in_runs(pieces->array, pieces->read_tile, handle, wanted, NULL);
+}
+
+double pieces_decoded(const piece_reader *pieces, const box *place) {
+    if (box_size(place) == 0) return 0;
+    box whole = box_whole(pieces->array->order, pieces->array->shape);
+    box covered = entries_of_chunks(chunks_under(place, pieces->chunk), pieces->chunk);
+    covered = box_intersect(&covered, &whole);
+    return (double)box_size(&covered);
+}

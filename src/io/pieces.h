@@ -1,0 +1,41 @@
+/* An array that each process can read by itself, a box at a time. */
+#pragma once
+
+#include "io/archive.h"
+
+/* Fills a dense tile that is contiguous in the file, in the header's type and order. `first` is its place in the array.
+ */
+typedef tenfold_status tile_reader(void *source, int64_t first, const block *tile);
+
+typedef struct piece_reader {
+    const archive *file;
+    const array_header *array;
+    int64_t chunk[MAX_ORDER]; /* by mode, what must be decoded whole; ones if there is no such thing */
+    bool is_sequential;       /* it decodes all that comes before a piece, so it suits one pass in the file's order */
+
+    /* Makes a handle that lasts as long as `owner`. Local. */
+    tenfold_status (*open)(pool *owner, const struct piece_reader *pieces, void **handle);
+    /* One of these two is set. They call no MPI, and may run on another thread, one at a time. */
+    tenfold_status (*read_box)(void *handle, const block *wanted);
+    tile_reader *read_tile;
+    /* Set if the format has a checksum, which pieces do not test. Reads the whole array to do so. Local. */
+    tenfold_status (*verify)(const struct piece_reader *pieces);
+    const void *state; /* the format's own */
+} piece_reader;
+
+/* `open` stays NULL if the array cannot be read in pieces. The result refers to the archive. Collective. */
+MUST_CHECK tenfold_status pieces_find(pool *owner, const archive *file, const array_header *array,
+                                      piece_reader *result);
+/* Fills a block of any type and strides. Local. */
+MUST_CHECK tenfold_status pieces_read(const piece_reader *pieces, void *handle, const block *wanted);
+/* The array's entries in the chunks that a box touches. */
+double pieces_decoded(const piece_reader *pieces, const box *place);
+
+/* The same as pieces_read, in runs that are contiguous in the file, and in its order. `progress` may be NULL. */
+MUST_CHECK tenfold_status read_in_runs(const array_header *array, tile_reader *read, void *source, const block *wanted,
+                                       reading_meter *progress);
+/* How many of a box's elements follow each other in the file. */
+int64_t run_length(const array_header *array, const box *place);
+/* The chunks that a box touches, as a box of the grid of chunks, and the entries of such a box. */
+box chunks_under(const box *place, const int64_t *chunk);
+box entries_of_chunks(box chunks, const int64_t *chunk);

@@ -1,0 +1,116 @@
+#include "tensor/slab.h"
+
+#include "dist/exchange.h"
+#include "tensor/product.h"
+
+slab slab_of_tensor(const tensor *x) {
+    return (slab){*x, x->local.box, NULL};
+}
+
+block slab_block(const slab *part) {
+    block own = part->x.local;
+    own.box = part->place;
+    return own;
+}
+
+factor slab_rows(const slab *part, int mode, const factor *a) {
+    int64_t first = part->place.start[mode] - split_start(&a->rows);
+    return (factor){part->x.layout.modes[mode], matrix_rows(a->local, first, part->place.extent[mode])};
+}
+
+static tenfold_status read_whole(void *x, pass_wishes wishes, slab_action *action, void *job) {
+    (void)wishes;
+    slab whole = slab_of_tensor(x);
+    return action(&whole, job);
+}
+
+slabs tensor_slabs(const tensor *x) {
+    const layout *on = &x->layout;
+    double budget = layout_workspace_budget(on, x->local.type);
+    return (slabs){on, x->local.type, x->local.storage, budget, read_whole, (void *)x};
+}
+
+static tenfold_status deliver(const slab *part, void *wanted) {
+    block held = slab_block(part);
+    return exchange(&part->x.layout.team->all, &held, wanted);
+}
+
+tenfold_status slabs_gather(slabs x, const block *wanted) {
+    return slabs_visit(x, (pass_wishes){0}, deliver, (void *)wanted);
+}
+
+static int64_t first_cut(const slab_grid *grid, int mode, int part) {
+    return split_start_of(&grid->whole.modes[mode], part) / grid->align[mode] * grid->align[mode];
+}
+
+/* Where a part's cell begins, which is where the one before it ends. */
+static int64_t cell_start(const slab_grid *grid, int mode, int part, int64_t cell) {
+    const split *rows = &grid->whole.modes[mode];
+    if (cell == 0 || cell == grid->cells[mode]) return split_start_of(rows, part + (cell > 0));
+    return min64(first_cut(grid, mode, part) + cell * grid->step[mode], split_start_of(rows, part + 1));
+}
+
+slab_grid slab_grid_of(const layout *whole, memory_order sequence, const int64_t *step, const int64_t *align) {
+    slab_grid grid = {.whole = *whole, .sequence = sequence, .count = 1};
+    for (int n = 0; n < whole->order; n++) {
+        const split *rows = &whole->modes[n];
+        grid.step[n] = step[n];
+        grid.align[n] = align && step[n] % align[n] == 0 ? align[n] : 1;
+        grid.cells[n] = 1;
+        for (int part = 0; part < rows->along.size; part++) {
+            int64_t end = split_start_of(rows, part + 1);
+            if (end - split_start_of(rows, part) > step[n])
+                grid.cells[n] = max64(grid.cells[n], ceil_div(end - first_cut(&grid, n, part), step[n]));
+        }
+        grid.count *= grid.cells[n];
+    }
+    return grid;
+}
+
+static void find_cells(const slab_grid *grid, int64_t index, int64_t *cells) {
+    for (int axis = grid->whole.order - 1; axis >= 0; axis--) {
+        int mode = axis_mode(grid->sequence, grid->whole.order, axis);
+        cells[mode] = index % grid->cells[mode];
+        index /= grid->cells[mode];
+    }
+}
+
+box slab_grid_place(const slab_grid *grid, int64_t index) {
+    int64_t cells[MAX_ORDER] = {0};
+    box place = {.order = grid->whole.order};
+    find_cells(grid, index, cells);
+    for (int n = 0; n < place.order; n++) {
+        int part = grid->whole.modes[n].along.rank;
+        place.start[n] = cell_start(grid, n, part, cells[n]);
+        place.extent[n] = cell_start(grid, n, part, cells[n] + 1) - place.start[n];
+    }
+    return place;
+}
+
+bool slab_grid_meets(const slab_grid *grid, int64_t index, const slice_index *slice) {
+    int64_t cells[MAX_ORDER] = {0};
+    int holder = split_part_of(&grid->whole.modes[slice->mode], slice->index);
+    find_cells(grid, index, cells);
+    return slice->index >= cell_start(grid, slice->mode, holder, cells[slice->mode]) &&
+           slice->index < cell_start(grid, slice->mode, holder, cells[slice->mode] + 1);
+}
+
+tenfold_status slab_grid_slab(pool *owner, const slab_grid *grid, int64_t index, tenfold_dtype type,
+                              memory_order storage, void *values, slab *result) {
+    int64_t cells[MAX_ORDER] = {0};
+    layout on = grid->whole;
+    find_cells(grid, index, cells);
+    for (int n = 0; n < on.order; n++) {
+        split *rows = &on.modes[n];
+        int64_t *bounds = NULL;
+        if (grid->cells[n] == 1) continue;
+        TRY(POOL_NEW(owner, rows->along.size + 1, &bounds));
+        for (int p = 0; p < rows->along.size; p++)
+            bounds[p + 1] = bounds[p] + cell_start(grid, n, p, cells[n] + 1) - cell_start(grid, n, p, cells[n]);
+        on.shape[n] = rows->length = bounds[rows->along.size];
+        rows->bounds = bounds;
+    }
+    box own = layout_box(&on);
+    *result = (slab){{on, block_over(type, storage, &own, values)}, slab_grid_place(grid, index), NULL};
+    return TENFOLD_OK;
+}
