@@ -51,7 +51,8 @@ MUST_CHECK tenfold_status dataset_gather(pool *owner, dataset *data, dataset **r
 /* A view in which the gaps' present values count as observed. It lasts while they stay. */
 MUST_CHECK tenfold_status dataset_as_complete(const dataset *data, dataset *result);
 
-/* Makes sure of the exponent, the norm and the count of missing entries. */
+/* Makes sure of the exponent, the norm and the count of missing entries. It may return DATA_SURPRISED too, since
+ * its caller may have relied on them already. */
 MUST_CHECK tenfold_status data_survey(const dataset *data);
 /* Refuses data to which no error can be relative: all zeros, or all missing. It passes what is not yet surveyed. */
 MUST_CHECK tenfold_status data_check_signal(const dataset *data);

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "dist/collectives.h"
 #include "kernels/elements.h"
+#include "kernels/gaps.h"
 
 /* Single precision must hold the squares of Gram matrices, and double precision the higher powers in the solvers. */
 static double moderate_limit(tenfold_dtype type) {
@@ -121,8 +122,8 @@ tenfold_status survey_check_finite(const survey *found, const tensor *outline, c
     return INVALID("%s: the entry at (%s) is infinite as a %s", name, index.text, dtype_name(outline->local.type));
 }
 
-void block_condition(const block *own, mask_word *mask, int exponent) {
-    if (mask) elements(own->type)->take_missing(box_size(&own->box), own->data, mask);
+void block_condition(const engine *cpu, const block *own, mask_word *mask, int exponent) {
+    if (mask) kernel_gap_loops(cpu->kernel, own->type)->take_missing(box_size(&own->box), own->data, mask);
     if (exponent) elements(own->type)->shift(box_size(&own->box), own->data, -exponent);
 }
 

@@ -35,6 +35,6 @@ MUST_CHECK tenfold_status survey_tensor(const tensor *dense, survey *result);
 MUST_CHECK tenfold_status survey_check_finite(const survey *found, const tensor *outline, const char *name);
 
 /* Between a dense block as it was given and as the solvers see it: divided by 2^exponent, and with zeros for the
- * missing entries, whose bits are set in the clear `mask` unless that is NULL. Both are local. */
-void block_condition(const block *own, mask_word *mask, int exponent);
+ * missing entries, whose bits are set in `mask` unless that is NULL. Both are local. */
+void block_condition(const engine *cpu, const block *own, mask_word *mask, int exponent);
 void block_restore(const block *own, const mask_word *mask, int exponent);

@@ -115,10 +115,12 @@ static tenfold_status write_slab(const slab *part, void *job) {
     TRY(pool_allocate(&scratch, most, bytes, &buffer));
     for (int64_t i = 0; i < runs.count; i++) {
         box place = tiling_tile(&runs, i);
-        block run = block_over(header.type, header.storage, &place, buffer);
-        block_copy(&run, &held);
+        block own = block_part(&held, &place);
+        own.storage = header.storage;
+        block run = block_over(header.type, header.storage, &place, block_is_dense(&own) ? own.data : buffer);
+        if (run.data == buffer) block_copy(&run, &held);
         TRY(file_write(to->descriptor, to->offset + block_offset(&in_file, place.start) * bytes,
-                       box_size(&place) * bytes, buffer));
+                       box_size(&place) * bytes, run.data));
     }
     return TENFOLD_OK;
 }

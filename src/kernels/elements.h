@@ -34,8 +34,6 @@ typedef struct element_loops {
     magnitudes (*inspect)(int64_t count, const void *x);
     /* Σ |scale x|² over the elements that are not missing. Adds the number of the others to `missing`. */
     double (*observed_squares)(int64_t count, const void *x, double scale, int64_t *missing);
-    /* Sets the bits of the missing elements, and makes those elements 0. */
-    void (*take_missing)(int64_t count, void *x, mask_word *mask);
     /* x = value wherever the bits are set. None may be from `count` on. */
     void (*set_missing)(int64_t count, void *x, const mask_word *mask, double value);
 } element_loops;

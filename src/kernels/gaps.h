@@ -28,6 +28,8 @@ typedef struct run_table {
 } run_table;
 
 typedef struct gap_loops {
+    /* Overwrites the mask with the bits of the missing elements, and makes those elements 0. */
+    void (*take_missing)(int64_t count, void *x, mask_word *mask);
     /* x = values wherever the bits from `first_bit` on are set. Returns Σ |x − values|² over the others, which
      * with a NULL mask are all. */
     double (*impute)(int64_t count, void *x, const void *values, const mask_word *mask, int64_t first_bit);

@@ -22,7 +22,7 @@ static gappy make_gappy(pool *owner, int trial, int order, const int64_t *shape,
         if (place % run_length == 0) gap = test_choice(&state, 10) < missing;
     }
     x.data = dataset_of_whole(owner, &x.values, type, trial / DTYPE_COUNT % 2, (test_storage)(trial % TEST_STORAGES));
-    EXPECT_OK(data_survey(x.data));
+    EXPECT(data_survey(x.data) == (trial % TEST_STORAGES == TEST_DENSE ? TENFOLD_OK : DATA_SURPRISED));
     return x;
 }
 

@@ -52,7 +52,7 @@ static tenfold_status adopt_tensor(dataset *data, const tensor *x) {
 static tenfold_status condition(const dataset *data) {
     slab *whole = slab_of(data);
     if (data->missing) TRY(POOL_NEW(data->memory, mask_words(box_size(&whole->place)), &whole->mask));
-    block_condition(&whole->x.local, whole->mask, data->exponent);
+    block_condition(&data->layout.team->cpu, &whole->x.local, whole->mask, data->exponent);
     return TENFOLD_OK;
 }
 

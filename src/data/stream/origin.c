@@ -27,7 +27,7 @@ static tenfold_status fill_gaps(const origin *from, const slab *part) {
     TRY(POOL_NEW(&scratch, mask_words(size), &mask));
     TRY(model_reconstruct(&view, &values));
     block_restore(&values.local, NULL, from->exponent);
-    block_condition(own, mask, 0);
+    block_condition(&part->x.layout.team->cpu, own, mask, 0);
     kernel_gap_loops(part->x.layout.team->cpu.kernel, own->type)->impute(size, own->data, values.local.data, mask, 0);
     return TENFOLD_OK;
 }

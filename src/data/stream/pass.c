@@ -1,10 +1,12 @@
 #include "data/stream/pass.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "data/stream/prefetch.h"
 #include "dist/collectives.h"
+
+/* The multiply-adds for each entry that take as long as reading it from the page cache. */
+enum { READING_WIDTH = 16 };
 
 typedef struct walk {
     stream *stream;
@@ -128,8 +130,7 @@ static tenfold_status condition(const stream *s, held_slab *held, slab *part) {
         TRY(POOL_NEW(&held->memory, mask_words(held->capacity / dtype_bytes(own->type)), &held->mask));
     part->mask = held->mask;
     if (held->is_conditioned) return TENFOLD_OK;
-    if (held->mask) memset(held->mask, 0, (size_t)mask_words(box_size(&own->box)) * sizeof *held->mask);
-    block_condition(own, held->mask, facts->exponent);
+    block_condition(&part->x.layout.team->cpu, own, held->mask, facts->exponent);
     held->is_conditioned = true;
     held->filling = 0;
     return TENFOLD_OK;
@@ -172,6 +173,16 @@ static tenfold_status use_slab(walk *w, int64_t index, held_slab *held) {
     return w->action ? w->action(&part, w->job) : TENFOLD_OK;
 }
 
+/* A thread that shared its core with the reader would hold up all the others, so the reader gets one to itself. */
+static tenfold_status use_slab_beside_reader(walk *w, int64_t index, held_slab *held) {
+    int *threads = &w->team->cpu.threads;
+    int spared = w->ahead.is_running && *threads > 1;
+    *threads -= spared;
+    tenfold_status status = WITHOUT_POLLS(w->team, use_slab(w, index, held));
+    *threads += spared;
+    return status;
+}
+
 static int64_t next_wanted(const walk *w, int64_t index) {
     while (index < w->grid.count && w->wishes.only && !slab_grid_meets(&w->grid, index, w->wishes.only)) index++;
     return index;
@@ -179,7 +190,6 @@ static int64_t next_wanted(const walk *w, int64_t index) {
 
 /* The caller's callbacks run while nothing is being read, since they may use the same libraries. */
 static tenfold_status visit_slabs(walk *w) {
-    enum { READING_WIDTH = 16 }; /* the columns whose arithmetic takes as long as reading */
     const tensor *x = &w->stream->source->x;
     int64_t index = next_wanted(w, 0);
     held_slab *next = NULL;
@@ -191,7 +201,7 @@ static tenfold_status visit_slabs(walk *w) {
         reading_advance(&w->team->reading, index, w->grid.count);
         TRY(announce_passes(&x->layout, x->local.type, 1 / (double)w->grid.count, READING_WIDTH));
         if (following < w->grid.count) TRY(fetch(w, following, &next));
-        TRY(WITHOUT_POLLS(w->team, use_slab(w, index, held)));
+        TRY(use_slab_beside_reader(w, index, held));
         held->is_in_use = false;
         index = following;
     }
@@ -243,6 +253,6 @@ tenfold_status stream_pass(stream *s, pass_wishes wishes, slab_action *action, v
     crew->spent->longest_pass = fmax(crew->spent->longest_pass, reading_end(&crew->reading));
     if (!w.surveys) return TENFOLD_OK;
     TRY(survey_end(&w.tally, type, &from->facts));
-    *is_void = s->conditions && action && (!w.action || from->facts.exponent || from->facts.norm == 0);
+    *is_void = s->conditions && (from->facts.missing || from->facts.exponent || from->facts.norm == 0);
     return survey_check_finite(&from->facts, &from->x, from->name);
 }

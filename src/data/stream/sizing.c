@@ -45,9 +45,10 @@ double stream_least_bytes(const stream_geometry *of) {
     return working_bytes(of, slab_entries(of, 0));
 }
 
-/* The slabs take a quarter of the room. */
+/* The slabs take up to a quarter of the room. Their size is a power of two, so that the order of the sums does not
+ * change with every megabyte that is free. */
 stream_budget stream_budget_of(const stream_geometry *of, double room) {
-    int64_t entries = slab_entries(of, room / (4 * SLABS_HELD));
+    int64_t entries = slab_entries(of, exp2(floor(log2(fmax(1, room / (4 * SLABS_HELD))))));
     return (stream_budget){entries, fmax(0, room - working_bytes(of, entries))};
 }
 

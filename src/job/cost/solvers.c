@@ -1,7 +1,7 @@
 /* Each solver's cost, from the steps that it takes and the copies of the model that it holds. */
 #include <math.h>
 
-#include "job/cost/steps.h"
+#include "job/cost/solvers.h"
 #include "kernels/gaps.h"
 #include "model/observed.h"
 #include "solve/btd/attempts.h"
@@ -26,7 +26,7 @@ static double model_bytes(const job_share *share, const model_size *size) {
     return factors_bytes(share, size) + cores_bytes(share, size);
 }
 
-static cost all_vectors_cost(const job_share *share, const model_size *size) {
+cost all_vectors_cost(const job_share *share, const model_size *size) {
     int order = share->own.box.order;
     cost total = {0};
     for (int n = 0; n < order; n++)
@@ -65,8 +65,8 @@ static cost streamed_shrinking_cost(const job_share *share, const int64_t *ranks
     return total;
 }
 
-/* Mode products that shrink the tensor to `ranks`, each made while the one before it is held. */
-static cost shrinking_cost(const job_share *share, const int64_t *ranks, bool finds_vectors) {
+/* Each product is made while the one before it is held. */
+cost shrinking_cost(const job_share *share, const int64_t *ranks, bool finds_vectors) {
     int order = share->own.box.order;
     int64_t shape[MAX_ORDER];
     job_share rest = *share;
@@ -87,7 +87,7 @@ static cost shrinking_cost(const job_share *share, const int64_t *ranks, bool fi
 }
 
 /* tucker_sweep, which leaves the tree for mode products where a large core's projections would not fit it. */
-static cost tucker_sweep_cost(const job_share *share, const model_size *size, bool is_exact) {
+cost tucker_sweep_cost(const job_share *share, const model_size *size, bool is_exact) {
     int order = share->own.box.order;
     double projection = 0;
     for (int n = 0; n < order; n++) projection = fmax(projection, contracted_bytes(share, size, n));
@@ -110,8 +110,7 @@ static double with_compression(const job_share *share, const int64_t *ranks, dou
            core_copies * core;
 }
 
-/* The ranks that the option "error" is taken to find, unless it is known to do otherwise. */
-static void small_ranks(const plan *job, int64_t *ranks) {
+void small_ranks(const plan *job, int64_t *ranks) {
     enum { GUESSED_RANK = 32 };
     for (int n = 0; n < job->order; n++)
         ranks[n] = min64(GUESSED_RANK, ceil_div(unfolding_side(job->order, job->shape, n), 8));
@@ -262,41 +261,4 @@ double cost_most_workspace(const job_share *share, const plan *job, bool may_hav
     double usual = cost_of(share, job).workspace_bytes;
     if (job->error > 0) return fmax(usual, full_ranks_bytes(share, job));
     return usual + (may_have_gaps ? gaps_bytes(share, job) : 0);
-}
-
-/* A sketch sweep and one more, which is what a spectrum that falls sharply takes. */
-static double compression_passes(const job_share *share, const int64_t *ranks) {
-    return 2 * tucker_sweep_cost(share, &(model_size){TENFOLD_TUCKER, 1, ranks}, false).passes;
-}
-
-static double tucker_start_passes(const job_share *share, const plan *job) {
-    int64_t ranks[MAX_ORDER];
-    bool is_auto = job->method == METHOD_AUTO;
-    small_ranks(job, ranks);
-    const model_size *size = job->error > 0 ? &(model_size){TENFOLD_TUCKER, 1, ranks} : &job->size;
-    if (job->error > 0 && is_auto && job->init == INIT_AUTO) return compression_passes(share, ranks) + 1;
-    if (job->init == INIT_SVD || job->method == METHOD_HOSVD) return all_vectors_cost(share, size).passes + 1;
-    if (job->init == INIT_RANDOM && !is_auto) return 1;
-    if (is_auto && !core_is_large(job->order, size->ranks)) return compression_passes(share, size->ranks) / 2;
-    return shrinking_cost(share, size->ranks, true).passes;
-}
-
-/* The survey shares the first pass of any start but a random one. */
-static double start_passes(const job_share *share, const plan *job) {
-    int64_t core_shape[MAX_ORDER];
-    core_space space;
-    if (job->has_start) return 1;
-    if (job->size.kind == TENFOLD_TUCKER) return tucker_start_passes(share, job);
-    if (job->size.kind == TENFOLD_CP && cp_core_shape(job, false, job->size.terms, core_shape))
-        return compression_passes(share, core_shape);
-    if (job->size.kind != TENFOLD_CP && btd_core_space(&job->size, job->order, job->shape, &space) &&
-        btd_needs_compression(job, &space))
-        return compression_passes(share, space.ranks);
-    return 1 + (job->init == INIT_SVD ? all_vectors_cost(share, &job->size).passes : 0);
-}
-
-double cost_passes(const job_share *share, const plan *job, int64_t iterations) {
-    double fits = job->chooses_rank ? starts_of(job, RANK_USUAL_STARTS) * (double)job->size.terms : starts_of(job, 1);
-    double fingerprint = job->checkpoint ? 1 : 0;
-    return fingerprint + start_passes(share, job) + fits * (double)iterations * cost_of(share, job).passes;
 }

@@ -1,5 +1,7 @@
 #include "kernels/gaps.h"
 
+#include <math.h>
+
 #include "kernels/tuned/outer_tile.h"
 
 enum { FETCH_AHEAD = 2048 / SCALAR_BYTES, ROW_VECTORS = 8 };
@@ -28,6 +30,25 @@ INLINE double impute_word(scalar *x, const scalar *values, mask_word bits) {
     }
     UNROLLED for (int lane = 0; lane < LANES; lane++) sum += squares[lane];
     return sum;
+}
+
+/* The compiler makes vectors of this loop. */
+INLINE mask_word take_word(int64_t count, real *parts) {
+    mask_word bits = 0;
+    for (int64_t i = 0; i < count; i++) {
+        real *entry = parts + i * PARTS;
+        mask_word missing = isunordered(entry[0], entry[PARTS - 1]) != 0;
+        bits |= missing << i;
+        for (int part = 0; part < PARTS; part++) entry[part] = missing ? 0 : entry[part];
+    }
+    return bits;
+}
+
+static void take_missing(int64_t count, void *x, mask_word *mask) {
+    scalar *own = x;
+    for (; count >= MASK_WORD_BITS; count -= MASK_WORD_BITS, own += MASK_WORD_BITS)
+        *mask++ = take_word(MASK_WORD_BITS, (real *)own);
+    *mask = take_word(count, (real *)own);
 }
 
 static double impute(int64_t count, void *x, const void *values, const mask_word *mask, int64_t first_bit) {
@@ -155,5 +176,8 @@ static void spread_runs(const run_table *runs, const void *a, const void *b) {
     for (; j < runs->width; j += SCALAR_LANES) spread_vectors(1, *runs, j, a, b);
 }
 
-const gap_loops TUNED(gaps) = {
-    .impute = impute, .impute_product = impute_product, .sum_runs = sum_runs, .spread_runs = spread_runs};
+const gap_loops TUNED(gaps) = {.take_missing = take_missing,
+                               .impute = impute,
+                               .impute_product = impute_product,
+                               .sum_runs = sum_runs,
+                               .spread_runs = spread_runs};

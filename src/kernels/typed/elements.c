@@ -121,15 +121,6 @@ static double observed_squares(int64_t count, const void *x, double scale, int64
     return sum;
 }
 
-static void take_missing(int64_t count, void *x, mask_word *mask) {
-    scalar *values = x;
-    for (int64_t i = 0; i < count; i++) {
-        bool missing = is_missing(values[i]);
-        mask[i / MASK_WORD_BITS] |= (mask_word)missing << (i % MASK_WORD_BITS);
-        values[i] = missing ? 0 : values[i];
-    }
-}
-
 static void set_missing(int64_t count, void *x, const mask_word *mask, double value) {
     for (int64_t i = 0; i < count; i += MASK_WORD_BITS)
         for (mask_word bits = mask[i / MASK_WORD_BITS]; bits; bits &= bits - 1)
@@ -147,6 +138,5 @@ const element_loops TYPED(elements) = {
     .real_sum = real_sum,
     .inspect = inspect,
     .observed_squares = observed_squares,
-    .take_missing = take_missing,
     .set_missing = set_missing,
 };

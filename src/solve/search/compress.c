@@ -41,7 +41,7 @@ tenfold_status compress(run *r, const section *on, const int64_t *ranks, const c
     compression *c = NULL;
     TRY(guess_gaps(r, ranks));
     r->holds_guess = false;
-    run filled = run_preparing(r, (stop_rules){.max_iterations = 3});
+    run filled = run_preparing(r, (stop_rules){.max_iterations = COMPRESSION_SWEEPS});
     if (r->data->missing) TRY(POOL_NEW(own.owner, 1, &filled.data));
     if (r->data->missing) TRY(dataset_as_complete(r->data, filled.data));
     TRY(tucker_create(own.owner, r, ranks, &m));

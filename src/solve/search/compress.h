@@ -3,6 +3,8 @@
 
 #include "solve/driver/run.h"
 
+enum { COMPRESSION_SWEEPS = 3 }; /* at most */
+
 typedef struct compression {
     factor bases[MAX_ORDER]; /* dealt out like the data's modes, with the strongest column first */
     tensor core;    /* X ×ₙ Uₙᴴ on the solo team: wide, in C order, and bit for bit the same on every process */
