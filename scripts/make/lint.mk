@@ -15,8 +15,11 @@ TIDY_FLAGS = $(LANGUAGE) -Itests -DSCALAR_complex64 -DISA_baseline '-DCMPLX(x,y)
 # The analyser's usual budget of states for each function would take most of the time that CI has.
 TIDY_FLAGS += -Xclang -analyzer-config -Xclang max-nodes=20000
 
-.PHONY: lint lint-format lint-tidy lint-scripts lint-types
-lint: lint-format lint-tidy lint-scripts lint-types
+.PHONY: lint lint-layers lint-format lint-tidy lint-scripts lint-types
+lint: lint-layers lint-format lint-tidy lint-scripts lint-types
+
+lint-layers:
+	$(PYTHON) scripts/check-layers
 
 lint-format:
 	$(if $(C_FILES),clang-format --dry-run --Werror $(C_FILES))

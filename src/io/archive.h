@@ -45,7 +45,7 @@ MUST_CHECK tenfold_status archive_read(const archive *file, const array_header *
 typedef struct held_array {
     array_header header;
     block held;
-    const slabs *streamed; /* if set, the entries come from a pass over these instead */
+    const slabs *streamed; /* if set, the entries come from a pass over these, as do all the file's */
     int part;              /* of complex slabs under a real header: 0 for the real parts, and 1 for the imaginary */
 } held_array;
 

@@ -4,7 +4,10 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
+
+#include "base/text.h"
 
 static void close_descriptor(void *descriptor) {
     if (*(int *)descriptor >= 0) close(*(int *)descriptor);
@@ -51,6 +54,15 @@ tenfold_status file_write(int descriptor, int64_t offset, int64_t bytes, const v
         done += count > 0 ? count : 0;
     }
     return TENFOLD_OK;
+}
+
+tenfold_status file_check_room(int descriptor, double bytes) {
+    struct statvfs disk;
+    if (fstatvfs(descriptor, &disk) != 0 || disk.f_blocks == 0) return TENFOLD_OK;
+    double room = (double)disk.f_bfree * (double)disk.f_frsize;
+    if (bytes <= room) return TENFOLD_OK;
+    return FAILED("%s: it would take %s, and %s are free", strerror(ENOSPC), bytes_text(bytes).text,
+                  bytes_text(room).text);
 }
 
 tenfold_status file_flush(int descriptor) {

@@ -8,6 +8,8 @@ MUST_CHECK tenfold_status file_open_to_read(pool *owner, const char *path, int *
 MUST_CHECK tenfold_status file_open_to_write(pool *owner, const char *path, int *descriptor);
 MUST_CHECK tenfold_status file_read(int descriptor, int64_t offset, int64_t bytes, void *data);
 MUST_CHECK tenfold_status file_write(int descriptor, int64_t offset, int64_t bytes, const void *data);
+/* Fails if the file's disk says that it lacks room for so many bytes. */
+MUST_CHECK tenfold_status file_check_room(int descriptor, double bytes);
 MUST_CHECK tenfold_status file_flush(int descriptor);
 
 /* What changes when a file is written to or replaced. All zero if there is no such file. */

@@ -6,7 +6,7 @@
 #include "base/json.h"
 #include "base/memory_limits.h"
 #include "base/text.h"
-#include "data/stream/sizing.h"
+#include "data/stream/stream.h"
 #include "dist/collectives.h"
 #include "dist/memory.h"
 #include "dist/partition.h"
@@ -56,6 +56,7 @@ static tenfold_status describe_job(pool *owner, team *crew, const char *path, re
     TRY(request_plan(owner, &asked, &result->job));
     if (result->streams) TRY(source_check_streaming(file, options));
     int64_t processes = option_given(options, "processes") ? option_integer(options, "processes") : crew->all.size;
+    if (result->streams) TRY(status_about(path, stream_check_size(asked.order, asked.shape, asked.type, processes)));
     return partition_choose(options, processes, asked.order, asked.shape, result->storage, result->parts);
 }
 

@@ -12,11 +12,9 @@ enum {
     WORK_PER_THREAD = 1 << 19, /* multiply-adds that repay the waking of a thread */
     READ_COST = 8,             /* multiply-adds that take as long as reading an element */
     SHORT_DEPTH = 32,          /* up to here the output is the larger stream, and is best written in whole rows */
-    PANEL_WIDTH = 80,          /* beyond this, reading x again costs less than a thin matrix out of the cache */
     GRAIN = 16,                /* elements that fill whole cache lines in every type */
     SEGMENT_DEPTH = 4096,      /* terms that the kernels may sum in single precision */
     SUMS_BYTES = 512 << 10,    /* of partial results, for each thread */
-    CACHE_BYTES = 16 << 20,    /* of the last level, that a process can hope for */
 };
 
 /* What one thread computes with. */
@@ -68,7 +66,7 @@ static void run_piece(const worker *self, const piece *part) {
         contract_by_blas(part);
         return;
     }
-    int64_t widest = part->depth <= SHORT_DEPTH ? KERNEL_MAX_WIDTH : PANEL_WIDTH;
+    int64_t widest = part->depth <= SHORT_DEPTH ? KERNEL_MAX_WIDTH : self->kernel->sizes->panel_width;
     int64_t width = GRAIN * even_chunk(ceil_div(part->width, GRAIN), widest / GRAIN);
     for (int64_t w = 0; w < part->width; w += width) {
         piece panel = piece_cut_width(*part, w, width);
@@ -165,9 +163,10 @@ static tenfold_status thread_group_create(pool *owner, const engine *cpu, const 
     return TENFOLD_OK;
 }
 
-static bool overflows_cache(const contraction *job) {
+static bool overflows_cache(const engine *cpu, const contraction *job) {
     int64_t fiber_bytes = job->left * job->right * dtype_bytes(job->type);
-    return fiber_bytes * job->width > SUMS_BYTES && fiber_bytes * (job->depth + job->width) > CACHE_BYTES;
+    return fiber_bytes * job->width > SUMS_BYTES &&
+           fiber_bytes * (job->depth + job->width) > cpu->kernel->sizes->cache_bytes;
 }
 
 static piece piece_of(const engine *cpu, const contraction *job) {
@@ -185,7 +184,7 @@ static piece piece_of(const engine *cpu, const contraction *job) {
         .out = job->out,
         .out_left_stride = job->width_first ? job->right : job->width * job->right,
         .out_width_stride = job->width_first ? job->left * job->right : job->right,
-        .streams = overflows_cache(job),
+        .streams = overflows_cache(cpu, job),
         .has_few_fill_buffers = cpu->kernel->has_few_fill_buffers,
     };
 }

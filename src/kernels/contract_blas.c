@@ -21,8 +21,8 @@ static bool fits_int(const piece *part) {
 }
 
 static int64_t blas_width(const struct kernel *kernel, const piece *part) {
-    if (has_contiguous_depth(part)) return kernel->blas_width.contiguous;
-    return piece_aliases(part) ? kernel->blas_width.aliasing : kernel->blas_width.strided;
+    if (has_contiguous_depth(part)) return kernel->sizes->blas_width.contiguous;
+    return piece_aliases(part) ? kernel->sizes->blas_width.aliasing : kernel->sizes->blas_width.strided;
 }
 
 bool blas_is_faster(const struct kernel *kernel, const piece *part) {

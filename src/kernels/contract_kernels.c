@@ -27,16 +27,16 @@ static bool runs_avx512(void) {
         [TENFOLD_COMPLEX64] = &name##_complex64_##isa, [TENFOLD_COMPLEX128] = &name##_complex128_##isa                 \
     }
 
-#define LOOPS(isa) BY_TYPE(contract, isa), BY_TYPE(gaps, isa)
+#define LOOPS(isa) &sizes_float64_##isa, BY_TYPE(contract, isa), BY_TYPE(gaps, isa)
 
 /* The best first. */
 static const struct kernel KERNELS[] = {
 #ifdef __x86_64__
-    {"avx512", runs_avx512, true, {INT64_MAX, INT64_MAX, INT64_MAX}, LOOPS(avx512)},
-    {"avx512", runs_avx512, false, {INT64_MAX, INT64_MAX, INT64_MAX}, LOOPS(avx512)},
-    {"avx2", runs_avx2, false, {128, 128, 16}, LOOPS(avx2)},
+    {"avx512", runs_avx512, true, LOOPS(avx512)},
+    {"avx512", runs_avx512, false, LOOPS(avx512)},
+    {"avx2", runs_avx2, false, LOOPS(avx2)},
 #endif
-    {"baseline", runs_baseline, false, {24, 24, 16}, LOOPS(baseline)},
+    {"baseline", runs_baseline, false, LOOPS(baseline)},
 };
 
 static bool is_tuned_for_another_maker(const struct kernel *kernel) {

@@ -27,16 +27,23 @@ typedef struct piece {
 /* Overwrites the piece's output. The workspace is aligned to a cache line. */
 typedef void piece_function(const piece *part, void *workspace);
 
+/* The entries of tuned/block_sizes.h that go by the kernel that is chosen at run time. */
+typedef struct kernel_sizes {
+    int64_t cache_bytes, panel_width;
+    struct {
+        int64_t contiguous, strided, aliasing;
+    } blas_width;
+} kernel_sizes;
+
+extern const kernel_sizes sizes_float64_baseline, sizes_float64_avx2, sizes_float64_avx512;
+
 struct kernel {
     const char *name;
     bool (*runs_here)(void);
     /* Tuned for Intel's cores, where a prefetch holds one of the first-level cache's few fill buffers until memory
      * answers, so that the arithmetic must hardly miss that cache. */
     bool has_few_fill_buffers;
-    /* The widths from which OpenBLAS repays its copy of x, by the stride of the depth. */
-    struct {
-        int64_t contiguous, strided, aliasing;
-    } blas_width;
+    const kernel_sizes *sizes;
     piece_function *contract[DTYPE_COUNT];
     const struct gap_loops *gaps[DTYPE_COUNT];
 };

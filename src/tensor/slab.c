@@ -87,6 +87,21 @@ box slab_grid_place(const slab_grid *grid, int64_t index) {
     return place;
 }
 
+int slab_grid_rest(const slab_grid *grid, int64_t index, box *boxes) {
+    if (index == grid->count) return 0;
+    box own = layout_box(&grid->whole);
+    box done = slab_grid_place(grid, index);
+    for (int axis = own.order - 1; axis >= 0; axis--) {
+        int mode = axis_mode(grid->sequence, own.order, axis);
+        boxes[axis] = done;
+        if (axis < own.order - 1) boxes[axis].start[mode] += done.extent[mode];
+        boxes[axis].extent[mode] = own.start[mode] + own.extent[mode] - boxes[axis].start[mode];
+        done.start[mode] = own.start[mode];
+        done.extent[mode] = own.extent[mode];
+    }
+    return own.order;
+}
+
 bool slab_grid_meets(const slab_grid *grid, int64_t index, const slice_index *slice) {
     int64_t cells[MAX_ORDER] = {0};
     int holder = split_part_of(&grid->whole.modes[slice->mode], slice->index);

@@ -68,6 +68,8 @@ typedef struct slab_grid {
 slab_grid slab_grid_of(const layout *whole, memory_order sequence, const int64_t *step, const int64_t *align);
 /* This process's indices in a slab. */
 box slab_grid_place(const slab_grid *grid, int64_t index);
+/* Those in all the slabs from that one on, as up to a box for each mode. Returns their count. */
+int slab_grid_rest(const slab_grid *grid, int64_t index, box *boxes);
 /* Whether any process has a part of the slice in that slab. */
 bool slab_grid_meets(const slab_grid *grid, int64_t index, const slice_index *slice);
 /* The slab over the dense `values`, with no mask. Its layout lives in `owner`. */

@@ -32,6 +32,8 @@ JOBS = [
     "btd x.npy blocks=2x2x2,1x1x1 method=gn init=random",
     "ll1 x.npy blocks=1,1 method=als",
     "ll1 gaps.npy blocks=1,1 constraint=nonneg",
+    "cp gaps.npy rank=2 method=als init=svd storage=stream",
+    "tucker x.npy ranks=2,3,2 method=sthosvd storage=stream",
 ]
 
 

@@ -116,7 +116,8 @@ def test_damaged_and_oversized_files(rng):
     message = complaint("info", "cut.h5")
     assert "truncated" in message and str(len(whole)) in message
     assert "changed.h5: x: HDF5: " in complaint("info", "changed.h5", "--grid", "2x1x1", processes=2)
-    assert "needs 8 PB of memory" in complaint("info", "huge.h5")
+    assert "needs 8 PB of memory" in complaint("info", "huge.h5", "--storage", "dense")
+    assert "has 8 PB for each process" in complaint("info", "huge.h5")
 
 
 def test_a_model_from_h5py_with_a_newer_format_version(rng):

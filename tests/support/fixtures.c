@@ -179,6 +179,25 @@ static double squared(double complex value) {
     return creal(value) * creal(value) + cimag(value) * cimag(value);
 }
 
+whole whole_contraction(pool *owner, const whole *x, const model *m, int mode, int64_t columns) {
+    whole result = whole_zeros(owner, 2, (int64_t[]){x->shape[mode], columns});
+    for (int64_t term = 0, first = 0; term < m->size.terms; term++) {
+        SCOPED_POOL(scratch);
+        whole part = *x;
+        for (int n = 0; n < x->order; n++) {
+            factor own = model_term_factor(m, term, n);
+            whole a = whole_of_factor(&scratch, &own);
+            if (n != mode) part = whole_mode_product(&scratch, &part, n, &a, true);
+        }
+        int64_t right = size_product(x->order - mode - 1, part.shape + mode + 1), length = x->shape[mode];
+        for (int64_t i = 0; i < part.size; i++)
+            result.values[i / right % length * columns + first + i / right / length * right + i % right] =
+                part.values[i];
+        first += part.size / length;
+    }
+    return result;
+}
+
 double whole_norm(const whole *a) {
     long double squares = 0;
     for (int64_t i = 0; i < a->size; i++) squares += isnan(squared(a->values[i])) ? 0 : squared(a->values[i]);

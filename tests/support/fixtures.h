@@ -36,6 +36,8 @@ whole whole_of_model(pool *owner, const model *m);
 void whole_index(const whole *a, int64_t place, int64_t *index);
 /* x ×ₙ a, or x ×ₙ aᴴ. */
 whole whole_mode_product(pool *owner, const whole *x, int mode, const whole *a, bool adjoint);
+/* For each term, the unfolding of X times the adjoints of the term's other factors. */
+whole whole_contraction(pool *owner, const whole *x, const model *m, int mode, int64_t columns);
 double whole_norm(const whole *a);
 /* ‖a − b‖ / ‖b‖ over the entries where b is not NaN. */
 double whole_distance(const whole *a, const whole *b);

@@ -19,7 +19,7 @@ typedef struct held_slab {
 } held_slab;
 
 typedef struct slab_cache {
-    int64_t count; /* of the block's slabs; 0 if none is to be kept */
+    int64_t count; /* of the first slabs, which may be kept */
     held_slab *kept;
     held_slab buffers[2];
     double headroom; /* bytes that keeping a slab must leave free */

@@ -83,7 +83,13 @@ static tenfold_status start_assembling(walk *w, const box *place, const held_sla
         block_copy(&target, &given);
         has_copied = true;
     }
-    return has_copied ? start_reading(w, &target, count) : start_loading(w, place, held);
+    if (!has_copied) return start_loading(w, place, held);
+    box rest[MAX_ORDER];
+    for (int i = slab_grid_rest(&s->grid, s->cache.count, rest) - 1; i >= 0; i--) {
+        w->boxes[count] = box_intersect(&rest[i], place);
+        count += box_size(&w->boxes[count]) > 0;
+    }
+    return start_reading(w, &target, count);
 }
 
 /* Finds memory for a slab, and begins to read what is not there yet. */
@@ -232,7 +238,7 @@ static tenfold_status walk_through(walk *w) {
     choose_slabs(w);
     for (int i = 0; i < 2; i++)
         if (s->cache.buffers[i].capacity > w->slab_bytes) held_slab_release(&s->cache.buffers[i]);
-    TRY(POOL_NEW(&scratch, 1 + (w->is_usual ? 0 : s->cache.count), &w->boxes));
+    TRY(POOL_NEW(&scratch, MAX_ORDER + (w->is_usual ? 0 : s->cache.count), &w->boxes));
     TRY(pool_defer(&scratch, end_uses, &s->cache));
     if (!w->is_usual) TRY(prepare_to_assemble(w));
     return visit_slabs(w);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/text.h"
 #include "data/storage.h"
 #include "data/stream/pass.h"
 #include "dist/collectives.h"
@@ -13,8 +14,22 @@ typedef struct streamed_data {
     dataset *original;
 } streamed_data;
 
+tenfold_status stream_check_size(int order, const int64_t *shape, tenfold_dtype type, int64_t processes) {
+    const double most_bytes = 1e15;     /* which take days to read once */
+    const double most_entries = 0x1p53; /* which sums in double precision count exactly */
+    double entries = 1;
+    for (int n = 0; n < order; n++) entries *= (double)shape[n];
+    double bytes = entries * (double)dtype_bytes(type) / (double)processes;
+    if (bytes <= most_bytes && entries <= most_entries) return TENFOLD_OK;
+    return INVALID(
+        "a %s tensor of %s has %s for each process, and streaming is limited to %s each and 2^53 entries in all",
+        shape_text(order, shape).text, dtype_name(type), bytes_text(bytes).text, bytes_text(most_bytes).text);
+}
+
 static tenfold_status give_origin(source *result, origin given) {
+    const layout *on = &result->x.layout;
     origin *kept = NULL;
+    TRY(status_about(result->name, stream_check_size(on->order, on->shape, result->x.local.type, on->team->all.size)));
     TRY(POOL_NEW(result->memory, 1, &kept));
     *kept = given;
     result->state = kept;
@@ -61,9 +76,10 @@ static tenfold_status open_stream(pool *owner, source *from, data_use use, strea
     s->budget = stream_budget_of(&s->geometry, room);
     s->slab_size = stream_slab_size(&s->geometry, s->budget, (pass_wishes){0});
     s->grid = slab_grid_of(on, s->geometry.file_order, s->slab_size.extent, s->geometry.chunk);
-    bool keeps = use.makes_many_passes && !s->origin->model;
-    double slab_bytes = (double)(s->budget.slab_entries * dtype_bytes(from->x.local.type));
-    TRY(cache_create(owner, keeps ? s->grid.count : 0, slab_bytes, &s->cache));
+    double slab_bytes = (double)(box_size(&s->slab_size) * dtype_bytes(from->x.local.type));
+    /* The slabs at a block's edges are smaller, so more may fit than the largest would suggest. */
+    int64_t kept = (int64_t)fmin((double)s->grid.count, 4 * ceil(room / slab_bytes));
+    TRY(cache_create(owner, use.makes_many_passes && !s->origin->model ? max64(0, kept) : 0, slab_bytes, &s->cache));
     limit->evict = cache_evict;
     limit->cache = &s->cache;
     return pool_enclose(owner, &s->filling_memory);

@@ -7,6 +7,9 @@
 #include "io/file.h"
 #include "tensor/slice.h"
 
+/* Refuses a tensor beyond the limits of streaming. Local. */
+MUST_CHECK tenfold_status stream_check_size(int order, const int64_t *shape, tenfold_dtype type, int64_t processes);
+
 /* Both turn a source with an outline into a streamed one. What they are given must last as long as it does. The first
  * is collective. */
 MUST_CHECK tenfold_status stream_file(const piece_reader *file, file_stamp stamp, source *result);

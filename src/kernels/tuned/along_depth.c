@@ -7,14 +7,13 @@
 #include "kernels/tuned/stream.h"
 
 enum {
-    CHUNK_BYTES = 32 << 10, /* of a row */
     PACKED_BYTES = KERNEL_WORKSPACE_BYTES / 2,
-    ROWS = IS_COMPLEX && REGISTERS == 16 ? 6 : 4,
+    ROWS = IS_COMPLEX ? DOT_COMPLEX_ROWS : DOT_REAL_ROWS,
     COLUMNS = REGISTERS * 3 / 4 / ROWS / PARTS,
     SUMS = ROWS * COLUMNS * PARTS,
     GROUP_TILES = 4, /* whose output fills cache lines */
     GROUP_ROWS = GROUP_TILES * ROWS,
-    BLOCK_ROWS = 1024 * ROWS, /* enough to repay the packing, and few enough that their output stays in cache */
+    BLOCK_ROWS = BLOCK_TILES * ROWS,
 };
 
 /* A range of the depth. */

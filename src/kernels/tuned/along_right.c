@@ -8,19 +8,16 @@
 #include "kernels/tuned/stream.h"
 
 enum {
-    BLOCK_BYTES = 128 << 10,
     SUMS_BYTES = KERNEL_WORKSPACE_BYTES / 2,
     ARITHMETIC_BOUND_WIDTH = 16,
-    /* With few registers, many tiles read each strip, and its rows collide in the first-level cache. The first tile
-     * therefore leaves a dense copy for the others, and the thin matrix is packed in the order of the tiles. */
-    COPIES_STRIPS = REGISTERS == 16,
     LEAST_COPIED_STRIPS = 48, /* in a piece, to repay the packing */
-    WHOLE_DEPTH = 128,        /* up to here a single chunk may do */
     COPY_BYTES = WHOLE_DEPTH * TILE_VECTORS * VECTOR_BYTES,
     PACKED_BYTES = KERNEL_WORKSPACE_BYTES - SUMS_BYTES - COPY_BYTES,
 };
 
 /* How a tile reads its strip. */
+/* With few registers, many tiles read each strip, and its rows collide in the first-level cache. The first tile
+ * therefore leaves a dense copy for the others, and the thin matrix is packed in the order of the tiles. */
 typedef enum reading { IN_PLACE, COPYING, FROM_COPY } reading;
 
 /* The width in tiles: one that copies, if it has rows, and then the others, of which the first have one row more. */

@@ -7,7 +7,6 @@
 
 enum {
     PACKED_BYTES = KERNEL_WORKSPACE_BYTES / 2,
-    BLOCK_FIBERS = 480, /* enough to repay the packing, and few enough that their output stays in cache */
     GROUP_TILES = 4,
     TILE_WIDTH = TILE_VECTORS * SCALAR_LANES,
     WIDE_ROWS = TILE_SUMS / MOST_VECTORS / PARTS, /* for a width that is a multiple of MOST_VECTORS vectors */

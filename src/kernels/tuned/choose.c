@@ -3,6 +3,11 @@
 #include "kernels/tuned/outer_tile.h"
 #include "kernels/tuned/stream.h"
 
+#ifdef SCALAR_float64 /* they are the same for every type */
+const kernel_sizes TUNED(sizes) = {
+    CACHE_BYTES, PANEL_WIDTH, {BLAS_WIDTH_CONTIGUOUS, BLAS_WIDTH_STRIDED, BLAS_WIDTH_ALIASING}};
+#endif
+
 /* Costs beyond the multiply-adds, in vectors' worth of depth, fitted to measurements. */
 enum { LANE_SUM_COST = 2, TRANSPOSED_WRITE_COST = 4 };
 

@@ -9,7 +9,6 @@
 #include "kernels/tuned/stream.h"
 
 enum {
-    FOLLOWED_ROWS = 28, /* the prefetcher has 32 streams, and the sums need some */
     LEAD = 3 * SCALAR_LANES,
     LEAST_RIGHT = 48 * SCALAR_LANES,
     SUMS_BYTES = KERNEL_WORKSPACE_BYTES / 2,

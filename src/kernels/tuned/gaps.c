@@ -4,7 +4,7 @@
 
 #include "kernels/tuned/outer_tile.h"
 
-enum { FETCH_AHEAD = 2048 / SCALAR_BYTES, ROW_VECTORS = 8 };
+enum { FETCH_AHEAD = GAP_AHEAD_BYTES / SCALAR_BYTES, ROW_VECTORS = 8 };
 
 /* A vector's worth of the mask, as lanes of all ones or all zeros. */
 INLINE lane_indices lanes_of_bits(mask_word bits) {
@@ -37,7 +37,7 @@ INLINE mask_word take_word(int64_t count, real *parts) {
     mask_word bits = 0;
     for (int64_t i = 0; i < count; i++) {
         real *entry = parts + i * PARTS;
-        mask_word missing = isunordered(entry[0], entry[PARTS - 1]) != 0;
+        mask_word missing = (mask_word)isunordered(entry[0], entry[PARTS - 1]);
         bits |= missing << i;
         for (int part = 0; part < PARTS; part++) entry[part] = missing ? 0 : entry[part];
     }

@@ -5,14 +5,8 @@
 #include "kernels/contract_piece.h"
 #include "kernels/tuned/vector.h"
 
-enum {
-    /* How far ahead to prefetch where x is read almost in order. */
-    AHEAD_BYTES = 16 << 10,
-    /* Parts of a block that are prefetched side by side. On Zen 3, one alone leaves a fifth of the bandwidth unused. */
-    STRANDS = VECTOR_BYTES == 32 ? 2 : 1,
-    /* How far along a row of the output to prefetch. */
-    OUTPUT_AHEAD_BYTES = 2 * CACHE_LINE,
-};
+/* How far along a row of the output to prefetch. */
+enum { OUTPUT_AHEAD_BYTES = 2 * CACHE_LINE };
 
 /* Addresses are integers because they may pass the end of x, which is harmless in a prefetch. */
 typedef struct lookahead {

@@ -4,12 +4,9 @@
 #include "kernels/tuned/lookahead.h"
 
 enum {
-    TILE_VECTORS = REGISTERS == 32 ? 3 : 2,
-    TILE_REAL_ROWS = REGISTERS == 32 ? 8 : 6,
     TILE_ROWS = TILE_REAL_ROWS / PARTS,
     TILE_SUMS = TILE_REAL_ROWS * TILE_VECTORS, /* which tiles of other shapes share out differently */
     MOST_VECTORS = TILE_VECTORS + 1,
-    TILE_UNROLL = VECTOR_BYTES == 64 ? 1 : 4,
 };
 
 /* The real and imaginary parts of a row's scalars are summed apart, so the loop has no shuffles. */

@@ -3,23 +3,8 @@
 
 #include <string.h>
 
+#include "kernels/tuned/block_sizes.h"
 #include "kernels/typed/scalar.h"
-
-#if defined(ISA_avx512)
-enum { VECTOR_BYTES = 64, REGISTERS = 32 };
-#define ISA avx512
-#elif defined(ISA_avx2)
-enum { VECTOR_BYTES = 32, REGISTERS = 16 };
-#define ISA avx2
-#elif defined(ISA_baseline) && defined(__aarch64__)
-enum { VECTOR_BYTES = 16, REGISTERS = 32 };
-#define ISA baseline
-#elif defined(ISA_baseline)
-enum { VECTOR_BYTES = 16, REGISTERS = 16 };
-#define ISA baseline
-#else
-#error "compile this file with -DISA_<name>"
-#endif
 
 #define JOIN_EXPANDED(a, b) a##_##b
 #define JOIN(a, b) JOIN_EXPANDED(a, b)
