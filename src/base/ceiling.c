@@ -11,10 +11,6 @@ static _Thread_local ceiling *present;
 static atomic_int_least64_t held;     /* by the pools of all threads */
 static atomic_int_least64_t released; /* by them, and perhaps not yet by malloc */
 
-double ceiling_warm_up_bytes(int threads) {
-    return 6e6 + 2e6 * threads;
-}
-
 static double in_use(const ceiling *limit) {
     return limit->outside_pools + (double)held;
 }

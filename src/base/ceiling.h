@@ -16,9 +16,6 @@ typedef struct ceiling {
     double outside_pools; /* the program, its libraries and their buffers */
 } ceiling;
 
-/* What the libraries touch of their code and buffers once the work begins. */
-double ceiling_warm_up_bytes(int threads);
-
 /* Puts a ceiling over the calling thread, in place of any other, and takes it away. It begins with the room that is
  * given here, above what the process has now. */
 void ceiling_raise(ceiling *limit, double preferred_room, double most_room);

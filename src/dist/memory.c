@@ -24,13 +24,17 @@ static double demand_under(const memory_limit *limit, int processes, const deman
     return bytes;
 }
 
+double memory_taken(const team *crew) {
+    return memory_resident() + 6e6 + 2e6 * crew->cpu.threads;
+}
+
 /* The option's limit is each process's own. */
 static tenfold_status gather_demands(pool *owner, team *crew, double bytes, demand **demands) {
+    ceiling_make_room(bytes);
     bool has_computed = crew->spent->contract_seconds > 0;
     demand own = {bytes, limits_find("", has_computed ? 0 : crew->cpu.threads)};
-    double taken = memory_resident() + ceiling_warm_up_bytes(crew->cpu.threads);
     if (crew->memory_limit > 0)
-        limits_add(&own.limits, LIMIT_OPTION, (uint64_t)crew->all.rank, crew->memory_limit - taken);
+        limits_add(&own.limits, LIMIT_OPTION, (uint64_t)crew->all.rank, crew->memory_limit - memory_taken(crew));
     TRY(POOL_NEW(owner, crew->node.size, demands));
     return group_gather(&crew->node, sizeof own, &own, *demands);
 }
@@ -43,7 +47,7 @@ static void describe_shortage(const team *crew, const memory_limit *limit, doubl
         [LIMIT_OPTION] = {"in a process where --memory leaves", NULL}};
     /* What is resident differs a little between runs and processes, and grows as files are opened. */
     const double unsteady = 4e6;
-    double enough = bytes + memory_resident() + ceiling_warm_up_bytes(crew->cpu.threads) + unsteady;
+    double enough = bytes + memory_taken(crew) + unsteady;
     char advice[60];
     snprintf(advice, sizeof advice, "the least that would do is --memory %.0fM", ceil(enough / 0x1p20));
     snprintf(result->text, sizeof result->text, "needs %.16s of memory %s only %.16s; %s", bytes_text(bytes).text,
@@ -51,13 +55,9 @@ static void describe_shortage(const team *crew, const memory_limit *limit, doubl
              wordings[limit->kind][1] ? wordings[limit->kind][1] : advice);
 }
 
-tenfold_status team_find_shortage(team *crew, double bytes, shortage *result) {
-    SCOPED_POOL(scratch);
-    demand *demands = NULL;
+static tenfold_status judge_demands(team *crew, const demand *demands, shortage *result) {
     double worst = 1;
     *result = (shortage){""};
-    ceiling_make_room(bytes);
-    TRY(gather_demands(&scratch, crew, bytes, &demands));
     const memory_limits *own = &demands[crew->node.rank].limits;
     for (const memory_limit *limit = own->each; limit < own->each + own->count; limit++) {
         double wanted = demand_under(limit, crew->node.size, demands);
@@ -70,10 +70,21 @@ tenfold_status team_find_shortage(team *crew, double bytes, shortage *result) {
     return isinf(first) ? TENFOLD_OK : group_broadcast(&crew->all, (int)first, sizeof *result, result);
 }
 
+tenfold_status team_find_shortage(team *crew, double bytes, shortage *result) {
+    SCOPED_POOL(scratch);
+    demand *demands = NULL;
+    TRY(gather_demands(&scratch, crew, bytes, &demands));
+    return judge_demands(crew, demands, result);
+}
+
+static tenfold_status refuse_shortage(const shortage *found, const char *what) {
+    return *found->text ? INVALID("%s %s", what, found->text) : TENFOLD_OK;
+}
+
 tenfold_status team_check_memory(team *crew, double bytes, const char *what) {
     shortage found;
     TRY(team_find_shortage(crew, bytes, &found));
-    return *found.text ? INVALID("%s %s", what, found.text) : TENFOLD_OK;
+    return refuse_shortage(&found, what);
 }
 
 /* A cache that filled the node would leave none for the pages that are being read, or for other programs. Under a
@@ -84,13 +95,17 @@ static double preferred_part(limit_kind kind, double share) {
     return kind == LIMIT_ULIMIT ? 0.8 * (share - arena) : 0.85 * share;
 }
 
-tenfold_status team_limit_memory(pool *owner, team *crew, ceiling **result) {
+tenfold_status team_limit_memory(pool *owner, team *crew, double bytes, const char *what, ceiling **result) {
     SCOPED_POOL(scratch);
     demand *demands = NULL;
+    shortage found;
     double preferred = INFINITY;
     double most = INFINITY;
     TRY(POOL_NEW(owner, 1, result));
-    TRY(gather_demands(&scratch, crew, 1, &demands));
+    TRY(gather_demands(&scratch, crew, bytes, &demands));
+    TRY(judge_demands(crew, demands, &found));
+    TRY(refuse_shortage(&found, what));
+    for (int i = 0; i < crew->node.size; i++) demands[i].bytes = 1; /* so that their sums count the processes */
     const memory_limits *own = &demands[crew->node.rank].limits;
     for (const memory_limit *limit = own->each; limit < own->each + own->count; limit++) {
         double sharers = demand_under(limit, crew->node.size, demands);

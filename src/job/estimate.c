@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "base/json.h"
-#include "base/memory_limits.h"
 #include "base/text.h"
 #include "data/stream/stream.h"
 #include "dist/collectives.h"
@@ -182,8 +181,8 @@ static tenfold_status estimate(team *crew, const char *path, const request *aske
     ceiling *limit = NULL;
     TRY(describe_job(&scratch, crew, path, *asked, &s));
     crew->memory_limit = s.job.memory_limit;
-    if (s.streams) TRY(team_limit_memory(&scratch, crew, &limit));
-    double figures[] = {memory_resident() + ceiling_warm_up_bytes(crew->cpu.threads), -ceiling_room()};
+    if (s.streams) TRY(team_limit_memory(&scratch, crew, 0, "the job", &limit));
+    double figures[] = {memory_taken(crew), -ceiling_room()};
     TRY(group_reduce(&crew->all, MPI_MAX, COUNT_OF(figures), figures));
     double at_start = figures[0];
     double room = !is_for_team && s.job.memory_limit > 0 ? s.job.memory_limit - at_start : -figures[1];

@@ -33,3 +33,10 @@ def complaint(*words, status=2, **settings):
     messages = [line for line in result.stderr.splitlines() if line.startswith("tenfold: ")]
     assert (result.returncode, len(messages)) == (status, 1), result.stderr
     return messages[0]
+
+
+def with_peak(*words):
+    """The result of a run on one process, and the most memory that it had."""
+    line = ["/usr/bin/time", "-f", "%M", "-o", "peak", *command_line(*words, "--json", "--quiet")]
+    result = subprocess.run(line, capture_output=True, text=True, timeout=100)
+    return result, 1024 * int(Path("peak").read_text().split()[-1])

@@ -7,7 +7,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from program import ROOT, TENFOLD, attempt, complaint, tenfold
+from program import ROOT, TENFOLD, attempt, complaint, tenfold, with_peak
 
 SMALL = ["cp", "--shape", "40x30x20", "--rank", 4, "--method", "als", "--tol", 0, "--max-iters", 6]
 
@@ -59,6 +59,29 @@ def test_the_estimate_is_within_a_fifth_of_the_peak(job):
     words = [*job.split(), *([] if "hosvd" in job else ["--max-iters", 2]), "--threads", 1]
     estimate = tenfold("bench", *words, "--dry-run")["peak_memory_bytes"]
     assert estimate == pytest.approx(tenfold("bench", *words)["peak_memory_bytes"]["most"], rel=0.2)
+
+
+@pytest.mark.parametrize(
+    "shape, job",
+    [
+        ((150, 150, 150), "tucker --error 1e-3"),
+        ((150, 150, 150), "tucker --error 0.1 --method hosvd"),
+        ((40, 40, 40, 40), "tucker --error 0.1 --method hooi --max-iters 1"),
+        ((300_000, 3, 3), "cp --rank 2 --constraint 0:smooth --max-iters 1"),
+        ((100_000, 5, 5), "cp --rank 4 --method als --max-iters 1"),
+    ],
+)
+def test_the_estimate_is_a_bound_whatever_the_file_holds(rng, shape, job):
+    """Noise leaves --error nothing to cut, and gaps add to any other job."""
+    tensor = rng.normal(size=shape)
+    if "--error" not in job:
+        tensor[rng.random(shape) < 0.2] = np.nan
+    np.save("x.npy", tensor)
+    command, *options = job.split()
+    sized = tenfold(command, "x.npy", *options, "--dry-run")
+    result, peak = with_peak(command, "x.npy", *options, "-o", "model.npz")
+    assert result.returncode == 0 and sized["least_memory_bytes"] < sized["peak_memory_bytes"] < 2 * peak
+    assert peak <= sized["peak_memory_bytes"]
 
 
 @pytest.mark.parametrize(

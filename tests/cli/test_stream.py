@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 import scipy.io
 from jobs import ENDLESS, Running, on_each_process
-from program import TENFOLD, command_line, complaint, tenfold
+from program import TENFOLD, complaint, tenfold, with_peak
 from reference import TYPES, cp_tensor, distance, model_tensor, noise, write_cp
 
 STREAM = ["--storage", "stream"]
@@ -46,13 +46,6 @@ CASES = [(job, False) for job in COMPLETE + WITH_GAPS_TOO] + [(job, True) for jo
 def planted(rng, shape=SHAPE, dtype="float64", rank=3, level=0.05):
     clean = cp_tensor([noise(rng, (length, rank), dtype) for length in shape])
     return (clean + level * clean.std() * noise(rng, shape, dtype)).astype(dtype)
-
-
-def with_peak(*words):
-    """The result of a run on one process, and the most memory that it had."""
-    line = ["/usr/bin/time", "-f", "%M", "-o", "peak", *command_line(*words, "--json", "--quiet")]
-    result = subprocess.run(line, capture_output=True, text=True, timeout=100)
-    return result, 1024 * int(Path("peak").read_text().split()[-1])
 
 
 def assert_same_fit(job, path, *streaming, processes=1, bound=1e-7):

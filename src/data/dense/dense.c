@@ -90,8 +90,8 @@ static tenfold_status open_dataset(dataset *data, data_use use) {
     dataset_take_facts(data);
     TRY(data->exponent || data->missing ? open_conditioned(data, x) : adopt_tensor(data, &x));
     if (use.workspace_bytes == 0) return TENFOLD_OK;
-    TRY(team_check_memory(x.layout.team, use.workspace_bytes, "beside the tensor, the decomposition"));
-    return team_limit_memory(data->memory, x.layout.team, &limit);
+    return team_limit_memory(data->memory, x.layout.team, use.workspace_bytes, "beside the tensor, the decomposition",
+                             &limit);
 }
 
 tenfold_status dataset_of_tensor(pool *owner, const tensor *x, dataset **result) {

@@ -69,8 +69,8 @@ static tenfold_status open_stream(pool *owner, source *from, data_use use, strea
     *s = (stream){.source = from, .origin = from->state};
     s->geometry = stream_geometry_of_source(from);
     if (crew->memory_limit == 0) crew->memory_limit = from->memory_limit;
-    TRY(team_check_memory(crew, use.workspace_bytes + stream_least_bytes(&s->geometry), "streaming the tensor"));
-    TRY(team_limit_memory(owner, crew, &limit));
+    TRY(team_limit_memory(owner, crew, use.workspace_bytes + stream_least_bytes(&s->geometry), "streaming the tensor",
+                          &limit));
     double room = ceiling_room() - use.workspace_bytes;
     TRY(group_reduce(&crew->all, MPI_MIN, 1, &room));
     s->budget = stream_budget_of(&s->geometry, room);

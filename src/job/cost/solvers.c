@@ -2,8 +2,6 @@
 #include <math.h>
 
 #include "job/cost/solvers.h"
-#include "kernels/gaps.h"
-#include "model/observed.h"
 #include "solve/btd/attempts.h"
 #include "solve/constraints/factor_problem.h"
 #include "solve/cp/route.h"
@@ -232,33 +230,4 @@ double cost_least_workspace(const source *from, const plan *job) {
     layout_grid(&from->x.layout, share.parts);
     if (source_least_slab(from, &slab)) share = share_streamed(share, &slab, 0);
     return cost_of(&share, job).workspace_bytes;
-}
-
-/* With nothing to leave out, ST-HOSVD holds a product beside the one before it, all the singular vectors of a mode from
- * a QR, and then the core beside its cut. A stream holds no product that does not fit. */
-static double full_ranks_bytes(const job_share *share, const plan *job) {
-    int64_t ranks[MAX_ORDER];
-    model_size size = {TENFOLD_TUCKER, 1, ranks};
-    double square = 0;
-    for (int n = 0; n < job->order; n++) {
-        ranks[n] = unfolding_side(job->order, job->shape, n);
-        square = fmax(square, pow((double)ranks[n], 2) * number_bytes(share));
-    }
-    double iterating = job->method == METHOD_HOOI || job->given_rule ? 4 : 0;
-    return (2.5 + iterating) * share_bytes(share) + 4 * factors_bytes(share, &size) + 8 * square;
-}
-
-/* The mask, the guess and its copies, and the Gram matrices of each row with the tables that they are summed from. */
-static double gaps_bytes(const job_share *share, const plan *job) {
-    const model_size *size = &job->size;
-    double bytes = share_entries(share) / 8 + 5 * model_bytes(share, size);
-    if (size->kind == TENFOLD_CP && observed_grams_fit(job->order, job->shape, size->terms))
-        bytes += (double)(size->terms + RUN_WIDTH_STEP) * factors_bytes(share, size);
-    return bytes;
-}
-
-double cost_most_workspace(const job_share *share, const plan *job, bool may_have_gaps) {
-    double usual = cost_of(share, job).workspace_bytes;
-    if (job->error > 0) return fmax(usual, full_ranks_bytes(share, job));
-    return usual + (may_have_gaps ? gaps_bytes(share, job) : 0);
 }

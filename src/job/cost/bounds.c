@@ -1,0 +1,69 @@
+/* The most memory that a job can take, whatever its data turn out to be. */
+#include <math.h>
+
+#include "job/cost/solvers.h"
+#include "kernels/gaps.h"
+#include "model/observed.h"
+#include "solve/search/search.h"
+#include "tensor/unfolding.h"
+
+/* With nothing to leave out, ST-HOSVD holds a product beside the one before it, all the singular vectors of a mode from
+ * a QR, and then the core beside its cut and what measuring that expands. Iterating adds the core's copies. */
+static double full_ranks_bytes(const job_share *share, const plan *job) {
+    int64_t ranks[MAX_ORDER];
+    model_size size = {TENFOLD_TUCKER, 1, ranks};
+    double square = 0;
+    for (int n = 0; n < job->order; n++) {
+        ranks[n] = unfolding_side(job->order, job->shape, n);
+        square = fmax(square, pow((double)ranks[n], 2) * number_bytes(share));
+    }
+    double iterating = job->method == METHOD_HOOI || job->given_rule ? 4 : 0;
+    return (3 + iterating) * share_bytes(share) + 4 * factors_bytes(share, &size) + 8 * square;
+}
+
+/* The sweeps that guess the gaps have a few more columns than the model. */
+static double guessing_bytes(const job_share *share, const plan *job) {
+    int64_t ranks[MAX_ORDER];
+    model_size size = {TENFOLD_TUCKER, 1, ranks};
+    for (int n = 0; n < job->order; n++) {
+        int64_t columns = columns_before(&job->size, job->order, job->size.terms, n);
+        ranks[n] = min64(job->shape[n], columns + max64(2, columns / 5));
+    }
+    if (job->size.kind != TENFOLD_TUCKER) compression_limit_ranks(job->order, (int64_t[MAX_ORDER]){0}, ranks);
+    return tucker_sweep_cost(share, &size, false).workspace_bytes + 3 * factors_bytes(share, &size);
+}
+
+/* The mask, the guess and its copies, and the Gram matrices of each row with the tables that they are summed from. */
+static double gaps_bytes(const job_share *share, const plan *job) {
+    const model_size *size = &job->size;
+    double bytes = share_entries(share) / 8 + 5 * (factors_bytes(share, size) + cores_bytes(share, size));
+    if (size->kind == TENFOLD_CP && observed_grams_fit(job->order, job->shape, size->terms))
+        bytes += (double)(size->terms + RUN_WIDTH_STEP) * factors_bytes(share, size);
+    return bytes;
+}
+
+/* What cost_of leaves out, so that it refuses no job that could run: a search's copy of a small tensor with its
+ * contractions, a second start under constraints, and the copies that a QR makes of a factor with spare columns. */
+static double occasional_bytes(const job_share *share, const plan *job) {
+    bool is_searched = job->method == METHOD_AUTO && search_is_small(job->type, job->order, job->shape, 0);
+    double copy = (double)size_product(job->order, job->shape) * number_bytes(share);
+    return (is_searched ? 1.5 * copy : 0) + (job->is_constrained ? 6 : 2) * largest_factor_bytes(share, &job->size);
+}
+
+/* Between processes, exchanges and MPI's reductions have two buffers each, and a large core's unfolding is summed
+ * whole.
+ */
+static double traffic_bytes(const job_share *share, const plan *job, double workspace) {
+    int64_t processes = size_product(job->order, share->parts);
+    double core = job->size.kind == TENFOLD_TUCKER ? (double)size_product(job->order, job->size.ranks) : 0;
+    return processes == 1 ? 0 : fmin(4.0 * PIECE_BYTES, workspace) + fmin(core * number_bytes(share), workspace);
+}
+
+double cost_most_workspace(const job_share *share, const plan *job, bool may_have_gaps) {
+    const double most_kept = 32e6; /* of what is freed, malloc keeps the blocks under this size */
+    double bytes = cost_of(share, job).workspace_bytes;
+    if (job->error > 0) bytes = fmax(bytes, full_ranks_bytes(share, job));
+    if (job->error == 0 && may_have_gaps) bytes = fmax(bytes, guessing_bytes(share, job)) + gaps_bytes(share, job);
+    if (job->error == 0) bytes += occasional_bytes(share, job);
+    return bytes + traffic_bytes(share, job, bytes) + fmin(bytes / 8, most_kept);
+}
