@@ -12,7 +12,7 @@ double largest_factor_bytes(const job_share *share, const model_size *size);
 double cores_bytes(const job_share *share, const model_size *size);
 /* One square matrix for the widest factor's columns. */
 double gram_bytes(const job_share *share, const model_size *size);
-/* What tree_contract, or contract_maps, gives for a mode. */
+/* What data_contract, or data_contract_maps, gives for a mode. */
 double contracted_bytes(const job_share *share, const model_size *size, int mode);
 /* What factor_orthonormalise sends, and what a Tucker factor's update from its projection does. */
 double orthonormalising_bytes(const job_share *share, const model_size *size, int mode);
@@ -20,7 +20,7 @@ double tucker_update_bytes(const job_share *share, const model_size *size, int m
 
 /* A sweep of the tree. Unless it `carries_over` its last pass to the next sweep, all factors change between sweeps. */
 cost tree_cost(const job_share *share, const model_size *size, bool carries_over);
-/* contract_maps, whose traffic tree_cost counts. */
+/* data_contract_maps, whose traffic tree_cost counts. */
 cost maps_cost(const job_share *share, const model_size *size);
 /* tensor_leading_vectors, for `count` vectors. */
 cost vectors_cost(const job_share *share, int mode, int64_t count);
