@@ -47,6 +47,13 @@ tenfold_status file_read(int descriptor, int64_t offset, int64_t bytes, void *da
     return TENFOLD_OK;
 }
 
+/* Linux heeds no more of one hint than the device's read-ahead, which is 128 KiB by default. */
+void file_expect(int descriptor, int64_t offset, int64_t bytes) {
+    enum { HINT_BYTES = 128 << 10 };
+    for (int64_t done = 0; done < bytes; done += HINT_BYTES)
+        posix_fadvise(descriptor, offset + done, min64(HINT_BYTES, bytes - done), POSIX_FADV_WILLNEED);
+}
+
 tenfold_status file_write(int descriptor, int64_t offset, int64_t bytes, const void *data) {
     for (int64_t done = 0; done < bytes;) {
         ssize_t count = pwrite(descriptor, (const char *)data + done, (size_t)(bytes - done), offset + done);

@@ -7,6 +7,8 @@ MUST_CHECK tenfold_status file_open_to_read(pool *owner, const char *path, int *
 /* The file must exist. */
 MUST_CHECK tenfold_status file_open_to_write(pool *owner, const char *path, int *descriptor);
 MUST_CHECK tenfold_status file_read(int descriptor, int64_t offset, int64_t bytes, void *data);
+/* A hint that these bytes will soon be read. */
+void file_expect(int descriptor, int64_t offset, int64_t bytes);
 MUST_CHECK tenfold_status file_write(int descriptor, int64_t offset, int64_t bytes, const void *data);
 /* Fails if the file's disk says that it lacks room for so many bytes. */
 MUST_CHECK tenfold_status file_check_room(int descriptor, double bytes);

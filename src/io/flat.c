@@ -80,9 +80,16 @@ static tenfold_status open_pieces(pool *owner, const piece_reader *pieces, void 
     return open_reader(owner, pieces->file->path, pieces->array, *(const flat_array *)pieces->state, from);
 }
 
+static void expect_tile(void *handle, int64_t first, int64_t count) {
+    const reader *from = handle;
+    int64_t bytes = from->place.stored.bytes;
+    file_expect(from->descriptor, from->place.offset + first * bytes, count * bytes);
+}
+
 void flat_pieces(const flat_array *place, piece_reader *pieces) {
     pieces->open = open_pieces;
     pieces->read_tile = read_tile;
+    pieces->expect_tile = expect_tile;
     pieces->state = place;
 }
 

@@ -60,8 +60,25 @@ tenfold_status pieces_find(pool *owner, const archive *file, const array_header 
     return status_about(file->path, *array->name ? status_about(array->name, status) : status);
 }
 
+/* The system's own read-ahead serves a single run, and from short runs it reaches into the slabs that follow. On a
+ * virtual disk, hints made runs of 128 KiB 1.7 times slower, and runs of 1 MiB 1.6 times faster. */
+static void expect_runs(const piece_reader *pieces, void *handle, const box *wanted) {
+    enum { LONG_RUN_BYTES = 512 << 10 };
+    const array_header *array = pieces->array;
+    box whole = box_whole(array->order, array->shape);
+    block in_file = block_over(array->type, array->storage, &whole, NULL);
+    int64_t length = run_length(array, wanted);
+    tiling runs = tiling_of(wanted, array->storage, length);
+    if (runs.count == 1 || length * dtype_bytes(array->type) < LONG_RUN_BYTES) return;
+    for (int64_t i = 0; i < runs.count; i++) {
+        box place = tiling_tile(&runs, i);
+        pieces->expect_tile(handle, block_offset(&in_file, place.start), box_size(&place));
+    }
+}
+
 tenfold_status pieces_read(const piece_reader *pieces, void *handle, const block *wanted) {
     if (box_size(&wanted->box) == 0) return TENFOLD_OK;
+    if (pieces->expect_tile) expect_runs(pieces, handle, &wanted->box);
     return pieces->read_box ? pieces->read_box(handle, wanted)
                             : read_in_runs(pieces->array, pieces->read_tile, handle, wanted, NULL);
 }

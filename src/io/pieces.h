@@ -18,6 +18,8 @@ typedef struct piece_reader {
     /* One of these two is set. They call no MPI, and may run on another thread, one at a time. */
     tenfold_status (*read_box)(void *handle, const block *wanted);
     tile_reader *read_tile;
+    /* May be NULL. Tells the system of a tile that is about to be read, so that the disk can work on many at once. */
+    void (*expect_tile)(void *handle, int64_t first, int64_t count);
     /* Set if the format has a checksum, which pieces do not test. Reads the whole array to do so. Local. */
     tenfold_status (*verify)(const struct piece_reader *pieces);
     const void *state; /* the format's own */
