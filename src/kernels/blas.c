@@ -55,3 +55,15 @@ void blas_herk(tenfold_dtype type, transpose op, int64_t n, int64_t k, const voi
     else
         cblas_zherk(CblasRowMajor, CblasUpper, op_a, (int)n, (int)k, 1, a, lda, beta, c, ldc);
 }
+
+void blas_add(tenfold_dtype type, int64_t count, const void *x, void *y) {
+    enum { MOST_NUMBERS = 1 << 30 };
+    int64_t numbers = count * dtype_parts(type);
+    for (int64_t done = 0; done < numbers; done += MOST_NUMBERS) {
+        int length = numbers - done < MOST_NUMBERS ? (int)(numbers - done) : MOST_NUMBERS;
+        if (dtype_is_single(type))
+            cblas_saxpy(length, 1, (const float *)x + done, 1, (float *)y + done, 1);
+        else
+            cblas_daxpy(length, 1, (const double *)x + done, 1, (double *)y + done, 1);
+    }
+}

@@ -171,8 +171,8 @@ static void copy_elements(copy_loop loop, tenfold_dtype to_type, void *to, tenfo
 static void add_elements(copy_loop loop, tenfold_dtype type, void *to, tenfold_dtype from_type, const void *from) {
     int64_t run = loop.to_stride == 1 && loop.from_stride == 1 ? loop.count : 1;
     for (int64_t i = 0; i < loop.count; i += run)
-        elements(type)->axpby(run, 1, dtype_advance(from_type, from, i * loop.from_stride), 1,
-                              dtype_advance(type, to, i * loop.to_stride));
+        blas_add(type, run, dtype_advance(from_type, from, i * loop.from_stride),
+                 dtype_advance(type, to, i * loop.to_stride));
 }
 
 static void run_loops(const copy_loop *loops, int depth, innermost_loop *innermost, tenfold_dtype to_type, void *to,
