@@ -16,13 +16,13 @@ static bool allows_many_passes(const piece_reader *pieces) {
     return pieces->open && !pieces->is_sequential;
 }
 
-tenfold_status source_check_streaming(const tensor_file *file, const tenfold_options *options) {
+tenfold_status source_check_streaming(const piece_reader *pieces, const tenfold_options *options) {
     static const char *const describing[] = {"dataset", "shape", "index-base"};
     SCOPED_POOL(scratch);
     char *path = NULL;
     char *more = "";
-    if (allows_many_passes(&file->pieces)) return TENFOLD_OK;
-    TRY(text_quote_for_shell(&scratch, file->archive.path, &path));
+    if (allows_many_passes(pieces)) return TENFOLD_OK;
+    TRY(text_quote_for_shell(&scratch, pieces->file->path, &path));
     for (int i = 0; i < COUNT_OF(describing); i++) {
         char *value = NULL;
         if (!option_given(options, describing[i])) continue;
@@ -31,7 +31,7 @@ tenfold_status source_check_streaming(const tensor_file *file, const tenfold_opt
     }
     return INVALID("%s: cannot be streamed, since text and compressed .npz and .mat files can only be read from their "
                    "start; convert it once: tenfold convert %s%s -o %s.npy",
-                   file->archive.path, path, more, path);
+                   pieces->file->path, path, more, path);
 }
 
 const char *source_streaming_advice(const tensor_file *file) {
@@ -82,7 +82,7 @@ tenfold_status source_of_file(team *crew, const char *path, const tenfold_option
     crew->memory_limit = result->memory_limit = option_bytes(options, "memory");
     TRY(pool_format(result->memory, (char **)&result->name, "%s", path));
     TRY(tensor_file_open(&scratch, crew, path, options, &file));
-    if (streams && !(is_read_once && file->pieces.open)) TRY(source_check_streaming(file, options));
+    if (streams && !(is_read_once && file->pieces.open)) TRY(source_check_streaming(&file->pieces, options));
     TRY(layout_choose(crew, options, file->array->order, file->array->shape, file->storage, &on));
     result->x = tensor_outline(&on, file->type, file->storage);
     if (is_read_once && option_is(options, "storage", "auto")) TRY(chooses_streaming(file, &result->x, &streams));

@@ -33,7 +33,7 @@ MUST_CHECK tenfold_status source_of_file(team *crew, const char *path, const ten
 MUST_CHECK tenfold_status source_of_model(const model *m, const tenfold_options *options, source *result);
 
 /* Refuses a file that cannot be streamed in many passes, with the command that converts it. Local. */
-MUST_CHECK tenfold_status source_check_streaming(const tensor_file *file, const tenfold_options *options);
+MUST_CHECK tenfold_status source_check_streaming(const piece_reader *pieces, const tenfold_options *options);
 /* What to add to the refusal of a file that does not fit in memory. Local. */
 const char *source_streaming_advice(const tensor_file *file);
 

@@ -68,13 +68,19 @@ tenfold_status team_create(MPI_Comm communicator, int threads, team **result) {
     crew->node = group_of(crew, node);
     int share = share_of_cores(node);
     crew->cpu.threads = threads > 0 ? threads : share;
+    MPI_Allreduce(&crew->cpu.threads, &crew->least_threads, 1, MPI_INT, MPI_MIN, all);
     int level = MPI_THREAD_SINGLE;
     MPI_Query_thread(&level);
     crew->may_start_threads = level != MPI_THREAD_SINGLE;
     crew->spent = &storage->spent;
     crew->solo = &storage->solo;
     group alone = group_alone(crew->solo);
-    storage->solo = (team){.all = alone, .node = alone, .solo = crew->solo, .cpu = crew->cpu, .spent = crew->spent};
+    storage->solo = (team){.all = alone,
+                           .node = alone,
+                           .solo = crew->solo,
+                           .cpu = crew->cpu,
+                           .least_threads = crew->cpu.threads,
+                           .spent = crew->spent};
     pool_adopt(&crew->memory, &memory);
     *result = crew;
     return TENFOLD_OK;

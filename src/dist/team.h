@@ -31,6 +31,7 @@ typedef struct team {
     group node;        /* the processes that share this one's memory */
     struct team *solo; /* this process as a team of its own, for problems too small to distribute */
     engine cpu;
+    int least_threads; /* that any of them has, for sizes that must be the same everywhere */
     meter *spent;
     work_counter work;
     reading_meter reading;

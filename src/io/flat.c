@@ -77,7 +77,7 @@ static tenfold_status open_pieces(pool *owner, const piece_reader *pieces, void 
     reader *from = NULL;
     TRY(POOL_NEW(owner, 1, &from));
     *handle = from;
-    return open_reader(owner, pieces->file->path, pieces->array, *(const flat_array *)pieces->state, from);
+    return open_reader(owner, pieces->path, pieces->array, *(const flat_array *)pieces->state, from);
 }
 
 static void expect_tile(void *handle, int64_t first, int64_t count) {

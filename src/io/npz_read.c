@@ -155,7 +155,7 @@ static tenfold_status open_cursor(pool *owner, const piece_reader *pieces, void 
     TRY(POOL_NEW(owner, 1, &c));
     *handle = c;
     c->pieces = pieces;
-    TRY(open_zip(owner, pieces->file->path, &c->zip));
+    TRY(open_zip(owner, pieces->path, &c->zip));
     TRY(pool_enclose(owner, &c->memory));
     return rewind_cursor(c);
 }

@@ -1,5 +1,8 @@
 #include "io/pieces.h"
 
+#include <limits.h>
+#include <unistd.h>
+
 #include "io/relay.h"
 
 box chunks_under(const box *place, const int64_t *chunk) {
@@ -55,6 +58,10 @@ tenfold_status pieces_find(pool *owner, const archive *file, const array_header 
     *result = (piece_reader){.file = file, .array = array};
     for (int n = 0; n < array->order; n++) result->chunk[n] = 1;
     if (!file->find_pieces) return TENFOLD_OK;
+    char folder[PATH_MAX];
+    bool is_relative = *file->path != '/' && getcwd(folder, sizeof folder);
+    TRY(pool_format(owner, (char **)&result->path, "%s%s%s", is_relative ? folder : "", is_relative ? "/" : "",
+                    file->path));
     TRY(team_agree(file->team, TENFOLD_OK));
     tenfold_status status = team_agree(file->team, file->find_pieces(owner, result));
     return status_about(file->path, *array->name ? status_about(array->name, status) : status);

@@ -10,6 +10,7 @@ typedef tenfold_status tile_reader(void *source, int64_t first, const block *til
 typedef struct piece_reader {
     const archive *file;
     const array_header *array;
+    const char *path;         /* absolute, since the caller may change its folder between passes */
     int64_t chunk[MAX_ORDER]; /* by mode, what must be decoded whole; ones if there is no such thing */
     bool is_sequential;       /* it decodes all that comes before a piece, so it suits one pass in the file's order */
 

@@ -105,7 +105,7 @@ static tenfold_status add_seconds(json_t *summary, const source *from, double be
                               spent->communicate_seconds - before->communicate_seconds));
 }
 
-static tenfold_status run_plan(pool *owner, dataset *data, const plan *job, const model *start, watch w, model *result,
+static tenfold_status run_plan(pool *owner, dataset *data, const plan *job, const model *start, watch *w, model *result,
                                json_t **summary) {
     SCOPED_POOL(scratch);
     run *r = NULL;
@@ -113,15 +113,15 @@ static tenfold_status run_plan(pool *owner, dataset *data, const plan *job, cons
     TRY(data_check_signal(data));
     TRY(run_create(&scratch, data, job, job->rules, &r));
     if (job->has_start) TRY(take_users_start(r, start));
-    tenfold_status status = solve_watched(r, &w);
+    tenfold_status status = solve_watched(r, w);
     if (status != RUN_STOPPED) TRY(status);
     r->team->work.poll = NULL;
     if (run_leader(r)) TRY(fit_confirm(run_leader(r)));
     if (status == TENFOLD_OK) TRY(diagnose(r));
-    TRY(watch_end(&w));
+    TRY(watch_end(w));
     data_release_cache(data);
     TRY(run_final_model(owner, r, result));
-    return summarise_run(owner, r, result, w.stop, summary);
+    return summarise_run(owner, r, result, w->stop, summary);
 }
 
 tenfold_status decompose(pool *owner, source *from, const decomposition *asked, model *result, json_t **summary) {
@@ -137,8 +137,8 @@ tenfold_status decompose(pool *owner, source *from, const decomposition *asked, 
     TRY(request_plan(&scratch, &wanted, &job));
     on->team->memory_limit = job.memory_limit;
     TRY(dataset_open(&scratch, from, (data_use){cost_least_workspace(from, &job), true}, &data));
-    tenfold_status status = run_plan(owner, data, &job, asked->start, w, result, summary);
-    if (status == DATA_SURPRISED) status = run_plan(owner, data, &job, asked->start, w, result, summary);
+    tenfold_status status = run_plan(owner, data, &job, asked->start, &w, result, summary);
+    if (status == DATA_SURPRISED) status = run_plan(owner, data, &job, asked->start, &w, result, summary);
     TRY(status);
     return add_seconds(*summary, from, w.began, &before);
 }

@@ -53,7 +53,7 @@ static tenfold_status describe_job(pool *owner, team *crew, const char *path, re
         return path ? INVALID("%s has one mode, and a decomposition needs two", path)
                     : INVALID("a generated tensor needs a --shape of at least 2 modes, such as 40x50x60");
     TRY(request_plan(owner, &asked, &result->job));
-    if (result->streams) TRY(source_check_streaming(file, options));
+    if (result->streams) TRY(source_check_streaming(&file->pieces, options));
     int64_t processes = option_given(options, "processes") ? option_integer(options, "processes") : crew->all.size;
     if (result->streams) TRY(status_about(path, stream_check_size(asked.order, asked.shape, asked.type, processes)));
     return partition_choose(options, processes, asked.order, asked.shape, result->storage, result->parts);

@@ -54,7 +54,8 @@ typedef struct panel_visit {
     const void *job;
 } panel_visit;
 
-/* The processes that hold parts of the same columns take turns in receiving them whole. */
+/* The processes that hold parts of the same columns take turns in receiving them whole, so they all cut the same
+ * panels. */
 static tenfold_status visit_slab(const slab *part, void *context) {
     SCOPED_POOL(scratch);
     const panel_visit *visit = context;
@@ -70,7 +71,8 @@ static tenfold_status visit_slab(const slab *part, void *context) {
         columns.start[n] = 0;
         columns.extent[n] = 1;
     }
-    int64_t most = max64(visit->least_columns, crew->cpu.threads * (PANEL_BYTES / dtype_bytes(wide_type(u)) / u->side));
+    int64_t most =
+        max64(visit->least_columns, crew->least_threads * (PANEL_BYTES / dtype_bytes(wide_type(u)) / u->side));
     most = min64(most, max64(1, ceil_div(box_size(&columns), sharers->size)));
     tiling panels = tiling_of(&columns, own->storage, most);
     double rounds = (double)ceil_div(panels.count, sharers->size);

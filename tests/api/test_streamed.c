@@ -1,5 +1,7 @@
 /* The library's calls on a tensor that stays in its file. */
+#include <limits.h>
 #include <math.h>
+#include <unistd.h>
 
 #include "support/fixtures.h"
 
@@ -96,4 +98,17 @@ TEST(the_reading_and_each_pass_report_their_bytes) {
                                 NULL, NULL, NULL));
     tenfold_context_set_reading_progress(test_context(), NULL, NULL);
     EXPECT(has_read && seen.is_orderly && seen.passes >= 5 && seen.partial >= 4);
+}
+
+TEST(it_is_found_again_from_another_folder) {
+    SCOPED_POOL(scratch);
+    char home[PATH_MAX];
+    whole values = whole_random(&scratch, TENFOLD_FLOAT64, 2, (int64_t[]){7, 5}, 1);
+    tenfold_tensor *x = streamed_copy(&scratch, &values, TENFOLD_FLOAT64, "near.npy");
+    EXPECT(getcwd(home, sizeof home) && chdir(test_path(&scratch, "")) == 0);
+    tenfold_status opened = tenfold_tensor_open(test_context(), "near.npy", NULL, &x);
+    EXPECT(chdir(home) == 0 && opened == TENFOLD_OK);
+    whole found = gathered(&scratch, x);
+    tenfold_tensor_free(x);
+    EXPECT(whole_distance(&found, &values) == 0);
 }

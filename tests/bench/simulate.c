@@ -126,7 +126,7 @@ int main(int argc, char **argv) {
     tenfold_context *context = NULL;
     require(!tenfold_context_create(MPI_COMM_WORLD, options, &context));
     tenfold_tensor *x = lend_tensor(&memory, context, argv[3], argv[4]);
-    if (strcmp(argv[1], "steady") == 0) steady_entries = box_size(&x->x.local.box);
+    if (strcmp(argv[1], "steady") == 0) steady_entries = box_size(&x->source.x.local.box);
     stopwatch watch = {.spent = context->team->spent};
     tenfold_context_set_progress(context, take_times, &watch);
     require(!tenfold_decompose(x, kind, options, NULL, NULL, NULL));

@@ -115,7 +115,9 @@ def test_every_format_in_pieces(rng, kind):
     assert distance(model_tensor("model.npz"), tensor) == pytest.approx(summary["relative_error"], rel=1e-9)
     assert summary["relative_error"] < 0.06
     # All is kept, so each entry is read once. A shared chunk is read twice, and a checksum takes a pass.
-    assert summary["passes"] == pytest.approx(tenfold("tucker", *words, *STREAM, "--dry-run", "--processes", 2)["passes"], abs=0.01)
+    assert summary["passes"] == pytest.approx(
+        tenfold("tucker", *words, *STREAM, "--dry-run", "--processes", 2)["passes"], abs=0.01
+    )
     assert summary["passes"] == 2 if kind == "npz" else 1 <= summary["passes"] < 1.4
 
 
@@ -132,6 +134,12 @@ def test_another_format_is_refused_with_the_command_that_cures_it(rng, kind):
     tenfold(*cure[1:])
     assert np.array_equal(np.load(cure[-1]), tensor)
     assert tenfold("cp", cure[-1], "--rank", 2, *STREAM)["storage"] == "stream"
+
+
+def test_a_deflated_npz_is_streamed_only_in_its_own_order(rng):
+    np.savez_compressed("x.npz", x=planted(rng))
+    assert tenfold("info", "x.npz", *STREAM, processes=2)["storage"] == "stream"
+    assert "tenfold convert x.npz" in complaint("info", "x.npz", "--n-rank", *STREAM)
 
 
 def test_a_damaged_npz_is_not_streamed(rng):

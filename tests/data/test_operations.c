@@ -151,6 +151,22 @@ TEST(gram_matrices_and_fingerprints_do_not_depend_on_the_storage) {
     }
 }
 
+/* As on a node whose cores do not divide evenly, or where only some processes are reading. */
+TEST(gram_matrices_are_right_where_the_processes_have_different_threads) {
+    SCOPED_POOL(scratch);
+    whole values = whole_random(&scratch, TENFOLD_FLOAT64, 3, (int64_t[]){89, 83, 97}, 1);
+    tensor x = tensor_of_whole(&scratch, &values, TENFOLD_FLOAT64, C_ORDER);
+    engine *cpu = &test_team()->cpu, usual = *cpu;
+    cpu->threads = 1 + test_team()->all.rank % 2;
+    for (int n = 0; n < 3; n++) {
+        unfolding u = unfolding_of(tensor_slabs(&x), n);
+        matrix gram;
+        EXPECT_OK(unfolding_gram(&scratch, &u, &gram));
+        EXPECT_BELOW(team_is_root(test_team()) ? fabs(sqrt(matrix_trace(gram)) / whole_norm(&values) - 1) : 0, 1e-12);
+    }
+    *cpu = usual;
+}
+
 /* The slabs differ in magnitude by far more than squares can hold. */
 TEST(a_streamed_survey_finds_the_same_in_any_units) {
     static const int exponents[][2] = {{0, 0}, {700, 0}, {0, 700}, {-700, -690}, {-700, 0}, {98, 98}, {-1060, -1050}};

@@ -17,8 +17,8 @@ static void count_entries(const slab *part, const whole *seen) {
     }
 }
 
-static bool cuts_only_between_chunks(const slab *part, const box *own, const int64_t *chunk) {
-    for (int n = 0; n < own->order; n++)
+static bool cuts_only_between_chunks(const slab *part, const box *own, int order, const int64_t *chunk) {
+    for (int n = 0; n < order; n++)
         if (part->place.extent[n] > 0 && part->place.start[n] != own->start[n] && part->place.start[n] % chunk[n])
             return false;
     return true;
@@ -50,7 +50,7 @@ TEST(the_slabs_cover_each_entry_once_and_follow_the_chunks) {
             for (int k = slab_grid_rest(&grid, i, rest) - 1; k >= 0; k--) left += box_size(&rest[k]);
             holds &= left == box_size(&own) - done;
             done += box_size(&part.place);
-            holds &= cuts_only_between_chunks(&part, &own, chunk);
+            holds &= cuts_only_between_chunks(&part, &own, order, chunk);
             for (int n = 0; n < order; n++)
                 holds &= part.place.extent[n] <= step[n] && part.x.local.box.extent[n] == part.place.extent[n];
         }
@@ -73,7 +73,7 @@ SERIAL_TEST(a_slab_stays_within_its_budget_and_keeps_chunks_and_modes_whole) {
         stream_budget budget = stream_budget_of(&of, room);
         box size = stream_slab_size(&of, budget, (pass_wishes){0});
         EXPECT(box_size(&size) <= budget.slab_entries && 32 * (double)budget.slab_entries + budget.spare_bytes <= room);
-        for (int n = 0; n < size.order; n++)
+        for (int n = 0; n < of.block.order; n++)
             EXPECT(size.extent[n] == of.block.extent[n] || (size.extent[n] > 0 && size.extent[n] % of.chunk[n] == 0));
         int mode = (int)test_choice(&state, size.order);
         size = stream_slab_size(&of, budget, (pass_wishes){.whole_modes = 1U << mode});

@@ -9,7 +9,7 @@
 tenfold_status origin_check(const origin *from, tenfold_status reading) {
     const char *path = from->file->file->path;
     const char *name = from->file->array->name;
-    file_stamp now = file_stamp_of(path);
+    file_stamp now = file_stamp_of(from->file->path);
     if (memcmp(&now, &from->stamp, sizeof now) != 0)
         return FAILED("%s: the file %s while it was being streamed", path,
                       now.bytes ? "changed" : "vanished or was emptied");

@@ -102,6 +102,8 @@ static tenfold_status survey_source(source *from) {
 static tenfold_status open_dataset(dataset *data, data_use use) {
     source *from = data->source;
     streamed_data *state = NULL;
+    const piece_reader *file = ((const origin *)from->state)->file;
+    if (file && use.makes_many_passes) TRY(source_check_streaming(file, NULL));
     TRY(POOL_NEW(data->memory, 1, &state));
     TRY(open_stream(data->memory, from, use, &state->stream));
     state->stream.conditions = true;

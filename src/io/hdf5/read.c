@@ -123,7 +123,7 @@ static tenfold_status open_pieces(pool *owner, const piece_reader *pieces, void 
     TRY(POOL_NEW(owner, 1, &dataset));
     dataset->pieces = pieces;
     *handle = dataset;
-    return open_source(owner, pieces->file->path, pieces->array->name, &dataset->from);
+    return open_source(owner, pieces->path, pieces->array->name, &dataset->from);
 }
 
 /* A thread-safe HDF5 prints errors by each thread's own setting. */

@@ -202,7 +202,7 @@ static tenfold_status read_mat5(const archive *file, int index, const block *wan
 
 /* Each process lists the file for itself. */
 static tenfold_status open_pieces(pool *owner, const piece_reader *pieces, void **handle) {
-    archive own = {.team = pieces->file->team, .path = pieces->file->path, .head = pieces->file->head};
+    archive own = {.team = pieces->file->team, .path = pieces->path, .head = pieces->file->head};
     reading *from = NULL;
     TRY(POOL_NEW(owner, 1, &from));
     *handle = from;
