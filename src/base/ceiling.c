@@ -44,10 +44,13 @@ void ceiling_make_room(double bytes) {
 tenfold_status ceiling_admit(int64_t bytes) {
     if (!present) return TENFOLD_OK;
     ceiling_make_room((double)bytes);
-    double wanted = in_use(present) + (double)bytes;
-    if (wanted <= present->most) return TENFOLD_OK;
-    return FAILED("out of memory: the next step needs %s more than this process may use; %s",
-                  bytes_text(wanted - present->most).text, present->advice);
+    double excess = 0;
+    /* The work's other threads may have taken the room that was just made. */
+    while ((excess = in_use(present) + (double)bytes - present->most) > 0)
+        if (!present->evict || !present->evict(present->cache))
+            return FAILED("out of memory: the next step needs %s more than this process may use; %s",
+                          bytes_text(excess).text, present->advice);
+    return TENFOLD_OK;
 }
 
 void ceiling_count(int64_t bytes) {

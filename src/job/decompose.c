@@ -116,7 +116,7 @@ static tenfold_status run_plan(pool *owner, dataset *data, const plan *job, cons
     tenfold_status status = solve_watched(r, w);
     if (status != RUN_STOPPED) TRY(status);
     r->team->work.poll = NULL;
-    if (run_leader(r)) TRY(fit_confirm(run_leader(r)));
+    TRY(run_confirm_leader(r));
     if (status == TENFOLD_OK) TRY(diagnose(r));
     TRY(watch_end(w));
     data_release_cache(data);

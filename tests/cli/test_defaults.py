@@ -159,8 +159,9 @@ def slow_spectrum(rng):
 @pytest.mark.parametrize(
     "job", ["cp --rank 70", "btd --blocks 20x20x20,20x20x20,20x20x20", "ll1 --blocks 20,20,20 --constraint nonneg"]
 )
-def test_a_search_that_is_stopped_gives_its_best_attempt(rng, job):
+@pytest.mark.parametrize("limit", [0.001, 0.3])
+def test_a_search_that_is_stopped_gives_its_best_attempt(rng, job, limit):
     tensor = slow_spectrum(rng)
-    summary = solve(tensor, job + " --time-limit 0.3", processes=2)
+    summary = solve(tensor, f"{job} --time-limit {limit}", processes=2)
     assert (summary["stop"], summary["iterations"]) == ("time_limit", 0) and summary["relative_error"] < 1
     assert summary["relative_error"] == pytest.approx(distance(model_tensor("m.npz"), tensor))

@@ -27,6 +27,24 @@ tenfold_status fit_confirm(fit *f) {
     return WITHOUT_POLLS(f->run->team, run_measure(f->run, &f->model, &f->error));
 }
 
+/* The squared error of s × model is a parabola through 1 at s = 0, so two measurements give its least. */
+static tenfold_status shrink_to_best_scale(fit *f) {
+    double halved = 0;
+    model_scale(&f->model, 0.5);
+    TRY(run_measure(f->run, &f->model, &halved));
+    double curvature = 2 * (1 - 2 * halved * halved + f->error * f->error);
+    double slope = f->error * f->error - 1 - curvature;
+    model_scale(&f->model, 2 * fmax(0, -slope / (2 * curvature)));
+    return run_measure(f->run, &f->model, &f->error);
+}
+
+tenfold_status run_confirm_leader(run *r) {
+    fit *leader = run_leader(r);
+    if (!leader) return TENFOLD_OK;
+    TRY(fit_confirm(leader));
+    return leader == r->draft && leader->error > 1 ? shrink_to_best_scale(leader) : TENFOLD_OK;
+}
+
 tenfold_status fit_estimate(fit *f, overlap sums) {
     const dataset *data = f->run->data;
     double unit = data->norm * data->norm;

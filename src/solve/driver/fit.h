@@ -78,3 +78,6 @@ MUST_CHECK tenfold_status fit_measure(fit *f);
 MUST_CHECK tenfold_status run_measure(const run *r, const model *m, double *error);
 /* Makes sure of all the digits of the error that are shown. It is never stopped. */
 MUST_CHECK tenfold_status fit_confirm(fit *f);
+/* The same for the leader of a run that is over. A draft that is worse than no model, as one may be that was only just
+ * forced into its constraints, is scaled down to where it fits best. */
+MUST_CHECK tenfold_status run_confirm_leader(run *r);
