@@ -21,7 +21,7 @@ LEFT_OUT := $(if $(HDF5_PACKAGE),,src/io/hdf5/%) $(if $(MATIO_PACKAGE),,src/io/m
 PACKAGES := $(MPI_PACKAGE) $(LINALG_PACKAGES) libzip jansson $(HDF5_PACKAGE) $(if $(MATIO_PACKAGE),$(MATIO_PACKAGE) zlib)
 ifeq ($(filter clean dist uninstall,$(MAKECMDGOALS)),)
 UNKNOWN := $(strip $(foreach package,$(PACKAGES) popt,$(if $(call first_found,$(package)),,$(package))))
-$(if $(UNKNOWN),$(error pkg-config does not find $(UNKNOWN); see docs/cluster.md, or run scripts/bootstrap demo))
+$(if $(UNKNOWN),$(error pkg-config does not find $(UNKNOWN); see docs/building.md, or run scripts/bootstrap demo))
 endif
 
 VERSION := $(shell sed -n 's/^.define TENFOLD_VERSION "\(.*\)"/\1/p' include/tenfold.h)
