@@ -3,7 +3,7 @@
 
 #include "job/cost/solvers.h"
 #include "solve/btd/attempts.h"
-#include "solve/constraints/factor_problem.h"
+#include "solve/constraints/smooth.h"
 #include "solve/cp/route.h"
 #include "solve/optimise/optimisers.h"
 #include "solve/tucker/hosvd.h"

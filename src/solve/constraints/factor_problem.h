@@ -20,9 +20,6 @@ typedef struct factor_problem {
 /* Goes from `b`, which may be any finite start, to the minimum. Where that is not unique, it stays near the start. */
 MUST_CHECK tenfold_status factor_solve_constrained(const factor *b, const factor_problem *problem);
 
-/* What a smooth factor of that size takes on the process that solves for it. */
-double smooth_workspace_bytes(tenfold_dtype type, int64_t length, int64_t columns);
-
 /* The weight of a pull towards the start, relative to V's diagonal. It makes a singular V definite and keeps the
  * rounding errors of M from growing in its null space, and it does not move the point where iterations settle. */
 double damping_for(double precision);
