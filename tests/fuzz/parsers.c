@@ -43,7 +43,9 @@ static tenfold_status read_as(format_open *expected, const char *path, const fil
     SCOPED_POOL(scratch);
     format_open *reader = NULL;
     archive file;
-    if (!alone.solo) alone = (team){group_alone(&alone), group_alone(&alone), &alone, {.threads = 1}, &spent};
+    if (!alone.solo)
+        alone = (team){group_alone(&alone), group_alone(&alone), &alone,
+                       {.threads = 1},      .least_threads = 1,  .spent = &spent};
     TRY(format_find_reader(head, NULL, &reader));
     if (reader != expected) return TENFOLD_OK;
     TRY(archive_open(&scratch, &alone, path, NULL, &file));
