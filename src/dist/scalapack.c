@@ -83,11 +83,13 @@ static tenfold_status allocate_workspace(pool *owner, const problem *p, workspac
     double numbers[2] = {0};
     double reals = 0;
     int integers = 0;
+    /* They ask for up to three times a process's entries, in a sum that can wrap round. */
+    bool may_wrap = 3.0 * p->rows.count * p->columns.count > INT_MAX;
     call_solver(p, &(workspace){{-1, -1, -1}, numbers, &reals, &integers});
     double asked[] = {numbers[0], reals, integers};
     for (int i = 0; i < COUNT_OF(asked); i++) {
         double length = 2 * asked[i] + (4.0 * p->rows.tile + p->n) * p->rows.tile;
-        if (asked[i] < 0 || length > INT_MAX)
+        if (may_wrap || asked[i] < 0 || length > INT_MAX)
             return FAILED("an eigenproblem of size %d exceeds ScaLAPACK's 32-bit indices; use more processes", p->n);
         w->lengths[i] = (int)length;
     }

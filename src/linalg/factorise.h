@@ -1,9 +1,9 @@
 /* Factorisations of wide matrices, by LAPACK. Inputs are left as they are, and results are new.
  *
- * Rounding can change these results wholesale, so one process computes them and shares them with the others. */
+ * The same input and kernels give the same bits. But rounding can change these results wholesale. */
 #pragma once
 
-#include "linalg/matrix.h"
+#include "linalg/lapack.h"
 
 /* The `count` largest eigenvalues of a Hermitian matrix, descending, with their vectors as columns. Reads the upper
  * triangle. */
@@ -21,6 +21,14 @@ MUST_CHECK tenfold_status matrix_svd(pool *owner, matrix a, matrix *u, double **
 /* The values of a square matrix, which is overwritten to save memory, and unless `u` is NULL its left vectors. */
 MUST_CHECK tenfold_status matrix_svd_in_place(pool *owner, matrix square, double *values, matrix *u);
 
+/* The numbers in the workspace of the fast SVD. LAPACK counts them in an int, so beyond INT_MAX the two above take a
+ * slower way. These two do so beyond `limit`. */
+int64_t svd_workspace(tenfold_dtype type, int64_t rows, int64_t columns);
+MUST_CHECK tenfold_status matrix_svd_within(int64_t limit, pool *owner, matrix a, matrix *u, double **values,
+                                            matrix *v_adjoint);
+MUST_CHECK tenfold_status matrix_svd_in_place_within(int64_t limit, pool *owner, matrix square, double *values,
+                                                     matrix *u);
+
 /* Of a matrix of any type, whose precision says which values count as zero. */
 MUST_CHECK tenfold_status matrix_pseudo_inverse(pool *owner, matrix a, matrix *inverse);
 
@@ -28,6 +36,3 @@ MUST_CHECK tenfold_status matrix_pseudo_inverse(pool *owner, matrix a, matrix *i
  * eigenvalues where it is near singular. `precision` is the relative accuracy of the right-hand sides it will meet.
  * Multiplying by the two roots in turn loses fewer digits than multiplying by V†. */
 MUST_CHECK tenfold_status matrix_inverse_root(matrix semidefinite, double precision, matrix root);
-
-/* Turns LAPACK's `info` into a status. */
-MUST_CHECK tenfold_status lapack_status(const char *job, int info);

@@ -1,24 +1,32 @@
 #include "linalg/pencil.h"
 
 #include <float.h>
-#include <lapacke.h>
 #include <math.h>
 
+#include "kernels/blas_library.h"
 #include "linalg/factorise.h"
 
-/* Overwrites a and b. `parts` has room for three real numbers for each eigenvalue. */
-static int qz(matrix a, matrix b, double *parts, const pencil_spectrum *found) {
-    int n = (int)a.rows;
-    if (dtype_is_complex(a.type))
-        return LAPACKE_zggev(LAPACK_ROW_MAJOR, 'V', 'V', n, a.data, n, b.data, n, found->alphas, found->betas,
-                             found->left.data, n, found->right.data, n);
-    double *imaginary = parts + n;
+/* All four matrices are transposed, which is LAPACK's own order. */
+typedef struct pencil {
+    matrix a, b; /* overwritten */
+    pencil_spectrum found;
+    double *parts; /* three real numbers for each eigenvalue */
+} pencil;
+
+static int qz(const void *arguments, lapack_workspace w) {
+    const pencil *p = arguments;
+    int n = (int)p->a.rows;
+    if (dtype_is_complex(p->a.type))
+        return LAPACKE_zggev_work(LAPACK_COL_MAJOR, 'V', 'V', n, p->a.data, n, p->b.data, n, p->found.alphas,
+                                  p->found.betas, p->found.left.data, n, p->found.right.data, n, w.numbers,
+                                  w.number_count, w.reals);
+    double *imaginary = p->parts + n;
     double *betas = imaginary + n;
-    int info = LAPACKE_dggev(LAPACK_ROW_MAJOR, 'V', 'V', n, a.data, n, b.data, n, parts, imaginary, betas,
-                             found->left.data, n, found->right.data, n);
+    int info = LAPACKE_dggev_work(LAPACK_COL_MAJOR, 'V', 'V', n, p->a.data, n, p->b.data, n, p->parts, imaginary, betas,
+                                  p->found.left.data, n, p->found.right.data, n, w.numbers, w.number_count);
     for (int j = 0; j < n; j++) {
-        found->alphas[j] = CMPLX(parts[j], imaginary[j]);
-        found->betas[j] = betas[j];
+        p->found.alphas[j] = CMPLX(p->parts[j], imaginary[j]);
+        p->found.betas[j] = betas[j];
     }
     return info;
 }
@@ -26,15 +34,21 @@ static int qz(matrix a, matrix b, double *parts, const pencil_spectrum *found) {
 tenfold_status pencil_eigen(pool *owner, matrix a, matrix b, pencil_spectrum *result) {
     SCOPED_POOL(scratch);
     int64_t n = a.rows;
-    double *parts = NULL;
-    TRY(POOL_NEW(owner, n, &result->alphas));
-    TRY(POOL_NEW(owner, n, &result->betas));
-    TRY(matrix_create(owner, a.type, n, n, &result->left));
-    TRY(matrix_create(owner, a.type, n, n, &result->right));
-    TRY(matrix_clone(&scratch, a, &a));
-    TRY(matrix_clone(&scratch, b, &b));
-    TRY(POOL_NEW(&scratch, 3 * n, &parts));
-    return lapack_status("a generalised eigenproblem", qz(a, b, parts, result));
+    pencil p = {0};
+    lapack_call call = {"a generalised eigenproblem", qz, &p, a.type, .reals = 8 * n};
+    TRY(lapack_check_input(call.job, a));
+    TRY(lapack_check_input(call.job, b));
+    TRY(POOL_NEW(owner, n, &p.found.alphas));
+    TRY(POOL_NEW(owner, n, &p.found.betas));
+    TRY(matrix_create(&scratch, a.type, n, n, &p.found.left));
+    TRY(matrix_create(&scratch, a.type, n, n, &p.found.right));
+    TRY(matrix_convert(&scratch, a, TRANSPOSED, a.type, &p.a));
+    TRY(matrix_convert(&scratch, b, TRANSPOSED, b.type, &p.b));
+    TRY(POOL_NEW(&scratch, 3 * n, &p.parts));
+    TRY(lapack_run(call));
+    *result = p.found;
+    TRY(matrix_convert(owner, p.found.left, TRANSPOSED, a.type, &result->left));
+    return matrix_convert(owner, p.found.right, TRANSPOSED, a.type, &result->right);
 }
 
 /* A unit diagonal keeps the weak directions of b from being taken for its null space. */

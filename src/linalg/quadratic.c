@@ -2,12 +2,11 @@
  * does not grow with H's condition. */
 #include "linalg/quadratic.h"
 
-#include <cblas.h>
-#include <lapacke.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/sizes.h"
+#include "kernels/blas_library.h"
 
 enum { MOST_ROUNDS = 15, MOST_HALVINGS = 30 };
 
