@@ -1,5 +1,6 @@
 # `make` builds the libraries and the program in build/. Settings go on the command line or in config.mk.
--include config.mk
+CONFIG ?= config.mk
+-include $(CONFIG)
 
 PREFIX ?= /usr/local
 BUILD ?= build
@@ -8,29 +9,27 @@ OBJCOPY ?= objcopy
 PKG_CONFIG ?= pkg-config
 PYTHON ?= /usr/bin/python3
 
-# pkg-config's names, which are Debian's.
-MPI_PACKAGE ?= ompi-c
-LINALG_PACKAGES ?= scalapack-openmpi lapacke openblas
-# These two are used where they are found. `make HDF5_PACKAGE= MATIO_PACKAGE=` leaves them out.
-first_found = $(firstword $(foreach package,$(1),$(shell $(PKG_CONFIG) --exists $(package) && echo $(package))))
-HDF5_PACKAGE ?= $(call first_found,hdf5-openmpi hdf5)
-MATIO_PACKAGE ?= $(call first_found,matio)
-FORMAT_FLAGS := $(if $(HDF5_PACKAGE),-DHAVE_HDF5) $(if $(MATIO_PACKAGE),-DHAVE_MATIO)
-LEFT_OUT := $(if $(HDF5_PACKAGE),,src/io/hdf5/%) $(if $(MATIO_PACKAGE),,src/io/matio/%)
-# HDF5 comes before matio, which names a serial one.
-PACKAGES := $(MPI_PACKAGE) $(LINALG_PACKAGES) libzip jansson $(HDF5_PACKAGE) $(if $(MATIO_PACKAGE),$(MATIO_PACKAGE) zlib)
-ifeq ($(filter clean dist uninstall,$(MAKECMDGOALS)),)
-UNKNOWN := $(strip $(foreach package,$(PACKAGES) popt,$(if $(call first_found,$(package)),,$(package))))
-$(if $(UNKNOWN),$(error pkg-config does not find $(UNKNOWN); see docs/building.md, or run scripts/bootstrap demo))
+for_shell = '$(subst ','\'',$(1))'
+if_set = $(if $(filter undefined,$(origin $(1))),,$(1)=$(call for_shell,$($(1))))
+
+# The four settings that name pkg-config's packages have no default here: what is not set is looked for.
+FINDER_SETTINGS := $(foreach name,CC CPPFLAGS LDFLAGS LDLIBS PKG_CONFIG,$(name)=$(call for_shell,$($(name)))) \
+    $(foreach name,MPI_PACKAGE LINALG_PACKAGES HDF5_PACKAGE MATIO_PACKAGE,$(call if_set,$(name)))
+ifneq ($(filter-out clean dist uninstall test-ports,$(or $(MAKECMDGOALS),all)),)
+$(if $(shell $(FINDER_SETTINGS) scripts/find-libraries $(BUILD)/libraries.mk && echo found),,$(error a library is amiss))
+include $(BUILD)/libraries.mk
 endif
+FEATURES := $(if $(WITH_HDF5),-DHAVE_HDF5) $(if $(WITH_MATIO),-DHAVE_MATIO) $(if $(WITH_SCALAPACK),,-DWITHOUT_SCALAPACK)
+LEFT_OUT := $(if $(WITH_HDF5),,src/io/hdf5/%) $(if $(WITH_MATIO),,src/io/matio/%)
 
 VERSION := $(shell sed -n 's/^.define TENFOLD_VERSION "\(.*\)"/\1/p' include/tenfold.h)
 SONAME := libtenfold.so.$(firstword $(subst ., ,$(VERSION)))
 
 WARNINGS := -Wall -Wextra -Wconversion -Wvla -Wstrict-prototypes -Wmissing-prototypes
-PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) popt))
-PACKAGE_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm
-LANGUAGE := -std=c11 -D_GNU_SOURCE -fopenmp -Iinclude -Isrc $(FORMAT_FLAGS) $(PACKAGE_CFLAGS) $(CPPFLAGS)
+PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(FOUND_CFLAGS))
+LIBRARY_RPATHS ?= $(FOUND_RPATHS)
+PACKAGE_LIBS := $(FOUND_LIBS) -lm $(LIBRARY_RPATHS)
+LANGUAGE := -std=c11 -D_GNU_SOURCE -fopenmp -Iinclude -Isrc $(FEATURES) $(PACKAGE_CFLAGS) $(CPPFLAGS)
 ifdef SANITIZE
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 endif
@@ -43,7 +42,7 @@ ISAS := baseline $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),avx2 avx512)
 ISA_FLAGS_avx2 := -mavx2 -mfma
 ISA_FLAGS_avx512 := -mavx512f -mavx512dq -mavx512vl -mfma
 # Complex products need not recover infinities, since tensors that hold one are refused.
-TYPED_FLAGS := -ffp-contract=fast -fcx-limited-range -ftree-vectorize
+TYPED_FLAGS := -ffp-contract=fast $(LIMITED_RANGE) -ftree-vectorize
 
 SOURCES := $(filter-out $(LEFT_OUT),$(sort $(shell find src -name '*.c')))
 TYPED_SOURCES := $(foreach file,$(SOURCES),$(if $(findstring /typed/,$(file)),$(file)))
@@ -59,20 +58,25 @@ CLI_OBJECTS := $(CLI_SOURCES:%.c=$(BUILD)/%.o)
 .PHONY: all clean
 all: $(BUILD)/tenfold $(BUILD)/libtenfold.a $(BUILD)/libtenfold.so
 
-$(BUILD)/%.o: %.c
+# Every object depends on this record, which is rewritten when the compiler, a flag or a library changes.
+RECORD := $(BUILD)/flags
+RECORDED := $(strip $(COMPILER_VERSION) $(COMPILE) $(TYPED_FLAGS) $(foreach isa,$(ISAS),$(ISA_FLAGS_$(isa))) \
+    $(LINK) $(PACKAGE_LIBS) $(POPT_LIBS) $(LDLIBS) $(MPI_LIBRARY))
+ifneq ($(RECORDED),$(strip $(file <$(RECORD))))
+.PHONY: $(RECORD)
+endif
+$(RECORD):
+	@mkdir -p $(@D)
+	@printf '%s\n' $(call for_shell,$(RECORDED)) >$@
+	@echo $(call for_shell,Building $(BUILD) with $(strip $(MPI_LIBRARY) $(WITH_LINALG) $(WITH_HDF5) $(WITH_MATIO)))$(if \
+	    $(WITH_SCALAPACK),,'; no ScaLAPACK')$(if $(WITH_HDF5),,'; no HDF5')$(if $(WITH_MATIO),,'; no matio')
+
+$(BUILD)/%.o: %.c $(RECORD)
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 
-# Its name changes with the formats, so that a library that comes or goes is noticed.
-FORMAT_STAMP := $(BUILD)/formats$(subst $() ,,$(FORMAT_FLAGS)).stamp
-$(BUILD)/src/io/formats.o: $(FORMAT_STAMP)
-$(FORMAT_STAMP):
-	@mkdir -p $(@D)
-	@$(RM) $(BUILD)/formats*.stamp
-	@touch $@
-
 define variant_rule # suffix, flags
-$$(BUILD)/%.$(1).o: %.c
+$$(BUILD)/%.$(1).o: %.c $$(RECORD)
 	@mkdir -p $$(@D)
 	$$(COMPILE) $$(TYPED_FLAGS) $(2) -c $$< -o $$@
 endef
@@ -91,7 +95,7 @@ $(BUILD)/libtenfold.so: $(LIBRARY_OBJECTS)
 	ln -sf libtenfold.so $(BUILD)/$(SONAME)
 
 $(BUILD)/tenfold: $(CLI_OBJECTS) $(BUILD)/libtenfold.a
-	$(LINK) $^ $(PACKAGE_LIBS) $(shell $(PKG_CONFIG) --libs popt) $(LDLIBS) -o $@
+	$(LINK) $^ $(PACKAGE_LIBS) $(POPT_LIBS) $(LDLIBS) -o $@
 
 clean:
 	$(RM) -r $(BUILD)

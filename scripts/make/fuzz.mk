@@ -6,14 +6,12 @@ FUZZ_CC ?= clang
 FUZZ := $(BUILD)/fuzz
 FUZZ_TARGETS := fuzz-npy fuzz-npz fuzz-text fuzz-mat
 FUZZ_FLAGS := -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
-# glibc defines CMPLX for GCC alone.
-CLANG_CMPLX := '-DCMPLX(x,y)=__builtin_complex((double)(x),(double)(y))'
 FUZZ_SOURCES := $(filter src/io/% src/base/text.c,$(PLAIN_SOURCES))
 FUZZ_OBJECTS := $(patsubst %.c,$(FUZZ)/%.o,$(FUZZ_SOURCES) tests/fuzz/parsers.c)
 
-$(FUZZ_OBJECTS): $(FUZZ)/%.o: %.c
+$(FUZZ_OBJECTS): $(FUZZ)/%.o: %.c $(RECORD)
 	@mkdir -p $(@D)
-	$(FUZZ_CC) $(filter-out -fopenmp,$(LANGUAGE)) $(FUZZ_FLAGS) $(CLANG_CMPLX) -MMD -MP -c $< -o $@
+	$(FUZZ_CC) $(filter-out -fopenmp,$(LANGUAGE)) $(FUZZ_FLAGS) -MMD -MP -c $< -o $@
 
 # The other layers are linked as GCC built them.
 $(FUZZ)/parsers: $(FUZZ_OBJECTS) $(filter-out $(FUZZ_SOURCES:%.c=$(BUILD)/%.o),$(LIBRARY_OBJECTS))

@@ -9,7 +9,6 @@ RPATH_FLAGS ?= $(if $(filter /usr /usr/,$(PREFIX)),,-Wl,-rpath,$${libdir})
 
 space := $(subst ,, )
 hash := \#
-for_shell = '$(subst ','\'',$(1))'
 for_pkg_config = $(subst $(hash),\$(hash),$(subst ",\",$(subst ',\',$(subst $(space),\$(space),$(1)))))
 # A relative folder would mean nothing in tenfold.pc, and an unexpanded ~ would become a folder of that name.
 staged = $(if $(filter /%,$(firstword $(1))),$(call for_shell,$(DESTDIR)$(1)),$(error \
@@ -27,12 +26,13 @@ all: $(BUILD)/tenfold.1 $(BUILD)/completion.bash
 
 $(BUILD)/describe-program: $(BUILD)/scripts/install/describe_program.o $(filter-out %/main.o,$(CLI_OBJECTS)) \
         $(LIBRARY_OBJECTS)
-	$(LINK) $^ $(PACKAGE_LIBS) $(shell $(PKG_CONFIG) --libs popt) $(LDLIBS) -o $@
+	$(LINK) $^ $(PACKAGE_LIBS) $(POPT_LIBS) $(LDLIBS) -o $@
 
 $(BUILD)/tenfold.1 $(BUILD)/completion.bash: $(BUILD)/%: scripts/install/%.in $(BUILD)/describe-program
 	$(BUILD)/describe-program < $< > $@.part
 	mv $@.part $@
 
+# MPI's flags are spelled out, since a wrapper has no package, and a package's name may find another MPI later.
 # The definitions keep mpi.h from asking a C++ program for the library of the C++ bindings, which MPI-3 removed.
 PKG_CONFIG_LINES = \
     $(call for_shell,prefix=$(call for_pkg_config,$(PREFIX))) \
@@ -42,9 +42,8 @@ PKG_CONFIG_LINES = \
     'Name: tenfold' \
     'Description: CP, Tucker and block-term decompositions of dense tensors across MPI processes' \
     'Version: $(VERSION)' \
-    'Requires: $(MPI_PACKAGE)' \
-    'Cflags: -I$${includedir} -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX' \
-    $(call for_shell,Libs: -L$${libdir} $(RPATH_FLAGS) -ltenfold) \
+    $(call for_shell,Cflags: -I$${includedir} $(MPI_CFLAGS) -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX) \
+    $(call for_shell,Libs: -L$${libdir} $(RPATH_FLAGS) -ltenfold $(MPI_LIBS)) \
     $(call for_shell,Libs.private: -fopenmp $(LDFLAGS) $(PACKAGE_LIBS) $(LDLIBS))
 
 .PHONY: install uninstall dist test-install

@@ -9,9 +9,8 @@ SHELL_FILES = $(call with_first_line,bash)
 PYTHON_FILES = $(sort $(filter %.py,$(FILES)) $(call with_first_line,python))
 PYTHON_SOURCES = $(filter-out tests/%,$(PYTHON_FILES))
 
-# One type and one instruction set stand for all in the files that are compiled for each. Clang needs telling what
-# CMPLX is, since glibc defines it for GCC alone.
-TIDY_FLAGS = $(LANGUAGE) -Itests -DSCALAR_complex64 -DISA_baseline '-DCMPLX(x,y)=__builtin_complex((double)(x),(double)(y))'
+# One type and one instruction set stand for all in the files that are compiled for each.
+TIDY_FLAGS = $(LANGUAGE) $(MPI_CFLAGS) -Itests -DSCALAR_complex64 -DISA_baseline
 # The analyser's usual budget of states for each function would take most of the time that CI has.
 TIDY_FLAGS += -Xclang -analyzer-config -Xclang max-nodes=20000
 

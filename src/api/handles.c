@@ -6,7 +6,7 @@
 #include "base/text.h"
 
 call call_begin(tenfold_context *context) {
-    return (call){.context = context, .team = context->team, .blas_threads = blas_set_threads(1)};
+    return (call){.context = context, .team = context->team, .blas_threads = blas_hold_threads()};
 }
 
 results results_cleared(results wanted) {
@@ -20,7 +20,7 @@ tenfold_status call_end(call *c, tenfold_status status, results wanted) {
     if (status == TENFOLD_OK && c->report)
         status = json_to_text(&c->report->memory, c->report->summary, &c->report->text);
     status = team_conclude(c->team, status);
-    blas_set_threads(c->blas_threads);
+    blas_restore_threads(c->blas_threads);
     bool done = status == TENFOLD_OK;
     if (done && wanted.tensor) *wanted.tensor = c->tensor;
     if (done && wanted.model) *wanted.model = c->model;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "job/watch.h"
+#include "kernels/blas_threads.h"
 
 struct tenfold_context {
     pool memory;
@@ -40,7 +41,7 @@ typedef struct call {
     tenfold_tensor *tensor;
     tenfold_model *model;
     tenfold_report *report;
-    int blas_threads;
+    blas_threads blas_threads;
 } call;
 
 /* Where the caller wants the handles; NULL where it does not. */

@@ -4,6 +4,16 @@
 
 #include "api/handles.h"
 
+/* Jansson has this lookup only from version 2.14. */
+static const json_t *member(const json_t *object, const char *name, size_t length) {
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach((json_t *)object, key, value) {
+        if (strncmp(key, name, length) == 0 && key[length] == '\0') return value;
+    }
+    return NULL;
+}
+
 static const json_t *follow(const tenfold_report *report, const char *path) {
     const json_t *value = report && path ? report->summary : NULL;
     while (value) {
@@ -11,7 +21,7 @@ static const json_t *follow(const tenfold_report *report, const char *path) {
         char *end = NULL;
         size_t index = strtoul(path, &end, 10);
         bool is_index = json_is_array(value) && length > 0 && end == path + length;
-        value = is_index ? json_array_get(value, index) : json_object_getn(value, path, length);
+        value = is_index ? json_array_get(value, index) : member(value, path, length);
         if (!path[length]) break;
         path += length + 1;
     }

@@ -57,7 +57,7 @@ void limits_add(memory_limits *limits, limit_kind kind, uint64_t holder, double 
         limits->each[limits->count++] = (memory_limit){kind, holder, fmax(room, 0)};
 }
 
-static void add_ulimit(memory_limits *limits, const char *root, int resource, const char *usage, int threads) {
+static void add_ulimit(memory_limits *limits, const char *root, unsigned resource, const char *usage, int threads) {
     struct rlimit limit;
     if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return;
     double used = 1024 * number_in(root, "proc/self/status", usage, 0) + threads * mapped_by_a_thread;

@@ -1,6 +1,8 @@
 /* The one table of options, which drives validation, the command line and the help. */
 #pragma once
 
+#include <stddef.h>
+
 #include "tenfold.h"
 
 typedef enum option_type {

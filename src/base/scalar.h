@@ -1,11 +1,16 @@
 /* The four scalar types, as the tags that matrices and tensors carry. */
 #pragma once
 
+#include <complex.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include "tenfold.h"
+
+#ifndef CMPLX /* glibc defines it for GCC alone */
+#define CMPLX(real, imaginary) __builtin_complex((double)(real), (double)(imaginary))
+#endif
 
 enum { DTYPE_COUNT = 4 };
 

@@ -4,6 +4,8 @@
  * says how the other processes learn of it. An outcome that a caller can recover from is a result, not a status. */
 #pragma once
 
+#include <stddef.h>
+
 #include "tenfold.h"
 
 enum { MESSAGE_CAPACITY = 2048 };

@@ -30,6 +30,9 @@ static tenfold_status reduce(const group *within, int to, MPI_Op op, bool is_sin
     double began = clock_seconds();
     MPI_Datatype real = is_single ? MPI_FLOAT : MPI_DOUBLE;
     int64_t bytes = is_single ? sizeof(float) : sizeof(double);
+#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION < 40200000
+    if (to > 0) to = TO_ALL; /* before 4.2, MPICH crashes in a reduction in place to any root but 0 */
+#endif
     for (int64_t done = 0; done < count; done += PIECE_BYTES / bytes) {
         void *piece = (char *)values + done * bytes;
         int length = (int)min64(count - done, PIECE_BYTES / bytes);

@@ -1,4 +1,4 @@
-/* The one use of ScaLAPACK. A build that defines WITHOUT_SCALAPACK leaves it out. */
+/* The one use of ScaLAPACK. A build that does not find it defines WITHOUT_SCALAPACK, which leaves it out. */
 #pragma once
 
 #include "dist/team.h"

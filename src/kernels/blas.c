@@ -1,16 +1,7 @@
 #include "kernels/blas.h"
 
-#include <cblas.h>
-
 #include "base/sizes.h"
-
-int blas_set_threads(int count) {
-    /* An OpenMP build would change the whole program's thread count, and stays serial in a parallel region anyway. */
-    if (openblas_get_parallel() != OPENBLAS_THREAD) return count;
-    int before = openblas_get_num_threads();
-    if (before != count) openblas_set_num_threads(count);
-    return before;
-}
+#include "kernels/blas_library.h"
 
 static enum CBLAS_TRANSPOSE blas_op(tenfold_dtype type, transpose op) {
     if (op == PLAIN) return CblasNoTrans;

@@ -1,14 +1,9 @@
-/* Matrix products by OpenBLAS, for all four types. Matrices are row-major, and every size and stride must fit an int.
- */
+/* Matrix products by BLAS, for all four types. Matrices are row-major, and every size and stride must fit an int. */
 #pragma once
 
 #include "base/scalar.h"
 
 typedef enum transpose { PLAIN, TRANSPOSED, ADJOINT } transpose;
-
-/* Returns the count before. The cores belong to the processes and their OpenMP threads, so each public call sets 1 and
- * then restores the caller's count. */
-int blas_set_threads(int count);
 
 /* C = alpha op(A) op(B) + beta C, where C is m × n and op(A) is m × k. */
 void blas_gemm(tenfold_dtype type, enum transpose a_op, enum transpose b_op, int64_t m, int64_t n, int64_t k,

@@ -11,6 +11,7 @@
 #include "base/pool.h"
 #include "base/sizes.h"
 #include "kernels/blas.h"
+#include "kernels/blas_threads.h"
 #include "kernels/contract.h"
 
 enum { REPEATS = 5, X_BYTES = 512 << 20, THIN_BYTES = 32 << 20, OUT_BYTES = 256 << 20, READ_BYTES = 256 << 20 };
@@ -226,7 +227,7 @@ int main(int argc, char **argv) {
     int provided = 0, rank = 0;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    blas_set_threads(1); /* the threads are those of run_blas */
+    blas_hold_threads(); /* the threads are those of run_blas */
     SCOPED_POOL(memory);
     bench self = {.cpu.threads = argc > 1 ? (int)max64(1, strtol(argv[1], NULL, 10)) : 1, .prints = rank == 0};
     require(kernel_find(getenv("TENFOLD_KERNEL"), &self.cpu.kernel));

@@ -13,7 +13,7 @@ ENDLESS = ["--max-iters", 10**9, "--checkpoint", "state.npz", "--time-limit", 10
 
 def launch_line(processes, script, words):
     """Each process runs `script`, with its number in $rank and the program's command line in "$@"."""
-    shell = ["sh", "-c", f"rank=$OMPI_COMM_WORLD_RANK; {script}", "sh"]
+    shell = ["sh", "-c", f"rank=${{OMPI_COMM_WORLD_RANK-$PMI_RANK}}; {script}", "sh"]
     return [str(word) for word in (ROOT / "scripts/launch", processes, *shell, TENFOLD, *words)]
 
 

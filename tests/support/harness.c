@@ -1,6 +1,7 @@
 #include "support/harness.h"
 
 #include <mpi.h>
+#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,7 +9,7 @@
 #include <sanitizer/lsan_interface.h>
 #endif
 
-#include "kernels/blas.h"
+#include "kernels/blas_threads.h"
 
 enum { MOST_TESTS = 2048, NAME_CAPACITY = 128 };
 
@@ -58,7 +59,8 @@ int main(int argc, char **argv) {
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &processes);
-    blas_set_threads(1);
+    int threads = blas_hold_threads().openmp;
+    omp_set_num_threads(threads); /* which a new team's share of the cores heeds */
     SRunner *runner = create_runner(processes);
     srunner_set_fork_status(runner, CK_NOFORK); /* MPI does not survive a fork */
     srunner_run_all(runner, rank == 0 ? CK_ENV : CK_SILENT);

@@ -71,11 +71,23 @@ static bool is_single(hid_t type) {
     return H5Tget_class(type) == H5T_FLOAT && H5Tget_size(type) == sizeof(float);
 }
 
+#if H5_VERSION_GE(2, 0, 0)
+static tenfold_status match_native_complex(pool *owner, hid_t stored, tenfold_dtype *type, hid_t *in_memory) {
+    hid_t part = -1;
+    TRY(hdf5_own(owner, H5Tget_super(stored), &part));
+    *type = dtype_of(true, is_single(part));
+    return hdf5_own(owner, H5Tcomplex_create(is_single(part) ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE), in_memory);
+}
+#endif
+
 tenfold_status hdf5_match_type(pool *owner, hid_t stored, tenfold_dtype *type, hid_t *in_memory) {
     static const char *const complex_names[][2] = {{"r", "i"}, {"real", "imag"}, {"re", "im"}, {"Re", "Im"}};
     *type = dtype_of(false, is_single(stored));
     *in_memory = -1;
     if (is_number(stored)) return hdf5_type_of(owner, *type, complex_names[0], in_memory);
+#if H5_VERSION_GE(2, 0, 0)
+    if (H5Tget_class(stored) == H5T_COMPLEX) return match_native_complex(owner, stored, type, in_memory);
+#endif
     if (H5Tget_class(stored) != H5T_COMPOUND || H5Tget_nmembers(stored) != 2) return TENFOLD_OK;
     hid_t parts[2];
     for (unsigned i = 0; i < 2; i++) TRY(hdf5_own(owner, H5Tget_member_type(stored, i), &parts[i]));

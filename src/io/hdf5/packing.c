@@ -24,7 +24,7 @@ static tenfold_status read_default_fill(hid_t file, hid_t dataset, hid_t stored,
     hid_t creation = -1;
     H5D_fill_value_t kind = H5D_FILL_VALUE_UNDEFINED;
     bool is_netcdf = H5Aexists(file, "_NCProperties") > 0 || H5Aexists(dataset, "_Netcdf4Coordinates") > 0;
-    if (!is_netcdf || H5Tget_size(stored) == 1 || H5Tget_class(stored) == H5T_COMPOUND) return TENFOLD_OK;
+    if (!is_netcdf || H5Tget_size(stored) == 1) return TENFOLD_OK;
     TRY(hdf5_own(&scratch, H5Dget_create_plist(dataset), &creation));
     TRY(hdf5_check(H5Pfill_value_defined(creation, &kind)));
     if (kind != H5D_FILL_VALUE_USER_DEFINED) return TENFOLD_OK;
@@ -39,7 +39,7 @@ tenfold_status packing_read(hid_t file, hid_t dataset, tenfold_dtype type, packi
     *result = (packing){.scale = 1};
     TRY(hdf5_own(&scratch, H5Dget_type(dataset), &stored));
     TRY(read_numbers(dataset, "_FillValue", 1, result->marks, &result->mark_count));
-    if (result->mark_count == 0) TRY(read_default_fill(file, dataset, stored, result));
+    if (result->mark_count == 0 && !dtype_is_complex(type)) TRY(read_default_fill(file, dataset, stored, result));
     TRY(read_numbers(dataset, "missing_value", MOST_MARKS - 1, result->marks + result->mark_count,
                      &result->mark_count));
     TRY(read_numbers(dataset, "scale_factor", 1, &result->scale, &unused));

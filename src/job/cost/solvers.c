@@ -199,7 +199,7 @@ static cost block_terms_cost(const job_share *share, const plan *job, const mode
 }
 
 job_share share_on_grid(const plan *job, memory_order storage, const int64_t *parts, int64_t process) {
-    job_share share = {job->shape, .own = {job->type, storage, {job->order}}};
+    job_share share = {job->shape, .own = {job->type, storage, .box.order = job->order}};
     for (int n = job->order - 1; n >= 0; process /= parts[n--]) {
         int64_t part = process % parts[n];
         share.parts[n] = parts[n];
