@@ -83,7 +83,7 @@ tenfold_status source_of_file(team *crew, const char *path, const tenfold_option
     TRY(pool_format(result->memory, (char **)&result->name, "%s", path));
     TRY(tensor_file_open(&scratch, crew, path, options, &file));
     if (streams && !(is_read_once && file->pieces.open)) TRY(source_check_streaming(&file->pieces, options));
-    TRY(layout_choose(crew, options, file->array->order, file->array->shape, file->storage, &on));
+    TRY(layout_choose_for(crew, options, tensor_file_grid_problem(file), &on));
     result->x = tensor_outline(&on, file->type, file->storage);
     if (is_read_once && option_is(options, "storage", "auto")) TRY(chooses_streaming(file, &result->x, &streams));
     if (streams) pool_adopt(result->memory, &scratch);

@@ -1,68 +1,9 @@
 #include "dist/partition.h"
 
-#include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
-
-typedef struct grid_search {
-    int order;
-    const int64_t *shape;
-    memory_order storage;
-    int64_t trial[MAX_ORDER];
-    int64_t *best;
-    double least_cost;
-} grid_search;
-
-/* The busiest process's work for each column of the factors, in passes over one entry of its block. */
-static double grid_cost(const grid_search *state, int64_t processes) {
-    enum { ROW_COST = 50, SHARED_ROW_COST = 150 }; /* a factor row is updated, and summed if others share it */
-    double entries = 1;
-    double rows = 0;
-    for (int n = 0; n < state->order; n++) {
-        double extent = (double)ceil_div(state->shape[n], state->trial[n]);
-        entries *= extent;
-        rows += extent * (ROW_COST + SHARED_ROW_COST * (1 - (double)state->trial[n] / (double)processes));
-    }
-    return entries + rows;
-}
-
-/* Slow axes are tried with the most parts first and win ties, since their blocks lie in a file in long runs. */
-static void search_grids(grid_search *state, int axis, int64_t left, int64_t processes) {
-    int mode = axis_mode(state->storage, state->order, axis);
-    if (left == 1 || axis == state->order - 1) {
-        for (int later = axis; later < state->order; later++)
-            state->trial[axis_mode(state->storage, state->order, later)] = later == axis ? left : 1;
-        double cost = grid_cost(state, processes);
-        if (cost >= state->least_cost * (1 - 1e-12)) return;
-        state->least_cost = cost;
-        memcpy(state->best, state->trial, (size_t)state->order * sizeof *state->trial);
-        return;
-    }
-    for (int64_t parts = left; parts >= 1; parts--) {
-        if (left % parts != 0 || (parts < left && parts > 2 * state->shape[mode])) continue;
-        state->trial[mode] = parts;
-        search_grids(state, axis + 1, left / parts, processes);
-    }
-}
-
-tenfold_status partition_choose(const tenfold_options *options, int64_t processes, int order, const int64_t *shape,
-                                memory_order storage, int64_t *parts) {
-    int given = option_sizes(options, "grid", parts);
-    if (given == 0) {
-        grid_search state = {.order = order, .shape = shape, .storage = storage, .best = parts, .least_cost = INFINITY};
-        search_grids(&state, 0, processes, processes);
-        return TENFOLD_OK;
-    }
-    if (given != order)
-        return INVALID("--grid %s has %d modes, but the tensor has %d", shape_text(given, parts).text, given, order);
-    if (size_product(order, parts) != processes)
-        return INVALID("--grid %s is for %" PRId64 " processes, but the run has %" PRId64,
-                       shape_text(order, parts).text, size_product(order, parts), processes);
-    return TENFOLD_OK;
-}
 
 typedef struct interval {
     int64_t start, extent;

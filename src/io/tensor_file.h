@@ -16,6 +16,10 @@ typedef struct tensor_file {
     memory_order storage;
 } tensor_file;
 
+static inline grid_problem tensor_file_grid_problem(const tensor_file *file) {
+    return (grid_problem){file->array->order, file->array->shape, file->storage, file->pieces.chunk};
+}
+
 /* All are collective. */
 MUST_CHECK tenfold_status tensor_file_open(pool *owner, team *crew, const char *path, const tenfold_options *options,
                                            tensor_file **result);

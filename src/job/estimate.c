@@ -8,7 +8,6 @@
 #include "data/stream/stream.h"
 #include "dist/collectives.h"
 #include "dist/memory.h"
-#include "dist/partition.h"
 #include "job/cost/cost.h"
 
 /* A view of the options that leaves out the space-separated `names`. */
@@ -56,7 +55,8 @@ static tenfold_status describe_job(pool *owner, team *crew, const char *path, re
     if (result->streams) TRY(source_check_streaming(&file->pieces, options));
     int64_t processes = option_given(options, "processes") ? option_integer(options, "processes") : crew->all.size;
     if (result->streams) TRY(status_about(path, stream_check_size(asked.order, asked.shape, asked.type, processes)));
-    return partition_choose(options, processes, asked.order, asked.shape, result->storage, result->parts);
+    grid_problem generated = {asked.order, asked.shape, result->storage, NULL};
+    return grid_choose(options, processes, file ? tensor_file_grid_problem(file) : generated, result->parts);
 }
 
 /* How often one pass decodes an entry, on average, since processes share the chunks at their borders. */

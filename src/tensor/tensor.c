@@ -6,7 +6,6 @@
 #include "dist/collectives.h"
 #include "dist/exchange.h"
 #include "dist/memory.h"
-#include "dist/partition.h"
 #include "kernels/elements.h"
 
 tenfold_status shape_check(int order, const int64_t *shape) {
@@ -20,13 +19,17 @@ tenfold_status shape_check(int order, const int64_t *shape) {
     return TENFOLD_OK;
 }
 
+tenfold_status layout_choose_for(team *crew, const tenfold_options *options, grid_problem problem, layout *result) {
+    int64_t parts[MAX_ORDER] = {0};
+    TRY(shape_check(problem.order, problem.shape));
+    TRY(grid_choose(options, crew->all.size, problem, parts));
+    TRY(team_share(crew, sizeof parts, parts));
+    return layout_on_grid(crew, problem.order, problem.shape, parts, result);
+}
+
 tenfold_status layout_choose(team *crew, const tenfold_options *options, int order, const int64_t *shape,
                              memory_order storage, layout *result) {
-    int64_t parts[MAX_ORDER] = {0};
-    TRY(shape_check(order, shape));
-    TRY(partition_choose(options, crew->all.size, order, shape, storage, parts));
-    TRY(team_share(crew, sizeof parts, parts));
-    return layout_on_grid(crew, order, shape, parts, result);
+    return layout_choose_for(crew, options, (grid_problem){order, shape, storage, NULL}, result);
 }
 
 tensor tensor_outline(const layout *on, tenfold_dtype type, memory_order storage) {

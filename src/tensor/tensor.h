@@ -1,7 +1,7 @@
 /* The distributed tensor: a layout, and this process's block of it. A view, like its parts. */
 #pragma once
 
-#include "base/options.h"
+#include "dist/grid_choice.h"
 #include "dist/layout.h"
 
 typedef struct tensor {
@@ -13,6 +13,9 @@ typedef struct tensor {
 MUST_CHECK tenfold_status shape_check(int order, const int64_t *shape);
 
 /* The layout on the grid of the option "grid", or on the best one. Collective. */
+MUST_CHECK tenfold_status layout_choose_for(team *crew, const tenfold_options *options, grid_problem problem,
+                                            layout *result);
+/* The same for a tensor that does not come from a file. */
 MUST_CHECK tenfold_status layout_choose(team *crew, const tenfold_options *options, int order, const int64_t *shape,
                                         memory_order storage, layout *result);
 
