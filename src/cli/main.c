@@ -105,7 +105,8 @@ static void release(invocation *call) {
 int main(int argc, char **argv) {
     invocation call = {.began = program_seconds(), .command = argc > 1 ? command_named(argv[1]) : NULL};
     if (call.command && call.command->stops_on_signals) progress_catch_signals();
-    signal(SIGXFSZ, SIG_IGN); /* a limit on file sizes then fails the write, as a full disk does */
+    signal(SIGXFSZ, SIG_IGN);                    /* a limit on file sizes then fails the write, as a full disk does */
+    setenv("HDF5_USE_FILE_LOCKING", "FALSE", 0); /* only this reaches a virtual dataset's sources in HDF5 1.10 */
     call.is_root = start_mpi(&argc, &argv);
     int status = call.command ? run_command(&call, argc, argv) : run_without_command(&call, argv + 1);
     status = confirm_printing(&call, status);

@@ -101,25 +101,28 @@ held_array held_array_of(const char *name, int order, const int64_t *shape, tenf
     return array;
 }
 
-/* With no contents, it only tries whether the file could be written. */
-static tenfold_status write_file(team *crew, const char *path, const char *extension, bool for_model,
-                                 const archive_contents *contents) {
+static tenfold_status write_file(team *crew, const char *path, const char *extension, const archive_contents *contents,
+                                 bool is_trial) {
     SCOPED_POOL(scratch);
     format_write *writer = NULL;
     replacement *next = NULL;
-    TRY(format_find_writer(extension ? extension : strrchr(path, '.'), for_model, &writer));
+    TRY(format_find_writer(extension ? extension : strrchr(path, '.'), contents->meta != NULL, &writer));
     TRY(replacement_begin(&scratch, crew, path, &next));
-    if (!contents) return TENFOLD_OK;
     TRY(team_agree(crew, writer(crew, next->temporary, contents)));
-    return replacement_commit(next);
+    return is_trial ? TENFOLD_OK : replacement_commit(next);
 }
 
 tenfold_status archive_write(team *crew, const char *path, const char *extension, const archive_contents *contents) {
     TRY(team_agree(crew, TENFOLD_OK));
-    return about_file(crew, path, write_file(crew, path, extension, contents->meta != NULL, contents));
+    return about_file(crew, path, write_file(crew, path, extension, contents, false));
 }
 
+/* It writes one number in earnest, since a format's library may ask more of the file system than a new file. */
 tenfold_status archive_check_output(team *crew, const char *path, const char *extension, bool for_model) {
+    box one = {.order = 1, .extent = {1}};
+    block zero = block_over(TENFOLD_FLOAT64, C_ORDER, &one, &(double){0});
+    held_array array = held_array_of("X", one.order, one.extent, zero.type, &zero, team_is_root(crew));
+    archive_contents trial = {1, &array, for_model ? "{}" : NULL};
     TRY(team_agree(crew, TENFOLD_OK));
-    return about_file(crew, path, write_file(crew, path, extension, for_model, NULL));
+    return about_file(crew, path, write_file(crew, path, extension, &trial, true));
 }

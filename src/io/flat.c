@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "dist/collectives.h"
 #include "io/file.h"
-#include "io/mat.h"
 #include "io/relay.h"
 
 /* Below this, a read costs more in calls than in bytes, and parallel file systems suffer. */
@@ -97,72 +96,4 @@ tenfold_status flat_pieces_of_only_array(pool *owner, piece_reader *pieces) {
     (void)owner;
     flat_pieces(pieces->file->state, pieces);
     return TENFOLD_OK;
-}
-
-/* Each process writes the runs of its own part. */
-static tenfold_status write_runs(int descriptor, int64_t offset, const held_array *array, const slab *part) {
-    SCOPED_POOL(scratch);
-    array_header header = array->header;
-    block held = slab_block(part);
-    header.order = held.box.order; /* MATLAB's column is a vector here */
-    if (header.type != held.type) held = mat_part_of(&held, array->part);
-    box whole = box_whole(header.order, header.shape);
-    block in_file = block_over(header.type, header.storage, &whole, NULL);
-    int64_t bytes = dtype_bytes(header.type);
-    int64_t most = min64(relay_tile_capacity(&header), run_length(&header, &held.box));
-    tiling runs = tiling_of(&held.box, header.storage, most);
-    void *buffer = NULL;
-    TRY(pool_allocate(&scratch, most, bytes, &buffer));
-    for (int64_t i = 0; i < runs.count; i++) {
-        box place = tiling_tile(&runs, i);
-        block own = block_part(&held, &place);
-        own.storage = header.storage;
-        block run = block_over(header.type, header.storage, &place, block_is_dense(&own) ? own.data : buffer);
-        if (run.data == buffer) block_copy(&run, &held);
-        TRY(file_write(descriptor, offset + block_offset(&in_file, place.start) * bytes, box_size(&place) * bytes,
-                       run.data));
-    }
-    return TENFOLD_OK;
-}
-
-typedef struct slab_writer {
-    int descriptor, count;
-    const held_array *arrays;
-    const int64_t *offsets;
-} slab_writer;
-
-static tenfold_status write_slab(const slab *part, void *job) {
-    const slab_writer *to = job;
-    for (int i = 0; i < to->count; i++) TRY(write_runs(to->descriptor, to->offsets[i], &to->arrays[i], part));
-    return TENFOLD_OK;
-}
-
-/* A streamed tensor may be far larger than the disk, and would take hours to show it. */
-static tenfold_status write_streamed(team *crew, slab_writer *to) {
-    slabs x = *to->arrays->streamed;
-    double bytes = (double)size_product(x.layout->order, x.layout->shape) * (double)dtype_bytes(x.type);
-    if (team_is_root(crew)) TRY(file_check_room(to->descriptor, bytes));
-    return slabs_visit(x, (pass_wishes){.written_in = &to->arrays->header.storage}, write_slab, to);
-}
-
-static tenfold_status write_array(team *crew, int descriptor, int64_t offset, const held_array *array) {
-    SCOPED_POOL(scratch);
-    int64_t bytes = dtype_bytes(array->header.type);
-    relay flow;
-    TRY(relay_create(&scratch, crew, &array->header, crew->all.size, &flow));
-    while (relay_next(&flow)) {
-        TRY(relay_collect(&flow, &array->held));
-        TRY(file_write(descriptor, offset + flow.first * bytes, box_size(&flow.tile.box) * bytes, flow.tile.data));
-    }
-    return TENFOLD_OK;
-}
-
-tenfold_status flat_write(team *crew, const char *path, int count, const held_array *arrays, const int64_t *offsets) {
-    SCOPED_POOL(scratch);
-    int descriptor = -1;
-    TRY(team_agree(crew, TENFOLD_OK)); /* the root has laid out the file */
-    TRY(file_open_to_write(&scratch, path, &descriptor));
-    if (arrays->streamed) TRY(write_streamed(crew, &(slab_writer){descriptor, count, arrays, offsets}));
-    for (int i = 0; !arrays->streamed && i < count; i++) TRY(write_array(crew, descriptor, offsets[i], &arrays[i]));
-    return file_flush(descriptor);
 }

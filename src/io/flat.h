@@ -1,4 +1,4 @@
-/* An array that lies whole at some offset of a file, read and written by all processes at once. */
+/* An array that lies whole at some offset of a file, read by all processes at once. */
 #pragma once
 
 #include "io/encoding.h"
@@ -12,14 +12,11 @@ typedef struct flat_array {
 /* Refuses a header that promises other than the `available` bytes. */
 MUST_CHECK tenfold_status flat_check_size(const array_header *array, encoding stored, int64_t available);
 
-/* All three are collective. */
+/* Both are collective. */
 MUST_CHECK tenfold_status flat_read(team *crew, const char *path, const array_header *array, flat_array place,
                                     const block *wanted);
 /* The `read` of an archive of one array, whose state is its flat_array. */
 MUST_CHECK tenfold_status flat_read_only_array(const archive *file, int index, const block *wanted);
-/* Writes each array at its offset, in its header's type and order, and leaves the other bytes alone. */
-MUST_CHECK tenfold_status flat_write(team *crew, const char *path, int count, const held_array *arrays,
-                                     const int64_t *offsets);
 
 /* Completes a reader of the array at that place, which must outlive it. */
 void flat_pieces(const flat_array *place, piece_reader *pieces);

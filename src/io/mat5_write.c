@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "io/file.h"
-#include "io/flat.h"
 #include "io/format.h"
 #include "io/mat.h"
+#include "io/stripes.h"
 
 enum { MI_INT8 = 1, MI_INT32 = 5, MI_UINT32 = 6, MI_SINGLE = 7, MI_DOUBLE = 9, MI_MATRIX = 14, MI_UTF8 = 16 };
 enum { MX_CHAR = 4, MX_DOUBLE = 6, MX_SINGLE = 7, COMPLEX_FLAG = 0x800, TAG_BYTES = 8 };
@@ -94,5 +94,5 @@ tenfold_status mat5_write(team *crew, const char *path, const archive_contents *
     TRY(put_at(&at, 0, sizeof header, header));
     for (int i = 0; i < contents->count; i++) TRY(lay_out_array(&at, &contents->arrays[i], &parts, offsets));
     if (contents->meta) TRY(put_meta(&at, contents->meta));
-    return flat_write(crew, path, parts.count, parts.arrays, offsets);
+    return stripes_write(crew, path, parts.count, parts.arrays, offsets);
 }

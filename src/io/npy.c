@@ -4,6 +4,7 @@
 #include "io/flat.h"
 #include "io/format.h"
 #include "io/npy_header.h"
+#include "io/stripes.h"
 
 static tenfold_status parse_npy(const char *path, array_header *array, flat_array *place) {
     SCOPED_POOL(scratch);
@@ -44,5 +45,5 @@ tenfold_status npy_write(team *crew, const char *path, const archive_contents *c
         TRY(file_open_to_write(&scratch, path, &descriptor));
         TRY(file_write(descriptor, 0, length, text));
     }
-    return flat_write(crew, path, 1, array, &length);
+    return stripes_write(crew, path, 1, array, &length);
 }

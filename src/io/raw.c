@@ -1,6 +1,7 @@
 /* Raw binary files: the values alone, in this machine's byte order. The options stand in for a header. */
 #include "io/flat.h"
 #include "io/format.h"
+#include "io/stripes.h"
 
 tenfold_status raw_open(pool *owner, const tenfold_options *options, archive *file) {
     array_header *array = NULL;
@@ -19,5 +20,5 @@ tenfold_status raw_open(pool *owner, const tenfold_options *options, archive *fi
 }
 
 tenfold_status raw_write(team *crew, const char *path, const archive_contents *contents) {
-    return flat_write(crew, path, 1, contents->arrays, &(int64_t){0});
+    return stripes_write(crew, path, 1, contents->arrays, &(int64_t){0});
 }

@@ -124,3 +124,13 @@ def test_a_model_from_h5py_with_a_newer_format_version(rng):
     with h5py.File("m.h5", "w") as file:
         file.update(model_arrays(rng, "cp"), meta=json.dumps({"format_version": 3}))
     assert "format_version is 3" in complaint("info", "m.h5")
+
+
+@pytest.mark.parametrize(("chunks", "grid"), [((1, 64, 64), [4, 1, 1]), ((8, 64, 16), [1, 1, 4])])
+def test_the_default_grid_decodes_each_chunk_once(rng, chunks, grid):
+    save("x.h5", rng.random((8, 64, 64)), chunks=chunks, compression="gzip")
+    fit = ["tucker", "x.h5", "--ranks", "2,2,2"]
+    runs = [tenfold(*fit, "--storage", storage, processes=4) for storage in ("dense", "stream")]
+    runs.append(tenfold(*fit, "--dry-run", "--processes", 4))
+    assert [(run["grid"], run["passes"]) for run in runs] == [(grid, 1)] * 3
+    assert tenfold("info", "x.h5", processes=4)["passes"] == 1

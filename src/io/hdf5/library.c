@@ -47,9 +47,23 @@ tenfold_status hdf5_own(pool *owner, hid_t made, hid_t *result) {
     return pool_defer(owner, close_identifier, kept);
 }
 
+tenfold_status hdf5_file_access(pool *owner, hid_t *access) {
+    TRY(hdf5_own(owner, H5Pcreate(H5P_FILE_ACCESS), access));
+    return hdf5_check(H5Pset_file_locking(*access, false, true));
+}
+
 tenfold_status hdf5_open_to_read(pool *owner, const char *path, hid_t *file) {
+    hid_t access = -1;
     TRY(hdf5_silence(owner));
-    return hdf5_own(owner, H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT), file);
+    TRY(hdf5_file_access(owner, &access));
+    return hdf5_own(owner, H5Fopen(path, H5F_ACC_RDONLY, access), file);
+}
+
+tenfold_status hdf5_dataset_access(pool *owner, hid_t *access) {
+    hid_t linked = -1;
+    TRY(hdf5_file_access(owner, &linked));
+    TRY(hdf5_own(owner, H5Pcreate(H5P_DATASET_ACCESS), access));
+    return hdf5_check(H5Pset_elink_fapl(*access, linked));
 }
 
 tenfold_status hdf5_type_of(pool *owner, tenfold_dtype type, const char *const names[2], hid_t *result) {

@@ -11,6 +11,11 @@ MUST_CHECK tenfold_status hdf5_silence(pool *owner);
 MUST_CHECK tenfold_status hdf5_check(int64_t result);
 /* The same for a new identifier, which is closed when `owner` is released. */
 MUST_CHECK tenfold_status hdf5_own(pool *owner, hid_t made, hid_t *result);
+/* The properties for opening a file without a lock, which some parallel file systems refuse. Tenfold needs none, since
+ * it writes only to files that no one else knows of yet. */
+MUST_CHECK tenfold_status hdf5_file_access(pool *owner, hid_t *access);
+/* The same for a dataset, which an external link may put in another file. */
+MUST_CHECK tenfold_status hdf5_dataset_access(pool *owner, hid_t *access);
 /* Silences the library too. */
 MUST_CHECK tenfold_status hdf5_open_to_read(pool *owner, const char *path, hid_t *file);
 

@@ -27,28 +27,47 @@ static void flag_missing_filter(hid_t creation, array_header *array) {
     }
 }
 
+static bool file_opens(const char *path, hid_t access) {
+    hid_t file = H5Fopen(path, H5F_ACC_RDONLY, access);
+    return file >= 0 && H5Fclose(file) >= 0;
+}
+
 /* HDF5 looks beside the file that names a source, and in the working folder. */
-static bool source_exists(const char *path, const char *source) {
+static void flag_source(const char *path, const char *source, hid_t properties, array_header *array) {
     char beside[2 * PATH_MAX];
     const char *slash = strrchr(path, '/');
     const char *relative = *source == '/' ? strrchr(source, '/') + 1 : source;
     snprintf(beside, sizeof beside, "%.*s%s", slash ? (int)(slash + 1 - path) : 0, path, relative);
-    return access(source, R_OK) == 0 || access(beside, R_OK) == 0 || access(relative, R_OK) == 0;
+    const char *places[] = {source, beside, relative};
+    bool exists = false;
+    for (int i = 0; i < COUNT_OF(places); i++) {
+        if (access(places[i], R_OK) != 0) continue;
+        if (file_opens(places[i], properties)) return;
+        exists = true;
+    }
+    array_set_flaw(array, "is virtual, and its source %.60s cannot be %s", source,
+                   exists ? "opened; if locks fail there, set HDF5_USE_FILE_LOCKING=FALSE" : "read");
 }
 
-/* HDF5 reads fill values in place of a virtual dataset's lost files. A '%' marks a series that has no set end. */
-static void flag_missing_source(hid_t dataset, hid_t creation, array_header *array) {
+/* HDF5 reads fill values in place of a source that it cannot open, and some versions lock a source whatever they were
+ * told. A '%' marks a series that has no set end, and "." the file itself. */
+static tenfold_status flag_missing_source(hid_t dataset, hid_t creation, array_header *array) {
+    SCOPED_POOL(scratch);
     char path[PATH_MAX] = "";
     char source[PATH_MAX] = "";
     size_t count = 0;
-    if (H5Pget_layout(creation) != H5D_VIRTUAL || getenv("HDF5_VDS_PREFIX")) return;
+    hid_t file = -1;
+    hid_t inherited = -1;
+    if (H5Pget_layout(creation) != H5D_VIRTUAL || getenv("HDF5_VDS_PREFIX")) return TENFOLD_OK;
+    TRY(hdf5_own(&scratch, H5Iget_file_id(dataset), &file));
+    TRY(hdf5_own(&scratch, H5Fget_access_plist(file), &inherited));
     H5Fget_name(dataset, path, sizeof path);
     H5Pget_virtual_count(creation, &count);
     for (size_t i = 0; i < count; i++) {
         H5Pget_virtual_filename(creation, i, source, sizeof source - 1);
-        if (!strchr(source, '%') && !source_exists(path, source))
-            array_set_flaw(array, "is virtual, and its source %.100s cannot be read", source);
+        if (!strchr(source, '%') && strcmp(source, ".") != 0) flag_source(path, source, inherited, array);
     }
+    return TENFOLD_OK;
 }
 
 static tenfold_status describe_dataset(hid_t dataset, array_header *array) {
@@ -68,7 +87,7 @@ static tenfold_status describe_dataset(hid_t dataset, array_header *array) {
     TRY(hdf5_match_type(&scratch, stored, &array->type, &in_memory));
     TRY(hdf5_own(&scratch, H5Dget_create_plist(dataset), &creation));
     flag_missing_filter(creation, array);
-    flag_missing_source(dataset, creation, array);
+    TRY(flag_missing_source(dataset, creation, array));
     if (in_memory < 0)
         array_set_flaw(array, "holds %s, not plain numbers",
                        H5Tget_class(stored) == H5T_STRING ? "text" : "records or references");
@@ -136,8 +155,10 @@ static tenfold_status list_file(listing *list, const char *wanted) {
     SCOPED_POOL(scratch);
     hid_t root = -1;
     hid_t dataset = -1;
+    hid_t access = -1;
     TRY(hdf5_open_to_read(&scratch, list->file->path, &root));
-    hid_t named = wanted ? H5Dopen2(root, wanted, H5P_DEFAULT) : -1;
+    TRY(hdf5_dataset_access(&scratch, &access));
+    hid_t named = wanted ? H5Dopen2(root, wanted, access) : -1;
     if (named >= 0) {
         TRY(hdf5_own(&scratch, named, &dataset));
         return status_about(wanted, list_dataset(list, wanted, dataset));

@@ -19,8 +19,10 @@ typedef struct source {
 
 static tenfold_status open_source(pool *owner, const char *path, const char *name, source *from) {
     tenfold_dtype type = TENFOLD_FLOAT64;
+    hid_t access = -1;
     TRY(hdf5_open_to_read(owner, path, &from->file));
-    TRY(hdf5_own(owner, H5Dopen2(from->file, name, H5P_DEFAULT), &from->dataset));
+    TRY(hdf5_dataset_access(owner, &access));
+    TRY(hdf5_own(owner, H5Dopen2(from->file, name, access), &from->dataset));
     TRY(hdf5_own(owner, H5Dget_type(from->dataset), &from->stored));
     return hdf5_match_type(owner, from->stored, &type, &from->in_memory);
 }

@@ -3,11 +3,11 @@
 
 #include "dist/collectives.h"
 #include "io/file.h"
-#include "io/flat.h"
 #include "io/hdf5/library.h"
 #include "io/mat.h"
+#include "io/stripes.h"
 
-enum { USER_BLOCK_BYTES = 512 };
+enum { USER_BLOCK_BYTES = 512, LARGEST_ENTRY_BYTES = 16 };
 
 static tenfold_status text_type(pool *owner, const char *text, hid_t *type) {
     TRY(hdf5_own(owner, H5Tcopy(H5T_C_S1), type));
@@ -74,11 +74,14 @@ static tenfold_status lay_out_file(const char *path, const archive_contents *con
                                    int64_t *offsets) {
     SCOPED_POOL(scratch);
     hid_t creation = -1;
+    hid_t access = -1;
     hid_t file = -1;
     TRY(hdf5_silence(&scratch));
+    TRY(hdf5_file_access(&scratch, &access));
+    TRY(hdf5_check(H5Pset_alignment(access, 1, LARGEST_ENTRY_BYTES))); /* so that no entry lies in two stripes */
     TRY(hdf5_own(&scratch, H5Pcreate(H5P_FILE_CREATE), &creation));
     if (for_matlab) TRY(hdf5_check(H5Pset_userblock(creation, USER_BLOCK_BYTES)));
-    TRY(hdf5_own(&scratch, H5Fcreate(path, H5F_ACC_TRUNC, creation, H5P_DEFAULT), &file));
+    TRY(hdf5_own(&scratch, H5Fcreate(path, H5F_ACC_TRUNC, creation, access), &file));
     if (contents->meta) TRY(put_meta(file, contents->meta, for_matlab));
     for (int i = 0; i < contents->count; i++)
         TRY(lay_out_array(file, &contents->arrays[i].header, for_matlab, &offsets[i]));
@@ -132,7 +135,7 @@ static tenfold_status write_file(team *crew, const char *path, const archive_con
     }
     if (team_is_root(crew)) TRY(prepare_file(path, &contents, for_matlab, offsets));
     TRY(team_share(crew, contents.count * (int64_t)sizeof *offsets, offsets));
-    return flat_write(crew, path, contents.count, contents.arrays, offsets);
+    return stripes_write(crew, path, contents.count, contents.arrays, offsets);
 }
 
 tenfold_status hdf5_write(team *crew, const char *path, const archive_contents *contents) {
