@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "dist/grid.h"
 
 call call_begin(tenfold_context *context) {
     return (call){.context = context, .team = context->team, .blas_threads = blas_hold_threads()};
@@ -16,10 +17,14 @@ results results_cleared(results wanted) {
     return wanted;
 }
 
+static tenfold_status complete_handles(const call *c) {
+    if (c->tensor) TRY(grid_hold(&c->tensor->memory, &c->tensor->source.x.layout));
+    if (c->model) TRY(grid_hold(&c->model->memory, &c->model->model.layout));
+    return c->report ? json_to_text(&c->report->memory, c->report->summary, &c->report->text) : TENFOLD_OK;
+}
+
 tenfold_status call_end(call *c, tenfold_status status, results wanted) {
-    if (status == TENFOLD_OK && c->report)
-        status = json_to_text(&c->report->memory, c->report->summary, &c->report->text);
-    status = team_conclude(c->team, status);
+    status = team_conclude(c->team, status == TENFOLD_OK ? complete_handles(c) : status);
     blas_restore_threads(c->blas_threads);
     bool done = status == TENFOLD_OK;
     if (done && wanted.tensor) *wanted.tensor = c->tensor;
@@ -28,6 +33,7 @@ tenfold_status call_end(call *c, tenfold_status status, results wanted) {
     if (!done || !wanted.tensor) tenfold_tensor_free(c->tensor);
     if (!done || !wanted.model) tenfold_model_free(c->model);
     if (!done || !wanted.report) tenfold_report_free(c->report);
+    grids_free_unheld(c->team);
     return status;
 }
 

@@ -47,23 +47,34 @@ static tenfold_status agree_on_storage(team *crew, block *own) {
     return TENFOLD_OK;
 }
 
-static tenfold_status lend(call *c, tenfold_dtype dtype, int order, const int64_t *shape, const int64_t *offsets,
-                           const int64_t *extents, const int64_t *strides, const void *data) {
-    box own;
-    REQUIRE(shape);
+/* A process with nothing to lend need not say where its block lies, and an even split may put it past the end. */
+static tenfold_status lent_box(int order, const int64_t *shape, const int64_t *offsets, const int64_t *extents,
+                               const void *data, box *result) {
+    bool is_empty = !extents && !data;
+    for (int n = 0; extents && n < order; n++) is_empty |= extents[n] == 0;
+    if (is_empty) {
+        if (!offsets || !extents || box_within(order, shape, offsets, extents, result) != TENFOLD_OK)
+            *result = box_nothing(order);
+        return TENFOLD_OK;
+    }
     REQUIRE(offsets);
     REQUIRE(extents);
+    REQUIRE(data);
+    return box_within(order, shape, offsets, extents, result);
+}
+
+static tenfold_status lend(call *c, tenfold_dtype dtype, int order, const int64_t *shape, const int64_t *offsets,
+                           const int64_t *extents, const int64_t *strides, const void *data) {
+    box place;
+    REQUIRE(shape);
     TRY(check_dtype(dtype));
     TRY(shape_check(order, shape));
-    TRY(box_within(order, shape, offsets, extents, &own));
-    if (box_size(&own) > 0) REQUIRE(data);
+    TRY(lent_box(order, shape, offsets, extents, data, &place));
+    block own = block_over(dtype, C_ORDER, &place, data);
+    if (strides) memcpy(own.stride, strides, (size_t)order * sizeof *strides);
+    TRY(agree_on_storage(c->team, &own));
     TRY(call_new_tensor(c));
-    tensor *x = &c->tensor->source.x;
-    c->tensor->source.lent = true;
-    x->local = block_over(dtype, C_ORDER, &own, data ? data : x);
-    if (strides) memcpy(x->local.stride, strides, (size_t)order * sizeof *strides);
-    TRY(agree_on_storage(c->team, &x->local));
-    return layout_of_boxes(c->team, shape, &own, &x->layout);
+    return source_of_loan(c->team, shape, &own, &c->tensor->source);
 }
 
 tenfold_status tenfold_tensor_lend(tenfold_context *context, tenfold_dtype dtype, int order, const int64_t *shape,
@@ -92,7 +103,7 @@ const char *tenfold_tensor_storage(const tenfold_tensor *tensor) {
 }
 
 void *tenfold_tensor_block(tenfold_tensor *tensor, int64_t *offsets, int64_t *extents, int64_t *strides) {
-    const block *own = &tensor->source.x.local;
+    const block *own = tensor->source.lent ? tensor->source.lent : &tensor->source.x.local;
     size_t bytes = (size_t)own->box.order * sizeof(int64_t);
     if (offsets) memcpy(offsets, own->box.start, bytes);
     if (extents) memcpy(extents, own->box.extent, bytes);

@@ -5,6 +5,7 @@
 #include "data/storage.h"
 #include "data/stream/stream.h"
 #include "dist/collectives.h"
+#include "dist/exchange.h"
 #include "dist/memory.h"
 #include "model/normal_form.h"
 
@@ -111,6 +112,22 @@ tenfold_status source_of_model(const model *m, const tenfold_options *options, s
     return streams ? stream_model(&rows, &part, result) : model_reconstruct(&rows, &all.x);
 }
 
+tenfold_status source_of_loan(team *crew, const int64_t *shape, const block *own, source *result) {
+    block *kept = NULL;
+    bool fits = false;
+    layout on;
+    TRY(POOL_NEW(result->memory, 1, &kept));
+    *kept = *own;
+    TRY(layout_of_boxes(crew, shape, &own->box, &on, &fits));
+    if (!fits) TRY(layout_choose(crew, NULL, own->box.order, shape, own->storage, &on));
+    result->lent = kept;
+    result->is_off_grid = !fits;
+    result->x = tensor_outline(&on, own->type, own->storage);
+    if (fits && box_size(&own->box) > 0) result->x.local = *own;
+    if (box_size(&result->x.local.box) == 0) result->x.local.data = kept; /* as from a pool, it is not NULL */
+    return TENFOLD_OK;
+}
+
 tenfold_status source_survey(source *from) {
     return from->storage->survey(from);
 }
@@ -129,14 +146,18 @@ slabs source_slabs(source *from) {
 
 tenfold_status source_hold(pool *owner, source *from, tensor *result) {
     *result = from->x;
-    if (!source_is_streamed(from)) return TENFOLD_OK;
+    if (!source_is_streamed(from) && !from->is_off_grid) return TENFOLD_OK;
     TRY(tensor_create_checked(owner, &from->x.layout, from->x.local.type, from->x.local.storage, result));
+    if (from->is_off_grid) return exchange(&from->x.layout.team->all, from->lent, &result->local);
     return slabs_gather(source_slabs(from), &result->local);
 }
 
 tenfold_status source_write(source *from, const char *path) {
-    return source_is_streamed(from) ? tensor_file_write_slabs(source_slabs(from), path)
-                                    : tensor_file_write(&from->x, path);
+    SCOPED_POOL(scratch);
+    tensor held;
+    if (source_is_streamed(from)) return tensor_file_write_slabs(source_slabs(from), path);
+    TRY(source_hold(&scratch, from, &held));
+    return tensor_file_write(&held, path);
 }
 
 bool source_least_slab(const source *from, box *size) {

@@ -13,9 +13,10 @@ typedef struct source {
     pool *memory; /* which lasts as long as the source */
     tensor x;     /* only dense storage has entries here */
 
-    const char *name; /* for messages */
-    bool lent;        /* the caller's buffer, which may be padded and must not be changed */
-    bool exposed;     /* the caller may write to it, so it is surveyed anew in each call */
+    const char *name;  /* for messages */
+    const block *lent; /* the caller's buffer, which may be padded and must not be changed; or NULL */
+    bool is_off_grid;  /* the lent blocks are not those of `x`, which has no entries, so each call moves them there */
+    bool exposed;      /* the caller may write to it, so it is surveyed anew in each call */
     survey facts;
 
     double memory_limit; /* the option "memory" that it was made with, or 0 */
@@ -31,6 +32,9 @@ MUST_CHECK tenfold_status source_of_file(team *crew, const char *path, const ten
                                          bool is_read_once, source *result);
 /* The same for a model's values, by the options "slice", "dtype", "grid" and "storage". */
 MUST_CHECK tenfold_status source_of_model(const model *m, const tenfold_options *options, source *result);
+
+/* One over the processes' own blocks. */
+MUST_CHECK tenfold_status source_of_loan(team *crew, const int64_t *shape, const block *own, source *result);
 
 /* Refuses a file that cannot be streamed in many passes, with the command that converts it. Local. */
 MUST_CHECK tenfold_status source_check_streaming(const piece_reader *pieces, const tenfold_options *options);

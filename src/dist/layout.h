@@ -1,5 +1,5 @@
-/* How a tensor's indices are dealt out to a grid of processes. Layouts and splits are values, which stay valid as long
- * as their team. */
+/* How a tensor's indices are dealt out to a grid of processes. Layouts and splits are values, which stay valid to the
+ * end of the public call that made them, or as long as they are held (grid.h). */
 #pragma once
 
 #include "dist/team.h"
@@ -50,8 +50,9 @@ split split_resized(const split *rows, int64_t length);
 /* Even parts on a grid with parts[n] processes along mode n. Collective. */
 MUST_CHECK tenfold_status layout_on_grid(team *crew, int order, const int64_t *shape, const int64_t *parts,
                                          layout *result);
-/* The Cartesian partition that the processes' own boxes form, or a refusal if they form none. Collective. */
-MUST_CHECK tenfold_status layout_of_boxes(team *crew, const int64_t *shape, const box *own, layout *result);
+/* The Cartesian partition that the processes' own boxes form, or a refusal if they form none. Where no grid `fits` both
+ * them and the processes with empty boxes, there is no result. Collective. */
+MUST_CHECK tenfold_status layout_of_boxes(team *crew, const int64_t *shape, const box *own, layout *result, bool *fits);
 /* The whole tensor on this process, as its solo team. */
 layout layout_solo(team *crew, int order, const int64_t *shape);
 /* The same grid, with another length of one mode. If it keeps its length, it keeps its parts. */

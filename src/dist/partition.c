@@ -58,8 +58,7 @@ static int64_t find_cell(const partition *cut, const box *own, const bool *taken
     return -1;
 }
 
-tenfold_status partition_of_boxes(pool *owner, const int64_t *shape, int processes, const box *boxes,
-                                  partition *result) {
+static tenfold_status recognise(pool *owner, const int64_t *shape, int processes, const box *boxes, partition *result) {
     SCOPED_POOL(scratch);
     bool *taken = NULL;
     *result = (partition){.order = boxes[0].order};
@@ -78,13 +77,73 @@ tenfold_status partition_of_boxes(pool *owner, const int64_t *shape, int process
     return TENFOLD_OK;
 }
 
+/* Finds a grid of `left` processes with at least the cut's parts in each mode from that one on. */
+static bool widen(const partition *cut, int mode, int64_t left, int64_t *parts) {
+    if (mode == cut->order) return left == 1;
+    int64_t needed_later = size_product(cut->order - mode - 1, cut->parts + mode + 1);
+    for (parts[mode] = left / needed_later; parts[mode] >= cut->parts[mode]; parts[mode]--)
+        if (left % parts[mode] == 0 && widen(cut, mode + 1, left / parts[mode], parts)) return true;
+    return false;
+}
+
+static int64_t cell_in_wider(const partition *narrow, const partition *wide, int64_t cell) {
+    int64_t result = 0;
+    int64_t stride = 1;
+    for (int n = narrow->order - 1; n >= 0; stride *= wide->parts[n--]) {
+        result += cell % narrow->parts[n] * stride;
+        cell /= narrow->parts[n];
+    }
+    return result;
+}
+
+/* Completes `wide` with empty parts after those of `narrow`, for the processes that `narrow` leaves out. */
+static tenfold_status add_empty_parts(pool *owner, const partition *narrow, int processes, const box *boxes,
+                                      partition *wide) {
+    SCOPED_POOL(scratch);
+    bool *taken = NULL;
+    for (int n = 0; n < wide->order; n++) {
+        TRY(POOL_NEW(owner, wide->parts[n] + 1, &wide->bounds[n]));
+        for (int64_t part = 0; part <= wide->parts[n]; part++)
+            wide->bounds[n][part] = narrow->bounds[n][min64(part, narrow->parts[n])];
+    }
+    TRY(POOL_NEW(&scratch, processes, &taken));
+    TRY(POOL_NEW(owner, processes, &wide->cells));
+    for (int p = 0, holder = 0; p < processes; p++) {
+        if (box_size(&boxes[p]) == 0) continue;
+        wide->cells[p] = cell_in_wider(narrow, wide, narrow->cells[holder++]);
+        taken[wide->cells[p]] = true;
+    }
+    for (int p = 0, cell = 0; p < processes; p++) {
+        if (box_size(&boxes[p]) > 0) continue;
+        while (taken[cell]) cell++;
+        wide->cells[p] = cell++;
+    }
+    return TENFOLD_OK;
+}
+
+/* Empty boxes that have their places in a grid keep them, since the caller may know that grid. */
+tenfold_status partition_of_boxes(pool *owner, const int64_t *shape, int processes, const box *boxes,
+                                  partition *result) {
+    box *filled = NULL;
+    int holders = 0;
+    tenfold_status as_given = recognise(owner, shape, processes, boxes, result);
+    if (as_given != TENFOLD_INVALID) return as_given;
+    TRY(POOL_NEW(owner, processes, &filled));
+    for (int p = 0; p < processes; p++)
+        if (box_size(&boxes[p]) > 0) filled[holders++] = boxes[p];
+    if (holders == 0) return INVALID("every process's block is empty");
+    TRY(recognise(owner, shape, holders, filled, result));
+    partition narrow = *result;
+    if (widen(&narrow, 0, processes, result->parts)) return add_empty_parts(owner, &narrow, processes, boxes, result);
+    *result = narrow;
+    return TENFOLD_OK;
+}
+
 static bool same_numbers(const int64_t *a, const int64_t *b, int64_t count) {
     return a && b ? memcmp(a, b, (size_t)count * sizeof *a) == 0 : a == b;
 }
 
-bool partition_equals(const partition *a, const partition *b, int processes) {
-    if (a->order != b->order || !same_numbers(a->parts, b->parts, a->order)) return false;
-    for (int n = 0; n < a->order; n++)
-        if (!same_numbers(a->bounds[n], b->bounds[n], a->parts[n] + 1)) return false;
-    return same_numbers(a->cells, b->cells, processes);
+bool partitions_share_grid(const partition *a, const partition *b, int processes) {
+    return a->order == b->order && same_numbers(a->parts, b->parts, a->order) &&
+           same_numbers(a->cells, b->cells, processes);
 }

@@ -10,7 +10,9 @@ typedef struct partition {
     int64_t *cells;             /* each process's place in the grid, counted in C order; NULL if that is its rank */
 } partition;
 
+/* An empty box may lie anywhere. If no grid has room for its process, the result is that of the others alone. */
 MUST_CHECK tenfold_status partition_of_boxes(pool *owner, const int64_t *shape, int processes, const box *boxes,
                                              partition *result);
 
-bool partition_equals(const partition *a, const partition *b, int processes);
+/* Whether they differ in their bounds at most. */
+bool partitions_share_grid(const partition *a, const partition *b, int processes);

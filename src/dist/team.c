@@ -6,6 +6,7 @@
 
 #include "dist/collectives.h"
 #include "dist/cores.h"
+#include "dist/grid.h"
 
 tenfold_status communicator_agree(MPI_Comm communicator, tenfold_status local) {
     int rank = 0;
@@ -88,6 +89,8 @@ tenfold_status team_create(MPI_Comm communicator, int threads, team **result) {
 
 void team_free(team *crew) {
     if (!crew) return;
+    grids_free_all(crew);
+    grids_free_all(crew->solo);
     MPI_Comm_free(&crew->node.communicator);
     MPI_Comm_free(&crew->all.communicator);
     pool_release(&crew->solo->memory);

@@ -38,7 +38,7 @@ typedef struct team {
     double memory_limit;    /* the option "memory" of the present call, or 0 */
     bool may_start_threads; /* as far as MPI is concerned */
     tenfold_status agreed;  /* a failure that every process already knows of */
-    struct grid *grids;     /* those made so far, since communicators are costly to make */
+    struct grid *grids;     /* those in use: see grid.h */
     pool memory;
 } team;
 

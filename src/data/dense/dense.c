@@ -25,8 +25,10 @@ static tenfold_status check_room_for_copy(const tensor *x, bool is_wanted) {
 static tenfold_status examine(pool *owner, source *from, tensor *dense) {
     bool stale = from->lent || from->exposed || !from->facts.known;
     TRY(team_any(from->x.layout.team, &stale));
-    if (from->lent) TRY(check_room_for_copy(&from->x, !block_is_dense(&from->x.local)));
-    TRY(tensor_densify(owner, &from->x, dense));
+    tensor held;
+    TRY(source_hold(owner, from, &held));
+    if (from->lent) TRY(check_room_for_copy(&held, !block_is_dense(&held.local)));
+    TRY(tensor_densify(owner, &held, dense));
     if (stale) TRY(survey_tensor(dense, &from->facts));
     return survey_check_finite(&from->facts, dense, from->name);
 }
@@ -38,7 +40,10 @@ static tenfold_status survey_source(source *from) {
 }
 
 static tenfold_status read_given(source *from, pass_wishes wishes, slab_action *action, void *job) {
-    return slabs_visit(tensor_slabs(&from->x), wishes, action, job);
+    SCOPED_POOL(scratch);
+    tensor held;
+    TRY(source_hold(&scratch, from, &held));
+    return slabs_visit(tensor_slabs(&held), wishes, action, job);
 }
 
 static tenfold_status adopt_tensor(dataset *data, const tensor *x) {
@@ -73,7 +78,7 @@ static tenfold_status loses_digits(const tensor *x, int exponent, bool *loses) {
 
 static tenfold_status open_conditioned(dataset *data, tensor x) {
     const source *from = data->source;
-    bool must_copy = from->lent;
+    bool must_copy = from->lent != NULL;
     if (!must_copy) TRY(loses_digits(&x, data->exponent, &must_copy));
     bool copies = must_copy && x.local.data == from->x.local.data;
     if (must_copy) TRY(check_room_for_copy(&x, copies));
