@@ -18,3 +18,7 @@ void status_set_message(const char *format, ...) {
 const char *status_message(void) {
     return message;
 }
+
+bool status_is_lack_of_memory(void) {
+    return strstr(message, "out of memory") != NULL;
+}

@@ -4,6 +4,7 @@
  * says how the other processes learn of it. An outcome that a caller can recover from is a result, not a status. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "tenfold.h"
@@ -28,6 +29,8 @@ enum { MESSAGE_CAPACITY = 2048 };
 /* The arguments may include status_message(), to say where an earlier failure happened. */
 void status_set_message(const char *format, ...) PRINTF_LIKE(1);
 const char *status_message(void);
+/* Whether the latest failure was for lack of memory. All such messages say "out of memory". */
+bool status_is_lack_of_memory(void);
 
 /* Returns `status`. If it is a failure, puts "subject: " in front of its message. */
 static inline tenfold_status status_about(const char *subject, tenfold_status status) {

@@ -45,9 +45,9 @@ typedef struct data_use {
 MUST_CHECK tenfold_status dataset_open(pool *owner, source *from, data_use use, dataset **result);
 /* A dense tensor that the library made itself, such as a compressed one. */
 MUST_CHECK tenfold_status dataset_of_tensor(pool *owner, const tensor *x, dataset **result);
-/* A wide copy in C order on the root's solo team, with zeros in the gaps. The others get its layout and no entries.
- * The original's gaps become zeros too. */
-MUST_CHECK tenfold_status dataset_gather(pool *owner, dataset *data, dataset **result);
+/* A wide copy in C order, with zeros in the gaps, on the solo team of each process that wants one. The others get its
+ * layout and no entries. The original's gaps become zeros too. */
+MUST_CHECK tenfold_status dataset_gather(pool *owner, dataset *data, bool is_wanted, dataset **result);
 /* A view in which the gaps' present values count as observed. It lasts while they stay. */
 MUST_CHECK tenfold_status dataset_as_complete(const dataset *data, dataset *result);
 

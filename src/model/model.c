@@ -113,9 +113,30 @@ static matrix amplitudes(const model *m, int64_t index) {
     return m->weights ? matrix_over(TENFOLD_FLOAT64, 1, m->size.terms, m->weights) : block_as_row(&m->cores[index]);
 }
 
-tenfold_status model_share(team *crew, const model *m) {
-    for (int n = 0; n < m->layout.order; n++) TRY(team_share_matrix(crew, m->factors[n].local));
-    for (int64_t i = 0; i < max64(1, core_count(m)); i++) TRY(team_share_matrix(crew, amplitudes(m, i)));
+/* Copies all of a model's numbers to `packed` or back, and gives their bytes. With no `packed` it only counts. */
+static int64_t pack(const model *m, char *packed, bool unpacks) {
+    int order = m->layout.order;
+    int64_t bytes = 0;
+    for (int64_t i = 0; i < order + max64(1, core_count(m)); i++) {
+        matrix part = i < order ? m->factors[i].local : amplitudes(m, i - order);
+        if (packed) {
+            matrix place = matrix_over(part.type, part.rows, part.columns, packed + bytes);
+            matrix_copy(unpacks ? part : place, unpacks ? place : part);
+        }
+        bytes += part.rows * part.columns * dtype_bytes(part.type);
+    }
+    return bytes;
+}
+
+tenfold_status model_broadcast(team *crew, int from, const model *m) {
+    SCOPED_POOL(scratch);
+    int64_t bytes = pack(m, NULL, false);
+    char *packed = NULL;
+    if (crew->all.size == 1) return TENFOLD_OK;
+    TRY(POOL_NEW(&scratch, bytes, &packed));
+    pack(m, packed, false);
+    TRY(group_broadcast(&crew->all, from, bytes, packed));
+    pack(m, packed, true);
     return TENFOLD_OK;
 }
 

@@ -43,8 +43,8 @@ MUST_CHECK tenfold_status model_clone(pool *owner, const model *m, model *result
 void model_copy(const model *to, const model *from);
 /* The weights or cores alone, between models of the same size. A large core gives or takes what both hold. */
 void model_copy_cores(const model *to, const model *from);
-/* Gives every process the root's values of a model that each holds whole. Collective. */
-MUST_CHECK tenfold_status model_share(team *crew, const model *m);
+/* Gives every process the values that the one of rank `from` has of a model that each holds whole. Collective. */
+MUST_CHECK tenfold_status model_broadcast(team *crew, int from, const model *m);
 /* A copy for a tensor of `type` on another layout: of the rows in `ranges`, or of all for NULL. Collective. */
 MUST_CHECK tenfold_status model_move(pool *owner, const model *m, const range *ranges, tenfold_dtype type,
                                      const layout *to, model *result);

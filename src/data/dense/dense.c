@@ -116,9 +116,9 @@ static tenfold_status send_with_gaps(const slab *part, void *wanted) {
     return status;
 }
 
-tenfold_status dataset_gather(pool *owner, dataset *data, dataset **result) {
+tenfold_status dataset_gather(pool *owner, dataset *data, bool is_wanted, dataset **result) {
     const layout *on = &data->layout;
-    box place = team_is_root(on->team) ? box_whole(on->order, on->shape) : box_nothing(on->order);
+    box place = is_wanted ? box_whole(on->order, on->shape) : box_nothing(on->order);
     tensor copy = {.layout = layout_solo(on->team, on->order, on->shape)};
     TRY(block_create(owner, dtype_wide(data->type), C_ORDER, &place, &copy.local));
     TRY(data_fill(data, (filling){0}));

@@ -81,11 +81,15 @@ static tenfold_status start_widely(const run *small, bool from_best, int64_t ext
     return resize_terms(&wide, key, m);
 }
 
+bool btd_builds_on_best(const route *way, bool is_on_core, int64_t attempt) {
+    return is_on_core && way->size.terms > 1 && attempt > way->planned && (attempt - way->planned) % 2 == 1;
+}
+
 /* One term is the core itself. After the algebraic starts, fresh ones take turns with ways out of the best model. */
 tenfold_status btd_start_on_core(run *small, const route *way, int64_t attempt, const model *m) {
     random_key key = btd_attempt_key(small, way, attempt);
     int64_t turn = (attempt - way->planned) % 4;
     if (m->size.terms == 1) return btd_start_svd(small, key, m);
     if (attempt < way->planned) return start_algebraically(small, attempt, key, m);
-    return start_widely(small, turn % 2, turn == 1 || turn == 2, key, m);
+    return start_widely(small, btd_builds_on_best(way, true, attempt), turn == 1 || turn == 2, key, m);
 }

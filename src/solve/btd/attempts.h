@@ -17,6 +17,7 @@ int64_t algebraic_attempts(const core_space *space);
 
 /* As a route's `start_on_core`: the planned attempts are algebraic, and the others random or from widened terms. */
 MUST_CHECK tenfold_status btd_start_on_core(run *small, const route *way, int64_t attempt, const model *m);
+bool btd_builds_on_best(const route *way, bool is_on_core, int64_t attempt);
 random_key btd_attempt_key(const run *r, const route *way, int64_t attempt);
 /* Whether any start that the plan leaves to the solver is made on a compressed tensor. */
 bool btd_needs_compression(const plan *job, const core_space *space);

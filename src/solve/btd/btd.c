@@ -98,6 +98,7 @@ static tenfold_status solve(run *r, const model_size *size) {
                  .make_start = make_start,
                  .start_on_core = btd_start_on_core,
                  .start_at_random = start_at_random,
+                 .builds_on_best = btd_builds_on_best,
                  .sweep = &btd_als,
                  .refine = r->plan->method == METHOD_AUTO ? &btd_gauss_newton : NULL};
     if (r->plan->method == METHOD_GN) way.polish = &btd_gauss_newton;

@@ -94,11 +94,16 @@ static tenfold_status prepare(run *r, const route *way, const model *m) {
     return cp_make_feasible(way->settings, m);
 }
 
+static bool builds_on_best(const route *way, bool is_on_core, int64_t attempt) {
+    (void)is_on_core;
+    return way->is_open && attempt > 0 && attempt % 2 == 0;
+}
+
 /* A fresh start takes turns with the best model so far, in which one component gives way to a random one. The first
  * fresh one is that of plain ALS, and the others have numbers apart from those of --starts. */
 static tenfold_status start_at_random(run *r, const route *way, int64_t attempt, const model *m) {
     if (!way->is_open) return cp_start_random(r, way->number, m);
-    if (attempt == 0 || attempt % 2 == 1) return cp_start_random(r, attempt == 1 ? 0 : -1 - attempt, m);
+    if (!builds_on_best(way, true, attempt)) return cp_start_random(r, attempt == 1 ? 0 : -1 - attempt, m);
     random_key key = run_key(r, "replacement", attempt);
     int64_t j = (int64_t)(random_uniform(key, 0) * (double)m->size.terms) % m->size.terms;
     for (int n = 0; n < m->layout.order; n++) {
@@ -148,6 +153,7 @@ tenfold_status cp_route(run *r, int64_t rank, route *result) {
                       .make_start = make_start,
                       .start_on_core = start_on_core,
                       .start_at_random = start_at_random,
+                      .builds_on_best = builds_on_best,
                       .planned = 1,
                       .sweep = &cp_als,
                       .refine = fits_on_core(r->plan) ? &cp_gn : NULL};

@@ -5,7 +5,7 @@
 #include "solve/driver/iterate.h"
 
 struct route;
-/* Overwrites a model of the run's tensor. In a search it holds the best one so far. */
+/* Overwrites a model of the run's tensor. In a search it holds the best one so far, if the attempt builds on it. */
 typedef tenfold_status starter(run *r, const struct route *way, int64_t attempt, const model *m);
 
 typedef struct route {
@@ -24,6 +24,8 @@ typedef struct route {
      * their agreement proves nothing. */
     const struct compression *compressed;
     starter *start_on_core, *start_at_random;
+    /* Which of their attempts read the best model; NULL if none does. The others need not wait for it. */
+    bool (*builds_on_best)(const struct route *way, bool is_on_core, int64_t attempt);
     int64_t planned;
     bool is_open; /* more attempts may follow those; otherwise there is no second stage either */
     const method *sweep;

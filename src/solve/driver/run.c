@@ -1,7 +1,6 @@
 #include "solve/driver/run.h"
 
 #include "base/json.h"
-#include "dist/collectives.h"
 
 stop_rules stop_rules_of(const tenfold_options *options) {
     return (stop_rules){option_integer(options, "max-iters"), option_real(options, "tol"),
@@ -33,30 +32,6 @@ tenfold_status run_pause(run *r, const char *phase) {
 
 bool run_is_overdue(const run *r) {
     return r->overseer && r->overseer->is_asked_to_stop && r->overseer->run != r;
-}
-
-static tenfold_status poll_with_others(void *context) {
-    team *crew = context;
-    bool is_done = false;
-    TRY(team_share(crew, sizeof is_done, &is_done));
-    return crew->work.poll(crew->work.context);
-}
-
-tenfold_status run_on_root(run *r, tenfold_status (*job)(void *context), void *context) {
-    team *crew = r->team;
-    bool is_done = team_is_root(crew);
-    if (is_done) {
-        crew->solo->work = (work_counter){
-            .poll_every = crew->work.poll_every, .poll = crew->work.poll ? poll_with_others : NULL, .context = crew};
-        tenfold_status status = job(context);
-        crew->solo->work.poll = NULL;
-        TRY(status);
-    }
-    while (true) {
-        TRY(team_share(crew, sizeof is_done, &is_done));
-        if (is_done) return TENFOLD_OK;
-        TRY(crew->work.poll(crew->work.context));
-    }
 }
 
 random_key run_key(const run *r, const char *purpose, int64_t start) {

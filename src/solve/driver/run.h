@@ -57,8 +57,5 @@ MUST_CHECK tenfold_status run_pause(run *r, const char *phase);
 /* Whether this run prepares one that was asked to stop, and that goes on only for want of a model. */
 bool run_is_overdue(const run *r);
 
-/* Has the root do a job on its solo team. The others wait, and join in whenever it polls. */
-MUST_CHECK tenfold_status run_on_root(run *r, tenfold_status (*job)(void *context), void *context);
-
 /* Random numbers for one start. */
 random_key run_key(const run *r, const char *purpose, int64_t start);

@@ -55,8 +55,7 @@ tenfold_status compress(run *r, const section *on, const int64_t *ranks, const c
     return m.core_layout ? tensor_move(on->owner, &c->core, &solo, dtype_wide(m.type), C_ORDER, &c->core) : TENFOLD_OK;
 }
 
-tenfold_status compression_lift(const compression *c, const model *small, const model *m) {
-    TRY(model_share(m->layout.team, small));
+void compression_expand(const compression *c, const model *small, const model *m) {
     for (int n = 0; n < m->layout.order; n++) {
         const factor *a = &m->factors[n];
         if (c)
@@ -65,5 +64,10 @@ tenfold_status compression_lift(const compression *c, const model *small, const 
             matrix_copy(a->local, matrix_rows(small->factors[n].local, split_start(&a->rows), a->local.rows));
     }
     model_copy_cores(m, small);
+}
+
+tenfold_status compression_lift(const compression *c, const model *small, const model *m) {
+    TRY(model_broadcast(m->layout.team, 0, small));
+    compression_expand(c, small, m);
     return TENFOLD_OK;
 }

@@ -22,5 +22,8 @@ bool compression_limit_ranks(int order, const int64_t *least, int64_t *ranks);
  * may return RUN_STOPPED. Collective. */
 MUST_CHECK tenfold_status compress(run *r, const section *on, const int64_t *ranks, const compression **result);
 
-/* Takes the root's model of the core to the tensor. A NULL compression has identities for bases. Collective. */
+/* Takes a model of the core, the same on every process, to the tensor. A NULL compression has identities for bases.
+ * Local. */
+void compression_expand(const compression *c, const model *small, const model *m);
+/* The same for the root's model. Collective. */
 MUST_CHECK tenfold_status compression_lift(const compression *c, const model *small, const model *m);

@@ -2,10 +2,11 @@
  *
  * It makes attempts on the compressed tensor, where they cost little, with neither gaps nor constraints. If the tensor
  * is small it goes on with attempts on the tensor itself, under the true objective. Each stage ends when only noise is
- * left, when the best fit keeps coming back, or when its budget of counted work is spent. The root does the fitting. */
+ * left, when the best fit keeps coming back, or when its budget of counted work is spent. Each attempt is made by one
+ * process, and schedule.h says by which. */
 #pragma once
 
-#include "solve/driver/route.h"
+#include "solve/search/attempt.h"
 #include "solve/search/compress.h"
 
 /* Overwrites a model on the run's layout with the best that it finds, prepared. That is the run's draft meanwhile. It
@@ -14,6 +15,3 @@ MUST_CHECK tenfold_status search(run *r, const section *on, const route *way, co
 
 /* Whether a tensor is small enough for the second stage, under a model whose widest factor has that many columns. */
 bool search_is_small(tenfold_dtype type, int order, const int64_t *shape, int64_t width);
-/* For the starts: improves a model of the core by some iterations, and gives its error. Local. */
-MUST_CHECK tenfold_status search_improve(const run *small, const method *how, int64_t iterations, const model *m,
-                                         double *error);
