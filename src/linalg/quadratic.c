@@ -7,6 +7,7 @@
 
 #include "base/sizes.h"
 #include "kernels/blas_library.h"
+#include "linalg/banded.h"
 
 enum { MOST_ROUNDS = 15, MOST_HALVINGS = 30 };
 
@@ -23,6 +24,27 @@ tenfold_status quadratic_create(pool *owner, int64_t size, int64_t band, int64_t
 
 double quadratic_bytes(int64_t size, int64_t band) {
     return (double)size * (6 + 2 * (double)(band + 1)) * sizeof(double);
+}
+
+/* The equations of a segment's ends come first. */
+static int64_t equations_size(int64_t band) {
+    return 2 * band * (2 * band + 1);
+}
+
+int64_t quadratic_ties_workspace(int64_t size, int64_t band) {
+    return equations_size(band) + banded_workspace(size, band);
+}
+
+static int64_t own_first(const quadratic *q) {
+    return q->ties ? q->ties->lead : 0;
+}
+
+static int64_t own_end(const quadratic *q) {
+    return q->size - (q->ties ? q->ties->trail : 0);
+}
+
+static void share(const quadratic *q, const double *x, double *copies, double *sums) {
+    if (q->ties) q->ties->share(q->ties->context, x, copies, sums);
 }
 
 static double magnitude(const quadratic *q, const double *number) {
@@ -44,11 +66,9 @@ static void move_unknown(const quadratic *q, double *x, int64_t j, double value)
     for (int64_t i = j; i < min64(q->size, j + q->band + 1); i++) q->slope[i] += change * *quadratic_entry(q, j, i);
 }
 
-/* Minimises over each number in turn. Returns whether that changed more than the last digits. */
-static bool descend_coordinates(const quadratic *q, double *x) {
-    double moved = 0;
-    double total = 0;
-    for (int64_t j = 0; j < q->size; j += q->parts) {
+/* Minimises over each number in turn, and adds to the squares of the moves and of the values. */
+static void descend_through(const quadratic *q, double *x, int64_t first, int64_t end, double *squares) {
+    for (int64_t j = first; j < end; j += q->parts) {
         double curvature = *quadratic_entry(q, j, j);
         double best[2] = {0};
         for (int64_t k = 0; k < q->parts; k++) best[k] = x[j + k] - q->slope[j + k] / curvature;
@@ -56,12 +76,35 @@ static bool descend_coordinates(const quadratic *q, double *x) {
         double kept = size - q->l1 / curvature;
         for (int64_t k = 0; k < q->parts; k++) {
             double value = kept > 0 ? best[k] * (kept / size) : 0;
-            moved += (value - x[j + k]) * (value - x[j + k]);
-            total += value * value;
+            squares[0] += (value - x[j + k]) * (value - x[j + k]);
+            squares[1] += value * value;
             move_unknown(q, x, j + k, value);
         }
     }
-    return moved > 1e-26 * total;
+}
+
+/* Rows that lie three apart are not tied, so all the segments can take every third at once. */
+static void descend_by_thirds(const quadratic *q, double *x, double *squares) {
+    int64_t row = q->ties->row;
+    for (int third = 0; third < 3; third++) {
+        double sums[QUADRATIC_SUMS] = {0};
+        for (int64_t j = own_first(q); j < own_end(q); j += row)
+            if ((q->ties->first_row + j / row) % 3 == third) descend_through(q, x, j, j + row, sums);
+        share(q, x, q->trial, sums);
+        for (int64_t j = 0; j < own_first(q); j++) move_unknown(q, x, j, q->trial[j]);
+        for (int64_t j = own_end(q); j < q->size; j++) move_unknown(q, x, j, q->trial[j]);
+        for (int k = 0; k < QUADRATIC_SUMS; k++) squares[k] += sums[k];
+    }
+}
+
+/* Returns whether that changed more than the last digits. */
+static bool descend_coordinates(const quadratic *q, double *x) {
+    double squares[QUADRATIC_SUMS] = {0};
+    if (q->ties)
+        descend_by_thirds(q, x, squares);
+    else
+        descend_through(q, x, 0, q->size, squares);
+    return squares[0] > 1e-26 * squares[1];
 }
 
 static bool is_smooth(const quadratic *q) {
@@ -71,7 +114,7 @@ static bool is_smooth(const quadratic *q) {
 /* Lists the unknowns at which the objective has a derivative, and packs their rows and columns of H. */
 static int64_t reduce_to_support(const quadratic *q, const double *x, const double *slope) {
     int64_t count = 0;
-    for (int64_t j = 0; j < q->size; j++)
+    for (int64_t j = 0; j < own_end(q); j++)
         if (is_smooth(q) || magnitude(q, x + j - j % q->parts) > 0) q->support[count++] = j;
     for (int64_t a = 0; a < count; a++) {
         int64_t i = q->support[a];
@@ -97,7 +140,7 @@ static void add_l1_derivatives(const quadratic *q, const double *x, int64_t coun
 
 /* The trial is x + length × step, with zeros for the numbers that would pass through zero. Returns whether any did. */
 static bool make_trial(const quadratic *q, const double *x, int64_t count, double length) {
-    bool clipped = false;
+    double clipped[QUADRATIC_SUMS] = {0};
     memmove(q->trial, x, (size_t)q->size * sizeof *x);
     for (int64_t a = 0; a < count; a += q->parts) {
         int64_t j = q->support[a];
@@ -109,25 +152,59 @@ static bool make_trial(const quadratic *q, const double *x, int64_t count, doubl
         }
         if (agreement > 0 || is_smooth(q)) continue;
         memset(q->trial + j, 0, (size_t)q->parts * sizeof *x);
-        clipped = true;
+        clipped[0] += j >= own_first(q);
     }
+    share(q, q->trial, q->trial, clipped);
     find_slope(q, q->trial, q->trial_slope);
-    return clipped;
+    return clipped[0] > 0;
 }
 
 /* The objective at the trial less that at x, free of the cancellation between the two. */
 static double trial_rise(const quadratic *q, const double *x) {
-    double rise = 0;
-    for (int64_t j = 0; j < q->size; j++) rise += 0.5 * (q->trial[j] - x[j]) * (q->trial_slope[j] + q->slope[j]);
-    for (int64_t j = 0; j < q->size; j += q->parts) rise += q->l1 * (magnitude(q, q->trial + j) - magnitude(q, x + j));
-    return rise;
+    double rise[QUADRATIC_SUMS] = {0};
+    for (int64_t j = own_first(q); j < own_end(q); j++)
+        rise[0] += 0.5 * (q->trial[j] - x[j]) * (q->trial_slope[j] + q->slope[j]);
+    for (int64_t j = own_first(q); j < own_end(q); j += q->parts)
+        rise[0] += q->l1 * (magnitude(q, q->trial + j) - magnitude(q, x + j));
+    share(q, NULL, NULL, rise);
+    return rise[0];
+}
+
+/* Where the kth end of the packed equations is among the joints. */
+static int64_t joint_of(const quadratic *q, const banded_segment *packed, int64_t k) {
+    int64_t j = q->support[banded_end(packed, k)];
+    return k < packed->lead ? j : j - (own_end(q) - q->ties->joints) + q->ties->lead;
+}
+
+/* Turns the `count` packed equations' right-hand side into their solution, together with the other segments. */
+static bool solve_in_segments(const quadratic *q, int64_t count) {
+    const quadratic_ties *ties = q->ties;
+    banded_segment packed = {count, q->band, .entries = q->reduced, .x = q->step};
+    double *equations = ties->workspace;
+    for (int64_t a = 0; a < count; a++) {
+        packed.lead += q->support[a] < ties->lead;
+        packed.joints += q->support[a] >= own_end(q) - ties->joints;
+    }
+    int64_t ends = banded_ends(&packed);
+    bool is_definite = banded_condense(&packed, equations, equations + equations_size(q->band));
+    for (int64_t k = 0; k < ends; k++) {
+        double *row = ties->joined + joint_of(q, &packed, k) * quadratic_joined_band(q->band);
+        for (int64_t l = k; l < ends; l++) row[joint_of(q, &packed, l)] = equations[k * ends + l];
+        ties->joined_right[joint_of(q, &packed, k)] = equations[ends * ends + k];
+    }
+    const double *solution = ties->solve_joints(ties->context, !is_definite);
+    if (!solution) return false;
+    for (int64_t k = 0; k < ends; k++) q->step[banded_end(&packed, k)] = solution[joint_of(q, &packed, k)];
+    banded_complete(&packed);
+    return true;
 }
 
 /* Returns the number of unknowns that the step moves: none where H is singular to rounding. */
 static int64_t find_newton_step(const quadratic *q, const double *x, const double *slope) {
     int64_t count = reduce_to_support(q, x, slope);
-    if (count == 0) return 0;
     if (q->l1 > 0) add_l1_derivatives(q, x, count);
+    if (q->ties) return solve_in_segments(q, count) ? count : 0;
+    if (count == 0) return 0;
     int info = LAPACKE_dpbsv_work(LAPACK_COL_MAJOR, 'L', (int)count, (int)min64(q->band, count - 1), 1, q->reduced,
                                   (int)q->band + 1, q->step, (int)count);
     return info == 0 ? count : 0;
@@ -158,6 +235,7 @@ static void take_newton_step(const quadratic *q, double *x) {
 }
 
 void quadratic_minimise(const quadratic *q, double *x) {
+    share(q, x, x, (double[QUADRATIC_SUMS]){0});
     find_slope(q, x, q->slope);
     if (is_smooth(q)) {
         take_newton_step(q, x);

@@ -152,8 +152,9 @@ static double constraints_bytes(const job_share *share, const plan *job) {
     if (!job->is_constrained && !job->has_fixed_modes) return 0;
     for (int n = 0; n < job->order; n++) {
         double factor = (double)(share->own.box.extent[n] * job->size.terms) * number_bytes(share);
-        double smoothing = smooth_workspace_bytes(job->type, job->shape[n], job->size.terms);
-        bytes = fmax(bytes, job->constraints.modes[n].smooth > 0 ? fmax(2 * factor, smoothing) : factor);
+        int64_t copies = size_product(job->order, share->parts) / share->parts[n];
+        double smoothing = smooth_workspace_bytes(job->type, job->shape[n], job->size.terms, share->parts[n], copies);
+        bytes = fmax(bytes, job->constraints.modes[n].smooth > 0 ? smoothing : factor);
     }
     return bytes;
 }
