@@ -42,12 +42,16 @@ static double gaps_bytes(const job_share *share, const plan *job) {
     return bytes;
 }
 
+static bool may_search_whole_tensor(const plan *job) {
+    return job->error == 0 && job->method == METHOD_AUTO && search_is_small(job->type, job->order, job->shape, 0);
+}
+
 /* What cost_of leaves out, so that it refuses no job that could run: a search's copy of a small tensor with its
  * contractions, a second start under constraints, and the copies that a QR makes of a factor with spare columns. */
 static double occasional_bytes(const job_share *share, const plan *job) {
-    bool is_searched = job->method == METHOD_AUTO && search_is_small(job->type, job->order, job->shape, 0);
     double copy = (double)size_product(job->order, job->shape) * number_bytes(share);
-    return (is_searched ? 1.5 * copy : 0) + (job->is_constrained ? 6 : 2) * largest_factor_bytes(share, &job->size);
+    return (may_search_whole_tensor(job) ? 1.5 * copy : 0) +
+           (job->is_constrained ? 6 : 2) * largest_factor_bytes(share, &job->size);
 }
 
 /* Between processes, exchanges and MPI's reductions have two buffers each, and a large core's unfolding is summed
@@ -59,11 +63,24 @@ static double traffic_bytes(const job_share *share, const plan *job, double work
     return processes == 1 ? 0 : fmin(4.0 * PIECE_BYTES, workspace) + fmin(core * number_bytes(share), workspace);
 }
 
+static double solving_bytes(const job_share *share, const plan *job, bool may_have_gaps) {
+    double bytes = cost_of(share, job).workspace_bytes;
+    if (job->error > 0) return fmax(bytes, full_ranks_bytes(share, job));
+    if (may_have_gaps) bytes = fmax(bytes, guessing_bytes(share, job)) + gaps_bytes(share, job);
+    return bytes + occasional_bytes(share, job);
+}
+
+/* Any process may make attempts on a copy of a small tensor, and then needs what it would if it were alone. */
+static double searching_bytes(const job_share *share, const plan *job, bool may_have_gaps) {
+    int64_t uncut[MAX_ORDER];
+    if (!may_search_whole_tensor(job)) return 0;
+    for (int n = 0; n < job->order; n++) uncut[n] = 1;
+    job_share whole = share_on_grid(job, share->own.storage, uncut, 0);
+    return solving_bytes(&whole, job, may_have_gaps);
+}
+
 double cost_most_workspace(const job_share *share, const plan *job, bool may_have_gaps) {
     const double most_kept = 32e6; /* of what is freed, malloc keeps the blocks under this size */
-    double bytes = cost_of(share, job).workspace_bytes;
-    if (job->error > 0) bytes = fmax(bytes, full_ranks_bytes(share, job));
-    if (job->error == 0 && may_have_gaps) bytes = fmax(bytes, guessing_bytes(share, job)) + gaps_bytes(share, job);
-    if (job->error == 0) bytes += occasional_bytes(share, job);
+    double bytes = fmax(solving_bytes(share, job, may_have_gaps), searching_bytes(share, job, may_have_gaps));
     return bytes + traffic_bytes(share, job, bytes) + fmin(bytes / 8, most_kept);
 }

@@ -111,4 +111,4 @@ static tenfold_status solve(run *r, const model_size *size) {
     return solve_by_route(r, &way, 1 + (way.compressed && starts_from_purest(r, &p, 1)));
 }
 
-const solver btd_solver = {complete_plan, solve, .state_version = 2};
+const solver btd_solver = {complete_plan, solve, .state_version = 3};

@@ -13,4 +13,4 @@ static tenfold_status solve(run *r, const model_size *size) {
     return solve_by_route(r, &way, 1);
 }
 
-const solver cp_solver = {complete_plan, solve, .state_version = 2};
+const solver cp_solver = {complete_plan, solve, .state_version = 3};

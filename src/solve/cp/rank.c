@@ -70,4 +70,4 @@ static tenfold_status solve(run *r, const model_size *size) {
     return json_put(r->summary, "reason", json_string(reason.text));
 }
 
-const solver rank_solver = {complete_plan, solve, .state_version = 2};
+const solver rank_solver = {complete_plan, solve, .state_version = 3};

@@ -85,4 +85,4 @@ static tenfold_status solve(run *r, const model_size *size) {
     return solve_by_route(r, &way, 1);
 }
 
-const solver tucker_solver = {complete_plan, solve, .state_version = 2};
+const solver tucker_solver = {complete_plan, solve, .state_version = 3};

@@ -1,0 +1,60 @@
+"""The search's attempts run side by side, and its answer is that of one process."""
+
+import os
+import shutil
+import signal
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from jobs import Running, on_each_process
+from program import tenfold
+from reference import cp_tensor, distance, model_tensor
+
+
+def slow_decay(rng, shape):
+    """No fit of it is conclusive, so a search makes many attempts."""
+    return cp_tensor([rng.random((n, 60)) ** 3 for n in shape], 1 / np.arange(1, 61))
+
+
+@pytest.mark.parametrize(
+    ("job", "missing"), [("cp --rank 6 --constraint nonneg", 0.2), ("btd --blocks 2x2x2,2x2x2,1x1x1", 0)]
+)
+def test_any_processes_with_any_kernels_find_the_same_model(rng, job, missing):
+    tensor = slow_decay(rng, (23, 19, 17))
+    np.save("x.npy", np.where(rng.random(tensor.shape) < missing, np.nan, tensor))
+    command, *options = job.split()
+    words = [command, "x.npy", *options, "-o", "m.npz"]
+    tenfold(*words)
+    alone = model_tensor("m.npz")
+    for processes in (2, 3, 7):
+        tenfold(*words, processes=processes)
+        assert distance(model_tensor("m.npz"), alone) < 1e-7, processes
+    Path("m.npz").unlink()
+    mixed = "[ $rank != 1 ] || export TENFOLD_KERNEL=baseline OPENBLAS_CORETYPE=Nehalem"
+    assert on_each_process(3, *words, before=mixed)[0] == [0, 0, 0]
+    assert distance(model_tensor("m.npz"), alone) < 1e-7
+
+
+def is_within_an_attempt(path):
+    with np.load(path) as saved:
+        return any(name.endswith("core_head") and saved[name][0] > 0 for name in saved.files)
+
+
+def test_an_attempt_goes_on_from_its_checkpoint_on_other_processes(rng):
+    tensor = slow_decay(rng, (60, 61, 62))
+    np.save("x.npy", tensor)
+    words = ["cp", "x.npy", "--rank", 30, "--max-iters", 1, "--threads", 1]
+    with Running(3, *words, "--checkpoint", "state.npz", "--checkpoint-every", 0) as job:
+        while not is_within_an_attempt(shutil.copy("state.npz", "within.npz")):
+            assert job.launcher.poll() is None
+            time.sleep(0.01)
+        os.kill(job.process_ids()[1], signal.SIGUSR1)
+        assert job.wait() == 75
+    stopped = job.summary()
+    assert stopped["iterations"] == 0
+    assert distance(model_tensor("state.npz"), tensor) == pytest.approx(stopped["relative_error"])
+    tenfold(*words, "--checkpoint", "within.npz", "-o", "resumed.npz", processes=2)
+    tenfold(*words, "-o", "unbroken.npz")
+    assert distance(model_tensor("resumed.npz"), model_tensor("unbroken.npz")) < 1e-5
