@@ -110,11 +110,17 @@ tenfold_status data_contract(const dataset *data, int mode, const factor *result
     return OPERATION(data, contract)(data, mode, result);
 }
 
+tenfold_status data_contract_part(const dataset *data, int mode, const factor *result) {
+    factor alone = *result;
+    alone.rows.across = group_alone(data->layout.team);
+    return data_contract(data, mode, &alone);
+}
+
 tenfold_status data_contract_maps(const dataset *data, const model *m, matrix cores, const factor *result) {
     TRY(announce_passes(&data->layout, data->type, 1, (double)m->size.terms));
     matrix_zero(result->local);
     TRY(OPERATION(data, contract_maps)(data, m, cores, result));
-    return group_sum(&result->rows.across, result->local);
+    return factor_sum_copies(result);
 }
 
 tenfold_status data_observed_grams(pool *owner, const dataset *data, const model *m, int mode, factor *result) {
@@ -124,7 +130,7 @@ tenfold_status data_observed_grams(pool *owner, const dataset *data, const model
     TRY(announce_passes(on, data->type, fmin(share, 1 - share) + 3 / (double)on->shape[on->order - 1], (double)pairs));
     TRY(factor_create(owner, &on->modes[mode], m->type, pairs, result));
     TRY(OPERATION(data, observed_grams)(data, m, mode, result));
-    return group_sum(&result->rows.across, result->local);
+    return factor_sum_copies(result);
 }
 
 tenfold_status data_multiply(pool *owner, const dataset *data, const factor *factors, unsigned modes, tensor *result) {

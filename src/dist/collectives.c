@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/sizes.h"
+#include "dist/routine.h"
 
 group group_of(team *crew, MPI_Comm communicator) {
     group result = {.team = crew, .communicator = communicator};
@@ -15,44 +15,61 @@ group group_alone(team *crew) {
     return (group){.team = crew, .communicator = MPI_COMM_NULL, .size = 1};
 }
 
-/* `rounds` is how often the best algorithm sends each byte that is not at home already: twice in an allreduce. */
-static void account(const group *within, double began, double rounds, int64_t bytes) {
-    within->team->spent->communicate_seconds += clock_seconds() - began;
-    within->team->spent->bytes_sent += rounds * (double)bytes * (within->size - 1) / within->size;
-}
-
-enum { TO_ALL = -1 };
-
-/* In pieces, since MPI counts in int and allocates buffers as large as its messages. */
-static tenfold_status reduce(const group *within, int to, MPI_Op op, bool is_single, int64_t count, void *values) {
-    TRY(team_agree(within->team, TENFOLD_OK));
-    if (within->size == 1) return TENFOLD_OK;
-    double began = clock_seconds();
-    MPI_Datatype real = is_single ? MPI_FLOAT : MPI_DOUBLE;
-    int64_t bytes = is_single ? sizeof(float) : sizeof(double);
-#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION < 40200000
-    if (to > 0) to = TO_ALL; /* before 4.2, MPICH crashes in a reduction in place to any root but 0 */
-#endif
-    for (int64_t done = 0; done < count; done += PIECE_BYTES / bytes) {
-        void *piece = (char *)values + done * bytes;
-        int length = (int)min64(count - done, PIECE_BYTES / bytes);
-        if (to == TO_ALL)
-            MPI_Allreduce(MPI_IN_PLACE, piece, length, real, op, within->communicator);
-        else if (to == within->rank)
-            MPI_Reduce(MPI_IN_PLACE, piece, length, real, op, to, within->communicator);
-        else
-            MPI_Reduce(piece, NULL, length, real, op, to, within->communicator);
-    }
-    account(within, began, to == TO_ALL ? 2 : 1, count * bytes);
+static tenfold_status send(message m, void *data) {
+    if (m.within.size == 1) return TENFOLD_OK;
+    TRY(team_expect(m.within.team, &m));
+    message_send(&m, data);
     return TENFOLD_OK;
 }
 
-tenfold_status group_reduce(const group *within, MPI_Op op, int64_t count, double *values) {
-    return reduce(within, TO_ALL, op, false, count, values);
+/* For a message whose size or root differs between groups, so that the team could not tell whether it is the one on
+ * record. */
+static tenfold_status send_unrecorded(message m, void *data) {
+    if (m.within.size == 1 || m.within.size == m.within.team->all.size) return send(m, data);
+    TRY(team_agree(m.within.team, TENFOLD_OK));
+    message_send(&m, data);
+    return TENFOLD_OK;
+}
+
+static message sum_of_rows(const group *within, int64_t length, matrix a) {
+    return (message){
+        REDUCTION, *within, TO_ALL, MPI_SUM, dtype_is_single(a.type), a.rows, a.columns * dtype_parts(a.type), length};
+}
+
+tenfold_status group_sum(const group *within, matrix a) {
+    return send(sum_of_rows(within, a.rows, a), a.data);
+}
+
+tenfold_status group_sum_rows(const group *within, int64_t length, matrix a) {
+    return send(sum_of_rows(within, length, a), a.data);
+}
+
+static matrix as_reals(matrix wide) {
+    int64_t parts = dtype_parts(wide.type);
+    return (matrix){TENFOLD_FLOAT64, wide.rows, wide.columns * parts, wide.stride * parts, wide.data};
+}
+
+tenfold_status group_scatter_sum(const group *within, int64_t length, matrix a, matrix own) {
+    message m = sum_of_rows(within, length, own);
+    m.kind = SCATTERED_SUM;
+    if (within->size == 1) {
+        matrix_copy(own, a);
+        return TENFOLD_OK;
+    }
+    TRY(team_expect(within->team, &m));
+    message_scatter(&m, as_reals(a), as_reals(own));
+    return TENFOLD_OK;
+}
+
+tenfold_status group_share_rows(const group *within, int64_t length, matrix a) {
+    message m = {BROADCAST, *within, 0, MPI_SUM, false, a.rows, a.columns * dtype_bytes(a.type), length};
+    return send(m, a.data);
 }
 
 tenfold_status group_sum_to(const group *within, int to, matrix a) {
-    return reduce(within, to, MPI_SUM, dtype_is_single(a.type), a.rows * a.columns * dtype_parts(a.type), a.data);
+    message m = sum_of_rows(within, a.rows, a);
+    m.root = to;
+    return send_unrecorded(m, a.data);
 }
 
 /* Where the part of a row from the diagonal on goes, when these parts are packed one after the other. */
@@ -70,37 +87,40 @@ tenfold_status group_sum_triangle_to(const group *within, int to, matrix square)
     return TENFOLD_OK;
 }
 
-tenfold_status group_sum(const group *within, matrix a) {
-    return group_sum_to(within, TO_ALL, a);
-}
-
-static void broadcast(const group *within, int from, int64_t bytes, void *data) {
-    if (within->size == 1) return;
-    double began = clock_seconds();
-    for (int64_t done = 0; done < bytes; done += PIECE_BYTES)
-        MPI_Bcast((char *)data + done, (int)min64(bytes - done, PIECE_BYTES), MPI_BYTE, from, within->communicator);
-    account(within, began, 1, bytes);
+tenfold_status group_reduce(const group *within, MPI_Op op, int64_t count, double *values) {
+    message m = message_of(REDUCTION, within, TO_ALL, count);
+    m.op = op;
+    return send(m, values);
 }
 
 tenfold_status group_broadcast(const group *within, int from, int64_t bytes, void *data) {
-    TRY(team_agree(within->team, TENFOLD_OK));
-    broadcast(within, from, bytes, data);
-    return TENFOLD_OK;
+    return send_unrecorded(message_of(BROADCAST, within, from, bytes), data);
 }
 
 tenfold_status group_gather(const group *within, int64_t bytes, const void *own, void *all) {
+    meter *spent = within->team->spent;
     TRY(team_agree(within->team, TENFOLD_OK));
     double began = clock_seconds();
     if (within->size == 1)
         memcpy(all, own, (size_t)bytes);
     else
         MPI_Allgather(own, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE, within->communicator);
-    account(within, began, 1, bytes * within->size);
+    spent->communicate_seconds += clock_seconds() - began;
+    spent->bytes_sent += (double)bytes * (within->size - 1);
     return TENFOLD_OK;
 }
 
+/* A few bytes go with an agreement, as whole numbers to which the others add zeros. */
 tenfold_status team_share(team *crew, int64_t bytes, void *data) {
-    return group_broadcast(&crew->all, 0, bytes, data);
+    uint32_t words[AGREEMENT_NUMBERS] = {0};
+    double numbers[AGREEMENT_NUMBERS];
+    if (crew->all.size == 1 || bytes > (int64_t)sizeof words) return group_broadcast(&crew->all, 0, bytes, data);
+    if (team_is_root(crew) && bytes > 0) memcpy(words, data, (size_t)bytes);
+    for (int i = 0; i < AGREEMENT_NUMBERS; i++) numbers[i] = words[i];
+    TRY(team_total(crew, AGREEMENT_NUMBERS, numbers));
+    for (int i = 0; i < AGREEMENT_NUMBERS; i++) words[i] = (uint32_t)numbers[i];
+    if (bytes > 0) memcpy(data, words, (size_t)bytes);
+    return TENFOLD_OK;
 }
 
 tenfold_status team_share_matrix(team *crew, matrix dense) {
@@ -108,14 +128,46 @@ tenfold_status team_share_matrix(team *crew, matrix dense) {
 }
 
 tenfold_status team_total(team *crew, int64_t count, double *values) {
-    TRY(reduce(&crew->all, 0, MPI_SUM, false, count, values));
-    broadcast(&crew->all, 0, count * (int64_t)sizeof *values, values); /* nothing can have failed since */
-    return TENFOLD_OK;
+    if (count > MOST_TOTAL_NUMBERS) return group_reduce(&crew->all, MPI_SUM, count, values);
+    return team_send_total(crew, count, values);
 }
 
 tenfold_status team_any(team *crew, bool *flag) {
     double any = *flag;
-    TRY(group_reduce(&crew->all, MPI_MAX, 1, &any));
+    TRY(team_total(crew, 1, &any));
     *flag = any > 0;
+    return TENFOLD_OK;
+}
+
+/* Copies the summands to `packed` or back, unless that is NULL, and returns the count of their real numbers. */
+static int64_t pack(int count, const summand *parts, double *packed, bool is_back) {
+    int64_t done = 0;
+    for (const summand *part = parts; part < parts + count; part++)
+        for (int64_t i = 0; i < part->values.rows; i++) {
+            int64_t first = part->is_hermitian ? i : 0;
+            int64_t numbers = (part->values.columns - first) * dtype_parts(part->values.type);
+            void *row = matrix_at(part->values, i, first);
+            if (packed)
+                memcpy(is_back ? row : packed + done, is_back ? packed + done : row, (size_t)numbers * sizeof *packed);
+            done += numbers;
+        }
+    return done;
+}
+
+static tenfold_status sum_packed(team *crew, int count, const summand *parts) {
+    SCOPED_POOL(scratch);
+    int64_t numbers = pack(count, parts, NULL, false);
+    double *packed = NULL;
+    TRY(pool_allocate(&scratch, numbers, sizeof *packed, &packed));
+    pack(count, parts, packed, false);
+    TRY(team_total(crew, numbers, packed));
+    pack(count, parts, packed, true);
+    return TENFOLD_OK;
+}
+
+tenfold_status team_sum(team *crew, int count, const summand *parts) {
+    if (crew->all.size > 1) TRY(sum_packed(crew, count, parts));
+    for (int k = 0; k < count; k++)
+        if (parts[k].is_hermitian) matrix_mirror_upper(parts[k].values);
     return TENFOLD_OK;
 }

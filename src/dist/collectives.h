@@ -1,4 +1,5 @@
-/* Collectives of any size, within groups. Each is called by the whole team: see team.h. */
+/* Collectives of any size, within groups. Each is called by the whole team: see team.h. The processes of a group get
+ * the same sum to the last bit, as MPI requires, so decisions may rest on a sum over the team. */
 #pragma once
 
 #include "dist/team.h"
@@ -6,14 +7,22 @@
 group group_of(team *crew, MPI_Comm communicator);
 group group_alone(team *crew);
 
-/* Combines `values` in place by MPI_SUM, MPI_MAX or MPI_MIN. The last bits of a sum may differ between processes. */
-MUST_CHECK tenfold_status group_reduce(const group *within, MPI_Op op, int64_t count, double *values);
-/* Sums a dense matrix of any type in place. */
+/* Sums a dense matrix of any type in place. It has the same size in every group. */
 MUST_CHECK tenfold_status group_sum(const group *within, matrix a);
-/* The same, with the sum on the process of rank `to` alone. What the others hold afterwards is undefined. */
+/* The same for each group's own rows of a matrix that has `length` rows in all. */
+MUST_CHECK tenfold_status group_sum_rows(const group *within, int64_t length, matrix a);
+/* Sums such rows of a wide matrix, and leaves in `own` the process's share of the columns. All shares have as many, so
+ * the last may end in zeros. */
+MUST_CHECK tenfold_status group_scatter_sum(const group *within, int64_t length, matrix a, matrix own);
+/* Gives a group the first process's copy of such rows. */
+MUST_CHECK tenfold_status group_share_rows(const group *within, int64_t length, matrix a);
+
+/* Sums a dense matrix on the process of rank `to` alone. What the others hold afterwards is undefined. */
 MUST_CHECK tenfold_status group_sum_to(const group *within, int to, matrix a);
 /* The same for the upper triangle of a square matrix. The lower one is lost. */
 MUST_CHECK tenfold_status group_sum_triangle_to(const group *within, int to, matrix square);
+/* Combines `values` in place by MPI_SUM, MPI_MAX or MPI_MIN. */
+MUST_CHECK tenfold_status group_reduce(const group *within, MPI_Op op, int64_t count, double *values);
 MUST_CHECK tenfold_status group_broadcast(const group *within, int from, int64_t bytes, void *data);
 /* `all` receives `bytes` from each process, in the order of their ranks. For messages under 2 GB. */
 MUST_CHECK tenfold_status group_gather(const group *within, int64_t bytes, const void *own, void *all);
@@ -21,7 +30,20 @@ MUST_CHECK tenfold_status group_gather(const group *within, int64_t bytes, const
 /* Gives every process the root's value: a decision, or a result that rounding can change wholesale. */
 MUST_CHECK tenfold_status team_share(team *crew, int64_t bytes, void *data);
 MUST_CHECK tenfold_status team_share_matrix(team *crew, matrix dense);
-/* Sums over the team, bit for bit the same on every process, so that decisions may rest on them. */
+/* Sums over the team. */
 MUST_CHECK tenfold_status team_total(team *crew, int64_t count, double *values);
 /* Whether `*flag` was set on any process. */
 MUST_CHECK tenfold_status team_any(team *crew, bool *flag);
+
+/* A wide matrix to be summed. Of a Hermitian one only the upper triangle is read and sent. */
+typedef struct summand {
+    matrix values;
+    bool is_hermitian;
+} summand;
+
+static inline summand summand_of_numbers(int64_t count, double *values) {
+    return (summand){matrix_over(TENFOLD_FLOAT64, 1, count, values), false};
+}
+
+/* Sums several over the team, in one message. */
+MUST_CHECK tenfold_status team_sum(team *crew, int count, const summand *parts);

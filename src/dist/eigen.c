@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "dist/alike.h"
 #include "dist/collectives.h"
 #include "dist/scalapack.h"
 #include "linalg/dominant.h"
@@ -83,4 +84,10 @@ tenfold_status team_eigen(pool *owner, team *crew, matrix gram, int64_t count, d
     if (team_is_root(crew)) TRY(solve_alone(gram, values, *vectors));
     TRY(team_share(crew, count * (int64_t)sizeof *values, values));
     return team_share_matrix(crew, *vectors);
+}
+
+tenfold_status team_eigen_together(team *crew, matrix gram, double *values, matrix vectors) {
+    TRY(solve_alone(gram, values, vectors));
+    TRY(team_unify(crew, vectors.columns * (int64_t)sizeof *values, values));
+    return team_unify_matrix(crew, vectors);
 }

@@ -11,3 +11,6 @@ MUST_CHECK tenfold_status team_eigen(pool *owner, team *crew, matrix gram, int64
 /* Whether the vectors are orthonormal and belong to the values, judged by a random mixture of them. Needs both of the
  * matrix's triangles. */
 MUST_CHECK tenfold_status eigen_verify(matrix hermitian, const double *values, matrix vectors, bool *holds);
+
+/* The leading pairs of a small Gram matrix that every process holds, with both triangles. Collective. */
+MUST_CHECK tenfold_status team_eigen_together(team *crew, matrix gram, double *values, matrix vectors);

@@ -1,41 +1,51 @@
 #include "dist/team.h"
 
-#include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/sizes.h"
 #include "dist/collectives.h"
 #include "dist/cores.h"
 #include "dist/grid.h"
 
-tenfold_status communicator_agree(MPI_Comm communicator, tenfold_status local) {
-    int rank = 0;
-    MPI_Comm_rank(communicator, &rank);
-    int lowest = local == TENFOLD_OK ? INT_MAX : rank;
-    MPI_Allreduce(MPI_IN_PLACE, &lowest, 1, MPI_INT, MPI_MIN, communicator);
-    if (lowest == INT_MAX) return local;
+tenfold_status communicator_agree_on_first(MPI_Comm communicator, tenfold_status local, int64_t collectives) {
+    struct {
+        double collectives;
+        int rank;
+    } first = {local == TENFOLD_OK ? INFINITY : (double)collectives, 0};
+    MPI_Comm_rank(communicator, &first.rank);
+    MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_DOUBLE_INT, MPI_MINLOC, communicator);
+    if (isinf(first.collectives)) return local;
     struct {
         tenfold_status status;
         char message[MESSAGE_CAPACITY];
     } failure = {.status = local};
     snprintf(failure.message, sizeof failure.message, "%s", status_message());
-    MPI_Bcast(&failure, sizeof failure, MPI_BYTE, lowest, communicator);
+    MPI_Bcast(&failure, sizeof failure, MPI_BYTE, first.rank, communicator);
     status_set_message("%s", failure.message);
     return failure.status;
 }
 
-tenfold_status team_agree(team *crew, tenfold_status local) {
-    if (crew->all.size == 1) return local;
-    if (crew->agreed != TENFOLD_OK) return crew->agreed;
-    double began = clock_seconds();
-    crew->agreed = communicator_agree(crew->all.communicator, local);
-    crew->spent->communicate_seconds += clock_seconds() - began;
-    return crew->agreed;
+tenfold_status communicator_agree(MPI_Comm communicator, tenfold_status local) {
+    return communicator_agree_on_first(communicator, local, 0);
+}
+
+uint64_t digest_of(uint64_t digest, int64_t bytes, const void *data) {
+    for (int64_t done = 0; done < bytes; done += (int64_t)sizeof digest) {
+        uint64_t word = 0;
+        memcpy(&word, (const char *)data + done, (size_t)min64(sizeof word, bytes - done));
+        digest = (digest ^ digest >> 32U ^ word) * 0x9e3779b97f4a7c15U + 1;
+    }
+    return digest;
 }
 
 tenfold_status team_conclude(team *crew, tenfold_status local) {
     tenfold_status status = team_agree(crew, local);
     crew->agreed = TENFOLD_OK;
+    crew->collectives = 0;
+    crew->digest = 0;
     crew->memory_limit = 0;
     crew->reading.is_active = false;
     return status;
@@ -46,16 +56,19 @@ typedef struct team_storage {
     meter spent;
 } team_storage;
 
-static tenfold_status prepare_locally(pool *memory, team_storage **storage) {
+static tenfold_status prepare_locally(pool *memory, MPI_Comm communicator, team_storage **storage) {
+    int size = 0;
     const char *kernel = getenv("TENFOLD_KERNEL");
+    MPI_Comm_size(communicator, &size);
     TRY(POOL_NEW(memory, 1, storage));
+    TRY(pool_allocate(memory, size > 1 ? PIECE_BYTES : 0, 1, &(*storage)->crew.buffer));
     return status_about("TENFOLD_KERNEL", kernel_find(kernel && *kernel ? kernel : NULL, &(*storage)->crew.cpu.kernel));
 }
 
 tenfold_status team_create(MPI_Comm communicator, int threads, team **result) {
     SCOPED_POOL(memory);
     team_storage *storage = NULL;
-    tenfold_status prepared = prepare_locally(&memory, &storage);
+    tenfold_status prepared = prepare_locally(&memory, communicator, &storage);
     TRY(communicator_agree(communicator, prepared));
     TRY(prepared);
 

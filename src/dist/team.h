@@ -1,10 +1,10 @@
 /* The processes that work together, and their collectives.
  *
- * Errors are collective by construction. Every collective begins with an agreement of the whole team, and so does the
- * end of every public call. A process that fails just returns: its closing agreement meets the others' next one, they
- * receive its status and message in place of their collective, and they return too. Two rules follow:
+ * Errors are collective by construction. A process that fails just returns, and every public call ends with an
+ * agreement. The others receive its status and message in place of a collective (see routine.h), and return too. Two
+ * rules follow:
  *   - All the team's processes call each collective together, even one that runs within groups.
- *   - Nothing may fail between an agreement and the MPI calls that it guards. */
+ *   - MPI itself is called only after team_agree, with nothing between them that may fail. */
 #pragma once
 
 #include <mpi.h>
@@ -35,10 +35,15 @@ typedef struct team {
     meter *spent;
     work_counter work;
     reading_meter reading;
-    double memory_limit;    /* the option "memory" of the present call, or 0 */
-    bool may_start_threads; /* as far as MPI is concerned */
-    tenfold_status agreed;  /* a failure that every process already knows of */
-    struct grid *grids;     /* those in use: see grid.h */
+    double memory_limit;                      /* the option "memory" of the present call, or 0 */
+    bool may_start_threads;                   /* as far as MPI is concerned */
+    tenfold_status agreed;                    /* a failure that every process already knows of */
+    int64_t collectives;                      /* of the present call, which tell whose failure came first */
+    struct routine *routine;                  /* that is under way, or NULL */
+    enum { UNTESTED, ALIKE, MIXED } rounding; /* see alike.h */
+    uint64_t digest;                          /* of what should be the same on every process; each total compares it */
+    void *buffer;                             /* of PIECE_BYTES, so that no message needs an allocation */
+    struct grid *grids;                       /* those in use: see grid.h */
     pool memory;
 } team;
 
@@ -50,9 +55,14 @@ static inline bool team_is_root(const team *crew) {
     return crew->all.rank == 0;
 }
 
-/* Returns the status of the lowest process that failed, and takes over its message. Never OK if `local` is not. */
+/* Returns the status of the process that failed first, or the lowest of those, and takes over its message. Never OK if
+ * `local` is not. */
 MUST_CHECK tenfold_status team_agree(team *crew, tenfold_status local);
 /* The closing agreement of a public call, after which the team works again. */
 MUST_CHECK tenfold_status team_conclude(team *crew, tenfold_status local);
 /* The same for processes that have no team yet. */
 MUST_CHECK tenfold_status communicator_agree(MPI_Comm communicator, tenfold_status local);
+MUST_CHECK tenfold_status communicator_agree_on_first(MPI_Comm communicator, tenfold_status local, int64_t collectives);
+
+/* Mixes bytes into a digest. */
+uint64_t digest_of(uint64_t digest, int64_t bytes, const void *data);

@@ -57,7 +57,7 @@ static tenfold_status look(watch *w, bool *save_is_due) {
     answers[SIGNALLED] = observer_stops(w, now);
     answers[OUT_OF_TIME] = is_out_of_time(w, now);
     answers[SAVE_IS_DUE] = w->checkpoint && now - w->last_save >= r->plan->checkpoint_every;
-    TRY(group_reduce(&r->team->all, MPI_MAX, QUESTION_COUNT, answers));
+    TRY(team_total(r->team, QUESTION_COUNT, answers));
     work_postpone_poll(r->team);
     if (answers[OUT_OF_TIME] > 0 && !w->wish) w->wish = "time_limit";
     if (answers[SIGNALLED] > 0) w->wish = "signal";
@@ -79,7 +79,7 @@ static tenfold_status pause_run(void *context, const char *phase) {
     w->phase = phase;
     w->has_advanced = true;
     TRY(look(w, &save_is_due));
-    return save_is_due ? save(w) : TENFOLD_OK;
+    return save_is_due ? team_agree(w->run->team, save(w)) : TENFOLD_OK;
 }
 
 static void end_polls(void *crew) {

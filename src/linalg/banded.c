@@ -2,13 +2,12 @@
  * where W = L⁻¹ B. A row of W follows from the `band` rows before it, so only those are held. */
 #include "linalg/banded.h"
 
-#include <cblas.h>
 #include <float.h>
-#include <lapacke.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/sizes.h"
+#include "kernels/blas_library.h"
 
 typedef struct recurrence {
     double *latest;  /* rows of W, row i at i mod band */

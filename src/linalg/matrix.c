@@ -79,6 +79,13 @@ void matrix_multiply(double alpha, matrix a, transpose a_op, matrix b, transpose
         matrix_scale(c, beta);
 }
 
+void matrix_gram(matrix a, transpose op, matrix gram) {
+    if (a.rows == 0 || a.columns == 0)
+        matrix_zero(gram);
+    else
+        blas_herk(gram.type, op, gram.rows, columns_of(a, op), a.data, a.stride, 0, gram.data, gram.stride);
+}
+
 void matrix_axpby(double alpha, matrix x, double beta, matrix y) {
     flatten(&x, &y);
     for (int64_t i = 0; i < y.rows; i++)

@@ -60,6 +60,8 @@ void matrix_copy(matrix to, matrix from);
 void matrix_zero(matrix a);
 /* c = alpha op(a) op(b) + beta c */
 void matrix_multiply(double alpha, matrix a, transpose a_op, matrix b, transpose b_op, double beta, matrix c);
+/* The upper triangle of gram = op(a) op(a)ᴴ, where op is PLAIN or ADJOINT. */
+void matrix_gram(matrix a, transpose op, matrix gram);
 /* y = alpha x + beta y */
 void matrix_axpby(double alpha, matrix x, double beta, matrix y);
 void matrix_scale(matrix a, double factor);

@@ -59,7 +59,7 @@ static tenfold_status orthonormalise_terms(const model *m, int mode) {
         widest = max64(widest, rank);
     }
     TRY(matrix_create(&scratch, a->local.type, widest, a->local.columns, &triangles));
-    TRY(factor_orthonormalise_terms(a, m->size.terms, first_column, &triangles));
+    TRY(factor_orthonormalise_terms(a, m->size.terms, first_column, &triangles, NULL));
     for (int64_t term = 0; term < m->size.terms; term++) {
         matrix own = columns_of_term(triangles, first_column, term);
         TRY(absorb_in_core(m, term, mode, matrix_rows(own, 0, own.columns)));
@@ -87,6 +87,36 @@ static tenfold_status fix_phases(const model *m, unsigned keep_phases) {
         matrix_conjugate(phases);
         matrix_multiply_rows(m->factors[n].local, phases);
     }
+    return TENFOLD_OK;
+}
+
+/* Multiplies each of a dense block's slices along a mode by its own phase. */
+static tenfold_status turn_slices(const block *core, int mode, matrix phases) {
+    SCOPED_POOL(scratch);
+    sandwich sides = block_around(core, mode);
+    matrix rows = matrix_over(core->type, sides.left, sides.depth * sides.right, core->data);
+    int64_t at_once = sides.right == 1 ? sides.depth : 1; /* so that no row is a single entry */
+    matrix repeated;
+    TRY(matrix_create(&scratch, core->type, sides.right, at_once, &repeated));
+    for (int64_t j = 0; j < sides.depth; j += at_once) {
+        int64_t count = sides.right * at_once;
+        matrix_copy(repeated, (matrix){phases.type, sides.right, at_once, 0, matrix_at(phases, 0, j)});
+        matrix_multiply_rows(matrix_columns(rows, j * sides.right, count),
+                             matrix_over(core->type, 1, count, repeated.data));
+    }
+    return TENFOLD_OK;
+}
+
+/* The core takes what the columns give up. */
+static tenfold_status fix_tucker_phases(const model *m, int mode) {
+    SCOPED_POOL(scratch);
+    const box *own = &m->cores->box;
+    matrix phases;
+    TRY(matrix_create(&scratch, m->factors[mode].local.type, 1, m->size.ranks[mode], &phases));
+    TRY(factor_leading_phases(&m->factors[mode], phases));
+    TRY(turn_slices(m->cores, mode, matrix_columns(phases, own->start[mode], own->extent[mode])));
+    matrix_conjugate(phases);
+    matrix_multiply_rows(m->factors[mode].local, phases);
     return TENFOLD_OK;
 }
 
@@ -128,6 +158,7 @@ tenfold_status model_normalise(const model *m, form_limits limits) {
     TRY(model_unit_columns(m));
     if (m->cores) {
         for (int n = 0; !limits.keep_bases && n < m->layout.order; n++) TRY(orthonormalise_terms(m, n));
+        for (int n = 0; limits.fixes_tucker_phases && n < m->layout.order; n++) TRY(fix_tucker_phases(m, n));
         return TENFOLD_OK;
     }
     for (int n = 0; n < m->layout.order; n++) TRY(replace_zero_columns(&m->factors[n]));

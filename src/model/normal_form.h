@@ -6,9 +6,10 @@
 
 /* What a solver's constraints do not let the normal form change. All zero allows everything. */
 typedef struct form_limits {
-    bool keep_order;      /* of CP's components */
-    unsigned keep_phases; /* one bit for each CP mode whose columns keep their signs */
-    bool keep_bases;      /* block terms' columns are scaled to unit norm, and not made orthogonal */
+    bool keep_order;          /* of CP's components */
+    unsigned keep_phases;     /* one bit for each CP mode whose columns keep their signs */
+    bool keep_bases;          /* block terms' columns are scaled to unit norm, and not made orthogonal */
+    bool fixes_tucker_phases; /* as CP's are, in all modes */
 } form_limits;
 
 /* CP gets unit columns and descending weights ≥ 0. In each column the first entry of largest magnitude is real and

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "dist/alike.h"
 #include "dist/collectives.h"
 #include "dist/exchange.h"
 #include "linalg/factorise.h"
@@ -32,6 +33,25 @@ matrix factor_share(const factor *a) {
     return matrix_rows(a->local, 0, split_is_primary(&a->rows) ? a->local.rows : 0);
 }
 
+matrix factor_portion(const factor *a) {
+    const group *copies = &a->rows.across;
+    int64_t first = even_split(a->local.rows, copies->size, copies->rank);
+    return matrix_rows(a->local, first, even_split(a->local.rows, copies->size, copies->rank + 1) - first);
+}
+
+/* In strips: BLAS may add up a thin product in one chain, whose error grows with its length where terms are alike. */
+summand factor_cross_part(const factor *a, const factor *b, matrix product) {
+    enum { STRIP = 512 };
+    matrix left = factor_portion(a);
+    matrix right = factor_portion(b);
+    for (int64_t first = 0; first == 0 || first < left.rows; first += STRIP) {
+        int64_t count = min64(STRIP, left.rows - first);
+        matrix_multiply(1, matrix_rows(left, first, count), ADJOINT, matrix_rows(right, first, count), PLAIN, first > 0,
+                        product);
+    }
+    return (summand){product, a == b};
+}
+
 tenfold_status factor_of_matrix(pool *owner, const split *rows, matrix whole, factor *result) {
     TRY(factor_create(owner, rows, whole.type, whole.columns, result));
     matrix_copy(result->local, matrix_rows(whole, split_start(rows), split_count(rows)));
@@ -53,14 +73,27 @@ tenfold_status factor_select(const factor *to, const factor *from, const range *
     return exchange(&from->rows.along, &held, &wanted);
 }
 
+tenfold_status factor_sum_copies(const factor *a) {
+    return group_sum_rows(&a->rows.across, a->rows.length, a->local);
+}
+
 tenfold_status factor_synchronise(const factor *a) {
-    int64_t count = a->local.rows ? (a->local.rows - 1) * a->local.stride + a->local.columns : 0;
-    return group_broadcast(&a->rows.across, 0, count * dtype_bytes(a->local.type), a->local.data);
+    SCOPED_POOL(scratch);
+    matrix dense = a->local;
+    if (a->rows.across.size == 1) return TENFOLD_OK;
+    if (dense.stride != dense.columns) TRY(matrix_clone(&scratch, a->local, &dense));
+    TRY(group_share_rows(&a->rows.across, a->rows.length, dense));
+    if (dense.data != a->local.data) matrix_copy(a->local, dense);
+    return TENFOLD_OK;
+}
+
+tenfold_status factor_unify(const factor *a) {
+    return team_of(a)->rounding == ALIKE ? TENFOLD_OK : factor_synchronise(a);
 }
 
 tenfold_status factor_cross(const factor *a, const factor *b, matrix product) {
-    matrix_multiply(1, a->local, ADJOINT, b->local, PLAIN, 0, product);
-    return group_sum(&a->rows.along, product);
+    summand part = factor_cross_part(a, b, product);
+    return team_sum(team_of(a), 1, &part);
 }
 
 /* sums[j] = Σᵢ |a[i, j] / units[j]|², or with no units the largest real or imaginary part of column j. */
@@ -146,8 +179,8 @@ tenfold_status factor_solve(const factor *a, matrix semidefinite, double precisi
     matrix root;
     matrix half;
     TRY(matrix_create(&scratch, semidefinite.type, semidefinite.rows, semidefinite.rows, &root));
-    if (team_is_root(team_of(a))) TRY(matrix_inverse_root(semidefinite, precision, root));
-    TRY(team_share_matrix(team_of(a), root));
+    TRY(matrix_inverse_root(semidefinite, precision, root));
+    TRY(team_unify_matrix(team_of(a), root));
     TRY(matrix_product(&scratch, a->local, PLAIN, root, PLAIN, &half));
     matrix_multiply(1, half, PLAIN, root, ADJOINT, 0, a->local);
     return TENFOLD_OK;

@@ -3,6 +3,7 @@
  * sum over rows, are collective. */
 #pragma once
 
+#include "dist/collectives.h"
 #include "dist/layout.h"
 
 typedef struct factor {
@@ -23,11 +24,17 @@ MUST_CHECK tenfold_status factor_of_matrix(pool *owner, const split *rows, matri
 MUST_CHECK tenfold_status factor_gather(pool *owner, const factor *a, matrix *whole);
 /* Fills `to` with some rows of `from`, or with all for NULL. The two may be split differently. */
 MUST_CHECK tenfold_status factor_select(const factor *to, const factor *from, const range *rows);
+/* Adds up the copies of each row of a dense factor. */
+MUST_CHECK tenfold_status factor_sum_copies(const factor *a);
 /* Makes the copies of each row equal to the last bit. */
 MUST_CHECK tenfold_status factor_synchronise(const factor *a);
+/* The same for copies that were computed from equal numbers: see dist/alike.h. */
+MUST_CHECK tenfold_status factor_unify(const factor *a);
 
-/* product = aᴴ b, dense, on every process. */
+/* product = aᴴ b, the same on every process. */
 MUST_CHECK tenfold_status factor_cross(const factor *a, const factor *b, matrix product);
+/* This process's term of that, for a team_sum with others. Local. */
+summand factor_cross_part(const factor *a, const factor *b, matrix product);
 /* Safe from overflow, and the same on every process. */
 MUST_CHECK tenfold_status factor_column_norms(const factor *a, double *norms);
 /* Scales the columns to unit norm, but for those of zeros. */
@@ -43,16 +50,18 @@ static inline matrix columns_of_term(matrix a, const int64_t *first_column, int6
  * `a`, which must have no more columns than rows. */
 MUST_CHECK tenfold_status factor_orthonormalise(const factor *a, const matrix *triangle);
 /* The same for each term's columns, from first_column[term] to the next, in the collectives of one. Their triangles lie
- * side by side in the first rows of `triangles`. */
+ * side by side in the first rows of `triangles`. `gram`, unless NULL, receives the new aᴴ a. */
 MUST_CHECK tenfold_status factor_orthonormalise_terms(const factor *a, int64_t terms, const int64_t *first_column,
-                                                      const matrix *triangles);
+                                                      const matrix *triangles, const matrix *gram);
 /* The squared norm of each column's second differences, the same on every process. */
 MUST_CHECK tenfold_status factor_roughness(const factor *a, double *roughness);
 /* Overwrites `a`, which has no more columns than rows, with the nearest matrix of orthonormal columns. */
 MUST_CHECK tenfold_status factor_make_polar(const factor *a);
 
-/* a = a V†, for a small positive semidefinite V. See matrix_inverse_root for `precision`. */
+/* a = a V†, for a small positive semidefinite V that every process holds. See matrix_inverse_root for `precision`. */
 MUST_CHECK tenfold_status factor_solve(const factor *a, matrix semidefinite, double precision);
 
 /* This process's share of a sum over all rows: the local rows if it is their primary holder, and otherwise none. */
 matrix factor_share(const factor *a);
+/* An even share instead, for sums that take time. */
+matrix factor_portion(const factor *a);

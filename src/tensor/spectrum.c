@@ -54,10 +54,14 @@ static tenfold_status solve_by_qr(pool *owner, spectrum *s) {
     return team_share_matrix(crew, s->vectors);
 }
 
-/* Whether a tail of that share of ‖x‖² is lost in the rounding of the Gram matrix. That matrix is in double precision,
- * so it keeps all that single-precision data has. */
+/* Whether a tail of that share of ‖x‖² is lost in the rounding of the Gram matrix. */
+static bool is_lost_in_gram(int64_t side, double share) {
+    return share < 50 * DBL_EPSILON * (double)max64(100, side);
+}
+
+/* That matrix is in double precision, so it keeps all that single-precision data has. */
 static bool is_beyond_gram(const unfolding *u, double share) {
-    return !dtype_is_single(u->x.type) && share < 50 * DBL_EPSILON * (double)max64(100, u->side);
+    return !dtype_is_single(u->x.type) && is_lost_in_gram(u->side, share);
 }
 
 static tenfold_status begin_spectrum(pool *owner, slabs x, int mode, int64_t most, spectrum *s) {
@@ -145,9 +149,19 @@ tenfold_status factor_fix_phases(const factor *a) {
 }
 
 /* The Gram matrix blurs the vectors of small values, which shows only where they leave next to nothing out. */
+static bool blurs(int64_t side, double least_over_largest, double tail_share) {
+    return least_over_largest < 1e-2 && is_lost_in_gram(side, tail_share);
+}
+
+bool gram_blurs_vectors(int64_t side, double trace, int64_t count, const double *eigenvalues) {
+    double tail = trace;
+    for (int64_t j = 0; j < count; j++) tail -= eigenvalues[j];
+    return !(trace > 0) || blurs(side, sqrt(fmax(0, eigenvalues[count - 1]) / eigenvalues[0]), tail / trace);
+}
+
 static bool needs_more_digits(const spectrum *s, double squares) {
-    bool has_small_values = s->values[s->count - 1] < 1e-2 * s->values[0];
-    return has_small_values && is_beyond_gram(&s->of, 1 - spectrum_tail(s, 0) / squares);
+    return !dtype_is_single(s->of.x.type) &&
+           blurs(s->of.side, s->values[s->count - 1] / s->values[0], 1 - spectrum_tail(s, 0) / squares);
 }
 
 static tenfold_status solve_by_square_matrix(pool *owner, spectrum *s) {

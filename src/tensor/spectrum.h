@@ -17,6 +17,8 @@ MUST_CHECK tenfold_status factor_leading_vectors(const factor *a, const factor *
 /* Makes each column's first entry of largest magnitude real and positive. */
 MUST_CHECK tenfold_status factor_fix_phases(const factor *a);
 
+/* Whether the leading eigenvectors of a Gram matrix have too few digits to stand for singular vectors. Local. */
+bool gram_blurs_vectors(int64_t side, double trace, int64_t count, const double *eigenvalues);
 /* Whether so few vectors of so long a side go to the Krylov method. */
 bool spectrum_suits_krylov(tenfold_dtype type, double workspace_bytes, int64_t side, int64_t count);
 

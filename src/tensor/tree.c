@@ -272,7 +272,7 @@ tenfold_status tree_contract(tree *t, int mode, const factor *result) {
         matrix_zero(result->local);
     else
         TRY(contract_locally(t, &t->whole.local, mode, result->local));
-    return group_sum(&result->rows.across, result->local);
+    return factor_sum_copies(result);
 }
 
 /* One contraction of a tensor in slabs. */
@@ -354,5 +354,5 @@ tenfold_status tree_contract_slabs(tree *t, slabs x, const box *slab_size, doubl
         matrix_zero(result->local);
         TRY(slabs_visit(x, (pass_wishes){0}, add_slab_to_result, &job));
     }
-    return group_sum(&result->rows.across, result->local);
+    return factor_sum_copies(result);
 }

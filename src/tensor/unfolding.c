@@ -222,5 +222,5 @@ tenfold_status unfolding_multiply(const unfolding *u, matrix w, const factor *re
     matrix_conjugate(job.conjugate);
     matrix_zero(result->local);
     TRY(visit_panels(u, PANEL_FOR_THIN, multiply_panel, &job));
-    return group_sum(&result->rows.across, result->local);
+    return factor_sum_copies(result);
 }

@@ -105,7 +105,7 @@ TEST(the_curvature_is_the_product_of_tangents) {
         double expected = 0;
         for (int64_t i = 0; i < s.x.size; i++) expected += creal(conj(along_u.values[i]) * along_v.values[i]);
         EXPECT_OK(s.goal.linearise(s.goal.context, 0.5));
-        EXPECT_OK(s.goal.curvature(s.goal.context, &s.v, &s.result));
+        EXPECT_OK(s.goal.curvature(s.goal.context, &s.goal.point, &s.v, &s.result));
         EXPECT_BELOW(fabs(inner(&s.u, &s.result) - expected), 1e-7 * whole_norm(&along_u) * whole_norm(&along_v));
     }
 }
@@ -118,7 +118,7 @@ TEST(the_preconditioner_inverts_each_modes_own_block) {
         for (int64_t k = 0; k < s.v.count; k++)
             if (k != 1) matrix_zero(s.v.parts[k].local);
         EXPECT_OK(s.goal.linearise(s.goal.context, 0.25));
-        EXPECT_OK(s.goal.curvature(s.goal.context, &s.v, &s.result));
+        EXPECT_OK(s.goal.curvature(s.goal.context, &s.goal.point, &s.v, &s.result));
         unknowns_axpby(0.25, &s.v, 1, &s.result);
         EXPECT_OK(s.goal.precondition(s.goal.context, &s.result, &s.u));
         matrix_axpby(-1, s.v.parts[1].local, 1, s.u.parts[1].local);
@@ -126,17 +126,25 @@ TEST(the_preconditioner_inverts_each_modes_own_block) {
     }
 }
 
+static tenfold_status curvature_of(void *goal, const unknowns *v, const unknowns *result) {
+    const objective *of = goal;
+    return of->curvature(of->context, &of->point, v, result);
+}
+
+static tenfold_status preconditioner_of(void *goal, const unknowns *v, const unknowns *result) {
+    return ((const objective *)goal)->precondition(((const objective *)goal)->context, v, result);
+}
+
 TEST(conjugate_gradients_solve_the_damped_system) {
     for (uint64_t seed = 5; seed < 8; seed += 2) {
         SCOPED_POOL(scratch);
         setting s;
         set_up(&scratch, TENFOLD_CP, seed, false, &s);
-        linear_system system = {s.goal.context, s.goal.curvature,     s.goal.precondition, 0.25,
-                                1e-10,          .most_iterations = 99};
+        linear_system system = {&s.goal, curvature_of, preconditioner_of, 0.25, 1e-10, .most_iterations = 99};
         EXPECT_OK(linear_system_allocate(&scratch, &s.v, &system));
         EXPECT_OK(s.goal.linearise(s.goal.context, system.shift));
         EXPECT_OK(conjugate_gradients(&system, &s.v, &s.u));
-        EXPECT_OK(s.goal.curvature(s.goal.context, &s.u, &s.result));
+        EXPECT_OK(s.goal.curvature(s.goal.context, &s.goal.point, &s.u, &s.result));
         unknowns_axpby(system.shift, &s.u, 1, &s.result);
         unknowns_axpby(-1, &s.v, 1, &s.result);
         EXPECT_BELOW(sqrt(inner(&s.result, &s.result) / inner(&s.v, &s.v)), 1e-8);

@@ -45,7 +45,7 @@ TEST(terms_together_get_the_qr_that_each_gets_alone) {
         matrix triangles, expected;
         EXPECT_OK(matrix_create(&memory, type, 4, 7, &triangles));
         EXPECT_OK(matrix_create(&memory, type, 4, 7, &expected));
-        EXPECT_OK(factor_orthonormalise_terms(&together, 3, first_column, &triangles));
+        EXPECT_OK(factor_orthonormalise_terms(&together, 3, first_column, &triangles, NULL));
         for (const int64_t *first = first_column; first < first_column + 3; first++) {
             factor term = factor_columns(&apart, first[0], first[1] - first[0]);
             matrix triangle = matrix_columns(expected, first[0], term.local.columns);

@@ -95,24 +95,30 @@ static double sharing_bytes(double bytes, double processes) {
 }
 
 double orthonormalising_bytes(const job_share *share, const model_size *size, int mode) {
-    double triangle = pow((double)width_of(share, size, mode), 2) * number_bytes(share);
-    return sharing_bytes(factor_bytes(share, size, mode), processes_of(share) / (double)share->parts[mode]) +
-           summing_bytes(triangle, processes_of(share));
+    double width = (double)width_of(share, size, mode);
+    return summing_bytes(width * (width + 1) / 2 * number_bytes(share), processes_of(share));
+}
+
+/* A sum of the copies of a factor's rows, and of its Gram matrix. */
+static double factor_update_bytes(const job_share *share, const model_size *size, int mode) {
+    return summing_bytes(factor_bytes(share, size, mode), processes_of(share) / (double)share->parts[mode]) +
+           orthonormalising_bytes(share, size, mode);
 }
 
 double tucker_update_bytes(const job_share *share, const model_size *size, int mode, bool is_exact) {
     double parts = (double)share->parts[mode];
+    double copies = processes_of(share) / parts;
     double columns = term_entries(share, size, mode);
     double side = fmin(columns, (double)share->shape[mode]);
-    double rank = (double)size->ranks[mode];
+    double scattered = sharing_bytes(contracted_bytes(share, size, mode), copies);
     if (!is_exact && !subspace_is_found_exactly((int64_t)side, size->ranks[mode])) {
-        double v = columns * rank * number_bytes(share);
-        return MOST_SUBSPACE_STEPS * (summing_bytes(v, parts) + sharing_bytes(v, processes_of(share)) +
-                                      orthonormalising_bytes(share, size, mode));
+        double v = columns / copies * (double)size->ranks[mode] * number_bytes(share);
+        return scattered + (MOST_SUBSPACE_STEPS + 1) * summing_bytes(v, parts) +
+               MOST_SUBSPACE_STEPS * factor_update_bytes(share, size, mode);
     }
-    double exchanged = sharing_bytes(contracted_bytes(share, size, mode) * parts / processes_of(share), parts);
-    return sharing_bytes(side * (side / 2 + rank) * number_bytes(share), processes_of(share)) +
-           (side < columns ? exchanged : orthonormalising_bytes(share, size, mode));
+    double whole_columns = sharing_bytes(side * columns / copies * number_bytes(share), parts);
+    return scattered + summing_bytes(side * side / 2 * number_bytes(share), processes_of(share)) +
+           (side < columns ? whole_columns : factor_update_bytes(share, size, mode));
 }
 
 /* Records the nodes on the way from a pass to a mode's result. The tree keeps the largest of each level. */
@@ -179,10 +185,8 @@ cost tree_cost(const job_share *share, const model_size *size, bool carries_over
         if (!is_kept) latest = serves_nothing;
     }
     for (int n = 0; n < order; n++) {
-        double parts = (double)share->parts[n];
         *(share->slab ? &sweep.cached_bytes : &sweep.workspace_bytes) += levels[n];
-        sweep.bytes_sent += summing_bytes(contracted_bytes(share, size, n), processes_of(share) / parts) +
-                            summing_bytes(pow((double)width_of(share, size, n), 2) * number_bytes(share), parts);
+        if (size->kind != TENFOLD_TUCKER) sweep.bytes_sent += factor_update_bytes(share, size, n);
     }
     return sweep;
 }

@@ -14,7 +14,7 @@ double cores_bytes(const job_share *share, const model_size *size);
 double gram_bytes(const job_share *share, const model_size *size);
 /* What data_contract, or data_contract_maps, gives for a mode. */
 double contracted_bytes(const job_share *share, const model_size *size, int mode);
-/* What factor_orthonormalise sends, and what a Tucker factor's update from its projection does. */
+/* What factor_orthonormalise sends, and what a Tucker factor's update does, which tree_cost leaves out. */
 double orthonormalising_bytes(const job_share *share, const model_size *size, int mode);
 double tucker_update_bytes(const job_share *share, const model_size *size, int mode, bool is_exact);
 

@@ -1,7 +1,7 @@
 /* Alternating least squares, for general and for rank-(Lr,Lr,1) terms. */
 #include <math.h>
 
-#include "dist/collectives.h"
+#include "dist/alike.h"
 #include "linalg/factorise.h"
 #include "solve/btd/cores.h"
 #include "solve/btd/methods.h"
@@ -22,7 +22,7 @@ static tenfold_status refresh(fit *f) {
 static tenfold_status orthonormalise_cores(const btd_system *s, int mode) {
     const coupling *c = &s->terms;
     pack_cores(c, s->cores[mode]);
-    for (int64_t r = 0; team_is_root(s->run->team) && r < c->terms; r++) {
+    for (int64_t r = 0; r < c->terms; r++) {
         SCOPED_POOL(scratch);
         matrix core = packed_term(c, s->cores[mode], r);
         matrix q;
@@ -31,16 +31,17 @@ static tenfold_status orthonormalise_cores(const btd_system *s, int mode) {
         matrix_zero(core);
         matrix_copy(matrix_columns(core, 0, q.columns), q);
     }
-    return team_share_matrix(s->run->team, s->cores[mode].row);
+    return team_unify_matrix(s->run->team, s->cores[mode].row);
 }
 
-/* Takes a QR of each term's factor, and moves the triangle into its core. */
+/* Takes a QR of each term's factor, and moves the triangle into its core. The Gram matrix comes with it. */
 static tenfold_status orthonormalise_factors(const btd_system *s, int mode) {
     SCOPED_POOL(scratch);
     const coupling *c = &s->terms;
     matrix triangles;
     TRY(matrix_create(&scratch, c->grams[mode].type, c->grams[mode].rows, c->grams[mode].columns, &triangles));
-    TRY(factor_orthonormalise_terms(&c->model->factors[mode], c->terms, c->first_column[mode], &triangles));
+    TRY(factor_orthonormalise_terms(&c->model->factors[mode], c->terms, c->first_column[mode], &triangles,
+                                    &c->grams[mode]));
     for (int64_t r = 0; r < c->terms; r++) {
         matrix core = packed_term(c, s->cores[mode], r);
         matrix triangle = term_columns(c, matrix_rows(triangles, 0, core.columns), mode, r);
@@ -58,11 +59,11 @@ static tenfold_status update_freely(btd_system *s, int mode, overlap *sums) {
     TRY(btd_system_build(s, mode));
     matrix_copy(m->factors[mode].local, s->right[mode].local);
     TRY(factor_solve(&m->factors[mode], s->others[mode], dtype_epsilon(m->type)));
-    if (sums) TRY(btd_system_refresh(s, mode));
     if (sums) TRY(btd_system_overlap(s, mode, sums));
     TRY(orthonormalise_factors(s, mode));
     unpack_cores(&s->terms, s->cores[mode]);
-    return btd_system_refresh(s, mode);
+    data_invalidate(s->run->data, mode);
+    return TENFOLD_OK;
 }
 
 static tenfold_status sweep(fit *f) {
@@ -124,7 +125,6 @@ static tenfold_status update_by_columns(btd_system *s, int mode, bool nonneg, ov
     TRY(btd_system_build(s, mode));
     factor_problem problem = {&s->right[mode], s->others[mode], .nonneg = nonneg, .precision = dtype_epsilon(m->type)};
     TRY(factor_solve_constrained(&m->factors[mode], &problem));
-    if (sums) TRY(btd_system_refresh(s, mode));
     if (sums) TRY(btd_system_overlap(s, mode, sums));
     TRY(scale_into_cores(s, mode, earlier));
     unpack_cores(&s->terms, s->cores[mode]);

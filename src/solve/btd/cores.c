@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "dist/collectives.h"
+#include "dist/alike.h"
 #include "linalg/factorise.h"
 #include "solve/optimise/conjugate_gradients.h"
 
@@ -18,15 +18,16 @@ static matrix core_row(const coupling *c, matrix row, int64_t term) {
 }
 
 /* image = H cores, where the diagonal blocks of H are identities. */
-static void apply(const coupling *c, matrix cores, matrix image) {
-    matrix_copy(image, cores);
-    for (int64_t r = 0; r < c->terms; r++)
+static tenfold_status apply(const coupling *c, matrix cores, matrix image) {
+    matrix_axpby(team_is_root(c->sharers), cores, 0, image);
+    for (int64_t r = 0, pair = 0; r < c->terms; r++)
         for (int64_t s = 0; s < c->terms; s++) {
-            if (r == s) continue;
+            if (r == s || !coupling_has_pair(c, pair++)) continue;
             matrix core = core_row(c, cores, s);
             passage carried = coupling_carry(c, r, s, NO_MODE, NULL, (passage){core.data, NULL, core.columns});
             matrix_axpby(1, matrix_over(core.type, 1, carried.entries, carried.value), 1, core_row(c, image, r));
         }
+    return group_sum(&c->sharers->all, image);
 }
 
 static tenfold_status form_block(const coupling *c, int64_t r, int64_t s, matrix result) {
@@ -63,18 +64,16 @@ static tenfold_status solve_directly(const coupling *c, matrix residual, matrix 
 }
 
 static tenfold_status multiply(void *context, const unknowns *v, const unknowns *result) {
-    apply(context, v->parts[0].local, result->parts[0].local);
-    return TENFOLD_OK;
+    return apply(context, v->parts[0].local, result->parts[0].local);
 }
 
 /* Every iteration lowers the error. The shift keeps rounding errors from growing where H is singular. */
 static tenfold_status solve_iteratively(const coupling *c, matrix residual, matrix cores) {
     SCOPED_POOL(scratch);
-    team *solo = c->model->layout.team->solo;
     double epsilon = dtype_epsilon(c->model->type);
     double rounding = epsilon * sqrt(matrix_squares(cores) / matrix_squares(residual));
-    factor part = {{.length = 1, .along = solo->all, .across = solo->all}, residual};
-    unknowns right = {solo, 1, &part};
+    factor part = {{.length = 1, .along = group_alone(c->sharers), .across = c->sharers->all}, residual};
+    unknowns right = {c->sharers, 1, &part};
     unknowns step;
     linear_system system = {(void *)c, multiply, .shift = 64 * epsilon, .tolerance = fmax(1e-10, rounding),
                             .most_iterations = 100};
@@ -89,10 +88,10 @@ static tenfold_status improve(const coupling *c, matrix right, matrix cores, ove
     SCOPED_POOL(scratch);
     matrix image;
     TRY(matrix_clone(&scratch, cores, &image));
-    apply(c, cores, image);
+    TRY(apply(c, cores, image));
     matrix_axpby(1, right, -1, image);
     TRY(is_small(c) ? solve_directly(c, image, cores) : solve_iteratively(c, image, cores));
-    apply(c, cores, image);
+    TRY(apply(c, cores, image));
     *sums = (overlap){creal(matrix_inner(cores, right)), creal(matrix_inner(cores, image)), matrix_squares(cores)};
     return TENFOLD_OK;
 }
@@ -105,8 +104,8 @@ tenfold_status solve_cores(btd_system *s, overlap *sums) {
     TRY(packed_create(&scratch, c, cores.mode, &right));
     TRY(btd_system_project(s, right));
     pack_cores(c, cores);
-    if (team_is_root(s->run->team)) TRY(improve(c, right.row, cores.row, sums));
-    TRY(team_share_matrix(s->run->team, cores.row));
+    TRY(improve(c, right.row, cores.row, sums));
+    TRY(team_unify_matrix(s->run->team, cores.row));
     unpack_cores(c, cores);
-    return team_share(s->run->team, sizeof *sums, sums);
+    return team_unify(s->run->team, sizeof *sums, sums);
 }

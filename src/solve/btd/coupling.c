@@ -17,6 +17,8 @@ tenfold_status coupling_create(pool *owner, const model *m, coupling *result) {
         TRY(matrix_create(owner, wide, m->factors[n].local.columns, m->factors[n].local.columns, &c.grams[n]));
     }
     for (int i = 0; i < COUNT_OF(c.buffers); i++) TRY(matrix_create(owner, wide, 1, room, &c.buffers[i]));
+    const double ten_messages = 3e-4 * WORK_PER_SECOND;
+    c.sharers = coupling_work(&c) > ten_messages ? m->layout.team : m->layout.team->solo;
     *result = c;
     return TENFOLD_OK;
 }
@@ -90,16 +92,17 @@ double coupling_work(const coupling *c) {
     return work;
 }
 
-void coupling_others(const coupling *c, packed_cores cores, matrix others) {
-    for (int64_t r = 0; r < c->terms; r++)
+tenfold_status coupling_others(const coupling *c, packed_cores cores, matrix others) {
+    matrix_zero(others);
+    for (int64_t r = 0, pair = 0; r < c->terms; r++)
         for (int64_t s = r; s < c->terms; s++) {
+            if (!coupling_has_pair(c, pair++)) continue;
             matrix mine = packed_term(c, cores, r);
             matrix theirs = packed_term(c, cores, s);
             passage core = {theirs.data, NULL, theirs.rows * theirs.columns};
             matrix carried = matrix_over(mine.type, theirs.columns, mine.rows,
                                          coupling_carry(c, r, s, cores.mode, NULL, core).value);
-            matrix part = term_block(c, others, cores.mode, r, s);
-            matrix_multiply(1, mine, TRANSPOSED, carried, ADJOINT, 0, part);
-            if (s > r) matrix_assign(term_block(c, others, cores.mode, s, r), part, ADJOINT);
+            matrix_multiply(1, mine, TRANSPOSED, carried, ADJOINT, 0, term_block(c, others, cores.mode, r, s));
         }
+    return team_sum(c->sharers, 1, &(summand){others, true});
 }

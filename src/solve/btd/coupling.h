@@ -1,5 +1,5 @@
 /* How the terms of a model overlap, from their cores and the cross products Cₙ[r, s] = AₙᵣᴴAₙₛ of their factors. No
- * Kronecker product of those is formed: a core goes through them one mode at a time. All is local. */
+ * Kronecker product of those is formed: a core goes through them one mode at a time. */
 #pragma once
 
 #include "model/model.h"
@@ -18,6 +18,7 @@ typedef struct coupling {
     int64_t *first_column[MAX_ORDER], *first_entry; /* of each term, and then the totals */
     matrix grams[MAX_ORDER];                        /* AₙᴴAₙ */
     matrix buffers[4];
+    team *sharers; /* of the pairs of terms: the model's team, or the solo one where a message would take longer */
 } coupling;
 
 /* Leaves the Gram matrices to the caller. */
@@ -59,5 +60,9 @@ passage coupling_carry(const coupling *c, int64_t r, int64_t s, int mode, const 
 /* The counted work of carrying every term to every other. */
 double coupling_work(const coupling *c);
 
-/* Vₙ of the normal equations Aₙ Vₙ = Mₙ, for the mode along which `cores` are unfolded. */
-void coupling_others(const coupling *c, packed_cores cores, matrix others);
+static inline bool coupling_has_pair(const coupling *c, int64_t pair) {
+    return pair % c->sharers->all.size == c->sharers->all.rank;
+}
+
+/* Vₙ of the normal equations Aₙ Vₙ = Mₙ, for the mode along which `cores` are unfolded. Collective. */
+MUST_CHECK tenfold_status coupling_others(const coupling *c, packed_cores cores, matrix others);

@@ -1,7 +1,7 @@
 /* The loss of a block-term model, its gradient and its Gauss-Newton matrix. Only the first two touch the tensor. */
 #include <math.h>
 
-#include "dist/collectives.h"
+#include "dist/alike.h"
 #include "linalg/factorise.h"
 #include "solve/btd/methods.h"
 #include "solve/btd/system.h"
@@ -87,10 +87,9 @@ static void finish_core(const derivatives *d, int64_t r, int64_t s, passage carr
 }
 
 /* δAₙ Vₙ + Aₙ Zₙ, where Zₙ is how Vₙ changes when the terms on its left move in all but this mode. */
-static void curve_mode(const derivatives *d, int mode, const unknowns *v, const unknowns *result) {
+static void curve_mode(const derivatives *d, int mode, matrix a, const unknowns *v, const unknowns *result) {
     const btd_system *system = d->system;
     const coupling *c = &system->terms;
-    matrix a = c->model->factors[mode].local;
     matrix mixing_adjoint = matrix_over(a.type, a.columns, a.columns, d->mixing.data);
     for (int64_t r = 0; r < c->terms; r++)
         for (int64_t s = 0; s < c->terms; s++) {
@@ -106,19 +105,19 @@ static void curve_mode(const derivatives *d, int mode, const unknowns *v, const 
     matrix_multiply(d->unit, a, PLAIN, mixing_adjoint, ADJOINT, 1, result->parts[mode].local);
 }
 
-static tenfold_status curvature(void *context, const unknowns *v, const unknowns *result) {
+static tenfold_status curvature(void *context, const unknowns *point, const unknowns *v, const unknowns *result) {
     derivatives *d = context;
     const coupling *c = &d->system->terms;
-    TRY(work_announce(d->system->run->team, 3 * c->order * coupling_work(c)));
+    TRY(work_announce(v->team, 3 * c->order * coupling_work(c)));
+    TRY(unknowns_cross(point, v, c->order, d->changes));
     for (int n = 0; n < c->order; n++) {
-        TRY(factor_cross(&c->model->factors[n], &v->parts[n], d->changes[n]));
         for (int64_t r = 0; r < c->terms; r++) {
             block move = core_block(c, v, r);
             block unfolded = packed_block(c, d->moves[n], r);
             block_copy(&unfolded, &move);
         }
     }
-    for (int n = 0; n < c->order; n++) curve_mode(d, n, v, result);
+    for (int n = 0; n < c->order; n++) curve_mode(d, n, point->parts[n].local, v, result);
     return TENFOLD_OK;
 }
 
@@ -160,14 +159,14 @@ static tenfold_status linearise(void *context, double damping) {
     btd_system *s = d->system;
     team *crew = s->run->team;
     TRY(read_point(s));
-    for (int n = 0; n < s->terms.order; n++) coupling_others(&s->terms, s->cores[n], s->others[n]);
-    if (team_is_root(crew)) TRY(invert_blocks(d, damping));
+    for (int n = 0; n < s->terms.order; n++) TRY(coupling_others(&s->terms, s->cores[n], s->others[n]));
+    TRY(invert_blocks(d, damping));
     for (int n = 0; n < s->terms.order; n++) {
-        TRY(team_share_matrix(crew, d->roots[n]));
-        TRY(team_share_matrix(crew, d->bases[n]));
+        TRY(team_unify_matrix(crew, d->roots[n]));
+        TRY(team_unify_matrix(crew, d->bases[n]));
         matrix_assign(d->adjoints[n], d->bases[n], ADJOINT);
     }
-    return team_share_matrix(crew, d->weights.row);
+    return team_unify_matrix(crew, d->weights.row);
 }
 
 /* A term's core times its diagonal block of a matrix in every mode. */

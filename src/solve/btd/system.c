@@ -33,10 +33,10 @@ tenfold_status btd_system_build(btd_system *s, int mode) {
     SCOPED_POOL(scratch);
     const coupling *c = &s->terms;
     packed_cores conjugates = s->cores[mode];
-    coupling_others(c, s->cores[mode], s->others[mode]);
+    TRY(coupling_others(c, s->cores[mode], s->others[mode]));
     if (takes_maps(&c->model->size, mode))
         return data_contract_maps(s->run->data, c->model, s->cores[mode].row, &s->right[mode]);
-    TRY(data_contract(s->run->data, mode, &s->contracted[mode]));
+    TRY(data_contract_part(s->run->data, mode, &s->contracted[mode]));
     TRY(matrix_clone(&scratch, conjugates.row, &conjugates.row));
     matrix_conjugate(conjugates.row);
     for (int64_t r = 0, first = 0; r < c->terms; r++) {
@@ -45,7 +45,7 @@ tenfold_status btd_system_build(btd_system *s, int mode) {
                         term_columns(c, s->right[mode].local, mode, r));
         first += core.rows;
     }
-    return TENFOLD_OK;
+    return factor_sum_copies(&s->right[mode]);
 }
 
 tenfold_status btd_system_project(const btd_system *s, packed_cores result) {
@@ -58,18 +58,21 @@ tenfold_status btd_system_project(const btd_system *s, packed_cores result) {
         first += core.rows;
     }
     matrix_conjugate(result.row);
-    return group_sum(&a->rows.along, result.row);
+    return team_sum(s->run->team, 1, &(summand){result.row, false});
 }
 
+/* ‖model‖² = ⟨Aₙ, Aₙ Vₙ⟩ */
 tenfold_status btd_system_overlap(const btd_system *s, int mode, overlap *sums) {
+    SCOPED_POOL(scratch);
     const coupling *c = &s->terms;
-    team *crew = s->run->team;
-    double totals[3] = {creal(matrix_inner(factor_share(&c->model->factors[mode]), factor_share(&s->right[mode])))};
-    if (team_is_root(crew)) totals[1] = creal(matrix_inner(c->grams[mode], s->others[mode]));
-    for (int64_t r = 0; team_is_root(crew) && r < c->terms; r++)
-        totals[2] +=
-            creal(matrix_inner(term_block(c, c->grams[mode], mode, r, r), term_block(c, s->others[mode], mode, r, r)));
-    TRY(team_total(crew, 3, totals));
+    matrix a = factor_portion(&c->model->factors[mode]);
+    matrix gram;
+    TRY(matrix_product(&scratch, a, ADJOINT, a, PLAIN, &gram));
+    double totals[3] = {creal(matrix_inner(a, factor_portion(&s->right[mode]))),
+                        creal(matrix_inner(gram, s->others[mode]))};
+    for (int64_t r = 0; r < c->terms; r++)
+        totals[2] += creal(matrix_inner(term_block(c, gram, mode, r, r), term_block(c, s->others[mode], mode, r, r)));
+    TRY(team_total(s->run->team, 3, totals));
     *sums = (overlap){totals[0], totals[1], totals[2]};
     return TENFOLD_OK;
 }

@@ -9,7 +9,7 @@ typedef struct btd_system {
     run *run;
     coupling terms;
     packed_cores cores[MAX_ORDER]; /* unfolded along each mode, by whoever is about to use that mode */
-    factor contracted[MAX_ORDER];  /* Wₙ, from the tree; ll1 does without in its last mode */
+    factor contracted[MAX_ORDER];  /* this block's term of Wₙ, from the tree; ll1 does without in its last mode */
     factor right[MAX_ORDER];       /* Mₙ, whose part for a term is Wₙᵣ conj(Uᵣ) */
     matrix others[MAX_ORDER];      /* Vₙ */
 } btd_system;

@@ -59,7 +59,7 @@ static tenfold_status solve_rows(const factor *b, const factor_problem *p, const
         failed = solve_some_rows(solved, p, added, first + even_split(count, shares, share), end) || failed;
     }
     if (failed) return FAILED("out of memory while solving for a factor's rows");
-    TRY(group_sum(copies, solved));
+    TRY(group_sum_rows(copies, b->rows.length, solved));
     matrix_copy(b->local, solved);
     return TENFOLD_OK;
 }

@@ -80,7 +80,7 @@ tenfold_status solve_smooth(const factor *b, const factor_problem *p, const shif
         int64_t first = even_split(columns, groups, g);
         TRY(solve_columns(&own, solved, p, added, first, even_split(columns, groups, g + 1) - first));
     }
-    TRY(group_sum(&b->rows.across, solved));
+    TRY(group_sum_rows(&b->rows.across, b->rows.length, solved));
     matrix_copy(b->local, solved);
     return TENFOLD_OK;
 }

@@ -108,12 +108,11 @@ static tenfold_status complete(const slicing *slices, const model *m, double *mi
     SCOPED_POOL(scratch);
     fit trial = {.run = slices->run, .model = *m};
     cp_system *s = NULL;
-    overlap sums;
     TRY(cp_system_create(&scratch, &trial, &s));
     TRY(read_off(s, slices->mixed));
     TRY(read_off(s, slices->columns));
     for (int k = 0; k <= 3; k++) TRY(cp_als_update(s, (slices->rows + k) % 3));
-    TRY(cp_system_overlap(s, slices->rows, &sums));
+    overlap sums = cp_system_overlap(s, slices->rows);
     *misfit = sums.squares - 2 * sums.inner;
     return TENFOLD_OK;
 }

@@ -6,8 +6,7 @@ tenfold_status cp_als_update(cp_system *s, int mode) {
     TRY(cp_system_build(s, mode));
     matrix_copy(a->local, s->mttkrp[mode].local);
     TRY(factor_solve(a, s->others, dtype_epsilon(m->type)));
-    TRY(factor_normalise(a, m->weights));
-    return cp_system_refresh(s, mode);
+    return cp_system_normalise(s, mode, a);
 }
 
 static tenfold_status begin(fit *f, const section *on) {
@@ -16,10 +15,8 @@ static tenfold_status begin(fit *f, const section *on) {
 
 static tenfold_status sweep(fit *f) {
     int order = f->model.layout.order;
-    overlap sums;
     for (int n = 0; n < order; n++) TRY(cp_als_update(f->state, n));
-    TRY(cp_system_overlap(f->state, order - 1, &sums));
-    return fit_estimate(f, sums);
+    return fit_estimate(f, cp_system_overlap(f->state, order - 1));
 }
 
 static tenfold_status refresh(fit *f) {

@@ -1,9 +1,10 @@
 #include "solve/cp/constrained.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "data/gaps.h"
-#include "dist/collectives.h"
+#include "dist/alike.h"
 #include "linalg/quadratic.h"
 #include "solve/constraints/factor_problem.h"
 #include "solve/cp/feasible.h"
@@ -42,11 +43,6 @@ static tenfold_status measure_columns(const sweeper *s, int mode) {
     for (int64_t i = 0; i < own.rows; i++)
         for (int64_t r = 0; r < own.columns; r++) s->linear[mode][r] += l1 * cabs(matrix_get(own, i, r));
     return team_total(a->rows.along.team, own.columns, s->linear[mode]);
-}
-
-static tenfold_status refresh_mode(const sweeper *s, int mode) {
-    TRY(cp_system_refresh(s->system, mode));
-    return measure_columns(s, mode);
 }
 
 static double sum_over_modes(const sweeper *s, double *const *coefficients, int64_t r, int but) {
@@ -101,14 +97,25 @@ static tenfold_status weigh_factor(pool *owner, const model *m, int mode, factor
     return TENFOLD_OK;
 }
 
-static tenfold_status solve_factor(const model *m, int mode, const factor_problem *problem) {
+/* A column that vanishes keeps its direction. A trace of the old factor, far below rounding, puts that direction into
+ * the Gram matrix. */
+static tenfold_status solve_factor(cp_system *system, int mode, const factor_problem *problem) {
     SCOPED_POOL(scratch);
+    const model *m = system->model;
+    matrix a = m->factors[mode].local;
+    double trace = 1e-100 * system->data->norm;
     factor b;
+    factor traced;
     TRY(weigh_factor(&scratch, m, mode, &b));
     TRY(factor_solve_constrained(&b, problem));
-    TRY(factor_normalise(&b, m->weights));
-    for (int64_t r = 0; r < m->size.terms; r++)
-        if (m->weights[r] > 0) matrix_copy(matrix_columns(m->factors[mode].local, r, 1), matrix_columns(b.local, r, 1));
+    TRY(factor_clone(&scratch, &b, &traced));
+    matrix_axpby(trace, a, 1, traced.local);
+    TRY(cp_system_normalise(system, mode, &traced));
+    for (int64_t r = 0; r < m->size.terms; r++) {
+        if (m->weights[r] < trace / DBL_EPSILON) m->weights[r] = 0;
+        if (m->weights[r] != 0)
+            matrix_axpby(1 / m->weights[r], matrix_columns(b.local, r, 1), 0, matrix_columns(a, r, 1));
+    }
     return TENFOLD_OK;
 }
 
@@ -153,34 +160,28 @@ static tenfold_status update_factor(const sweeper *s, int mode, const factor_pro
     const model *m = s->system->model;
     /* Filling goes as fast as the observed share, but repeating it needs no pass over the tensor. */
     int rotations = problem->row_grams ? (int)fmin(30, ceil(2 / data_observed_share(s->data))) : 1;
-    if (s->limits->modes[mode].orthogonal)
-        for (int i = 0; i < rotations; i++) TRY(rotate_factor(m, mode, problem));
-    else
-        TRY(solve_factor(m, mode, problem));
-    return refresh_mode(s, mode);
+    bool is_orthogonal = s->limits->modes[mode].orthogonal;
+    for (int i = 0; is_orthogonal && i < rotations; i++) TRY(rotate_factor(m, mode, problem));
+    TRY(is_orthogonal ? cp_system_refresh(s->system, mode) : solve_factor(s->system, mode, problem));
+    return measure_columns(s, mode);
 }
 
-/* The squared error is ‖X‖² − 2 hᵀλ + λᵀG λ. The rows of the result are those of G and then h. */
-static tenfold_status pose_weights(pool *owner, const factor *a, const factor_problem *problem, matrix *result) {
-    SCOPED_POOL(scratch);
-    matrix own = factor_share(a);
-    int64_t rank = own.columns;
-    matrix gram;
-    TRY(matrix_create(owner, TENFOLD_FLOAT64, rank + 1, rank, result));
-    TRY(matrix_product(&scratch, own, ADJOINT, own, PLAIN, &gram));
-    for (int64_t s = 0; s < rank; s++) {
-        matrix right = matrix_columns(factor_share(problem->right), s, 1);
-        matrix_set(*result, rank, s, matrix_inner(matrix_columns(own, s, 1), right));
+/* The squared error is ‖X‖² − 2 hᵀλ + λᵀG λ, where h is the system's inner products. This finds G. */
+static tenfold_status pose_weights(pool *owner, const cp_system *system, int mode, const factor_problem *problem,
+                                   matrix *result) {
+    matrix own = factor_portion(&system->model->factors[mode]);
+    matrix pairs = problem->row_grams ? factor_portion(problem->row_grams) : matrix_rows(own, 0, 0);
+    TRY(matrix_create(owner, TENFOLD_FLOAT64, own.columns, own.columns, result));
+    for (int64_t s = 0; s < own.columns; s++)
         for (int64_t r = 0; r <= s; r++) {
-            double complex sum = problem->row_grams ? 0 : matrix_get(gram, s, r) * matrix_get(problem->gram, r, s);
-            for (int64_t i = 0; problem->row_grams && i < own.rows; i++)
-                sum += matrix_get(own, i, r) * matrix_get(problem->row_grams->local, i, pair_index(r, s)) *
-                       conj(matrix_get(own, i, s));
+            double complex sum =
+                problem->row_grams ? 0 : matrix_get(system->grams[mode], s, r) * matrix_get(problem->gram, r, s);
+            for (int64_t i = 0; i < pairs.rows; i++)
+                sum += matrix_get(own, i, r) * matrix_get(pairs, i, pair_index(r, s)) * conj(matrix_get(own, i, s));
             matrix_set(*result, r, s, sum);
             matrix_set(*result, s, r, sum);
         }
-    }
-    return team_total(a->rows.along.team, (rank + 1) * rank, result->data);
+    return problem->row_grams ? team_sum(system->model->layout.team, 1, &(summand){*result, true}) : TENFOLD_OK;
 }
 
 /* With the directions held, the objective is quadratic in the weights. Solving for them makes a collapse exact. */
@@ -195,11 +196,10 @@ static tenfold_status solve_weights(const sweeper *s, matrix equations) {
     for (int64_t r = 0; r < rank; r++) {
         for (int64_t t = r; t < rank; t++) *quadratic_entry(&q, r, t) = creal(matrix_get(equations, r, t));
         *quadratic_entry(&q, r, r) += damping + sum_over_modes(s, s->square, r, NO_MODE);
-        q.linear[r] =
-            creal(matrix_get(equations, rank, r)) + damping * m->weights[r] - sum_over_modes(s, s->linear, r, NO_MODE);
+        q.linear[r] = s->system->inner[r] + damping * m->weights[r] - sum_over_modes(s, s->linear, r, NO_MODE);
     }
-    if (team_is_root(m->layout.team)) quadratic_minimise(&q, m->weights);
-    return team_share(m->layout.team, rank * (int64_t)sizeof *m->weights, m->weights);
+    quadratic_minimise(&q, m->weights);
+    return team_unify(m->layout.team, rank * (int64_t)sizeof *m->weights, m->weights);
 }
 
 static tenfold_status finish_sweep(const sweeper *s, fit *f, int mode, const factor_problem *problem) {
@@ -208,17 +208,16 @@ static tenfold_status finish_sweep(const sweeper *s, fit *f, int mode, const fac
     int64_t rank = m->size.terms;
     matrix equations;
     overlap sums = {0};
-    TRY(pose_weights(&scratch, &m->factors[mode], problem, &equations));
+    TRY(pose_weights(&scratch, s->system, mode, problem, &equations));
     TRY(solve_weights(s, equations));
     f->penalty = sweeper_penalty(s);
     if (data_is_filled(s->data)) return fit_measure(f);
     for (int64_t r = 0; r < rank; r++) {
-        sums.inner += m->weights[r] * creal(matrix_get(equations, rank, r));
+        sums.inner += m->weights[r] * s->system->inner[r];
         sums.term_squares += m->weights[r] * m->weights[r];
         for (int64_t t = 0; t < rank; t++)
             sums.squares += m->weights[r] * m->weights[t] * creal(matrix_get(equations, r, t));
     }
-    TRY(team_share(m->layout.team, sizeof sums, &sums));
     return fit_estimate(f, sums);
 }
 
@@ -233,15 +232,16 @@ static tenfold_status sweep(fit *f) {
         bool fixed = s->limits->modes[n].fixed;
         if (fixed && n < last) continue;
         TRY(pose_problem(&scratch, s, n, &problem));
-        if (!fixed) TRY(update_factor(s, n, &problem));
+        TRY(fixed ? cp_system_refresh(s->system, n) : update_factor(s, n, &problem));
         if (n == last) TRY(finish_sweep(s, f, n, &problem));
     }
     return TENFOLD_OK;
 }
 
 static tenfold_status refresh(fit *f) {
-    for (int n = 0; n < f->model.layout.order; n++) TRY(refresh_mode(f->state, n));
-    return TENFOLD_OK;
+    const sweeper *s = f->state;
+    for (int n = 0; n < f->model.layout.order; n++) TRY(measure_columns(s, n));
+    return cp_system_refresh_all(s->system);
 }
 
 /* Costs are for each entry. A run of scattered entries measured six times a pass's arithmetic for each pair. Filling

@@ -3,7 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "dist/collectives.h"
+#include "dist/alike.h"
 #include "linalg/factorise.h"
 #include "solve/cp/system.h"
 #include "solve/optimise/optimisers.h"
@@ -12,7 +12,8 @@ typedef struct cp_loss {
     fit *fit;
     cp_system *system;
     int order;
-    double unit; /* 1 / ‖X‖² */
+    double unit;           /* 1 / ‖X‖² */
+    bool has_first_mttkrp; /* from measuring the present point */
 
     /* For Gauss-Newton: all are R × R. */
     matrix inverses[MAX_ORDER]; /* (unit Vₙ + damping I)⁻¹ */
@@ -20,15 +21,15 @@ typedef struct cp_loss {
     matrix derivative, term;
 } cp_loss;
 
-/* The pass that gives the error stays in the tree, where the gradient finds it. */
+/* The pass that gives the error serves the gradient too. */
 static tenfold_status measure(void *context) {
-    const cp_loss *loss = context;
-    overlap sums;
+    cp_loss *loss = context;
+    loss->has_first_mttkrp = !loss->fit->run->data->missing && loss->fit->measures_exactly == 0;
     TRY(cp_system_refresh_all(loss->system));
-    if (loss->fit->run->data->missing || loss->fit->measures_exactly != 0) return fit_measure(loss->fit);
+    if (!loss->has_first_mttkrp) return fit_measure(loss->fit);
     TRY(cp_system_build(loss->system, 0));
-    TRY(cp_system_overlap(loss->system, 0, &sums));
-    return fit_estimate(loss->fit, sums);
+    TRY(cp_system_refresh(loss->system, 0));
+    return fit_estimate(loss->fit, cp_system_overlap(loss->system, 0));
 }
 
 /* Aₙ Vₙ − Mₙ */
@@ -37,7 +38,8 @@ static tenfold_status gradient(void *context, const unknowns *result) {
     cp_system *s = loss->system;
     for (int n = 0; n < loss->order; n++) {
         matrix part = result->parts[n].local;
-        TRY(cp_system_build(s, n));
+        cp_system_multiply_grams(s, n);
+        if (n > 0 || !loss->has_first_mttkrp) TRY(data_contract(s->data, n, &s->mttkrp[n]));
         matrix_copy(part, s->mttkrp[n].local);
         matrix_multiply(loss->unit, s->model->factors[n].local, PLAIN, s->others, PLAIN, -loss->unit, part);
     }
@@ -54,8 +56,8 @@ static tenfold_status linearise(void *context, double damping) {
         cp_system_multiply_grams(s, n);
         matrix_scale(s->others, loss->unit);
         matrix_add_to_diagonal(s->others, damping);
-        if (team_is_root(crew)) TRY(matrix_inverse_root(s->others, DBL_EPSILON, loss->term));
-        TRY(team_share_matrix(crew, loss->term));
+        TRY(matrix_inverse_root(s->others, DBL_EPSILON, loss->term));
+        TRY(team_unify_matrix(crew, loss->term));
         matrix_multiply(1, loss->term, PLAIN, loss->term, ADJOINT, 0, loss->inverses[n]);
     }
     return TENFOLD_OK;
@@ -70,13 +72,13 @@ static tenfold_status precondition(void *context, const unknowns *v, const unkno
 
 /* Bₙ Vₙ + Aₙ Dₙ for a direction B, where Dₙ is Vₙ with conj(BₘᴴAₘ) in place of each of its Gram matrices in turn. The
  * product rule builds both in one loop, as their transposes. */
-static tenfold_status curvature(void *context, const unknowns *v, const unknowns *result) {
+static tenfold_status curvature(void *context, const unknowns *point, const unknowns *v, const unknowns *result) {
     const cp_loss *loss = context;
     const cp_system *s = loss->system;
-    const factor *factors = s->model->factors;
+    const factor *factors = point->parts;
     double products = 8 * (double)s->model->size.terms * model_parameters(s->model);
-    TRY(work_announce(s->model->layout.team, work_of_pass(s->model->type, 0, 0) + products));
-    for (int n = 0; n < loss->order; n++) TRY(factor_cross(&factors[n], &v->parts[n], loss->crosses[n]));
+    TRY(work_announce(v->team, work_of_pass(s->model->type, 0, 0) + products));
+    TRY(unknowns_cross(point, v, loss->order, loss->crosses));
     for (int n = 0; n < loss->order; n++) {
         int first = n == 0;
         matrix_copy(s->others, s->grams[first]);

@@ -1,6 +1,6 @@
 #include "solve/cp/system.h"
 
-#include "dist/collectives.h"
+#include <math.h>
 
 tenfold_status cp_system_create(pool *owner, fit *f, cp_system **result) {
     const model *m = &f->model;
@@ -14,10 +14,10 @@ tenfold_status cp_system_create(pool *owner, fit *f, cp_system **result) {
     for (int n = 0; n < m->layout.order; n++) {
         TRY(matrix_create(owner, dtype_wide(m->type), rank, rank, &s->grams[n]));
         TRY(factor_create(owner, &m->layout.modes[n], m->type, rank, &s->mttkrp[n]));
-        TRY(cp_system_refresh(s, n));
     }
+    TRY(POOL_NEW(owner, rank, &s->inner));
     *result = s;
-    return TENFOLD_OK;
+    return cp_system_refresh_all(s);
 }
 
 void cp_system_multiply_grams(cp_system *s, int mode) {
@@ -32,32 +32,68 @@ tenfold_status cp_system_build(cp_system *s, int mode) {
     return data_contract(s->data, mode, &s->mttkrp[mode]);
 }
 
-tenfold_status cp_system_refresh(cp_system *s, int mode) {
-    const factor *a = &s->model->factors[mode];
+/* The Gram matrix and the inner products share a message. */
+static tenfold_status measure_columns(cp_system *s, int mode, const factor *a) {
+    matrix own = factor_portion(a);
+    matrix right = factor_portion(&s->mttkrp[mode]);
+    int64_t shift = dtype_parts(own.type) - 1;
+    for (int64_t r = 0; r < own.columns; r++) s->inner[r] = 0;
+    for (int64_t i = 0; i < own.rows; i++) {
+        const double *x = matrix_at(own, i, 0);
+        const double *y = matrix_at(right, i, 0);
+        for (int64_t k = 0; k < own.columns << shift; k++) s->inner[k >> shift] += x[k] * y[k];
+    }
+    summand parts[] = {factor_cross_part(a, a, s->grams[mode]), summand_of_numbers(own.columns, s->inner)};
     data_invalidate(s->data, mode);
-    return factor_cross(a, a, s->grams[mode]);
+    return team_sum(s->model->layout.team, COUNT_OF(parts), parts);
+}
+
+tenfold_status cp_system_refresh(cp_system *s, int mode) {
+    return measure_columns(s, mode, &s->model->factors[mode]);
 }
 
 tenfold_status cp_system_refresh_all(cp_system *s) {
-    for (int n = 0; n < s->model->layout.order; n++) TRY(cp_system_refresh(s, n));
+    const model *m = s->model;
+    summand parts[MAX_ORDER];
+    for (int n = 0; n < m->layout.order; n++) {
+        data_invalidate(s->data, n);
+        parts[n] = factor_cross_part(&m->factors[n], &m->factors[n], s->grams[n]);
+    }
+    return team_sum(m->layout.team, m->layout.order, parts);
+}
+
+/* The norms are on the Gram matrix's diagonal. In units of the data's norm, only a negligible one underflows there. */
+tenfold_status cp_system_normalise(cp_system *s, int mode, const factor *b) {
+    SCOPED_POOL(scratch);
+    const double negligible = 1e-140;
+    double unit = s->data->norm > 0 ? s->data->norm : 1;
+    matrix gram = s->grams[mode];
+    double *inverses = NULL;
+    TRY(POOL_NEW(&scratch, gram.rows, &inverses));
+    matrix_scale(b->local, 1 / unit);
+    TRY(measure_columns(s, mode, b));
+    for (int64_t r = 0; r < gram.rows; r++) {
+        double norm = sqrt(creal(matrix_get(gram, r, r)));
+        inverses[r] = norm < negligible ? 0 : 1 / norm;
+        s->model->weights[r] = norm < negligible ? 0 : norm * unit;
+        s->inner[r] *= inverses[r];
+        matrix_scale(matrix_rows(gram, r, 1), inverses[r]);
+    }
+    matrix_scale_columns(gram, inverses);
+    matrix_scale_columns(b->local, inverses);
     return TENFOLD_OK;
 }
 
-tenfold_status cp_system_overlap(const cp_system *s, int mode, overlap *sums) {
-    SCOPED_POOL(scratch);
-    const model *m = s->model;
-    matrix weighted;
-    double totals[3] = {0};
-    TRY(matrix_clone(&scratch, factor_share(&m->factors[mode]), &weighted));
-    matrix_scale_columns(weighted, m->weights);
-    totals[0] = creal(matrix_inner(weighted, factor_share(&s->mttkrp[mode])));
-    for (int64_t i = 0; team_is_root(m->layout.team) && i < m->size.terms; i++)
-        for (int64_t j = 0; j < m->size.terms; j++) {
-            double complex cross = matrix_get(s->grams[mode], i, j) * conj(matrix_get(s->others, i, j));
-            totals[1] += m->weights[i] * m->weights[j] * creal(cross);
-            if (i == j) totals[2] += m->weights[i] * m->weights[i] * creal(cross);
+overlap cp_system_overlap(const cp_system *s, int mode) {
+    const double *weights = s->model->weights;
+    overlap sums = {0};
+    for (int64_t i = 0; i < s->others.rows; i++) {
+        sums.inner += weights[i] * s->inner[i];
+        for (int64_t j = 0; j < s->others.rows; j++) {
+            double cross = creal(matrix_get(s->grams[mode], i, j) * conj(matrix_get(s->others, i, j)));
+            sums.squares += weights[i] * weights[j] * cross;
+            if (i == j) sums.term_squares += weights[i] * weights[i] * cross;
         }
-    TRY(team_total(m->layout.team, 3, totals));
-    *sums = (overlap){totals[0], totals[1], totals[2]};
-    return TENFOLD_OK;
+    }
+    return sums;
 }

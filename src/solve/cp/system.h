@@ -9,6 +9,7 @@ typedef struct cp_system {
     matrix grams[MAX_ORDER];  /* AₙᴴAₙ */
     factor mttkrp[MAX_ORDER]; /* Mₙ = X₍ₙ₎ conj(⊙ of the other factors) */
     matrix others;            /* Vₙ = conj(∗ of the other Gram matrices), for the latest mode */
+    double *inner; /* Re ⟨column r of Aₙ, column r of Mₙ⟩, for the mode that was last refreshed alone */
 } cp_system;
 
 /* Takes over the data's contractions. The weights are no part of Mₙ and Vₙ. */
@@ -20,5 +21,8 @@ MUST_CHECK tenfold_status cp_system_build(cp_system *s, int mode);
 /* To be called when a factor has changed. */
 MUST_CHECK tenfold_status cp_system_refresh(cp_system *s, int mode);
 MUST_CHECK tenfold_status cp_system_refresh_all(cp_system *s);
-/* The sums for fit_estimate, from a mode whose Mₙ and Vₙ are those of the present factors. */
-MUST_CHECK tenfold_status cp_system_overlap(const cp_system *s, int mode, overlap *sums);
+/* Scales the columns of `b` to unit norm, but for those of zeros, and makes their norms the weights. The system is then
+ * as if refreshed with `b` for the mode's factor. */
+MUST_CHECK tenfold_status cp_system_normalise(cp_system *s, int mode, const factor *b);
+/* The sums for fit_estimate, from the mode that was built and then refreshed. */
+overlap cp_system_overlap(const cp_system *s, int mode);

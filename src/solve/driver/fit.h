@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "dist/routine.h"
 #include "solve/driver/run.h"
 
 /* A model, and how far it has come. Errors are relative to the norm of the data. */
@@ -29,7 +30,8 @@ typedef struct fit {
     };
 
     model before, earlier; /* ahead of the present step, and of the one before it */
-    bool is_restored;      /* from a checkpoint's state */
+    routine *plain_step, *step_with_momentum;
+    bool is_restored; /* from a checkpoint's state */
     series history;
     int64_t resumed_from;
     const char *stop; /* the summary's word for the rule that ended it */

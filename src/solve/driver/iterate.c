@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "dist/alike.h"
 #include "dist/collectives.h"
 #include "solve/driver/momentum.h"
 
@@ -44,10 +45,10 @@ static tenfold_status measure_change(fit *f) {
     return TENFOLD_OK;
 }
 
-/* The stop rules lead to collectives, so they go by the root's numbers. */
+/* The stop rules lead to collectives, so all processes must go by the same numbers. */
 static tenfold_status share_verdict(fit *f) {
     double numbers[] = {f->error, f->penalty, f->change};
-    TRY(team_share(f->run->team, sizeof numbers, numbers));
+    TRY(team_unify(f->run->team, sizeof numbers, numbers));
     f->error = numbers[0];
     f->penalty = numbers[1];
     f->change = numbers[2];
@@ -62,7 +63,7 @@ static tenfold_status take_step(fit *f) {
     const fit unchanged = *f;
     f->earlier_objective = f->history.count ? fit_objective(f) : NAN;
     f->change = NAN;
-    tenfold_status status = momentum_applies(f) ? momentum_step(f) : f->method->step(f);
+    tenfold_status status = momentum_applies(f) ? momentum_step(f) : AS_ROUTINE(f->plain_step, f->method->step(f));
     if (status == RUN_STOPPED) {
         *f = unchanged;
         model_copy(&f->model, &f->before);
@@ -126,17 +127,20 @@ tenfold_status iterate(run *r, const section *on, const method *how, const void 
     section method_section = section_within(on, how->name, &scratch);
     fit *f = NULL;
     double *record = NULL;
+    TRY(team_test_rounding(r->team));
     TRY(create_fit(r, m, &f));
     f->method = how;
     f->settings = settings;
     TRY(POOL_NEW(on->owner, COUNT_OF(f->record), &record));
     TRY(begin_fit(f, on, &method_section, record));
     TRY(model_clone(&scratch, m, &f->before));
+    TRY(routine_create(&scratch, r->team, &f->plain_step));
+    TRY(routine_create(&scratch, r->team, &f->step_with_momentum));
     r->current = f;
     while (!(f->stop = stop_reason(f))) {
         TRY(take_step(f));
         memcpy(record, f->record, sizeof f->record);
-        TRY(run_pause(r, how->name));
+        TRY(r->overseer ? run_pause(r, how->name) : team_agree(r->team, TENFOLD_OK)); /* as the next routine needs */
     }
     if (result) *result = f;
     return conclude(f);

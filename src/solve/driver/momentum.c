@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "dist/collectives.h"
+#include "dist/alike.h"
 
 bool momentum_applies(const fit *f) {
     return f->method->extrapolate || (f->method->refresh && data_is_filled(f->run->data));
@@ -26,16 +26,20 @@ static bool is_measured(const fit *f) {
     return !isnan(f->error) && f->uncertainty == 0;
 }
 
-/* Makes a sweep, and undoes it if it ends above the fit as it `was`. That befalls a plain sweep too, where rounding
- * costs more than it gains, but only measured errors show it. `fall` is the root's. */
-static tenfold_status try_sweep(fit *f, fit *was, bool is_plain, double *fall) {
-    TRY(f->method->step(f));
+static tenfold_status sweep_ahead(fit *f, double momentum) {
+    TRY(look_ahead(f, momentum));
+    return f->method->step(f);
+}
+
+/* Undoes a sweep that has ended above the fit as it `was`. That befalls a plain sweep too, where rounding costs more
+ * than it gains, but only measured errors show it. */
+static tenfold_status judge_sweep(fit *f, fit *was, bool is_plain, double *fall) {
     if (is_measured(f) && !is_measured(was)) {
         TRY(run_measure(f->run, &f->before, &was->error));
         was->uncertainty = 0;
     }
     *fall = fit_objective(was) - fit_objective(f);
-    TRY(team_share(f->run->team, sizeof *fall, fall));
+    TRY(team_unify(f->run->team, sizeof *fall, fall));
     if (is_plain ? !(is_measured(f) && *fall < 0) : *fall >= 0) return TENFOLD_OK;
     model_copy(&f->model, &f->before);
     f->error = was->error;
@@ -55,11 +59,15 @@ tenfold_status momentum_step(fit *f) {
     double leap = data_is_filled(f->run->data) ? 1 / data_observed_share(f->run->data) - 1 : 0;
     bool leaps = leap > 1 && f->leap_failed == 0 && f->streak >= 2;
     if (f->streak >= 2) {
-        TRY(look_ahead(f, leaps ? leap : (f->streak - 1) / (f->streak + 2)));
-        TRY(try_sweep(f, &was, false, &fall));
+        TRY(AS_ROUTINE(f->step_with_momentum, sweep_ahead(f, leaps ? leap : (f->streak - 1) / (f->streak + 2))));
+        TRY(judge_sweep(f, &was, false, &fall));
     }
     bool has_gained = fall > f->run->rules.tol * fit_objective(&was);
-    if (!has_gained) TRY(try_sweep(f, &was, true, &fall));
+    if (!has_gained) {
+        if (f->streak >= 2) TRY(team_agree(f->run->team, TENFOLD_OK));
+        TRY(AS_ROUTINE(f->plain_step, f->method->step(f)));
+        TRY(judge_sweep(f, &was, true, &fall));
+    }
     f->streak = has_gained ? f->streak + 1 : fmin(f->streak + 1, 2);
     if (leaps && has_gained) f->streak = 1;
     if (leaps) f->leap_failed = !has_gained;

@@ -52,7 +52,8 @@ MUST_CHECK tenfold_status run_create(pool *owner, dataset *data, const plan *job
 run run_preparing(const run *r, stop_rules rules);
 
 /* To be called after a long phase has been computed and put in the section, and not when it was restored from there.
- * Shows the phase, saves a checkpoint if one is due, and may return RUN_STOPPED. */
+ * Shows the phase, saves a checkpoint if one is due, and may return RUN_STOPPED. With an overseer, it ends with an
+ * agreement. */
 MUST_CHECK tenfold_status run_pause(run *r, const char *phase);
 /* Whether this run prepares one that was asked to stop, and that goes on only for want of a model. */
 bool run_is_overdue(const run *r);

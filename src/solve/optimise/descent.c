@@ -25,7 +25,7 @@ static tenfold_status take_fixed_step(fit *f, const descent *d) {
     const objective *goal = &d->walk.goal;
     for (int64_t k = 0; k < goal->point.count; k++)
         matrix_axpby(-d->rates[k], d->walk.gradient.parts[k].local, 1, goal->point.parts[k].local);
-    TRY(unknowns_synchronise(&goal->point));
+    TRY(unknowns_unify(&goal->point));
     TRY(goal->measure(goal->context));
     /* This is divergence already, which must not pass for a result if the iterations run out before it overflows. */
     if (f->error > 1e3 * fmax(1, d->first_error)) f->error = INFINITY;

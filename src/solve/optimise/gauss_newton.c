@@ -1,34 +1,52 @@
 #include <math.h>
 
+#include "dist/alike.h"
 #include "solve/optimise/conjugate_gradients.h"
+#include "solve/optimise/coordinates.h"
 #include "solve/optimise/optimisers.h"
 #include "solve/optimise/walk.h"
 
 typedef struct gauss_newton {
     walk walk;
     linear_system system;
+    coordinates small;                             /* of order 0 where they do not pay */
+    const unknowns *origin, *gradient, *direction; /* the walk's, or those coordinates */
     double observed; /* the share of the entries, by which missing ones scale JᴴJ on average */
     double damping;  /* 0 until it has been chosen */
     double *lasting; /* that after the latest whole step */
 } gauss_newton;
 
+static tenfold_status multiply(void *context, const unknowns *v, const unknowns *result) {
+    const gauss_newton *g = context;
+    return g->walk.goal.curvature(g->walk.goal.context, g->origin, v, result);
+}
+
+static tenfold_status precondition(void *context, const unknowns *v, const unknowns *result) {
+    const objective *goal = &((const gauss_newton *)context)->walk.goal;
+    return goal->precondition(goal->context, v, result);
+}
+
 tenfold_status gauss_newton_begin(fit *f, const section *on, const objective *goal) {
     gauss_newton *g = NULL;
+    bool is_small = coordinates_pay(&goal->point, f->model.layout.order);
     TRY(POOL_NEW(on->owner, 1, &g));
     f->state = g;
     g->observed = data_observed_share(f->run->data);
-    g->system =
-        (linear_system){goal->context, goal->curvature, goal->precondition, .tolerance = 1e-3, .most_iterations = 60};
-    TRY(linear_system_allocate(on->owner, &goal->point, &g->system));
     g->lasting = f->run->damping;
     if (!g->lasting) TRY(POOL_NEW(on->owner, 1, &g->lasting));
     TRY(keep_numbers(on, "damping", 1, g->lasting));
-    return walk_begin(f, on, goal, &g->walk);
+    TRY(walk_begin(f, on, goal, &g->walk));
+    if (is_small) TRY(coordinates_create(on->owner, &goal->point, f->model.layout.order, &g->small));
+    g->origin = is_small ? &g->small.point : &g->walk.origin;
+    g->gradient = is_small ? &g->small.gradient : &g->walk.gradient;
+    g->direction = is_small ? &g->small.direction : &g->walk.direction;
+    g->system = (linear_system){g, multiply, precondition, .tolerance = 1e-3, .most_iterations = 60};
+    return linear_system_allocate(on->owner, g->origin, &g->system);
 }
 
 /* ⟨v, JᴴJ v⟩ */
-static tenfold_status curvature_along(const gauss_newton *g, const unknowns *v, double *curvature) {
-    TRY(g->walk.goal.curvature(g->walk.goal.context, v, &g->system.image));
+static tenfold_status curvature_along(gauss_newton *g, const unknowns *v, double *curvature) {
+    TRY(multiply(g, v, &g->system.image));
     return unknowns_inner(v, &g->system.image, curvature);
 }
 
@@ -38,10 +56,10 @@ static tenfold_status choose_damping(gauss_newton *g) {
     double curvature = 0;
     double squares = 0;
     TRY(w->goal.linearise(w->goal.context, 1));
-    TRY(curvature_along(g, &w->gradient, &curvature));
-    TRY(unknowns_inner(&w->gradient, &w->gradient, &squares));
+    TRY(curvature_along(g, g->gradient, &curvature));
+    TRY(unknowns_inner(g->gradient, g->gradient, &squares));
     g->damping = curvature > 0 ? fmin(1, w->error * w->error) * curvature / squares : 0;
-    return TENFOLD_OK;
+    return team_unify(w->origin.team, sizeof g->damping, &g->damping);
 }
 
 /* Solves (JᴴJ + damping I) direction = −gradient at the origin, and gives the fall that the linear model promises. */
@@ -52,12 +70,13 @@ static tenfold_status find_direction(gauss_newton *g, double *promise) {
     unknowns_copy(&w->goal.point, &w->origin);
     TRY(w->goal.linearise(w->goal.context, g->damping));
     g->system.shift = g->damping;
-    unknowns_axpby(-1 / g->observed, &w->gradient, 0, &g->system.residual);
-    TRY(conjugate_gradients(&g->system, &g->system.residual, &w->direction));
-    TRY(unknowns_inner(&w->gradient, &w->direction, &slope));
-    TRY(curvature_along(g, &w->direction, &curvature));
+    unknowns_axpby(-1 / g->observed, g->gradient, 0, &g->system.residual);
+    TRY(conjugate_gradients(&g->system, &g->system.residual, g->direction));
+    TRY(unknowns_inner(g->gradient, g->direction, &slope));
+    TRY(curvature_along(g, g->direction, &curvature));
     *promise = -slope - g->observed * curvature / 2;
-    return TENFOLD_OK;
+    if (g->small.order) TRY(coordinates_lift(&g->small, &w->direction));
+    return team_unify(w->origin.team, sizeof *promise, promise);
 }
 
 /* The damping follows Nielsen's rule: it falls smoothly with a step's gain, and rises ever faster on failures. */
@@ -65,6 +84,7 @@ static tenfold_status take_damped_step(gauss_newton *g) {
     enum { MOST_TRIALS = 12 };
     walk *w = &g->walk;
     walk_set_out(w);
+    if (g->small.order) TRY(coordinates_find(&g->small, &w->origin, &w->gradient));
     if (g->damping == 0) TRY(choose_damping(g));
     for (int trial = 1; trial <= MOST_TRIALS && g->damping > 0; trial++) {
         double promise = 0;

@@ -2,10 +2,14 @@
 #include "solve/optimise/optimisers.h"
 #include "solve/optimise/walk.h"
 
+enum { WITH_S, WITH_Y };
+
 /* A step s, and the change y of the gradient along it. */
 typedef struct secant {
     unknowns s, y;
-    double products[2]; /* ⟨s, y⟩ and ⟨y, y⟩; zeros while the pair is not in use */
+    /* This y's inner products with the s and the y at each place in the ring, as it was when the pair was made. That
+     * with its own s is 0 while the pair is not in use. */
+    double products[LBFGS_PAIRS][2];
 } secant;
 
 typedef struct lbfgs {
@@ -25,42 +29,57 @@ tenfold_status lbfgs_begin(fit *f, const section *on, const objective *goal) {
         section pair = section_within(on, numbered_text("pair", i).text, NULL);
         TRY(unknowns_create_kept(&pair, "s", &goal->point, &l->ring[i].s));
         TRY(unknowns_create_kept(&pair, "y", &goal->point, &l->ring[i].y));
-        TRY(keep_numbers(&pair, "products", 2, l->ring[i].products));
+        TRY(keep_numbers(&pair, "products", 2L * LBFGS_PAIRS, (double *)l->ring[i].products));
     }
     TRY(unknowns_create(on->owner, &goal->point, &l->earlier_gradient));
     return walk_begin(f, on, goal, &l->walk);
 }
 
-/* From the oldest. */
-static secant *pair_at(lbfgs *l, int index) {
-    return &l->ring[((int)l->oldest + index) % LBFGS_PAIRS];
+/* The place in the ring of a pair, counted from the oldest. */
+static int place_of(const lbfgs *l, int index) {
+    return ((int)l->oldest + index) % LBFGS_PAIRS;
 }
 
-static bool is_in_use(const secant *pair) {
-    return pair->products[0] > 0;
+/* ⟨sᵢ, yⱼ⟩ for i ≤ j, or any ⟨yᵢ, yⱼ⟩. */
+static double product(const lbfgs *l, int with, int i, int j) {
+    return l->ring[place_of(l, i < j ? j : i)].products[place_of(l, i < j ? i : j)][with];
 }
 
-/* The two-loop recursion for −H × gradient, where H starts from the newest pair's ⟨s, y⟩ / ⟨y, y⟩. */
+/* Those of `v` with every s and y, in one message. */
+static tenfold_status find_products(const lbfgs *l, const unknowns *v, double (*products)[2]) {
+    for (int place = 0; place < LBFGS_PAIRS; place++) {
+        products[place][WITH_S] = unknowns_inner_part(&l->ring[place].s, v);
+        products[place][WITH_Y] = unknowns_inner_part(&l->ring[place].y, v);
+    }
+    return team_total(v->team, 2L * LBFGS_PAIRS, (double *)products);
+}
+
+/* The two-loop recursion for −H × gradient, where H starts from the newest pair's ⟨s, y⟩ / ⟨y, y⟩. It runs on inner
+ * products alone, as in Chen, Wang and Zhou's vector-free L-BFGS. */
 static tenfold_status find_direction(lbfgs *l, bool *is_scaled) {
     const unknowns *d = &l->walk.direction;
-    double shares[LBFGS_PAIRS] = {0};
+    double with_gradient[LBFGS_PAIRS][2];
+    double of_y[LBFGS_PAIRS] = {0}; /* d = scale (Σ of_y y − gradient) + Σ of_s s */
+    double of_s[LBFGS_PAIRS] = {0};
     double scale = 0;
-    unknowns_axpby(-1, &l->walk.gradient, 0, d);
+    TRY(find_products(l, &l->walk.gradient, with_gradient));
     for (int i = LBFGS_PAIRS - 1; i >= 0; i--) {
-        const secant *pair = pair_at(l, i);
-        if (!is_in_use(pair)) continue;
-        if (scale == 0) scale = pair->products[0] / pair->products[1];
-        TRY(unknowns_inner(&pair->s, d, &shares[i]));
-        unknowns_axpby(-shares[i] / pair->products[0], &pair->y, 1, d);
+        if (!(product(l, WITH_S, i, i) > 0)) continue;
+        double along_s = -with_gradient[place_of(l, i)][WITH_S];
+        for (int j = i + 1; j < LBFGS_PAIRS; j++) along_s += of_y[j] * product(l, WITH_S, i, j);
+        of_y[i] = -along_s / product(l, WITH_S, i, i);
+        if (scale == 0) scale = product(l, WITH_S, i, i) / product(l, WITH_Y, i, i);
     }
     *is_scaled = scale > 0;
-    if (*is_scaled) unknowns_axpby(scale, d, 0, d);
+    unknowns_axpby(*is_scaled ? -scale : -1, &l->walk.gradient, 0, d);
     for (int i = 0; i < LBFGS_PAIRS; i++) {
-        const secant *pair = pair_at(l, i);
-        double along_y = 0;
-        if (!is_in_use(pair)) continue;
-        TRY(unknowns_inner(&pair->y, d, &along_y));
-        unknowns_axpby((shares[i] - along_y) / pair->products[0], &pair->s, 1, d);
+        if (!(product(l, WITH_S, i, i) > 0)) continue;
+        double along_y = -scale * with_gradient[place_of(l, i)][WITH_Y];
+        for (int j = 0; j < LBFGS_PAIRS; j++)
+            along_y += scale * of_y[j] * product(l, WITH_Y, i, j) + (j < i ? of_s[j] * product(l, WITH_S, j, i) : 0);
+        of_s[i] = -of_y[i] - along_y / product(l, WITH_S, i, i);
+        unknowns_axpby(scale * of_y[i], &l->ring[place_of(l, i)].y, 1, d);
+        unknowns_axpby(of_s[i], &l->ring[place_of(l, i)].s, 1, d);
     }
     return TENFOLD_OK;
 }
@@ -76,12 +95,11 @@ static tenfold_status search_along_direction(walk *w, double *length) {
 
 /* Puts the step that was taken in the oldest pair's place. */
 static tenfold_status remember(lbfgs *l, double length) {
-    secant *pair = pair_at(l, 0);
+    secant *pair = &l->ring[place_of(l, 0)];
     unknowns_copy(&pair->y, &l->walk.gradient);
     unknowns_axpby(-1, &l->earlier_gradient, 1, &pair->y);
     unknowns_axpby(length, &l->walk.direction, 0, &pair->s);
-    TRY(unknowns_inner(&pair->s, &pair->y, &pair->products[0]));
-    TRY(unknowns_inner(&pair->y, &pair->y, &pair->products[1]));
+    TRY(find_products(l, &pair->y, pair->products));
     l->oldest = ((int)l->oldest + 1) % LBFGS_PAIRS;
     return TENFOLD_OK;
 }
@@ -99,7 +117,7 @@ tenfold_status lbfgs_step(fit *f) {
         /* The pairs have misled, so steepest descent gets its turn before the fit is taken to have settled. */
         unknowns_axpby(-1, &w->gradient, 0, &w->direction);
         TRY(search_along_direction(w, &length));
-        for (int i = 0; i < LBFGS_PAIRS; i++) l->ring[i].products[0] = 0;
+        for (int i = 0; i < LBFGS_PAIRS; i++) l->ring[i].products[i][WITH_S] = 0;
     }
     return remember(l, length);
 }

@@ -19,8 +19,9 @@ typedef struct objective {
     /* For Gauss-Newton alone, with J the Jacobian of model / ‖X‖ over all entries. `linearise` comes before the other
      * two, and computes what they need from the present point, whichever point was measured last. */
     tenfold_status (*linearise)(void *context, double damping);
-    /* result = JᴴJ v */
-    tenfold_status (*curvature)(void *context, const unknowns *v, const unknowns *result);
+    /* result = JᴴJ v. Both maps multiply the factors of `v` and of the point from the right only, so they also work on
+     * coordinates in a basis that spans those (coordinates.h). `point` is given in the same way as `v`. */
+    tenfold_status (*curvature)(void *context, const unknowns *point, const unknowns *v, const unknowns *result);
     /* result ≈ (JᴴJ + damping I)⁻¹ v, by a positive semidefinite map */
     tenfold_status (*precondition)(void *context, const unknowns *v, const unknowns *result);
 } objective;

@@ -32,15 +32,26 @@ void unknowns_axpby(double alpha, const unknowns *x, double beta, const unknowns
     for (int64_t k = 0; k < y->count; k++) matrix_axpby(alpha, x->parts[k].local, beta, y->parts[k].local);
 }
 
-tenfold_status unknowns_inner(const unknowns *a, const unknowns *b, double *product) {
-    *product = 0;
+double unknowns_inner_part(const unknowns *a, const unknowns *b) {
+    double product = 0;
     for (int64_t k = 0; k < a->count; k++)
-        *product += creal(matrix_inner(factor_share(&a->parts[k]), factor_share(&b->parts[k])));
+        product += creal(matrix_inner(factor_portion(&a->parts[k]), factor_portion(&b->parts[k])));
+    return product;
+}
+
+tenfold_status unknowns_inner(const unknowns *a, const unknowns *b, double *product) {
+    *product = unknowns_inner_part(a, b);
     return team_total(a->team, 1, product);
 }
 
-tenfold_status unknowns_synchronise(const unknowns *a) {
-    for (int64_t k = 0; k < a->count; k++) TRY(factor_synchronise(&a->parts[k]));
+tenfold_status unknowns_cross(const unknowns *a, const unknowns *b, int order, const matrix *products) {
+    summand parts[MAX_ORDER];
+    for (int n = 0; n < order; n++) parts[n] = factor_cross_part(&a->parts[n], &b->parts[n], products[n]);
+    return team_sum(a->team, order, parts);
+}
+
+tenfold_status unknowns_unify(const unknowns *a) {
+    for (int64_t k = 0; k < a->count; k++) TRY(factor_unify(&a->parts[k]));
     return TENFOLD_OK;
 }
 

@@ -26,7 +26,7 @@ tenfold_status walk_try(walk *w, double length, double *fall, double *noise) {
     fit *f = w->fit;
     unknowns_copy(&w->goal.point, &w->origin);
     unknowns_axpby(length, &w->direction, 1, &w->goal.point);
-    TRY(unknowns_synchronise(&w->goal.point));
+    TRY(unknowns_unify(&w->goal.point));
     f->error = w->error; /* fit_estimate judges the new error by the one before it */
     TRY(w->goal.measure(w->goal.context));
     *fall = isfinite(f->error) ? (w->error - f->error) * (w->error + f->error) / 2 : -INFINITY;

@@ -10,16 +10,12 @@ static inline bool subspace_is_found_exactly(int64_t side, int64_t rank) {
     return side <= 3 * rank;
 }
 
-/* uᴴ y, dense. Collective. */
-MUST_CHECK tenfold_status subspace_project(pool *owner, const factor *y, const factor *u, matrix *result);
-
 typedef struct subspace_effort {
     int least_steps, most_steps;
-    double small_gain; /* steps end once they gain less than this share of what they leave out of y */
+    double small_gain;   /* the least steps do if they gain less than this share of what they leave out of Y */
+    bool is_from_random; /* so that the columns are not yet apart */
 } subspace_effort;
 
-/* Turns the orthonormal `u` towards the leading left singular vectors of `y`, the strongest first. ‖uᴴ y‖² never falls,
- * and `gain` receives its rise, the same on every process. `projection`, unless NULL, receives the new uᴴ y.
- * Collective. */
-MUST_CHECK tenfold_status subspace_improve(pool *owner, const factor *y, const factor *u, subspace_effort effort,
-                                           double *gain, matrix *projection);
+/* Turns the orthonormal `u` towards the leading left singular vectors of Y, the sum of the terms (projection.h), the
+ * strongest first. ‖uᴴ Y‖² never falls, and `gain` receives its rise, the same on every process. Collective. */
+MUST_CHECK tenfold_status subspace_improve(const factor *term, const factor *u, subspace_effort effort, double *gain);

@@ -3,8 +3,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "dist/collectives.h"
+#include "dist/alike.h"
 #include "dist/exchange.h"
+#include "solve/subspace/exact.h"
+#include "solve/subspace/projection.h"
 #include "solve/subspace/subspace.h"
 #include "tensor/product.h"
 #include "tensor/spectrum.h"
@@ -30,21 +32,17 @@ tenfold_status tucker_refresh(fit *f) {
     return TENFOLD_OK;
 }
 
-static tenfold_status share_core(const model *m) {
-    return m->core_layout ? TENFOLD_OK : team_share_matrix(m->layout.team, block_as_row(m->cores));
-}
-
 tenfold_status tucker_set_core(const model *m, const tensor *core) {
     block wanted = m->cores[0];
     if (!m->core_layout && !team_is_root(m->layout.team)) wanted.box = box_nothing(wanted.box.order);
     TRY(exchange(&m->layout.team->all, &core->local, &wanted));
-    return share_core(m);
+    return m->core_layout ? TENFOLD_OK : team_share_matrix(m->layout.team, block_as_row(m->cores));
 }
 
 tenfold_status tucker_squares(const model *m, double *squares) {
     tensor core = model_core(m, 0);
     TRY(tensor_squares(&core, squares));
-    return team_share(m->layout.team, sizeof *squares, squares);
+    return team_unify(m->layout.team, sizeof *squares, squares);
 }
 
 tenfold_status tucker_residual(run *r, const model *m, double *squares) {
@@ -69,25 +67,21 @@ static tenfold_status fits_the_tree(const run *r, const model *m, int mode, bool
 
 static tenfold_status project_on_tree(pool *owner, const run *r, const model *m, int mode, factor *y) {
     TRY(factor_create(owner, &m->factors[mode].rows, m->type, data_contracted_columns(r->data, mode), y));
-    return data_contract(r->data, mode, y);
-}
-
-static tenfold_status core_from_unfolding(const model *m, int mode, matrix unfolding) {
-    box row = box_whole(m->layout.order, m->size.ranks);
-    row.extent[mode] = 1;
-    block all = block_over(unfolding.type, C_ORDER, &row, unfolding.data);
-    all.box.extent[mode] = unfolding.rows;
-    all.stride[mode] = unfolding.stride;
-    block_copy(m->cores, &all);
-    return share_core(m);
+    return data_contract_part(r->data, mode, y);
 }
 
 /* The mode's unfolding of the core is Uᴴ Y. */
 static tenfold_status core_from_projection(const model *m, int mode, const factor *y) {
     SCOPED_POOL(scratch);
+    box row = box_whole(m->layout.order, m->size.ranks);
     matrix unfolding;
-    TRY(subspace_project(&scratch, y, &m->factors[mode], &unfolding));
-    return core_from_unfolding(m, mode, unfolding);
+    TRY(projection_reduce(&scratch, y, &m->factors[mode], &unfolding));
+    row.extent[mode] = 1;
+    block all = block_over(unfolding.type, C_ORDER, &row, unfolding.data);
+    all.box.extent[mode] = unfolding.rows;
+    all.stride[mode] = unfolding.stride;
+    block_copy(m->cores, &all);
+    return TENFOLD_OK;
 }
 
 tenfold_status tucker_project(const run *r, const model *m) {
@@ -122,42 +116,42 @@ static tenfold_status update_by_products(const run *r, const model *m, int mode,
 
 static tenfold_status update_on_tree(const run *r, const model *m, int mode, sweep_kind kind, double *gain) {
     static const subspace_effort efforts[] = {
-        [SUBSPACE_SWEEP] = {1, MOST_SUBSPACE_STEPS, 0}, [ROUGH_SWEEP] = {1, 2, 0.02}, [SKETCH_SWEEP] = {2, 2, 0}};
+        [SUBSPACE_SWEEP] = {1, MOST_SUBSPACE_STEPS, 0}, [ROUGH_SWEEP] = {1, 2, 0.02}, [SKETCH_SWEEP] = {2, 2, 0, true}};
     SCOPED_POOL(scratch);
-    bool closes = mode == closing_mode(m, kind);
     factor y;
-    matrix unfolding;
     TRY(project_on_tree(&scratch, r, m, mode, &y));
-    if (kind == EXACT_SWEEP || m->core_layout) {
-        TRY(factor_leading_vectors(&y, &m->factors[mode]));
-        return closes ? core_from_projection(m, mode, &y) : TENFOLD_OK;
-    }
-    TRY(subspace_improve(&scratch, &y, &m->factors[mode], efforts[kind], gain, closes ? &unfolding : NULL));
-    return closes ? core_from_unfolding(m, mode, unfolding) : TENFOLD_OK;
+    TRY(kind == EXACT_SWEEP || m->core_layout ? projection_leading_vectors(&y, &m->factors[mode])
+                                              : subspace_improve(&y, &m->factors[mode], efforts[kind], gain));
+    return mode == closing_mode(m, kind) ? core_from_projection(m, mode, &y) : TENFOLD_OK;
 }
 
-/* ‖before − after afterᴴ before‖², as this process's share. Overwrites `before`. */
-static tenfold_status measure_movement(const factor *before, const factor *after, double *movement) {
-    SCOPED_POOL(scratch);
-    matrix cosines;
-    TRY(matrix_create(&scratch, after->local.type, after->local.columns, after->local.columns, &cosines));
-    TRY(factor_cross(after, before, cosines));
-    matrix_multiply(-1, after->local, PLAIN, cosines, PLAIN, 1, before->local);
-    *movement = matrix_squares(factor_share(before));
-    return TENFOLD_OK;
-}
-
-static tenfold_status update(const run *r, const model *m, int turn, sweep_kind kind, sweep_report *report) {
+/* `along` receives this process's term of beforeᴴ (after − before), and the report that of ‖after − before‖². */
+static tenfold_status update(pool *owner, const run *r, const model *m, int turn, sweep_kind kind, sweep_report *report,
+                             summand *along) {
     SCOPED_POOL(scratch);
     int mode = (closing_mode(m, kind) + 1 + turn) % m->layout.order;
-    factor before;
+    matrix own = factor_portion(&m->factors[mode]);
+    matrix before;
+    matrix change;
     bool fits = false;
     report->last_gain = NAN;
-    TRY(factor_clone(&scratch, &m->factors[mode], &before));
+    TRY(matrix_clone(&scratch, own, &before));
     TRY(fits_the_tree(r, m, mode, &fits));
     TRY(fits ? update_on_tree(r, m, mode, kind, &report->last_gain) : update_by_products(r, m, mode, kind));
     data_invalidate(r->data, mode);
-    return measure_movement(&before, &m->factors[mode], &report->movement[turn]);
+    TRY(matrix_clone(&scratch, own, &change));
+    matrix_axpby(-1, before, 1, change);
+    report->movement[turn] = matrix_squares(change);
+    return matrix_product(owner, before, ADJOINT, change, PLAIN, &along->values);
+}
+
+/* A span turns by the part of the change that lies outside it. `parts` has room for one more. */
+static tenfold_status measure_movement(team *crew, int order, summand *parts, double *movement) {
+    parts[order] = summand_of_numbers(order, movement);
+    TRY(team_sum(crew, order + 1, parts));
+    for (int turn = 0; turn < order; turn++)
+        movement[turn] = fmax(0, movement[turn] - matrix_squares(parts[turn].values));
+    return TENFOLD_OK;
 }
 
 /* The other modes' first factors come from a few random mixtures of mode 0's slices: as many as cost no more
@@ -170,8 +164,10 @@ static int64_t sketch_width(int order, const int64_t *ranks) {
 }
 
 tenfold_status tucker_sweep(const run *r, const model *m, sweep_kind kind, sweep_report *report) {
+    SCOPED_POOL(scratch);
     int last = m->layout.order - 1;
     int64_t ranks[MAX_ORDER];
+    summand along[MAX_ORDER + 1] = {0};
     model narrow = *m;
     *report = (sweep_report){0};
     if (kind == SKETCH_SWEEP) {
@@ -180,10 +176,10 @@ tenfold_status tucker_sweep(const run *r, const model *m, sweep_kind kind, sweep
         narrow.factors[0] = factor_columns(&m->factors[0], 0, ranks[0]);
         tucker_use_factors(r, &narrow);
     }
-    for (int turn = 0; turn < last; turn++) TRY(update(r, &narrow, turn, kind, report));
+    for (int turn = 0; turn < last; turn++) TRY(update(&scratch, r, &narrow, turn, kind, report, &along[turn]));
     if (kind == SKETCH_SWEEP) tucker_use_factors(r, m);
-    TRY(update(r, m, last, kind, report));
-    TRY(team_total(r->team, m->layout.order, report->movement));
+    TRY(update(&scratch, r, m, last, kind, report, &along[last]));
+    TRY(measure_movement(r->team, m->layout.order, along, report->movement));
     return tucker_squares(m, &report->squares);
 }
 

@@ -79,7 +79,7 @@ static tenfold_status solve(run *r, const model_size *size) {
         return INVALID("--error cannot find ranks for a tensor with missing entries; give --ranks");
     if (r->data->missing && is_direct(r->plan))
         return INVALID("%s cannot fit a tensor with missing entries; hooi and auto can", r->plan->method_name);
-    r->limits.keep_bases = true; /* they are orthonormal already */
+    r->limits = (form_limits){.keep_bases = true /* they are orthonormal already */, .fixes_tucker_phases = true};
     if (by_accuracy) return solve_to_accuracy(r);
     if (is_direct(r->plan)) return r->start ? fit_directly(r, r->start, NAN) : solve_directly(r, size->ranks);
     return solve_by_route(r, &way, 1);

@@ -1,0 +1,89 @@
+#include "solve/subspace/exact.h"
+
+#include "dist/eigen.h"
+#include "solve/subspace/projection.h"
+#include "tensor/spectrum.h"
+
+/* Yᴴ Y, for which each process sums some whole rows. */
+static tenfold_status gram_of_columns(const factor *term, matrix gram) {
+    SCOPED_POOL(scratch);
+    const split *rows = &term->rows;
+    int64_t most = 0;
+    matrix adjoint;
+    matrix own;
+    if (rows->across.size == 1) {
+        matrix_gram(term->local, ADJOINT, gram);
+        return TENFOLD_OK;
+    }
+    for (int part = 0; part < rows->along.size; part++)
+        most = max64(most, split_start_of(rows, part + 1) - split_start_of(rows, part));
+    TRY(matrix_convert(&scratch, term->local, ADJOINT, gram.type, &adjoint));
+    TRY(matrix_create(&scratch, gram.type, gram.rows, ceil_div(most, rows->across.size), &own));
+    TRY(group_scatter_sum(&rows->across, gram.rows, adjoint, own));
+    matrix_gram(own, PLAIN, gram);
+    return TENFOLD_OK;
+}
+
+/* Y Yᴴ, for which each gets some whole columns: along a line of the grid, the blocks meet only zeros. */
+static tenfold_status gram_of_rows(const factor *term, matrix gram) {
+    SCOPED_POOL(scratch);
+    const group *line = &term->rows.along;
+    projection y;
+    matrix padded;
+    TRY(projection_of_terms(&scratch, term, &y));
+    if (line->size > 1) {
+        TRY(matrix_create(&scratch, gram.type, gram.rows, y.own.columns, &padded));
+        matrix_copy(matrix_rows(padded, split_start(&y.rows), y.own.rows), y.own);
+        TRY(matrix_create(&scratch, gram.type, gram.rows, ceil_div(padded.columns, line->size), &y.own));
+        TRY(group_scatter_sum(line, gram.rows, padded, y.own));
+    }
+    matrix_gram(y.own, PLAIN, gram);
+    return TENFOLD_OK;
+}
+
+static tenfold_status solve_by_gram(const factor *term, const factor *u, int64_t side, bool *is_solved) {
+    SCOPED_POOL(scratch);
+    team *crew = u->rows.along.team;
+    bool is_tall = side < u->rows.length;
+    double *values = NULL;
+    matrix gram;
+    matrix vectors;
+    TRY(POOL_NEW(&scratch, u->local.columns, &values));
+    TRY(matrix_create(&scratch, u->local.type, side, side, &gram));
+    TRY(matrix_create(&scratch, u->local.type, side, u->local.columns, &vectors));
+    TRY(is_tall ? gram_of_columns(term, gram) : gram_of_rows(term, gram));
+    TRY(team_sum(crew, 1, &(summand){gram, true}));
+    TRY(team_eigen_together(crew, gram, values, vectors));
+    *is_solved = !gram_blurs_vectors(side, matrix_trace(gram), vectors.columns, values);
+    if (!*is_solved) return TENFOLD_OK;
+    if (!is_tall) {
+        matrix_copy(u->local, matrix_rows(vectors, split_start(&u->rows), u->local.rows));
+        return TENFOLD_OK;
+    }
+    matrix_multiply(1, term->local, PLAIN, vectors, PLAIN, 0, u->local);
+    TRY(factor_sum_copies(u));
+    return factor_orthonormalise(u, NULL);
+}
+
+/* For large problems and those that need more digits, where a few more messages do not count. */
+static tenfold_status solve_in_general(const factor *term, const factor *u) {
+    TRY(factor_sum_copies(term));
+    TRY(factor_leading_vectors(term, u));
+    if (!split_is_primary(&term->rows)) matrix_zero(term->local);
+    return TENFOLD_OK;
+}
+
+tenfold_status projection_leading_vectors(const factor *term, const factor *u) {
+    SCOPED_POOL(scratch);
+    int64_t side = min64(term->rows.length, term->local.columns);
+    int64_t padded = side * ceil_div(term->local.columns, term->rows.across.size);
+    bool is_small = side <= MOST_REPEATED_SIDE && padded <= (int64_t)MOST_REPEATED_SIDE * MOST_REPEATED_SIDE;
+    bool is_solved = false;
+    matrix products;
+    if (is_small && u->local.columns <= side) TRY(solve_by_gram(term, u, side, &is_solved));
+    if (!is_solved) TRY(solve_in_general(term, u));
+    TRY(probe_columns(&scratch, u, &products));
+    TRY(team_sum(u->rows.along.team, 1, &(summand){products, false}));
+    turn_by_probe(u->local, products);
+    return TENFOLD_OK;
+}

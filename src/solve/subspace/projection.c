@@ -1,0 +1,62 @@
+#include "solve/subspace/projection.h"
+
+#include "tensor/product.h"
+
+tenfold_status projection_of_terms(pool *owner, const factor *term, projection *result) {
+    const group *copies = &term->rows.across;
+    int64_t width = ceil_div(term->local.columns, copies->size);
+    *result = (projection){term->rows, {width * copies->size, NULL, *copies, term->rows.along}, term->local};
+    if (copies->size == 1) return TENFOLD_OK;
+    TRY(matrix_create(owner, term->local.type, term->local.rows, width, &result->own));
+    return group_scatter_sum(copies, term->rows.length, term->local, result->own);
+}
+
+/* By the streaming kernels, since y is large beside `a`. Along mode 0 this is aᴴ y, and along mode 1 y a. */
+static tenfold_status multiply_thin(pool *owner, const team *crew, matrix y, int mode, matrix a, matrix *result) {
+    block whole = block_of_matrix(y, 0);
+    block product;
+    TRY(block_multiply(owner, &crew->cpu, &whole, mode, a, mode == 0 ? ADJOINT : TRANSPOSED, 0, &product));
+    *result = matrix_over(product.type, product.box.extent[0], product.box.extent[1], product.data);
+    return TENFOLD_OK;
+}
+
+tenfold_status projection_multiply(const projection *y, transpose op, const factor *from, const factor *to,
+                                   const matrix *gram) {
+    SCOPED_POOL(scratch);
+    int64_t more = gram ? gram->rows : 0;
+    matrix product;
+    matrix both;
+    TRY(multiply_thin(&scratch, y->rows.along.team, y->own, op == PLAIN, from->local, &product));
+    TRY(matrix_create(&scratch, to->local.type, to->local.rows + more, to->local.columns, &both));
+    matrix_assign(matrix_rows(both, more, to->local.rows), product, op);
+    matrix_multiply(1, from->local, ADJOINT, from->local, PLAIN, 0, matrix_rows(both, 0, more));
+    TRY(group_sum_rows(&from->rows.along, to->rows.length + more, both));
+    if (gram) matrix_copy(*gram, matrix_rows(both, 0, more));
+    matrix_copy(to->local, matrix_rows(both, more, to->local.rows));
+    return TENFOLD_OK;
+}
+
+tenfold_status projection_reduce(pool *owner, const factor *term, const factor *u, matrix *result) {
+    const team *crew = u->rows.along.team;
+    TRY(multiply_thin(owner, crew, term->local, 0, u->local, result));
+    return group_sum(&crew->all, *result);
+}
+
+tenfold_status probe_columns(pool *owner, const factor *u, matrix *products) {
+    SCOPED_POOL(scratch);
+    const group *copies = &u->rows.across;
+    matrix own = factor_portion(u);
+    matrix probe;
+    TRY(matrix_create(&scratch, own.type, own.rows, 1, &probe));
+    matrix_randomise(probe, random_stream(0, "phases"),
+                     split_start(&u->rows) + even_split(u->local.rows, copies->size, copies->rank));
+    return matrix_product(owner, probe, ADJOINT, own, PLAIN, products);
+}
+
+void turn_by_probe(matrix columns, matrix products) {
+    for (int64_t j = 0; j < products.columns; j++) {
+        double complex product = matrix_get(products, 0, j);
+        matrix_set(products, 0, j, product == 0 ? 1 : conj(product) / cabs(product));
+    }
+    matrix_multiply_rows(columns, products);
+}

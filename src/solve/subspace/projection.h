@@ -1,0 +1,29 @@
+/* What a HOOI update works on: Y, a mode's unfolding of the tensor projected on all the other factors.
+ *
+ * The tree gives each process a *term* of its rows of Y. Those that share the rows never all need their sum: each gets
+ * the sum of its own columns, which deals Y out in blocks over the whole team. Whatever returns a status is collective.
+ */
+#pragma once
+
+#include "tensor/factor.h"
+
+typedef struct projection {
+    split rows, columns; /* the columns end in zeros, so that each process has as many */
+    matrix own;
+} projection;
+
+/* The result may refer to `term`. */
+MUST_CHECK tenfold_status projection_of_terms(pool *owner, const factor *term, projection *result);
+
+/* to = Y from, or Yᴴ from, as `to` is split like the rows or the columns. `gram`, unless NULL, receives fromᴴ from in
+ * the same message; its last bits may differ between the parts of `to`. */
+MUST_CHECK tenfold_status projection_multiply(const projection *y, transpose op, const factor *from, const factor *to,
+                                              const matrix *gram);
+/* uᴴ Y, dense and the same on every process. */
+MUST_CHECK tenfold_status projection_reduce(pool *owner, const factor *term, const factor *u, matrix *result);
+
+/* Singular vectors get the phases that make their products with a fixed random vector positive. Unlike their largest
+ * entries, those can be found before the vectors are. This writes the process's term of them, as one row. Local. */
+MUST_CHECK tenfold_status probe_columns(pool *owner, const factor *u, matrix *products);
+/* Turns columns by the phases that such products ask for. */
+void turn_by_probe(matrix columns, matrix products);
