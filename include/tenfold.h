@@ -9,7 +9,10 @@
  * Later versions may add values to the enumerations, and keys to the reports.
  *
  * The caller frees each handle that it receives, and frees a context after its tensors and models. Freeing NULL does
- * nothing. One thread at a time may use a context. The library never prints, exits, or initialises MPI. */
+ * nothing. The library never prints, exits, or initialises MPI.
+ *
+ * One thread at a time may use contexts and what belongs to them. It must be the thread that initialised MPI, unless
+ * MPI provides MPI_THREAD_SERIALIZED or above. */
 #ifndef TENFOLD_H
 #define TENFOLD_H
 
@@ -130,7 +133,8 @@ TENFOLD_API tenfold_status tenfold_tensor_create(tenfold_context *context, tenfo
 /* A tensor over the caller's own blocks, which must form a Cartesian partition and outlive it. `offsets`, `extents`,
  * `strides` and `data` are local. Strides count elements; NULL means dense in C order. The data is never changed, and
  * may be changed by the caller between calls. A call copies it only if it is not dense in C or Fortran order, has
- * missing entries, or is of extreme magnitude. */
+ * missing entries, or is of extreme magnitude. A process may lend nothing: with an extent of 0, or with NULL `extents`
+ * and `data`. If no grid has room for such processes beside the others' blocks, each call copies the tensor too. */
 TENFOLD_API tenfold_status tenfold_tensor_lend(tenfold_context *context, tenfold_dtype dtype, int order,
                                                const int64_t *shape, const int64_t *offsets, const int64_t *extents,
                                                const int64_t *strides, const void *data, tenfold_tensor **tensor);

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs a Tenfold solver under srun or mpirun, and requeues itself until the model is written. Its arguments are
+# Runs Tenfold under srun or mpirun. A solver's job requeues itself until the model is written. The arguments are
 # Tenfold's, and options given to sbatch override those below:
 #
 #   sbatch --nodes=8 tenfold.sbatch cp X.npy --rank 50 -o model.npz
@@ -9,12 +9,15 @@
 #SBATCH --nodes=2
 #SBATCH --ntasks-per-node=2
 #SBATCH --cpus-per-task=4
+# All of each node's memory. Where nodes are shared, ask for less: --dry-run says what a process needs.
+#SBATCH --mem=0
 #SBATCH --time=12:00:00
 #SBATCH --requeue
 #SBATCH --open-mode=append
 # The warning before the time limit. It must leave time for one iteration and a checkpoint:
 #SBATCH --signal=B:USR1@300
 set -u
+trap : USR1 # until there is a run to warn
 
 # ---- For your site. Load here the modules that Tenfold was built with.
 
@@ -25,14 +28,27 @@ export OMP_NUM_THREADS=$threads OPENBLAS_NUM_THREADS=1
 case ${TENFOLD_LAUNCHER:-srun} in
 srun) # does not inherit --cpus-per-task in every version of SLURM
     launch=(srun --mpi="${SLURM_MPI_TYPE:-pmix}" --cpus-per-task="$threads" --cpu-bind=cores --kill-on-bad-exit) ;;
-mpirun) # Open MPI's
-    launch=(mpirun -np "$SLURM_NTASKS" --map-by "ppr:$SLURM_NTASKS_PER_NODE:node:PE=$threads" --bind-to core) ;;
+mpirun) # Open MPI's. SLURM's CPUs are cores or hardware threads, as the site chooses, so a trial tells which.
+    launch=(mpirun -np "$SLURM_NTASKS" --map-by "ppr:$SLURM_NTASKS_PER_NODE:node:PE=$threads")
+    if "${launch[@]}" --bind-to core true &>/dev/null; then
+        launch+=(--bind-to core)
+    else
+        launch+=(--use-hwthread-cpus --bind-to hwthread)
+    fi ;;
 *)
     echo "TENFOLD_LAUNCHER is srun or mpirun, not '$TENFOLD_LAUNCHER'" >&2
     exit 2 ;;
 esac
 
 # ---- The same everywhere.
+
+case ${1-} in
+cp | tucker | btd | ll1 | rank) ;;
+*) # The other commands keep no checkpoint, so they use their time to the end.
+    trap '' USR1
+    "${launch[@]}" "$tenfold" "$@"
+    exit ;;
+esac
 
 job=$SLURM_JOB_ID
 [[ -z ${SLURM_ARRAY_TASK_ID:-} ]] || job=${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID
@@ -58,9 +74,10 @@ while kill -0 "$launcher" 2>/dev/null; do wait "$launcher"; done
 wait "$launcher"
 status=$?
 
-# 75 asks for more time. A crash gets another try only if the run had advanced, so that no job requeues for ever.
+# 75 asks for more time, and with 1 or 2 Tenfold has named what is wrong. A crash gets another try only if the run had
+# advanced, so that no job requeues for ever.
 case $status in
-0 | 2) exit "$status" ;;
+0 | 1 | 2) exit "$status" ;;
 75) ;;
 *) [[ $(checkpoint_version) != "$version_at_start" ]] || exit "$status" ;;
 esac

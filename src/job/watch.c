@@ -30,7 +30,7 @@ static bool is_out_of_time(const watch *w, double now) {
     return limit > 0 && now - w->began + reserve >= limit;
 }
 
-static tenfold_status save(watch *w) {
+static tenfold_status save(watch *w, bool is_final) {
     SCOPED_POOL(scratch);
     double began = clock_seconds();
     fit *leader = run_leader(w->run);
@@ -41,7 +41,7 @@ static tenfold_status save(watch *w) {
     TRY(run_final_model(&scratch, w->run, &shown));
     TRY(summarise_run(&scratch, w->run, &shown, w->stop, &summary));
     TRY(summary_as_meta(&scratch, w->run->plan->options, summary, &meta));
-    TRY(checkpoint_save(w->checkpoint, &shown, meta));
+    TRY(checkpoint_save(w->checkpoint, &shown, meta, is_final));
     w->last_look = w->last_save = clock_seconds();
     w->longest_save = fmax(w->longest_save, w->last_save - began);
     return TENFOLD_OK;
@@ -79,7 +79,7 @@ static tenfold_status pause_run(void *context, const char *phase) {
     w->phase = phase;
     w->has_advanced = true;
     TRY(look(w, &save_is_due));
-    return save_is_due ? team_agree(w->run->team, save(w)) : TENFOLD_OK;
+    return save_is_due ? team_agree(w->run->team, save(w, false)) : TENFOLD_OK;
 }
 
 static void end_polls(void *crew) {
@@ -112,7 +112,9 @@ static tenfold_status tell_of_wish(const watch *w) {
     return FAILED("%s: the run was stopped before it got further than this checkpoint; give it more time", path);
 }
 
+/* A checkpoint that changes tells a batch script that another try would get further, so a finished one is left alone. */
 tenfold_status watch_end(watch *w) {
     if (w->wish) TRY(tell_of_wish(w));
-    return w->checkpoint ? save(w) : TENFOLD_OK;
+    if (!w->checkpoint || (checkpoint_was_final(w->checkpoint) && !w->has_advanced)) return TENFOLD_OK;
+    return save(w, !w->stop);
 }

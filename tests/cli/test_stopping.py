@@ -60,6 +60,27 @@ def test_a_direct_method_says_that_it_could_not_keep_the_time_limit():
     assert summary["stop"] == "direct" and "in spite of --time-limit" in summary["warnings"][0]
 
 
+@pytest.mark.parametrize(
+    "job",
+    [
+        "cp --rank 3",
+        "cp --rank 3 --method lbfgs --starts 2",
+        "tucker --ranks 3,3,3",
+        "tucker --error 0.9",
+        "tucker --ranks 3,3,3 --method sthosvd",
+        "btd --blocks 2x2x2,1x1x1",
+        "rank --max-rank 2",
+    ],
+)
+def test_a_finished_run_leaves_its_checkpoint_alone_when_it_is_repeated(job):
+    command, *options = job.split()
+    first = tenfold(command, "x.npy", *options, *SAVED)
+    before = os.stat("state.npz").st_mtime_ns
+    again = tenfold(command, "x.npy", *options, *SAVED, "-o", "model.npz")
+    assert os.stat("state.npz").st_mtime_ns == before and Path("model.npz").exists()
+    assert again["relative_error"] == pytest.approx(first["relative_error"], rel=1e-9)
+
+
 def test_only_the_same_problem_resumes(tensor):
     tenfold(*FIT, *SAVED, "--max-iters", 2, "-o", "model.npz")
     before = Path("state.npz").read_bytes()

@@ -22,6 +22,7 @@ STAND_IN = f"""#!/bin/sh
 echo $$ >>pids
 exec nice '{TENFOLD}' "$@" --max-iters "$(cat iterations)"
 """
+SCRIPT = ROOT / "scripts/slurm/tenfold.sbatch"
 
 
 class Job:
@@ -34,7 +35,7 @@ class Job:
         (folder / "tenfold").write_text(STAND_IN)
         (folder / "tenfold").chmod(0o755)
         variables = {**os.environ, "TENFOLD": str(folder / "tenfold"), "TENFOLD_LAUNCHER": launcher}
-        script = [ROOT / "scripts/slurm/tenfold.sbatch", *PROBLEM, "-o", "model.npz", "--json", "--quiet", *arguments]
+        script = [SCRIPT, *PROBLEM, "-o", "model.npz", "--json", "--quiet", *arguments]
         streams = ["--output=summaries", "--error=log"]  # in one file, SLURM's messages can cut a long line
         self.id = slurm("sbatch", "--parsable", *streams, *sbatch_options, *script, cwd=folder, env=variables)
         self.checkpoint = folder / f"tenfold-{self.id}.checkpoint.npz"
@@ -148,6 +149,39 @@ def test_a_job_that_cannot_succeed_is_not_requeued(tmp_path):
     job = Job(tmp_path, "srun", *on(1), arguments=("--dataset", "absent"))
     job.await_state("FAILED", restarts=0)
     assert "--dataset" in job.log()
+
+
+def test_a_job_whose_model_cannot_be_written_is_not_requeued(tmp_path):
+    job = Job(tmp_path, "srun", "--hold", *on(1))
+    (tmp_path / "iterations").write_text("3")
+    (tmp_path / "tenfold").write_text(STAND_IN.replace("exec ", "") + "exit 1\n")
+    slurm("scontrol", "release", job.id)
+    job.await_state("FAILED", restarts=0)
+    assert job.checkpoint.exists()
+
+
+def test_a_job_that_always_dies_after_its_last_checkpoint_is_tried_twice(tmp_path):
+    job = Job(tmp_path, "srun", "--hold", *on(1))
+    (tmp_path / "iterations").write_text("3")
+    (tmp_path / "tenfold").write_text(STAND_IN.replace("exec ", "") + "kill -KILL $$\n")
+    slurm("scontrol", "release", job.id)
+    job.await_state("PENDING", restarts=1)
+    slurm("scontrol", "update", f"JobId={job.id}", "StartTime=now+2")
+    wait_for(lambda: job.field("State") == "FAILED", "the job's end")
+    assert job.field("RestartCnt") == "1"
+
+
+@pytest.mark.parametrize(("cores", "threads_per_core"), [(2, 1), (1, 2)])
+def test_mpirun_binds_to_cores_or_hardware_threads_and_runs_any_command(tmp_path, cores, threads_per_core):
+    tenfold("generate", "cp", "--shape=5x6x7", "--rank=2", "-o", "x.npy", "--truth", "model.npz", cwd=tmp_path)
+    node = {"HWLOC_SYNTHETIC": f"package:1 core:{cores} pu:{threads_per_core}", "HWLOC_THISSYSTEM": "1"}
+    variables = {**os.environ, **node, "TENFOLD": str(TENFOLD), "TENFOLD_LAUNCHER": "mpirun"}
+    script = [SCRIPT, "reconstruct", "model.npz", "-o", "y.npy"]
+    job = slurm("sbatch", "--parsable", "--output=log", *on(1, cpus=2), *script, cwd=tmp_path, env=variables)
+    wait_for(lambda: not slurm("squeue", "--noheader", f"--jobs={job}"), "the job's end")
+    assert (tmp_path / "y.npy").exists(), (tmp_path / "log").read_text()
+    assert distance(np.load(tmp_path / "y.npy"), np.load(tmp_path / "x.npy")) < 1e-12
+    assert "MinMemoryNode=0 " in slurm("scontrol", "show", "job", job)
 
 
 def test_a_scaling_study_runs_as_jobs(tmp_path):

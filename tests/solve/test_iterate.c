@@ -62,7 +62,9 @@ TEST(processes_that_differ_stop_together) {
     SCOPED_POOL(memory);
     const double errors[] = {0.5, team_is_root(test_team()) ? 0.1 : 0.1 + 1e-16, 0.05};
     const fit *f = NULL;
+    test_team()->rounding = MIXED;
     EXPECT_OK(play(&memory, (stop_rules){3, .target_error = 0.1}, errors, &f));
+    test_team()->rounding = UNTESTED;
     EXPECT(f->history.count == 2);
 }
 

@@ -18,6 +18,7 @@ struct checkpoint {
     json_t *problem; /* what a resumed run must share with this one */
     store store;
     archive saved;
+    bool was_final;
     /* Each later checkpoint holds these too, so that its replay has the same start. */
     model inherited;
     json_t *inherited_history; /* NULL if nothing was inherited */
@@ -120,6 +121,7 @@ static tenfold_status resume(run *r, checkpoint *file) {
         return resume_from_model(r, file, json_object_get(meta, "summary"));
     TRY(status_about(file->path, check_state(&file->saved, json_object_get(state, "entries"))));
     file->store.saved = &file->saved;
+    file->was_final = json_is_true(json_object_get(state, "is_final"));
     json_t *history = json_object_get(state, "inherited_history");
     return history ? inherit(r, file, inherited_prefix, history) : TENFOLD_OK;
 }
@@ -146,6 +148,10 @@ bool checkpoint_was_resumed(const checkpoint *file) {
     return file->saved.path != NULL;
 }
 
+bool checkpoint_was_final(const checkpoint *file) {
+    return file->was_final;
+}
+
 const model *checkpoint_inheritance(const checkpoint *file) {
     return file && file->inherited_history ? &file->inherited : NULL;
 }
@@ -164,7 +170,7 @@ static tenfold_status add_state(const checkpoint *file, team *crew, archive_cont
     return TENFOLD_OK;
 }
 
-tenfold_status checkpoint_save(const checkpoint *file, const model *shown, json_t *meta) {
+tenfold_status checkpoint_save(const checkpoint *file, const model *shown, json_t *meta, bool is_final) {
     SCOPED_POOL(scratch);
     team *crew = shown->layout.team;
     archive_contents contents = {0};
@@ -173,6 +179,7 @@ tenfold_status checkpoint_save(const checkpoint *file, const model *shown, json_
     TRY(POOL_NEW(&scratch, model_array_count(shown) + file->store.count + inherited, &contents.arrays));
     TRY(model_add_arrays(shown, "", false, &contents));
     TRY(add_state(file, crew, &contents, meta));
+    TRY(json_put(json_object_get(meta, "state"), "is_final", json_boolean(is_final)));
     TRY(model_meta_text(&scratch, shown, meta, &contents.meta));
     return archive_write(crew, file->path, ".npz", &contents);
 }

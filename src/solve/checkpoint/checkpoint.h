@@ -12,7 +12,9 @@ typedef struct checkpoint checkpoint;
  * The result is NULL if the plan has no checkpoint. Collective. */
 MUST_CHECK tenfold_status checkpoint_open(run *r, checkpoint **result);
 bool checkpoint_was_resumed(const checkpoint *file);
+/* Whether it was resumed from a run that had come to its end. */
+bool checkpoint_was_final(const checkpoint *file);
 /* The model that was inherited, in the user's units, or NULL. */
 const model *checkpoint_inheritance(const checkpoint *file);
 /* `shown` is the model that a reader of the file gets. Adds to its `meta`. Collective. */
-MUST_CHECK tenfold_status checkpoint_save(const checkpoint *file, const model *shown, json_t *meta);
+MUST_CHECK tenfold_status checkpoint_save(const checkpoint *file, const model *shown, json_t *meta, bool is_final);
