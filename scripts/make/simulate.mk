@@ -1,16 +1,27 @@
 # Scaling studies on SimGrid's simulated MPI. Debian's ScaLAPACK and parallel HDF5 crash under it, so they are left out.
-SIMULATED := BUILD=$(BUILD)/simulated CC=smpicc MPI_PACKAGE= LINALG_PACKAGES='lapacke openblas' HDF5_PACKAGE= MATIO_PACKAGE= \
-    CPPFLAGS='-DWITHOUT_SCALAPACK -DSMPI_NO_OVERRIDE_MALLOC'
+SIMULATOR := tests/bench/simulated
+SIMULATED_BUILD := $(BUILD)/$(if $(filter --timed,$(SIMULATE_ARGS)),simulated-timed,simulated)
+SIMULATED := BUILD=$(SIMULATED_BUILD) CC=smpicc MPI_PACKAGE= LINALG_PACKAGES='lapacke openblas' HDF5_PACKAGE= \
+    MATIO_PACKAGE= CPPFLAGS=-DSMPI_NO_OVERRIDE_MALLOC COUNTED=$(if $(filter --timed,$(SIMULATE_ARGS)),,yes)
 
-$(BUILD)/simulate: $(BUILD)/tests/bench/simulate.o $(LIBRARY_OBJECTS)
-	$(LINK) -Wl,--wrap=contract $^ $(PACKAGE_LIBS) $(LDLIBS) -o $@
+# The contractions are charged as wholes, so their inner loops need no counter.
+ifdef COUNTED
+UNCOUNTED := $(BUILD)/src/kernels/tuned/along_% $(BUILD)/src/kernels/tuned/few_rows%
+$(filter-out $(UNCOUNTED),$(LIBRARY_OBJECTS)): COMPILE += -fsanitize-coverage=trace-pc
+$(LIBRARY_OBJECTS) $(BUILD)/$(SIMULATOR)/simulate.o: COMPILE += -include $(SIMULATOR)/counted.h
+$(BUILD)/simulate: $(BUILD)/$(SIMULATOR)/counted.o
+$(BUILD)/simulate: LINK += -Wl,--wrap=contract,--wrap=contract_paired
+endif
+
+$(BUILD)/simulate: $(BUILD)/$(SIMULATOR)/simulate.o $(LIBRARY_OBJECTS)
+	$(LINK) $^ $(PACKAGE_LIBS) $(LDLIBS) -o $@
 
 # SimGrid looks the program's main up by name.
-$(BUILD)/tests/bench/simulate.o: CFLAGS += -fvisibility=default
+$(BUILD)/$(SIMULATOR)/simulate.o: COMPILE += -fvisibility=default
 
 .PHONY: simulate
 simulate:
-	$(MAKE) $(SIMULATED) $(BUILD)/simulated/simulate
-	scripts/simulate $(BUILD)/simulated/simulate $(BUILD)/simulated $(SIMULATE_ARGS)
+	$(MAKE) $(SIMULATED) $(SIMULATED_BUILD)/simulate
+	scripts/simulate $(SIMULATED_BUILD)/simulate $(SIMULATED_BUILD) $(SIMULATE_ARGS)
 
--include $(BUILD)/tests/bench/simulate.d
+-include $(wildcard $(BUILD)/$(SIMULATOR)/*.d)

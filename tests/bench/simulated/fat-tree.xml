@@ -3,7 +3,7 @@
 <!-- 1,024 nodes of one core under 32 leaf switches, each linked to all 32 spines: a fat tree of full bisection. -->
 <platform version="4.1">
   <config>
-    <!-- Computing takes as long as it does on this machine. -->
+    <!-- For a timed run: computing takes as long as it does on this machine. -->
     <prop id="smpi/host-speed" value="1Gf"/>
     <prop id="smpi/cpu-threshold" value="1e-6"/>
     <!-- Open MPI's choice of algorithms, on links that are as stated, with no corrections for TCP. -->
