@@ -5,3 +5,7 @@ $(BUILD)/fail-allocations: $(BUILD)/tests/faults/allocations.o $(LIBRARY_OBJECTS
 test-cli: $(BUILD)/fail-allocations
 
 -include $(BUILD)/tests/faults/allocations.d
+
+$(BUILD)/count-messages.so: tests/cli/count_messages.c $(RECORD)
+	$(CC) -shared -fPIC $(MPI_CFLAGS) $< $(MPI_LIBS) -o $@
+test-cli: $(BUILD)/count-messages.so

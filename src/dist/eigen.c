@@ -3,11 +3,13 @@
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "dist/alike.h"
 #include "dist/collectives.h"
 #include "dist/scalapack.h"
+#include "linalg/cholesky.h"
 #include "linalg/dominant.h"
 #include "linalg/factorise.h"
 
@@ -59,18 +61,18 @@ static tenfold_status try_scalapack(team *crew, matrix hermitian, double *values
 }
 #endif
 
-static tenfold_status solve_alone(matrix gram, double *values, matrix vectors) {
+static tenfold_status try_dominant(matrix gram, double *values, matrix vectors, bool *solved) {
     enum { FEW = 8 }; /* rows for each pair, from which a failed try costs little beside LAPACK */
+    if (vectors.columns == 0 || FEW * vectors.columns > gram.rows) return TENFOLD_OK;
+    matrix_mirror_upper(gram);
+    return matrix_dominant_pairs(gram, values, vectors, solved);
+}
+
+static tenfold_status solve_some(matrix gram, int64_t first, int64_t count, double *values, matrix vectors) {
     SCOPED_POOL(scratch);
-    bool solved = false;
     matrix found;
-    if (vectors.columns > 0 && FEW * vectors.columns <= gram.rows) {
-        matrix_mirror_upper(gram);
-        TRY(matrix_dominant_pairs(gram, values, vectors, &solved));
-    }
-    if (solved) return TENFOLD_OK;
-    TRY(matrix_eigen(&scratch, gram, vectors.columns, values, &found));
-    matrix_copy(vectors, found);
+    TRY(matrix_eigen_after(&scratch, gram, first, count, values + first, &found));
+    matrix_copy(matrix_columns(vectors, first, count), found);
     return TENFOLD_OK;
 }
 
@@ -81,13 +83,42 @@ tenfold_status team_eigen(pool *owner, team *crew, matrix gram, int64_t count, d
     TRY(try_scalapack(crew, gram, values, *vectors, &solved));
 #endif
     if (solved) return TENFOLD_OK;
-    if (team_is_root(crew)) TRY(solve_alone(gram, values, *vectors));
+    if (team_is_root(crew)) TRY(try_dominant(gram, values, *vectors, &solved));
+    if (team_is_root(crew) && !solved) TRY(solve_some(gram, 0, count, values, *vectors));
     TRY(team_share(crew, count * (int64_t)sizeof *values, values));
     return team_share_matrix(crew, *vectors);
 }
 
+/* Every process repeats the reduction to tridiagonal form, which is about half the work, and then finds its own pairs.
+ * Those of different processes are less orthogonal than rounding, or in a cluster not even independent. */
+static tenfold_status try_dividing(team *crew, matrix gram, double *values, matrix vectors, bool *solved) {
+    enum { LEAST_SIZE = 128, LEAST_PROCESSES = 4 }; /* below which it saves less than the sum costs */
+    SCOPED_POOL(scratch);
+    int64_t count = vectors.columns;
+    int64_t first = even_split(count, crew->all.size, crew->all.rank);
+    int64_t own = even_split(count, crew->all.size, crew->all.rank + 1) - first;
+    double inflation = 0;
+    matrix overlaps;
+    matrix upper;
+    if (gram.rows < LEAST_SIZE || crew->all.size < LEAST_PROCESSES || 4 * count > gram.rows) return TENFOLD_OK;
+    matrix_zero(vectors);
+    memset(values, 0, (size_t)count * sizeof *values);
+    TRY(solve_some(gram, first, own, values, vectors));
+    TRY(team_sum(crew, 2, (summand[]){{vectors, false}, summand_of_numbers(count, values)}));
+    TRY(matrix_product(&scratch, vectors, ADJOINT, vectors, PLAIN, &overlaps));
+    TRY(matrix_clone(&scratch, overlaps, &upper));
+    TRY(matrix_cholesky(overlaps, upper, &inflation));
+    *solved = inflation < 1.01;
+    if (*solved) matrix_divide_by_upper(vectors, upper);
+    return team_unify(crew, sizeof *solved, solved);
+}
+
 tenfold_status team_eigen_together(team *crew, matrix gram, double *values, matrix vectors) {
-    TRY(solve_alone(gram, values, vectors));
+    bool solved = false;
+    TRY(try_dominant(gram, values, vectors, &solved));
+    TRY(team_unify(crew, sizeof solved, &solved));
+    if (!solved) TRY(try_dividing(crew, gram, values, vectors, &solved));
+    if (!solved) TRY(solve_some(gram, 0, vectors.columns, values, vectors));
     TRY(team_unify(crew, vectors.columns * (int64_t)sizeof *values, values));
     return team_unify_matrix(crew, vectors);
 }

@@ -24,11 +24,34 @@ static bool reduces_to_all(const message *m) {
 #endif
 }
 
+/* Open MPI 4.1 sends a sum of this size whole at every level of a tree, if the group has 64 to 255 processes. In
+ * slices, 16 kB on 128 took under a third of the time on the simulated network. */
+static bool is_summed_in_slices(const message *m, int64_t bytes) {
+    int64_t processes = m->within.size;
+    return m->root == TO_ALL && m->op == MPI_SUM && processes >= 64 && processes < 256 && bytes >= 128 * processes &&
+           bytes <= 128 << 10;
+}
+
+/* Each process sums one slice, and all gather them. The piece may be the start of the team's buffer. */
+static void sum_in_slices(const group *within, MPI_Datatype real, size_t item, void *piece, int count) {
+    int slice = (int)ceil_div(count, within->size);
+    char *padded = (char *)within->team->buffer + PIECE_BYTES / 2;
+    char *own = padded + (size_t)(slice * within->size) * item;
+    memset(own - (size_t)within->size * item, 0, (size_t)within->size * item);
+    memcpy(padded, piece, (size_t)count * item);
+    MPI_Reduce_scatter_block(padded, own, slice, real, MPI_SUM, within->communicator);
+    MPI_Allgather(own, slice, real, padded, slice, real, within->communicator);
+    memcpy(piece, padded, (size_t)count * item);
+}
+
 static void send_piece(const message *m, void *piece, int count) {
     MPI_Datatype real = m->is_single ? MPI_FLOAT : MPI_DOUBLE;
+    size_t item = m->is_single ? sizeof(float) : sizeof(double);
     MPI_Comm communicator = m->within.communicator;
     if (m->kind == BROADCAST)
         MPI_Bcast(piece, count, MPI_BYTE, m->root, communicator);
+    else if (is_summed_in_slices(m, count * (int64_t)item))
+        sum_in_slices(&m->within, real, item, piece, count);
     else if (reduces_to_all(m))
         MPI_Allreduce(MPI_IN_PLACE, piece, count, real, m->op, communicator);
     else if (m->root == m->within.rank)

@@ -112,7 +112,8 @@ static tenfold_status tell_of_wish(const watch *w) {
     return FAILED("%s: the run was stopped before it got further than this checkpoint; give it more time", path);
 }
 
-/* A checkpoint that changes tells a batch script that another try would get further, so a finished one is left alone. */
+/* A checkpoint that changes tells a batch script that another try would get further, so a finished one is left alone.
+ */
 tenfold_status watch_end(watch *w) {
     if (w->wish) TRY(tell_of_wish(w));
     if (!w->checkpoint || (checkpoint_was_final(w->checkpoint) && !w->has_advanced)) return TENFOLD_OK;

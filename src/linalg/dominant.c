@@ -33,6 +33,12 @@ static bool dominate(matrix gram, const double *values, int64_t count) {
     return rest < most_rest * values[count - 1];
 }
 
+/* If so few pairs dominate, tr G < (1 + most_rest / count) Σ λ over them, which is at most √count ‖G‖. */
+static bool may_dominate(matrix gram, int64_t count) {
+    double squares = matrix_squares(gram);
+    return !isnormal(squares) || matrix_trace(gram) <= ((double)count + most_rest) * sqrt(squares / (double)count);
+}
+
 /* ‖G V − V Λ‖ / ‖G‖₂ */
 static double relative_residual(const double *values, matrix vectors, matrix image, matrix work) {
     matrix_copy(work, vectors);
@@ -47,6 +53,7 @@ tenfold_status matrix_dominant_pairs(matrix gram, double *values, matrix vectors
     matrix image;
     matrix work;
     *found = false;
+    if (!may_dominate(gram, vectors.columns)) return TENFOLD_OK;
     matrix_randomise(vectors, random_stream(0, "dominant"), 0);
     TRY(matrix_clone(&scratch, vectors, &work));
     TRY(matrix_product(&scratch, gram, PLAIN, vectors, PLAIN, &image));

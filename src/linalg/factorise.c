@@ -11,23 +11,26 @@
 typedef struct eigenproblem {
     matrix a;
     double *values;
-    matrix adjoint; /* and `support`: for some_pairs */
+    matrix adjoint; /* and the rest: for some_pairs */
+    int64_t skipped;
     int *support;
 } eigenproblem;
 
-/* As many of the largest pairs as `adjoint` has rows, ascending. LAPACK sees the conjugate of `a`, so those rows are
- * the conjugates of its vectors. */
+/* As many pairs as `adjoint` has rows, ascending. LAPACK sees the conjugate of `a`, so those rows are the conjugates of
+ * its vectors. */
 static int some_pairs(const void *arguments, lapack_workspace w) {
     const eigenproblem *p = arguments;
     int n = (int)p->a.rows;
-    int lowest = n - (int)p->adjoint.rows + 1;
+    int highest = n - (int)p->skipped;
+    int lowest = highest - (int)p->adjoint.rows + 1;
     int found = 0;
     if (dtype_is_complex(p->a.type))
-        return LAPACKE_zheevr_work(LAPACK_COL_MAJOR, 'V', 'I', 'L', n, p->a.data, n, 0, 0, lowest, n, 0, &found,
+        return LAPACKE_zheevr_work(LAPACK_COL_MAJOR, 'V', 'I', 'L', n, p->a.data, n, 0, 0, lowest, highest, 0, &found,
                                    p->values, p->adjoint.data, n, p->support, w.numbers, w.number_count, w.reals,
                                    w.real_count, w.integers, w.integer_count);
-    return LAPACKE_dsyevr_work(LAPACK_COL_MAJOR, 'V', 'I', 'L', n, p->a.data, n, 0, 0, lowest, n, 0, &found, p->values,
-                               p->adjoint.data, n, p->support, w.numbers, w.number_count, w.integers, w.integer_count);
+    return LAPACKE_dsyevr_work(LAPACK_COL_MAJOR, 'V', 'I', 'L', n, p->a.data, n, 0, 0, lowest, highest, 0, &found,
+                               p->values, p->adjoint.data, n, p->support, w.numbers, w.number_count, w.integers,
+                               w.integer_count);
 }
 
 /* The same for all the pairs, in place. For more than a few this is faster, and clusters do not slow it down. */
@@ -41,11 +44,12 @@ static int all_pairs(const void *arguments, lapack_workspace w) {
                                w.integers, w.integer_count);
 }
 
-tenfold_status matrix_eigen(pool *owner, matrix hermitian, int64_t count, double *values, matrix *vectors) {
+tenfold_status matrix_eigen_after(pool *owner, matrix hermitian, int64_t skipped, int64_t count, double *values,
+                                  matrix *vectors) {
     SCOPED_POOL(scratch);
     int64_t n = hermitian.rows;
-    bool finds_all = 4 * count > n && n < 32000; /* beyond which its workspace exceeds 32-bit indices */
-    eigenproblem p = {0};
+    bool finds_all = skipped == 0 && 4 * count > n && n < 32000; /* beyond which its workspace exceeds 32-bit indices */
+    eigenproblem p = {.skipped = skipped};
     lapack_call call = {"an eigenproblem", finds_all ? all_pairs : some_pairs, &p, .type = hermitian.type};
     TRY(matrix_create(owner, hermitian.type, n, count, vectors));
     if (count == 0) return TENFOLD_OK;
@@ -65,6 +69,10 @@ tenfold_status matrix_eigen(pool *owner, matrix hermitian, int64_t count, double
         matrix_assign(matrix_columns(*vectors, j, 1), matrix_rows(p.adjoint, ascending, 1), ADJOINT);
     }
     return TENFOLD_OK;
+}
+
+tenfold_status matrix_eigen(pool *owner, matrix hermitian, int64_t count, double *values, matrix *vectors) {
+    return matrix_eigen_after(owner, hermitian, 0, count, values, vectors);
 }
 
 typedef struct reflections {

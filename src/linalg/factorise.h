@@ -8,6 +8,9 @@
 /* The `count` largest eigenvalues of a Hermitian matrix, descending, with their vectors as columns. Reads the upper
  * triangle. */
 MUST_CHECK tenfold_status matrix_eigen(pool *owner, matrix hermitian, int64_t count, double *values, matrix *vectors);
+/* The same after the `skipped` largest. In a cluster of values, separate calls may give the same vector. */
+MUST_CHECK tenfold_status matrix_eigen_after(pool *owner, matrix hermitian, int64_t skipped, int64_t count,
+                                             double *values, matrix *vectors);
 
 /* a = q r, where q has k = min(rows, columns) orthonormal columns, and r is triangular with a diagonal ≥ 0. `q` may be
  * NULL. */

@@ -36,6 +36,11 @@ JOBS = [
     "cp gaps.npy rank=2 method=als init=svd storage=stream",
     "tucker x.npy ranks=2,3,2 method=sthosvd storage=stream",
 ]
+# Where the sums of a sweep are made in groups, some processes hear nothing from the one that failed.
+JOBS_ON_A_GRID = [
+    "cp x.npy rank=2 method=als init=random grid=2x1x2",
+    "tucker x.npy ranks=2,3,2 method=hooi init=random grid=2x2x1",
+]
 
 
 @pytest.fixture(autouse=True)
@@ -47,17 +52,18 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in Path(folder).iterdir() if path.is_file()}
 
 
-def test_each_allocation_may_fail_on_either_process(capsys):
+@pytest.mark.parametrize(("processes", "jobs"), [(2, JOBS), (4, JOBS_ON_A_GRID)], ids=["pair", "grid"])
+def test_each_allocation_may_fail_on_any_process(capsys, processes, jobs):
     tenfold("generate", "cp", "--shape", "13x12x14", "--rank", 2, "--noise", 0.01, "-o", "x.npy")
     np.save("gaps.npy", np.where(np.arange(13 * 12 * 14).reshape(13, 12, 14) % 11, np.load("x.npy"), np.nan))
     tenfold("cp", "x.npy", "--rank", 2, "--method", "als", "--max-iters", 1, "--checkpoint", "resumed.npz.old")
-    jobs = [job if "hosvd" in job else f"{job} max-iters=2" for job in JOBS]
+    jobs = [job if "hosvd" in job else f"{job} max-iters=2" for job in jobs]
     repeats = os.environ.get("FAULT_REPEATS", "1")
-    line = [ROOT / "scripts/launch", "2", Path(TENFOLD).parent / "fail-allocations", repeats, *jobs]
+    line = [ROOT / "scripts/launch", str(processes), Path(TENFOLD).parent / "fail-allocations", repeats, *jobs]
     result = subprocess.run(line, input="", capture_output=True, text=True)
     assert result.returncode == 0, result.stderr[:3000]
     counts = json.loads(result.stdout)
-    assert counts["broken"] == 0 and counts["faults"] > 100 * len(JOBS)
+    assert counts["broken"] == 0 and counts["faults"] > 100 * len(jobs)
     with capsys.disabled():
         print(f" {counts['faults']} allocations failed, with no hang ", end="")
 

@@ -41,7 +41,8 @@ TEST(a_scattered_sum_deals_out_the_columns_and_pads_the_last) {
         bool right = true;
         EXPECT_OK(matrix_create(&memory, TENFOLD_COMPLEX128, rows, columns, &terms));
         EXPECT_OK(matrix_create(&memory, TENFOLD_COMPLEX128, rows, width, &own));
-        for (int64_t k = 0; k < rows * columns; k++) matrix_set(terms, k / columns, k % columns, CMPLX(k, 2 * all->rank));
+        for (int64_t k = 0; k < rows * columns; k++)
+            matrix_set(terms, k / columns, k % columns, CMPLX(k, 2 * all->rank));
         EXPECT_OK(group_scatter_sum(all, rows, terms, own));
         for (int64_t k = 0; k < rows * width; k++) {
             int64_t i = k / width, j = all->rank * width + k % width;

@@ -112,6 +112,21 @@ TEST(iteration_takes_the_dominant_pairs_and_leaves_the_others_to_lapack) {
     }
 }
 
+/* The second and third cases have equal values, for which different processes find the same vector. */
+TEST(processes_that_divide_the_pairs_get_orthonormal_ones) {
+    static const planted_values cases[] = {{131, 0, 1}, {6, 2, 1}, {3, 0, 1}};
+    for (int trial = 0; trial < 2 * COUNT_OF(cases); trial++) {
+        SCOPED_POOL(scratch);
+        tenfold_dtype type = dtype_of(trial % 2, false);
+        matrix a = with_known_values(&scratch, type, 131, cases[trial / 2]);
+        matrix vectors;
+        double values[9];
+        EXPECT_OK(matrix_create(&scratch, type, 131, 9, &vectors));
+        EXPECT_OK(team_eigen_together(test_team(), a, values, vectors));
+        EXPECT_BELOW(flaw_of(a, cases[trial / 2], values, vectors), 1e-13);
+    }
+}
+
 TEST(verification_catches_wrong_vectors_and_values) {
     SCOPED_POOL(scratch);
     matrix a = with_known_values(&scratch, TENFOLD_COMPLEX128, 12, of_rank(2));

@@ -2,7 +2,8 @@
  *
  * Runs each job again and again, each time failing one allocation of a pool or of Jansson on one process. A job is
  * like "cp x.npy rank=2 method=als". Of the allocations that one chain of calls makes, only the first REPEATS are
- * failed. Every run must end with status 1 on all processes, leak nothing, and leave the older files as they were.
+ * failed, and as many again after the first iteration, when the processes go by a record of its messages. Every run
+ * must end with status 1 on all processes, leak nothing, and leave the older files as they were.
  * Prints the counts as JSON, and each run that broke a rule on standard error. */
 #include <execinfo.h>
 #include <glob.h>
@@ -30,7 +31,7 @@ static struct {
 
 /* A run without faults finds the allocations to fail. */
 static struct {
-    bool is_on;
+    bool is_on, is_after_an_iteration;
     int64_t repeats, count;
     int64_t faults[MOST_FAULTS];
     struct {
@@ -41,7 +42,7 @@ static struct {
 
 static void note_allocation(void) {
     void *frames[MOST_FRAMES];
-    uint64_t hash = 1;
+    uint64_t hash = 1 + survey.is_after_an_iteration;
     int depth = backtrace(frames, MOST_FRAMES);
     for (int i = 0; i < depth; i++) hash = (hash ^ (uintptr_t)frames[i]) * 0x9e3779b97f4a7c15U + (hash >> 29U);
     uint64_t slot = hash % CHAIN_SLOTS;
@@ -50,6 +51,12 @@ static void note_allocation(void) {
     if (survey.chains[slot].seen++ >= survey.repeats) return;
     if (survey.count == MOST_FAULTS) abort();
     survey.faults[survey.count++] = heap.made;
+}
+
+static int note_progress(const tenfold_progress *now, void *unused) {
+    (void)unused;
+    survey.is_after_an_iteration = now->iteration == 1;
+    return 0;
 }
 
 static void *allocate(size_t alignment, size_t bytes) {
@@ -127,6 +134,8 @@ static tenfold_status run_job(const job *task) {
     tenfold_model *model = NULL;
     tenfold_kind kind = kind_named(task->command);
     tenfold_status status = tenfold_context_create(MPI_COMM_WORLD, task->options, &context);
+    survey.is_after_an_iteration = false;
+    if (!status) tenfold_context_set_progress(context, note_progress, NULL);
     if (!status && strcmp(task->command, "bench") == 0) {
         status = tenfold_bench(context, kind_named(task->path), task->options, NULL);
     } else {

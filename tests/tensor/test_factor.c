@@ -35,6 +35,30 @@ TEST(a_qr_is_orthonormal_whatever_the_rank) {
     }
 }
 
+/* One Cholesky factor, two, and reflections each serve a range of these. */
+TEST(a_qr_is_orthonormal_however_close_or_small_the_columns) {
+    for (int trial = 0; trial < 4 * 17; trial++) {
+        SCOPED_POOL(memory);
+        tenfold_dtype type = dtype_of(trial % 2, false);
+        whole values = whole_random(&memory, type, 2, (int64_t[]){37, 4}, trial);
+        whole identity = whole_zeros(&memory, 2, (int64_t[]){4, 4});
+        for (int64_t i = 0; i < values.size; i++)
+            if (i % 4 > 0) values.values[i] = values.values[i - i % 4] + pow(10, -(trial / 4)) * values.values[i];
+        for (int i = 0; i < 4; i++) identity.values[5 * i] = 1;
+        double unit = trial / 2 % 2 ? 0x1p-530 : 1;
+        factor a = factor_of(&memory, &values, type);
+        matrix triangle;
+        matrix_scale(a.local, unit);
+        EXPECT_OK(matrix_create(&memory, type, 4, 4, &triangle));
+        EXPECT_OK(factor_orthonormalise(&a, &triangle));
+        matrix_scale(triangle, 1 / unit);
+        whole q = whole_of_factor(&memory, &a), r = whole_of_array(&memory, type, 2, identity.shape, triangle.data);
+        whole gram = whole_mode_product(&memory, &q, 0, &q, true), qr = whole_mode_product(&memory, &r, 0, &q, false);
+        EXPECT_BELOW(whole_distance(&gram, &identity), 1e-14);
+        EXPECT_BELOW(whole_distance(&qr, &values), 1e-14);
+    }
+}
+
 TEST(terms_together_get_the_qr_that_each_gets_alone) {
     const int64_t first_column[] = {0, 1, 5, 7};
     for (int trial = 0; trial < 4; trial++) {

@@ -65,8 +65,8 @@ void count_pencil(double order) {
 static tenfold_status count_contraction(__typeof__(contract) *real, const engine *cpu, const contraction *job,
                                         int64_t slabs) {
     double fibres = (double)(job->left * job->right);
-    double traffic = seconds_to_move(8 * fibres * (double)(job->depth * slabs)) +
-                     seconds_to_move(8 * fibres * (double)job->width);
+    double traffic =
+        seconds_to_move(8 * fibres * (double)(job->depth * slabs)) + seconds_to_move(8 * fibres * (double)job->width);
     double arithmetic = 2 * fibres * (double)(job->depth * job->width) / kernel_flops_per_second;
     int64_t blocks_before = blocks;
     double owed_before = owed_seconds;

@@ -40,34 +40,34 @@ static inline __attribute__((always_inline)) void *counted_memcpy(void *to, cons
     return (memcpy)(to, from, bytes);
 }
 
-#define cblas_dgemm(o, a, b, m, n, k, ...) \
+#define cblas_dgemm(o, a, b, m, n, k, ...)                                                                             \
     (count_product(2.0 * (m) * (n) * (k)), cblas_dgemm(o, a, b, m, n, k, __VA_ARGS__))
 #define cblas_dsyrk(o, u, a, n, k, ...) (count_product(2.0 * (n) * (n) * (k)), cblas_dsyrk(o, u, a, n, k, __VA_ARGS__))
 #define cblas_daxpy(n, ...) (count_copy(16 * (size_t)(n)), cblas_daxpy(n, __VA_ARGS__))
-#define cblas_dtrsm(o, side, u, a, d, m, n, ...)                                       \
-    (count_triangular(0, 1.0 * (m) * (n) * ((side) == CblasLeft ? (m) : (n))), \
+#define cblas_dtrsm(o, side, u, a, d, m, n, ...)                                                                       \
+    (count_triangular(0, 1.0 * (m) * (n) * ((side) == CblasLeft ? (m) : (n))),                                         \
      cblas_dtrsm(o, side, u, a, d, m, n, __VA_ARGS__))
 
 /* A query for the workspace is free. */
 #define UNLESS_QUERY(length, count) ((length) < 0 ? (void)0 : (count))
 #define LAPACKE_dpotrf(o, u, n, ...) (count_triangular(n, (n) / 3.0 * (n) * (n)), LAPACKE_dpotrf(o, u, n, __VA_ARGS__))
-#define LAPACKE_dpotrf_work(o, u, n, ...) \
+#define LAPACKE_dpotrf_work(o, u, n, ...)                                                                              \
     (count_triangular(n, (n) / 3.0 * (n) * (n)), LAPACKE_dpotrf_work(o, u, n, __VA_ARGS__))
-#define LAPACKE_dtrtri(o, u, d, n, ...) \
+#define LAPACKE_dtrtri(o, u, d, n, ...)                                                                                \
     (count_triangular(n, (n) / 3.0 * (n) * (n)), LAPACKE_dtrtri(o, u, d, n, __VA_ARGS__))
 #define LAPACKE_dtpqrt_work(o, m, n, ...) (count_qr(m, n), LAPACKE_dtpqrt_work(o, m, n, __VA_ARGS__))
-#define LAPACKE_dgeqrf_work(o, m, n, a, s, t, w, length) \
+#define LAPACKE_dgeqrf_work(o, m, n, a, s, t, w, length)                                                               \
     (UNLESS_QUERY(length, count_qr(m, n)), LAPACKE_dgeqrf_work(o, m, n, a, s, t, w, length))
-#define LAPACKE_dorgqr_work(o, m, n, k, a, s, t, w, length) \
+#define LAPACKE_dorgqr_work(o, m, n, k, a, s, t, w, length)                                                            \
     (UNLESS_QUERY(length, count_qr(m, n)), LAPACKE_dorgqr_work(o, m, n, k, a, s, t, w, length))
-#define LAPACKE_dsyevd_work(o, j, u, n, a, s, v, w, length, ...) \
+#define LAPACKE_dsyevd_work(o, j, u, n, a, s, v, w, length, ...)                                                       \
     (UNLESS_QUERY(length, count_eigen(n)), LAPACKE_dsyevd_work(o, j, u, n, a, s, v, w, length, __VA_ARGS__))
-#define LAPACKE_dsyevr_work(o, j, r, u, n, a, s, vl, vu, first, last, t, m, v, z, zs, p, w, length, ...) \
-    (UNLESS_QUERY(length, count_some_eigen(n, (last) - (first) + 1)),                                    \
+#define LAPACKE_dsyevr_work(o, j, r, u, n, a, s, vl, vu, first, last, t, m, v, z, zs, p, w, length, ...)               \
+    (UNLESS_QUERY(length, count_some_eigen(n, (last) - (first) + 1)),                                                  \
      LAPACKE_dsyevr_work(o, j, r, u, n, a, s, vl, vu, first, last, t, m, v, z, zs, p, w, length, __VA_ARGS__))
-#define LAPACKE_dgesdd_work(o, j, m, n, a, s, v, u, us, vt, vs, w, length, ...) \
-    (UNLESS_QUERY(length, count_svd(m, n)),                                     \
+#define LAPACKE_dgesdd_work(o, j, m, n, a, s, v, u, us, vt, vs, w, length, ...)                                        \
+    (UNLESS_QUERY(length, count_svd(m, n)),                                                                            \
      LAPACKE_dgesdd_work(o, j, m, n, a, s, v, u, us, vt, vs, w, length, __VA_ARGS__))
-#define LAPACKE_dggev_work(o, jl, jr, n, a, as, b, bs, re, im, be, l, ls, r, rs, w, length) \
-    (UNLESS_QUERY(length, count_pencil(n)),                                                 \
+#define LAPACKE_dggev_work(o, jl, jr, n, a, as, b, bs, re, im, be, l, ls, r, rs, w, length)                            \
+    (UNLESS_QUERY(length, count_pencil(n)),                                                                            \
      LAPACKE_dggev_work(o, jl, jr, n, a, as, b, bs, re, im, be, l, ls, r, rs, w, length))

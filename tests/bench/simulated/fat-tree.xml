@@ -10,6 +10,8 @@
     <prop id="smpi/coll-selector" value="ompi"/>
     <!-- But its rule for a reduction cuts a Gram matrix into so many messages that SimGrid takes hours to match them. -->
     <prop id="smpi/reduce" value="binomial"/>
+    <!-- And SimGrid's version of its rule for a broadcast begins with a message from each process to every other. -->
+    <prop id="smpi/bcast" value="binomial_tree"/>
     <prop id="network/model" value="CM02"/>
     <prop id="network/crosstraffic" value="0"/>
   </config>
