@@ -16,8 +16,9 @@ OPEN_MPI = {"OMPI_COMM_WORLD_SIZE": "8", "OMPI_COMM_WORLD_RANK": "0"}
 def test_the_first_process_refuses(variables):
     message = complaint(*GENERATE, environment=variables)
     assert "started 8 processes" in message and not os.listdir()
-    del (variables := dict(variables))[message.split("unset ")[1].split()[0]]
-    assert tenfold(*GENERATE, environment=variables)["processes"] == 1
+    variables = {name: value for name, value in variables.items() if f"unset {name} " not in message}
+    tenfold(*GENERATE, environment=variables)
+    assert os.listdir() == ["x.npy"]
 
 
 def test_the_others_say_nothing_and_leave_it_time_to_speak():
@@ -33,4 +34,5 @@ def test_the_others_say_nothing_and_leave_it_time_to_speak():
     ids=["batch-script", "one-task", "interactive-shell", "mpirun-within-a-step"],
 )
 def test_one_process_may_run_in_a_larger_job(variables):
-    assert tenfold(*GENERATE, environment=variables)["processes"] == 1
+    tenfold(*GENERATE, environment=variables)
+    assert os.listdir() == ["x.npy"]

@@ -16,7 +16,7 @@ JOBS = {
     "cp --rank 5 --method gn": 70,
     "tucker --ranks 4,4,4 --method hooi --init random": 20,
     "tucker --ranks 8,8,8": 40,
-    "btd --blocks 2x2x2,3x3x3 --method als --init random": 14,
+    "btd --blocks 2x2x1,3x3x3 --method als --init random": 14,
     "ll1 --blocks 2,3 --method als --init random": 14,
 }
 

@@ -19,9 +19,10 @@ def slow_decay(rng, shape):
 
 
 @pytest.mark.parametrize(
-    ("job", "missing"), [("cp --rank 6 --constraint nonneg", 0.2), ("btd --blocks 2x2x2,2x2x2,1x1x1", 0)]
+    ("job", "missing"), [("cp --rank 6 --constraint nonneg", 0.2), ("btd --blocks 3x3x3,2x2x1", 0)]
 )
 def test_any_processes_with_any_kernels_find_the_same_model(rng, job, missing):
+    """Gauss-Newton's inexact steps magnify rounding, but not beyond the default --tol."""
     tensor = slow_decay(rng, (23, 19, 17))
     np.save("x.npy", np.where(rng.random(tensor.shape) < missing, np.nan, tensor))
     command, *options = job.split()
@@ -30,11 +31,11 @@ def test_any_processes_with_any_kernels_find_the_same_model(rng, job, missing):
     alone = model_tensor("m.npz")
     for processes in (2, 3, 7):
         tenfold(*words, processes=processes)
-        assert distance(model_tensor("m.npz"), alone) < 1e-7, processes
+        assert distance(model_tensor("m.npz"), alone) < 1e-6, processes
     Path("m.npz").unlink()
     mixed = "[ $rank != 1 ] || export TENFOLD_KERNEL=baseline OPENBLAS_CORETYPE=Nehalem"
     assert on_each_process(3, *words, before=mixed)[0] == [0, 0, 0]
-    assert distance(model_tensor("m.npz"), alone) < 1e-7
+    assert distance(model_tensor("m.npz"), alone) < 1e-6
 
 
 def is_within_an_attempt(path):
@@ -45,7 +46,7 @@ def is_within_an_attempt(path):
 def test_an_attempt_goes_on_from_its_checkpoint_on_other_processes(rng):
     tensor = slow_decay(rng, (60, 61, 62))
     np.save("x.npy", tensor)
-    words = ["cp", "x.npy", "--rank", 30, "--max-iters", 1, "--threads", 1]
+    words = ["cp", "x.npy", "--rank", 50, "--max-iters", 1, "--threads", 1]
     with Running(3, *words, "--checkpoint", "state.npz", "--checkpoint-every", 0) as job:
         while not is_within_an_attempt(shutil.copy("state.npz", "within.npz")):
             assert job.launcher.poll() is None

@@ -162,6 +162,7 @@ static double constraints_bytes(const job_share *share, const plan *job) {
 static cost cp_cost(const job_share *share, const plan *job, const model_size *size) {
     bool is_auto = job->method == METHOD_AUTO;
     bool alternates = is_auto || job->method == METHOD_ALS;
+    bool solves_for_factors = alternates || job->method == METHOD_GN;
     bool chooses_rank = job->chooses_rank;
     double fits = chooses_rank ? starts_of(job, RANK_USUAL_STARTS) * (double)(size->terms + 1) / 2 : starts_of(job, 1);
     int64_t core_shape[MAX_ORDER];
@@ -173,7 +174,7 @@ static cost cp_cost(const job_share *share, const plan *job, const model_size *s
     if (job->init == INIT_SVD)
         total.workspace_bytes = fmax(total.workspace_bytes, all_vectors_cost(share, size).workspace_bytes);
     total.workspace_bytes += (1 + models_held(job, fits, cp_method_copies(job))) * factors_bytes(share, size) +
-                             2 * largest_factor_bytes(share, size) +
+                             (solves_for_factors ? 2 : 1) * largest_factor_bytes(share, size) +
                              (alternates ? job->order + 5 : 3 * job->order + 6) * gram_bytes(share, size);
     total.workspace_bytes += constraints_bytes(share, job);
     if (cp_core_shape(job, job->has_start, size->terms, core_shape))
