@@ -23,6 +23,6 @@ enter() {
     # An rpath of the old kind also serves the libraries' own needs.
     settings=(CC=mpicc 'CFLAGS=-O0 -Werror' 'LINALG_PACKAGES=scalapack-mpich lapacke blas' 'LDFLAGS=-Wl,--disable-new-dtags')
     process_counts=(2) # this MPICH never yields a core while it waits
-    suites=(dist/test_collectives dist/test_eigen io/test_formats api/test_library)
+    suites=(dist/test_collectives dist/test_routine dist/test_eigen io/test_formats api/test_library)
     cli_tests=()
 }

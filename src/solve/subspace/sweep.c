@@ -115,8 +115,9 @@ static tenfold_status update_by_products(const run *r, const model *m, int mode,
 }
 
 static tenfold_status update_on_tree(const run *r, const model *m, int mode, sweep_kind kind, double *gain) {
-    static const subspace_effort efforts[] = {
-        [SUBSPACE_SWEEP] = {1, MOST_SUBSPACE_STEPS, 0}, [ROUGH_SWEEP] = {1, 2, 0.02}, [SKETCH_SWEEP] = {2, 2, 0, true}};
+    static const subspace_effort efforts[] = {[SUBSPACE_SWEEP] = {1, MOST_SUBSPACE_STEPS, 0, false},
+                                              [ROUGH_SWEEP] = {1, 2, 0.02, false},
+                                              [SKETCH_SWEEP] = {2, 2, 0, true}};
     SCOPED_POOL(scratch);
     factor y;
     TRY(project_on_tree(&scratch, r, m, mode, &y));
