@@ -84,7 +84,7 @@ const option_row option_table[] = {
     {{"memory", "SIZE", NULL, READERS, "the most that each process may use, such as 300M or 8G; by default what is free"},
      .type = OPTION_BYTES},
 
-    {{"grid", "P0xP1x...", NULL, EVERY_COMMAND, "the process grid; by default the one that communicates least"},
+    {{"grid", "P0xP1x...", NULL, EVERY_COMMAND, "the process grid; by default the one with the least work"},
      .type = OPTION_SIZES, .least = 1, .most = INT_MAX},
     {{"threads", "N", NULL, EVERY_COMMAND, "threads in each process; by default its share of the cores it may use"},
      .type = OPTION_INTEGER, .least = 1, .most = 1024},

@@ -57,6 +57,7 @@ static double flaw_of(matrix a, planted_values planted, const double *values, ma
     return flaw;
 }
 
+#ifndef WITHOUT_SCALAPACK
 TEST(scalapack_is_right_on_small_sizes_and_any_grid) {
     static const int64_t sizes[] = {2, 3, 5, 8, 33, 70};
     for (int trial = 0; trial < 2 * COUNT_OF(sizes); trial++) {
@@ -74,6 +75,7 @@ TEST(scalapack_is_right_on_small_sizes_and_any_grid) {
         EXPECT(holds);
     }
 }
+#endif
 
 TEST(only_the_root_need_have_the_matrix) {
     for (int by_scalapack = 0; by_scalapack <= 1; by_scalapack++) {
