@@ -81,7 +81,7 @@ static tenfold_status recognise(pool *owner, const int64_t *shape, int processes
 static bool widen(const partition *cut, int mode, int64_t left, int64_t *parts) {
     if (mode == cut->order) return left == 1;
     int64_t needed_later = size_product(cut->order - mode - 1, cut->parts + mode + 1);
-    for (parts[mode] = left / needed_later; parts[mode] >= cut->parts[mode]; parts[mode]--)
+    for (parts[mode] = left / needed_later; parts[mode] >= max64(1, cut->parts[mode]); parts[mode]--)
         if (left % parts[mode] == 0 && widen(cut, mode + 1, left / parts[mode], parts)) return true;
     return false;
 }

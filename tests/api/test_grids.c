@@ -22,7 +22,7 @@ enum { SLICE = 30, SIZE = 40 * SLICE };
 
 static const double *field(void) {
     static double values[SIZE];
-    for (int i = 0; i < SIZE; i++) values[i] = (1 + i / SLICE) * sin(1.0 + i / 5 % 6) * (2 + i % 5);
+    for (int i = 0; i < SIZE; i++) values[i] = (1 + floor((double)i / SLICE)) * sin(1.0 + i / 5 % 6) * (2 + i % 5);
     return values;
 }
 

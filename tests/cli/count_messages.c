@@ -5,10 +5,10 @@
 
 static long calls;
 
-#define COUNTED(name, parameters, arguments) \
-    int MPI_##name parameters {              \
-        calls++;                             \
-        return PMPI_##name arguments;        \
+#define COUNTED(name, parameters, arguments)                                                                           \
+    int MPI_##name parameters {                                                                                        \
+        calls++;                                                                                                       \
+        return PMPI_##name arguments;                                                                                  \
     }
 
 COUNTED(Allreduce, (const void *a, void *b, int n, MPI_Datatype t, MPI_Op op, MPI_Comm c), (a, b, n, t, op, c))

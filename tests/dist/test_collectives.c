@@ -62,7 +62,8 @@ TEST(several_summands_share_a_message) {
         matrix square;
         bool right = true;
         EXPECT_OK(matrix_create(&memory, TENFOLD_COMPLEX128, n, n, &square));
-        for (int64_t k = 0; k < n * n; k++) matrix_set(square, k / n, k % n, CMPLX(k, k % n - k / n));
+        for (int64_t i = 0; i < n; i++)
+            for (int64_t j = 0; j < n; j++) matrix_set(square, i, j, CMPLX(i * n + j, j - i));
         EXPECT_OK(team_sum(crew, 2, (summand[]){{square, true}, summand_of_numbers(2, numbers)}));
         for (int64_t i = 0; i < n; i++)
             for (int64_t j = 0; j < n; j++)

@@ -119,7 +119,7 @@ TEST(a_conclusive_attempt_does_not_wait_for_those_that_ran_ahead) {
     double found = NAN;
     for (int i = 0; i < MOST_ATTEMPTS; i++) script[i] = (scripted){i ? 1 : 0, .slices = i ? 1000 : 50};
     EXPECT_OK(follow_script(INFINITY, &found));
-    EXPECT(found == 0 && slices_done >= 50 * (test_team()->all.rank == 0) && polls >= 50 / 6);
+    EXPECT(found == 0 && slices_done >= 50 * (test_team()->all.rank == 0) && polls >= 8);
     EXPECT_BELOW(slices_done, 50 + 6);
 }
 

@@ -43,7 +43,8 @@ TEST(a_qr_is_orthonormal_however_close_or_small_the_columns) {
         whole values = whole_random(&memory, type, 2, (int64_t[]){37, 4}, trial);
         whole identity = whole_zeros(&memory, 2, (int64_t[]){4, 4});
         for (int64_t i = 0; i < values.size; i++)
-            if (i % 4 > 0) values.values[i] = values.values[i - i % 4] + pow(10, -(trial / 4)) * values.values[i];
+            if (i % 4 > 0)
+                values.values[i] = values.values[i - i % 4] + pow(10, -floor(trial / 4.0)) * values.values[i];
         for (int i = 0; i < 4; i++) identity.values[5 * i] = 1;
         double unit = trial / 2 % 2 ? 0x1p-530 : 1;
         factor a = factor_of(&memory, &values, type);

@@ -16,10 +16,6 @@ void factor_problem_apply(const factor_problem *problem, matrix b, matrix result
         }
 }
 
-double damping_for(double precision) {
-    return pow(precision, 2.0 / 3);
-}
-
 static tenfold_status solve_some_rows(matrix b, const factor_problem *p, const shifts *added, int64_t first,
                                       int64_t end) {
     SCOPED_POOL(scratch);

@@ -1,5 +1,11 @@
 #include "solve/constraints/program.h"
 
+#include <math.h>
+
+double damping_for(double precision) {
+    return pow(precision, 2.0 / 3);
+}
+
 double complex gram_entry(const factor_problem *p, int64_t row, int64_t r, int64_t s) {
     if (!p->row_grams) return matrix_get(p->gram, r, s);
     matrix pairs = p->row_grams->local;
