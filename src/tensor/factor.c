@@ -39,15 +39,20 @@ matrix factor_portion(const factor *a) {
     return matrix_rows(a->local, first, even_split(a->local.rows, copies->size, copies->rank + 1) - first);
 }
 
-/* In strips: BLAS may add up a thin product in one chain, whose error grows with its length where terms are alike. */
+/* BLAS may add up a small product in one chain, even across calls. Its error then grows with the rows, where those are
+ * alike. So such a product is made in strips, each summed apart. */
 summand factor_cross_part(const factor *a, const factor *b, matrix product) {
-    enum { STRIP = 512 };
+    enum { STRIP = 512, SMALL_PRODUCT = 1024 };
+    _Alignas(64) double complex numbers[SMALL_PRODUCT];
+    matrix term = matrix_over(product.type, product.rows, product.columns, numbers);
     matrix left = factor_portion(a);
     matrix right = factor_portion(b);
-    for (int64_t first = 0; first == 0 || first < left.rows; first += STRIP) {
-        int64_t count = min64(STRIP, left.rows - first);
-        matrix_multiply(1, matrix_rows(left, first, count), ADJOINT, matrix_rows(right, first, count), PLAIN, first > 0,
-                        product);
+    int64_t strip = product.rows * product.columns <= SMALL_PRODUCT ? STRIP : max64(1, left.rows);
+    for (int64_t first = 0; first == 0 || first < left.rows; first += strip) {
+        int64_t count = min64(strip, left.rows - first);
+        matrix_multiply(1, matrix_rows(left, first, count), ADJOINT, matrix_rows(right, first, count), PLAIN, 0,
+                        first == 0 ? product : term);
+        if (first > 0) matrix_axpby(1, term, 1, product);
     }
     return (summand){product, a == b};
 }
