@@ -32,6 +32,9 @@ $(BUILD)/tenfold.1 $(BUILD)/completion.bash: $(BUILD)/%: scripts/install/%.in $(
 	$(BUILD)/describe-program < $< > $@.part
 	mv $@.part $@
 
+# Where the linker finds what the libraries need in their turn.
+comma := ,
+LINK_FOLDERS = $(subst -Wl$(comma)-rpath$(comma),-Wl$(comma)-rpath-link$(comma),$(LIBRARY_RPATHS))
 # MPI's flags are spelled out, since a wrapper has no package, and a package's name may find another MPI later.
 # The definitions keep mpi.h from asking a C++ program for the library of the C++ bindings, which MPI-3 removed.
 PKG_CONFIG_LINES = \
@@ -43,7 +46,7 @@ PKG_CONFIG_LINES = \
     'Description: CP, Tucker and block-term decompositions of dense tensors across MPI processes' \
     'Version: $(VERSION)' \
     $(call for_shell,Cflags: -I$${includedir} $(MPI_CFLAGS) -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX) \
-    $(call for_shell,Libs: -L$${libdir} $(RPATH_FLAGS) -ltenfold $(MPI_LIBS)) \
+    $(call for_shell,Libs: -L$${libdir} $(RPATH_FLAGS) -ltenfold $(MPI_LIBS) $(LINK_FOLDERS)) \
     $(call for_shell,Libs.private: -fopenmp $(LDFLAGS) $(PACKAGE_LIBS) $(LDLIBS))
 
 .PHONY: install uninstall dist test-install

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# MPICH 5, Clang, MKL and HDF5 2, without ScaLAPACK, and with Debian 11's Jansson 2.13, libzip 1.7 and popt 1.18.
+# MPICH 5, Clang, MKL and HDF5 2, without ScaLAPACK or matio, and with Debian 11's Jansson 2.13, libzip 1.7 and popt 1.18.
 # shellcheck disable=SC2034,SC2154 # the variables are those of `run`
 
 install_libraries() {
@@ -17,4 +17,5 @@ enter() {
     export MPICH_CC=clang UCX_TLS=self,sm FI_PROVIDER=shm
     # An rpath of the old kind also serves the libraries' own needs.
     settings=(CC=mpicc LINALG_PACKAGES=mkl-sdl 'LDFLAGS=-Wl,--disable-new-dtags')
+    cli_tests+=(-k 'not test_matlab_files and not .mat')
 }

@@ -112,6 +112,8 @@ LONG_JOB = ("cp", "x.npy", "--rank", 2, "--method", "als", "--tol", 0, "--max-it
 
 @pytest.mark.parametrize("processes", [1, 2])
 def test_a_terminal_gets_one_line_that_is_redrawn(processes):
+    if processes > 1 and b"open-mpi" not in subprocess.check_output(["mpirun", "--version"]):
+        pytest.skip("only Open MPI's launcher shows where its output goes")
     screen, terminal = pty.openpty()
     shown = b""
     line = command_line(*LONG_JOB, processes=processes)

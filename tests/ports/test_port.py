@@ -67,7 +67,10 @@ def test_another_mpis_launcher_is_refused(monkeypatch):
     launcher = os.environ["PORT_FOREIGN_MPIRUN"]
     result = subprocess.run([launcher, "-np", "3", *words], input="", capture_output=True, text=True, timeout=60)
     messages = [line for line in result.stderr.splitlines() if line.startswith("tenfold: ")]
-    assert (result.returncode, len(messages), os.listdir()) == (2, 1, []), result.stderr
+    assert result.returncode != 0 and not os.listdir()
+    if "unsupported PMI version" in result.stderr:  # MPICH 5 refuses by itself, before it starts
+        return
+    assert (result.returncode, len(messages)) == (2, 1), result.stderr
     assert "started 3 processes" in messages[0]
 
 

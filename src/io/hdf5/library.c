@@ -49,6 +49,7 @@ tenfold_status hdf5_own(pool *owner, hid_t made, hid_t *result) {
 
 tenfold_status hdf5_file_access(pool *owner, hid_t *access) {
     TRY(hdf5_own(owner, H5Pcreate(H5P_FILE_ACCESS), access));
+    TRY(hdf5_check(H5Pset_libver_bounds(*access, H5F_LIBVER_EARLIEST, H5F_LIBVER_LATEST))); /* not HDF5 2's default */
     return hdf5_check(H5Pset_file_locking(*access, false, true));
 }
 
