@@ -166,9 +166,9 @@ def test_a_job_that_always_dies_after_its_last_checkpoint_is_tried_twice(tmp_pat
     (tmp_path / "tenfold").write_text(STAND_IN.replace("exec ", "") + "kill -KILL $$\n")
     slurm("scontrol", "release", job.id)
     job.await_state("PENDING", restarts=1)
-    slurm("scontrol", "update", f"JobId={job.id}", "StartTime=now+2")
+    slurm("scontrol", "update", f"JobId={job.id}", "StartTime=now+2", "ReqNodeList=node2")
     wait_for(lambda: job.field("State") == "FAILED", "the job's end")
-    assert job.field("RestartCnt") == "1"
+    assert job.field("RestartCnt") == "1" and [run["resumed_from"] for run in job.summaries()] == [0, 3]
 
 
 @pytest.mark.parametrize(("cores", "threads_per_core"), [(2, 1), (1, 2)])
