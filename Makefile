@@ -20,7 +20,8 @@ $(if $(shell $(FINDER_SETTINGS) scripts/find-libraries $(BUILD)/libraries.mk && 
 include $(BUILD)/libraries.mk
 endif
 FEATURES := $(if $(WITH_HDF5),-DHAVE_HDF5) $(if $(WITH_MATIO),-DHAVE_MATIO) $(if $(WITH_SCALAPACK),,-DWITHOUT_SCALAPACK)
-LEFT_OUT := $(if $(WITH_HDF5),,src/io/hdf5/%) $(if $(WITH_MATIO),,src/io/matio/%)
+LEFT_OUT := $(if $(WITH_HDF5),,src/io/hdf5/%) $(if $(WITH_MATIO),,src/io/matio/%) \
+    $(if $(CUDA),src/gpu/absent.c,src/gpu/cuda/%)
 
 VERSION := $(shell sed -n 's/^.define TENFOLD_VERSION "\(.*\)"/\1/p' include/tenfold.h)
 SONAME := libtenfold.so.$(firstword $(subst ., ,$(VERSION)))
@@ -28,8 +29,9 @@ SONAME := libtenfold.so.$(firstword $(subst ., ,$(VERSION)))
 WARNINGS := -Wall -Wextra -Wconversion -Wvla -Wstrict-prototypes -Wmissing-prototypes
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(FOUND_CFLAGS))
 LIBRARY_RPATHS ?= $(FOUND_RPATHS)
-PACKAGE_LIBS := $(FOUND_LIBS) -lm $(LIBRARY_RPATHS)
-LANGUAGE := -std=c11 -D_GNU_SOURCE -fopenmp -Iinclude -Isrc $(FEATURES) $(PACKAGE_CFLAGS) $(CPPFLAGS)
+include scripts/cuda.mk
+PACKAGE_LIBS := $(FOUND_LIBS) -lm $(LIBRARY_RPATHS) $(CUDA_LIBS)
+LANGUAGE := -std=c11 -D_GNU_SOURCE -fopenmp -Iinclude -Isrc $(FEATURES) $(PACKAGE_CFLAGS) $(CUDA_CFLAGS) $(CPPFLAGS)
 ifdef SANITIZE
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 endif
@@ -50,7 +52,7 @@ TUNED_SOURCES := $(filter src/kernels/tuned/%,$(SOURCES))
 CLI_SOURCES := $(filter src/cli/%,$(SOURCES))
 PLAIN_SOURCES := $(filter-out $(TYPED_SOURCES) $(TUNED_SOURCES) $(CLI_SOURCES),$(SOURCES))
 
-LIBRARY_OBJECTS := $(PLAIN_SOURCES:%.c=$(BUILD)/%.o) \
+LIBRARY_OBJECTS := $(PLAIN_SOURCES:%.c=$(BUILD)/%.o) $(CUDA_OBJECTS) \
     $(foreach type,$(TYPES),$(TYPED_SOURCES:%.c=$(BUILD)/%.$(type).o) \
         $(foreach isa,$(ISAS),$(TUNED_SOURCES:%.c=$(BUILD)/%.$(type).$(isa).o)))
 CLI_OBJECTS := $(CLI_SOURCES:%.c=$(BUILD)/%.o)
@@ -61,7 +63,7 @@ all: $(BUILD)/tenfold $(BUILD)/libtenfold.a $(BUILD)/libtenfold.so
 # Every object depends on this record, which is rewritten when the compiler, a flag or a library changes.
 RECORD := $(BUILD)/flags
 RECORDED := $(strip $(COMPILER_VERSION) $(COMPILE) $(TYPED_FLAGS) $(foreach isa,$(ISAS),$(ISA_FLAGS_$(isa))) \
-    $(LINK) $(PACKAGE_LIBS) $(POPT_LIBS) $(LDLIBS) $(MPI_LIBRARY))
+    $(LINK) $(PACKAGE_LIBS) $(POPT_LIBS) $(LDLIBS) $(MPI_LIBRARY) $(CUDA_COMPILE))
 ifneq ($(RECORDED),$(strip $(file <$(RECORD))))
 .PHONY: $(RECORD)
 endif
@@ -69,11 +71,15 @@ $(RECORD):
 	@mkdir -p $(@D)
 	@printf '%s\n' $(call for_shell,$(RECORDED)) >$@
 	@echo $(call for_shell,Building $(BUILD) with $(strip $(MPI_LIBRARY) $(WITH_LINALG) $(WITH_HDF5) $(WITH_MATIO)))$(if \
-	    $(WITH_SCALAPACK),,'; no ScaLAPACK')$(if $(WITH_HDF5),,'; no HDF5')$(if $(WITH_MATIO),,'; no matio')
+	    $(WITH_SCALAPACK),,'; no ScaLAPACK')$(if $(WITH_HDF5),,'; no HDF5')$(if $(WITH_MATIO),,'; no matio')$(if $(CUDA),'; CUDA')
 
 $(BUILD)/%.o: %.c $(RECORD)
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
+
+$(BUILD)/%.o: %.cu $(RECORD)
+	@mkdir -p $(@D)
+	$(CUDA_COMPILE) -Isrc -MMD -MP -c $< -o $@
 
 define variant_rule # suffix, flags
 $$(BUILD)/%.$(1).o: %.c $$(RECORD)

@@ -33,7 +33,7 @@ static tenfold_status describe_tensor(call *c, source *from, const tenfold_optio
     TRY(json_put(summary, "norm", json_of_real(ldexp(facts->norm, facts->exponent))));
     TRY(json_put(summary, "missing", json_integer(facts->missing)));
     if (wants_ranks) TRY(json_put(summary, "n_rank", json_of_sizes(from->x.layout.order, ranks)));
-    return summarise_storage(summary, from);
+    return summarise_storage(summary, from, NULL);
 }
 
 tenfold_status tenfold_tensor_describe(tenfold_tensor *tensor, const tenfold_options *options,

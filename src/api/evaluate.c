@@ -43,7 +43,7 @@ static tenfold_status measure(call *c, const model *m, tenfold_tensor *handle, b
     TRY(call_new_report(c));
     TRY(json_put(c->report->summary, "relative_error", json_of_real(sqrt(squares) / data->norm)));
     TRY(json_put(c->report->summary, fill ? "filled" : "missing", json_integer(data->missing)));
-    TRY(summarise_storage(c->report->summary, &handle->source));
+    TRY(summarise_storage(c->report->summary, &handle->source, NULL));
     return fill ? data_keep_filling(data, &local) : TENFOLD_OK;
 }
 

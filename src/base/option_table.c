@@ -86,6 +86,8 @@ const option_row option_table[] = {
 
     {{"grid", "P0xP1x...", NULL, EVERY_COMMAND, "the process grid; by default the one with the least work"},
      .type = OPTION_SIZES, .least = 1, .most = INT_MAX},
+    {{"device", "KIND", "cpu", SOLVERS " bench", "where the tensor is held and contracted: cpu, or a gpu for each process"},
+     .type = OPTION_CHOICE, .choices = "cpu gpu"},
     {{"threads", "N", NULL, EVERY_COMMAND, "threads in each process; by default its share of the cores it may use"},
      .type = OPTION_INTEGER, .least = 1, .most = 1024},
 };

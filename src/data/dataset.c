@@ -34,19 +34,18 @@ void dataset_take_facts(dataset *data) {
 tenfold_status dataset_open(pool *owner, source *from, data_use use, dataset **result) {
     team *crew = from->x.layout.team;
     if (crew->memory_limit == 0) crew->memory_limit = from->memory_limit;
-    TRY(dataset_create(owner, from->storage, &from->x, result));
+    TRY(dataset_create(owner, use.is_on_gpu ? &gpu_storage : from->storage, &from->x, result));
     (*result)->source = from;
-    return from->storage->open(*result, use);
+    return (*result)->storage->open(*result, use);
 }
 
 static tenfold_status add_squares(const slab *part, void *squares) {
-    *(double *)squares += block_squares(&part->x.local, part->x.layout.team->cpu.threads);
-    return TENFOLD_OK;
+    return tensor_add_own_squares(&part->x, squares);
 }
 
 tenfold_status dataset_as_complete(const dataset *data, dataset *result) {
     double squares = 0;
-    TRY(data->storage->read(data, (pass_wishes){0}, add_squares, &squares));
+    TRY(data->storage->read(data, (pass_wishes){.accepts_device = true}, add_squares, &squares));
     TRY(team_total(data->layout.team, 1, &squares));
     *result = *data;
     result->norm = sqrt(squares);
@@ -77,7 +76,7 @@ static tenfold_status read_slabs(void *state, pass_wishes wishes, slab_action *a
 
 slabs data_slabs(const dataset *data) {
     double budget = fmin(layout_workspace_budget(&data->layout, data->type), data->spare_bytes);
-    return (slabs){&data->layout, data->type, data->order, budget, read_slabs, (void *)data};
+    return (slabs){&data->layout, data->type, data->order, budget, read_slabs, (void *)data, data->device};
 }
 
 tenfold_status data_hold(pool *owner, const dataset *data, tensor *result) {

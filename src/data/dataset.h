@@ -25,7 +25,8 @@ typedef struct dataset {
     int64_t missing;
     bool keeps_zeros; /* set by a method that leaves the missing entries out of its equations, and wants no filling */
 
-    source *source; /* NULL for a tensor that the library made itself */
+    source *source;        /* NULL for a tensor that the library made itself */
+    struct device *device; /* that holds the block, or NULL */
 
     /* The rest is for src/data alone. */
     const struct storage *storage;
@@ -39,6 +40,7 @@ typedef struct dataset {
 typedef struct data_use {
     double workspace_bytes; /* the most that it will hold, for which there must be room */
     bool makes_many_passes;
+    bool is_on_gpu;
 } data_use;
 
 /* Refuses an infinity. The source is changed only where that is undone exactly when `owner` is released. */
@@ -78,12 +80,12 @@ int64_t data_contracted_columns(const dataset *data, int mode);
 MUST_CHECK tenfold_status data_contract(const dataset *data, int mode, const factor *result);
 /* This process's term of that, before the sum over those that share the rows. */
 MUST_CHECK tenfold_status data_contract_part(const dataset *data, int mode, const factor *result);
-/* See model/maps.h and model/observed.h. The second makes its result. */
+/* See model/maps.h and model/observed.h. The first needs the model's factors in use. The second makes its result. */
 MUST_CHECK tenfold_status data_contract_maps(const dataset *data, const model *m, matrix cores, const factor *result);
 MUST_CHECK tenfold_status data_observed_grams(pool *owner, const dataset *data, const model *m, int mode,
                                               factor *result);
 
-/* X ×ₙ Uₙᴴ in the modes whose bits are set, as a tensor in memory. */
+/* X ×ₙ Uₙᴴ in the modes whose bits are set, as a tensor in memory, which is the device's if there is one. */
 MUST_CHECK tenfold_status data_multiply(pool *owner, const dataset *data, const factor *factors, unsigned modes,
                                         tensor *result);
 

@@ -1,6 +1,7 @@
 #include "data/gaps.h"
 
 #include "dist/collectives.h"
+#include "gpu/device.h"
 #include "kernels/elements.h"
 #include "tensor/unfolding.h"
 
@@ -14,14 +15,16 @@ typedef struct gap_counts {
 
 static tenfold_status add_real_parts(const slab *part, void *sum) {
     const block *own = &part->x.local;
-    *(double *)sum += elements(own->type)->real_sum(box_size(&own->box), own->data);
+    device_tally tally = {0};
+    if (own->device) TRY(device_inspect(own, 1, &tally));
+    *(double *)sum += own->device ? tally.real_sum : elements(own->type)->real_sum(box_size(&own->box), own->data);
     return TENFOLD_OK;
 }
 
 tenfold_status gaps_fill_with_mean(const dataset *data) {
     const layout *on = &data->layout;
     double sum = 0;
-    TRY(slabs_visit(data_slabs(data), (pass_wishes){0}, add_real_parts, &sum));
+    TRY(slabs_visit(data_slabs(data), (pass_wishes){.accepts_device = true}, add_real_parts, &sum));
     TRY(team_total(on->team, 1, &sum));
     return data_fill(data, (filling){.constant = sum / (double)(size_product(on->order, on->shape) - data->missing)});
 }
@@ -83,7 +86,8 @@ static tenfold_status count_gaps(dataset *data) {
         counts->steps[n] = numbers + first;
         counts->by_slice[n] = numbers + first + SAMPLES;
     }
-    TRY(slabs_visit(data_slabs(data), (pass_wishes){.ignores_gaps = true}, count_slab, counts));
+    TRY(slabs_visit(data_slabs(data), (pass_wishes){.ignores_gaps = true, .needs_only_mask = true}, count_slab,
+                    counts));
     TRY(group_reduce(&on->team->all, MPI_SUM, length, numbers));
     data->gaps = counts;
     return TENFOLD_OK;
@@ -211,6 +215,6 @@ tenfold_status gaps_slice_grams(const dataset *data, const model *basis, slice_i
                                 matrix in_gaps) {
     matrix_zero(whole);
     matrix_zero(in_gaps);
-    return slabs_visit(data_slabs(data), (pass_wishes){.only = &slice, .ignores_gaps = true}, add_slice_grams,
-                       &(gram_sums){data, basis, slice, whole, in_gaps});
+    return slabs_visit(data_slabs(data), (pass_wishes){.only = &slice, .ignores_gaps = true, .needs_only_mask = true},
+                       add_slice_grams, &(gram_sums){data, basis, slice, whole, in_gaps});
 }

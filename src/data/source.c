@@ -7,6 +7,7 @@
 #include "dist/collectives.h"
 #include "dist/exchange.h"
 #include "dist/memory.h"
+#include "gpu/device.h"
 #include "model/normal_form.h"
 
 source source_in_memory(pool *owner, const char *name) {
@@ -59,7 +60,7 @@ static tenfold_status read_whole(const tensor_file *file, source *result) {
     TRY(archive_read(&file->archive, file->array, &x->local));
     reading_end(&crew->reading);
     result->decoded = pieces_decoded(&file->pieces, &x->local.box);
-    return survey_tensor(x, &result->facts);
+    return TENFOLD_OK;
 }
 
 /* Streaming a file that has a checksum takes one more pass, so that is left for when it does not fit. */
@@ -89,6 +90,7 @@ tenfold_status source_of_file(team *crew, const char *path, const tenfold_option
     if (is_read_once && option_is(options, "storage", "auto")) TRY(chooses_streaming(file, &result->x, &streams));
     if (streams) pool_adopt(result->memory, &scratch);
     TRY(streams ? stream_file(&file->pieces, stamp, result) : read_whole(file, result));
+    if (!streams && !option_is(options, "device", "gpu")) TRY(survey_tensor(&result->x, &result->facts));
     result->read_seconds = clock_seconds() - began;
     return TENFOLD_OK;
 }
@@ -175,11 +177,12 @@ bool source_is_streamed(const source *from) {
     return from->storage != &dense_storage;
 }
 
-tenfold_status summarise_storage(json_t *summary, const source *from) {
+tenfold_status summarise_storage(json_t *summary, const source *from, const device *gpu) {
     const layout *on = &from->x.layout;
     double decoded = from->decoded;
     TRY(team_total(on->team, 1, &decoded));
     TRY(json_put(summary, "storage", json_string(source_storage_name(from))));
-    TRY(json_put(summary, "device", json_string("cpu")));
+    TRY(json_put(summary, "device", json_string(gpu ? "gpu" : "cpu")));
+    if (gpu) TRY(json_put(summary, "device_name", json_of_text(gpu->name)));
     return json_put(summary, "passes", json_of_real(decoded / (double)size_product(on->order, on->shape)));
 }

@@ -53,5 +53,5 @@ MUST_CHECK tenfold_status source_write(source *from, const char *path);
 bool source_least_slab(const source *from, box *size);
 const char *source_storage_name(const source *from);
 bool source_is_streamed(const source *from);
-/* Adds "storage", "device" and "passes". */
-MUST_CHECK tenfold_status summarise_storage(json_t *summary, const source *from);
+/* Adds "storage", "device" and "passes", and the name of the device if there is one. */
+MUST_CHECK tenfold_status summarise_storage(json_t *summary, const source *from, const struct device *gpu);

@@ -26,6 +26,8 @@ typedef struct storage {
 } storage;
 
 extern const storage dense_storage, stream_storage;
+/* For datasets alone. It leaves its source as it is, and so keeps no filling. */
+extern const storage gpu_storage;
 
 /* A dataset with all that `open` expects but a source. Local. */
 MUST_CHECK tenfold_status dataset_create(pool *owner, const storage *kind, const tensor *x, dataset **result);

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "dist/collectives.h"
+#include "gpu/transfer.h"
 #include "kernels/elements.h"
 #include "kernels/gaps.h"
 
@@ -72,6 +73,28 @@ void survey_add(survey_tally *tally, const block *own) {
         add_extreme(tally, own);
 }
 
+/* Only the host can say where an infinity is. */
+static tenfold_status add_on_device(survey_tally *tally, const block *own) {
+    SCOPED_POOL(scratch);
+    device_tally found;
+    block copy;
+    int exponent = 0;
+    TRY(device_inspect(own, 1, &found));
+    if (isinf(found.largest)) {
+        TRY(block_bring_to(NULL, &scratch, own, &copy));
+        survey_add(tally, &copy);
+        return TENFOLD_OK;
+    }
+    if (!is_moderate(own->type, sqrt(found.squares)) && found.largest > 0) {
+        tally->largest = fmax(tally->largest, found.largest);
+        exponent = exponent_of(found.largest);
+        TRY(device_inspect(own, ldexp(1, -exponent), &found));
+    }
+    tally->missing += (int64_t)found.missing;
+    add_squares(tally, found.squares, exponent);
+    return TENFOLD_OK;
+}
+
 bool survey_is_alarmed(const survey_tally *tally, tenfold_dtype type) {
     return tally->missing > 0 || tally->largest > moderate_limit(type);
 }
@@ -106,7 +129,10 @@ tenfold_status survey_end(const survey_tally *tally, tenfold_dtype type, survey 
 
 tenfold_status survey_tensor(const tensor *dense, survey *result) {
     survey_tally tally = survey_begin(&dense->layout);
-    survey_add(&tally, &dense->local);
+    if (dense->local.device)
+        TRY(add_on_device(&tally, &dense->local));
+    else
+        survey_add(&tally, &dense->local);
     return survey_end(&tally, dense->local.type, result);
 }
 

@@ -27,7 +27,7 @@ survey_tally survey_begin(const layout *whole);
 void survey_add(survey_tally *tally, const block *own);
 /* Whether it has met a gap, or an entry that is too large to compute with. Local. */
 bool survey_is_alarmed(const survey_tally *tally, tenfold_dtype type);
-/* Both are collective. */
+/* Both are collective. The tensor may be on a device. */
 MUST_CHECK tenfold_status survey_end(const survey_tally *tally, tenfold_dtype type, survey *result);
 MUST_CHECK tenfold_status survey_tensor(const tensor *dense, survey *result);
 

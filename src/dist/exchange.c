@@ -1,6 +1,7 @@
 #include "dist/exchange.h"
 
 #include "dist/collectives.h"
+#include "gpu/transfer.h"
 
 /* What every process tells the others. */
 typedef struct offer {
@@ -25,17 +26,23 @@ static block piece_of(const lane *way, tenfold_dtype type, int64_t index) {
     return block_over(type, way->pieces.storage, &place, way->buffer);
 }
 
-static void swap_pieces(const group *within, const block *held, const lane *out, const block *wanted, const lane *in) {
+/* After a device has failed, the partners still expect their messages. */
+static void transfer(const block *to, const block *from, tenfold_status *status) {
+    if (*status == TENFOLD_OK) *status = block_transfer(to, from);
+}
+
+static void swap_pieces(const group *within, const block *held, const lane *out, const block *wanted, const lane *in,
+                        tenfold_status *status) {
     for (int64_t i = 0; i < max64(out->pieces.count, in->pieces.count); i++) {
         block sent = piece_of(out, held->type, i);
         block received = piece_of(in, held->type, i);
         int sent_bytes = (int)(box_size(&sent.box) * dtype_bytes(held->type));
         int received_bytes = (int)(box_size(&received.box) * dtype_bytes(held->type));
-        block_copy(&sent, held);
+        transfer(&sent, held, status);
         MPI_Sendrecv(sent.data, sent_bytes, MPI_BYTE, sent_bytes ? out->partner : MPI_PROC_NULL, 0, received.data,
                      received_bytes, MPI_BYTE, received_bytes ? in->partner : MPI_PROC_NULL, 0, within->communicator,
                      MPI_STATUS_IGNORE);
-        block_copy(wanted, &received);
+        transfer(wanted, &received, status);
         within->team->spent->bytes_sent += sent_bytes;
     }
 }
@@ -54,15 +61,15 @@ tenfold_status exchange(const group *within, const block *held, const block *wan
     TRY(pool_allocate(&scratch, min64(most_used, box_size(&wanted->box)), bytes, &incoming));
     TRY(group_gather(within, sizeof own, &own, offers));
 
-    block_copy(wanted, held);
+    tenfold_status status = block_transfer(wanted, held);
     double began = clock_seconds();
     for (int shift = 1; shift < within->size; shift++) {
         int to = (within->rank + shift) % within->size;
         int from = (within->rank + within->size - shift) % within->size;
         lane out = lane_between(&own, &offers[to], to, most, outgoing);
         lane in = lane_between(&offers[from], &own, from, most, incoming);
-        swap_pieces(within, held, &out, wanted, &in);
+        swap_pieces(within, held, &out, wanted, &in, &status);
     }
     within->team->spent->communicate_seconds += clock_seconds() - began;
-    return TENFOLD_OK;
+    return status;
 }

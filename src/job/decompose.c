@@ -136,7 +136,7 @@ tenfold_status decompose(pool *owner, source *from, const decomposition *asked, 
     if (option_given(asked->options, "processes")) return INVALID("--processes is for --dry-run");
     TRY(request_plan(&scratch, &wanted, &job));
     on->team->memory_limit = job.memory_limit;
-    TRY(dataset_open(&scratch, from, (data_use){cost_least_workspace(from, &job), true}, &data));
+    TRY(dataset_open(&scratch, from, (data_use){cost_least_workspace(from, &job), true, job.is_on_gpu}, &data));
     tenfold_status status = run_plan(owner, data, &job, asked->start, &w, result, summary);
     if (status == DATA_SURPRISED) status = run_plan(owner, data, &job, asked->start, &w, result, summary);
     TRY(status);

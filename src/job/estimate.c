@@ -5,6 +5,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "data/gpu/gpu.h"
 #include "data/stream/stream.h"
 #include "dist/collectives.h"
 #include "dist/memory.h"
@@ -127,6 +128,21 @@ static json_t *memory_text(const sizing *s, double least, double most) {
                         bytes_text(least * processes).text, bytes_text(most * processes).text);
 }
 
+/* The workspace is counted whole on the GPU and on the host, which divide it. */
+static tenfold_status summarise_gpu(json_t *summary, double block, const forecast *needs) {
+    double most = gpu_bytes_needed(block, needs->most_bytes - block);
+    TRY(json_put(summary, "device_memory_bytes", json_of_count(most)));
+    return json_put(summary, "device_memory", json_sprintf("%s for each process", bytes_text(most).text));
+}
+
+static tenfold_status find_gpu_shortage(team *crew, const sizing *s, json_t *summary) {
+    job_share share = share_on_grid(&s->job, s->storage, s->parts, crew->all.rank);
+    double bytes = gpu_bytes_needed(share_bytes(&share), cost_of(&share, &s->job).workspace_bytes);
+    shortage lack;
+    TRY(gpu_find_shortage(crew, bytes, &lack));
+    return *lack.text ? json_put(summary, "shortage", json_of_text(lack.text)) : TENFOLD_OK;
+}
+
 static tenfold_status summarise_forecast(json_t *summary, const sizing *s, const forecast *needs, double at_start) {
     const plan *job = &s->job;
     job_share share = share_on_grid(job, s->storage, s->parts, 0);
@@ -138,12 +154,13 @@ static tenfold_status summarise_forecast(json_t *summary, const sizing *s, const
     TRY(json_put(summary, "processes", json_integer(size_product(job->order, s->parts))));
     TRY(json_put(summary, "grid", json_of_sizes(job->order, s->parts)));
     TRY(json_put(summary, "storage", json_string(s->streams ? "stream" : "dense")));
-    TRY(json_put(summary, "device", json_string("cpu")));
+    TRY(json_put(summary, "device", json_string(job->is_on_gpu ? "gpu" : "cpu")));
     TRY(json_put(summary, "passes", json_of_real(round(100 * needs->passes) / 100)));
     TRY(json_put(summary, "block_bytes", json_of_count(share_bytes(&share))));
     TRY(json_put(summary, "least_memory_bytes", json_of_count(least)));
     TRY(json_put(summary, "peak_memory_bytes", json_of_count(most)));
     TRY(json_put(summary, "memory", memory_text(s, least, most)));
+    if (job->is_on_gpu) TRY(summarise_gpu(summary, share_bytes(&share), needs));
     return json_put(summary, "iteration",
                     json_pack("{sfsfsf}", "flops", needs->iteration.flops, "passes",
                               round(100 * needs->iteration.passes) / 100, "bytes_sent", needs->iteration.bytes_sent));
@@ -166,11 +183,11 @@ static tenfold_status find_shortage(team *crew, const sizing *s, double room, js
     const plan *job = &s->job;
     shortage lack = {""};
     TRY(team_find_shortage(crew, forecast_for(s, crew->all.rank, room).least_bytes, &lack));
-    if (!*lack.text) return TENFOLD_OK;
+    if (!*lack.text) return job->is_on_gpu ? find_gpu_shortage(crew, s, summary) : TENFOLD_OK;
     return json_put(summary, "shortage",
                     json_sprintf("%s on a %s%s tensor of %s %s%s", job->command, s->streams ? "streamed " : "",
                                  shape_text(job->order, job->shape).text, dtype_name(job->type), lack.text,
-                                 s->file && !s->streams ? source_streaming_advice(s->file) : ""));
+                                 s->file && !s->streams && !job->is_on_gpu ? source_streaming_advice(s->file) : ""));
 }
 
 /* A job for other processes than the team's is sized for all the memory that it names. */

@@ -46,6 +46,7 @@ static plan read_options(const request *asked) {
                 .given_rule = first_rule_given(options),
                 .time_limit = option_real(options, "time-limit"),
                 .memory_limit = option_bytes(options, "memory"),
+                .is_on_gpu = option_is(options, "device", "gpu"),
                 .checkpoint = option_text(options, "checkpoint"),
                 .checkpoint_every = option_real(options, "checkpoint-every")};
     memcpy(job.shape, asked->shape, (size_t)asked->order * sizeof *job.shape);
@@ -62,6 +63,8 @@ tenfold_status request_plan(pool *owner, const request *asked, plan *result) {
     TRY(options_check_for(asked->options, result->command));
     if (option_given(asked->options, "checkpoint-every") && !result->checkpoint)
         return INVALID("--checkpoint-every needs --checkpoint");
+    if (result->is_on_gpu && option_is(asked->options, "storage", "stream"))
+        return INVALID("--device gpu holds the tensor in memory, so it does not go with --storage stream");
     if (result->init == INIT_PUREST && asked->kind != TENFOLD_LL1) return INVALID("--init purest is for ll1");
     return result->solver->complete_plan(owner, result);
 }

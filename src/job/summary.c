@@ -24,7 +24,7 @@ tenfold_status summarise_run(pool *owner, const run *r, const model *m, const ch
     TRY(json_put(*summary, "missing", json_integer(r->data->missing)));
     TRY(json_put(*summary, "method", json_string(r->plan->method_name)));
     TRY(summarise_grid(*summary, &r->data->layout));
-    TRY(summarise_storage(*summary, r->data->source));
+    TRY(summarise_storage(*summary, r->data->source, r->data->device));
     TRY(summarise_size(*summary, m));
     TRY(summarise_fit(*summary, r, interruption));
     json_object_foreach(r->summary, key, value) TRY(json_put(*summary, key, json_incref(value)));

@@ -18,6 +18,7 @@ typedef struct block {
     box box;
     int64_t stride[MAX_ORDER]; /* in elements; any sign */
     void *data;                /* the element at box.start */
+    struct device *device;     /* whose memory that is, or NULL for the host's. See gpu/transfer.h for such a block */
 } block;
 
 /* The indices start, start + step, ..., `count` of them. */

@@ -1,9 +1,10 @@
 #include "model/evaluate.h"
 
 #include "dist/collectives.h"
+#include "gpu/transfer.h"
 #include "kernels/elements.h"
 #include "kernels/gaps.h"
-#include "model/tile_values.h"
+#include "model/device_values.h"
 #include "tensor/product.h"
 
 enum { TILE_BYTES = 256 << 10 }; /* the values stay in a core's cache until they are used */
@@ -123,11 +124,19 @@ static tenfold_status expand_stripe(pool *owner, const model *m, tensor core, st
 static tenfold_status visit_stripes(const model *m, const block *x, tile_action action, double *sum) {
     SCOPED_POOL(scratch);
     tensor core = model_core(m, 0);
-    if (core.local.type != x->type) TRY(block_convert(&scratch, &core.local, x->type, x->storage, &core.local));
+    if (core.local.type != x->type || x->device) {
+        block given = core.local;
+        TRY(block_create_on(x->device, &scratch, x->type, x->storage, &given.box, &core.local));
+        TRY(block_transfer(&core.local, &given));
+    }
     for (stripe part = choose_stripes(&m->layout, x->storage); part.index < part.count; part.index++) {
         SCOPED_POOL(own);
         block values;
         TRY(expand_stripe(&own, m, core, part, &values));
+        if (x->device) {
+            TRY(device_compare_stripe(&values, part.mode, &action.gaps, sum));
+            continue;
+        }
         int64_t unbroken = values.box.extent[part.mode] * block_around(x, part.mode).right;
         int64_t most = max64(1, min64(unbroken, TILE_BYTES / dtype_bytes(x->type)));
         TRY(visit_in_threads(&(visit){m, &values, x, action, tiling_of(&values.box, x->storage, most)}, sum));
@@ -135,10 +144,18 @@ static tenfold_status visit_stripes(const model *m, const block *x, tile_action 
     return TENFOLD_OK;
 }
 
+static tenfold_status visit_on_device(const model *m, const gap_rule *gaps, double *sum) {
+    double began = clock_seconds();
+    TRY(device_compare(m, gaps, sum));
+    m->layout.team->spent->contract_seconds += clock_seconds() - began;
+    return TENFOLD_OK;
+}
+
 static tenfold_status visit_block(const model *m, const block *x, tile_action action, double *sum) {
     SCOPED_POOL(scratch);
     block *cores = NULL;
     if (m->core_layout) return visit_stripes(m, x, action, sum);
+    if (x->device) return visit_on_device(m, &action.gaps, sum);
     if (m->cores) TRY(POOL_NEW(&scratch, m->size.terms, &cores));
     for (int64_t term = 0; m->cores && term < m->size.terms; term++)
         TRY(block_convert(&scratch, &m->cores[term], x->type, x->storage, &cores[term]));
@@ -179,6 +196,7 @@ tenfold_status model_compare(const model *m, const slab *part, bool fills, doubl
 tenfold_status slab_fill(const slab *part, const filling *with) {
     const block *own = &part->x.local;
     double unused = 0;
+    if (!with->model && own->device) return device_fill_constant(part, with->constant);
     if (!with->model) {
         elements(own->type)->set_missing(box_size(&own->box), own->data, part->mask, with->constant);
         return TENFOLD_OK;

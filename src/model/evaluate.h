@@ -1,5 +1,5 @@
-/* A model's values beside a tensor's, computed tile by tile. The model is on the whole tensor's layout. All are
- * collective. */
+/* A model's values beside a tensor's, computed tile by tile. The model is on the whole tensor's layout. A slab may be
+ * on a device. All are collective. */
 #pragma once
 
 #include "model/model.h"

@@ -38,7 +38,7 @@ static tenfold_status contract_strip(block strip, const model *m, matrix cores, 
     int64_t left = strip.storage == C_ORDER ? 1 : sums.columns;
     contraction job = {strip.type, left,       thin.rows, sums.columns / left, thin.columns, strip.data,
                        thin.data,  share.data, true};
-    TRY(metered_contract(m->layout.team, &job, false));
+    TRY(metered_contract(m->layout.team, NULL, &job, false));
     TRY(matrix_convert(&scratch, share, PLAIN, sums.type, &share));
     matrix_axpby(1, share, 1, sums);
     return TENFOLD_OK;

@@ -4,6 +4,7 @@
 
 #include "kernels/elements.h"
 #include "kernels/gaps.h"
+#include "model/device_values.h"
 
 bool observed_grams_fit(int order, const int64_t *shape, int64_t rank) {
     enum { MOST_RANK = 32, SMALL_WORKSPACE = 1 << 22 };
@@ -105,6 +106,18 @@ static tenfold_status walk_pairs(const slab *part, int mode, const matrix *pairs
     return TENFOLD_OK;
 }
 
+static tenfold_status walk_in_threads(const slab *part, int mode, const matrix *pairs) {
+    int64_t count = pairs[mode].columns;
+    int shares = (int)max64(1, min64(part->x.layout.team->cpu.threads, count / 8));
+    bool failed = false;
+#pragma omp parallel for num_threads(shares) reduction(|| : failed)
+    for (int share = 0; share < shares; share++) {
+        int64_t first = even_split(count, shares, share);
+        failed = walk_pairs(part, mode, pairs, first, even_split(count, shares, share + 1) - first) || failed;
+    }
+    return failed ? FAILED("out of memory while summing over the observed entries") : TENFOLD_OK;
+}
+
 tenfold_status observed_grams_add(const model *m, const slab *part, int mode, const factor *sums) {
     SCOPED_POOL(scratch);
     team *crew = m->layout.team;
@@ -116,14 +129,8 @@ tenfold_status observed_grams_add(const model *m, const slab *part, int mode, co
         TRY(matrix_create(&scratch, sums->local.type, part->place.extent[n], count, &pairs[n]));
         multiply_pairs(slab_rows(part, n, &m->factors[n]).local, pairs[n]);
     }
-    int shares = (int)max64(1, min64(crew->cpu.threads, count / 8));
     double began = clock_seconds();
-    bool failed = false;
-#pragma omp parallel for num_threads(shares) reduction(|| : failed)
-    for (int share = 0; share < shares; share++) {
-        int64_t first = even_split(count, shares, share);
-        failed = walk_pairs(part, mode, pairs, first, even_split(count, shares, share + 1) - first) || failed;
-    }
+    TRY(part->x.local.device ? device_add_observed(part, mode, pairs) : walk_in_threads(part, mode, pairs));
     crew->spent->contract_seconds += clock_seconds() - began;
-    return failed ? FAILED("out of memory while summing over the observed entries") : TENFOLD_OK;
+    return TENFOLD_OK;
 }

@@ -1,6 +1,8 @@
 #include "tensor/product.h"
 
 #include "dist/collectives.h"
+#include "gpu/products.h"
+#include "gpu/transfer.h"
 
 double block_workspace_budget(const block *x) {
     return 0.15 * (double)box_size(&x->box) * (double)dtype_bytes(x->type) + 32e6;
@@ -11,10 +13,12 @@ double layout_workspace_budget(const layout *on, tenfold_dtype type) {
     return block_workspace_budget(&(block){.type = type, .box = box_whole(1, &average)});
 }
 
-tenfold_status metered_contract(team *crew, const contraction *job, bool paired) {
+tenfold_status metered_contract(team *crew, device *gpu, const contraction *job, bool paired) {
     double began = clock_seconds();
     double parts = (double)dtype_parts(job->type);
-    TRY(paired ? contract_paired(&crew->cpu, job) : contract(&crew->cpu, job));
+    TRY(gpu      ? device_contract(gpu, job, paired)
+        : paired ? contract_paired(&crew->cpu, job)
+                 : contract(&crew->cpu, job));
     crew->spent->contract_seconds += clock_seconds() - began;
     crew->spent->flops += 2 * parts * parts * (double)(job->left * job->depth * job->right) * (double)job->width;
     return TENFOLD_OK;
@@ -43,14 +47,15 @@ tenfold_status block_multiply(pool *owner, const engine *cpu, const block *x, in
 }
 
 /* Copies [depth][left][right] into the block's own [left][depth][right]. */
-static void put_mode_back(const block *to, int mode, const void *mode_first) {
+static tenfold_status put_mode_back(const block *to, int mode, const void *mode_first) {
     sandwich sides = block_around(to, mode);
     box place = box_whole(3, (int64_t[]){sides.left, sides.depth, sides.right});
     block target = block_over(to->type, C_ORDER, &place, to->data);
     block source = block_over(to->type, C_ORDER, &place, mode_first);
     source.stride[0] = sides.right;
     source.stride[1] = sides.left * sides.right;
-    block_copy(&target, &source);
+    target.device = to->device;
+    return block_transfer(&target, &source);
 }
 
 /* Computes the partial sums for the parts first, ..., end − 1 in one pass, and sums each on its process. */
@@ -63,13 +68,16 @@ static tenfold_status multiply_parts(const tensor *x, int mode, matrix thin, int
     TRY(matrix_clone(&scratch, matrix_columns(thin, base, split_start_of(to, end) - base), &columns));
     matrix partial = matrix_over(thin.type, columns.columns, sides.left * sides.right, NULL);
     TRY(pool_allocate(&scratch, partial.rows * partial.columns, dtype_bytes(thin.type), &partial.data));
-    contraction job = contraction_of(&x->local, mode, columns, partial.data, true);
-    TRY(metered_contract(x->layout.team, &job, false));
+    matrix made;
+    TRY(matrix_stand_in(x->local.device, &scratch, partial, &made));
+    contraction job = contraction_of(&x->local, mode, columns, made.data, true);
+    TRY(metered_contract(x->layout.team, x->local.device, &job, false));
+    TRY(matrix_download(x->local.device, made, partial));
     for (int part = first; part < end; part++) {
         int64_t start = split_start_of(to, part);
         matrix sum = matrix_rows(partial, start - base, split_start_of(to, part + 1) - start);
         TRY(group_sum_to(&to->along, part, sum));
-        if (part == to->along.rank) put_mode_back(&result->local, mode, sum.data);
+        if (part == to->along.rank) TRY(put_mode_back(&result->local, mode, sum.data));
     }
     return TENFOLD_OK;
 }
@@ -93,12 +101,14 @@ tenfold_status tensor_multiply(pool *owner, const tensor *x, int mode, matrix th
     layout on = x->layout;
     on.shape[mode] = to->length;
     on.modes[mode] = *to;
-    tensor product;
+    tensor product = tensor_outline(&on, x->local.type, x->local.storage);
+    box own = product.local.box;
     TRY(announce_passes(&x->layout, x->local.type, 1, (double)to->length));
     TRY(matrix_convert(&scratch, thin, PLAIN, x->local.type, &thin));
-    TRY(tensor_create(owner, &on, x->local.type, x->local.storage, &product));
+    TRY(block_create_on(x->local.device, owner, x->local.type, x->local.storage, &own, &product.local));
     contraction whole = contraction_of(&x->local, mode, thin, product.local.data, false);
-    TRY(to->along.size == 1 ? metered_contract(on.team, &whole, false) : multiply_in_batches(x, mode, thin, &product));
+    TRY(to->along.size == 1 ? metered_contract(on.team, x->local.device, &whole, false)
+                            : multiply_in_batches(x, mode, thin, &product));
     *result = product;
     return TENFOLD_OK;
 }

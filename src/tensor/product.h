@@ -1,11 +1,11 @@
-/* Mode products. */
+/* Mode products. That of a tensor on a device is made there, and stays there. */
 #pragma once
 
 #include "tensor/factor.h"
 #include "tensor/tensor.h"
 
-/* contract and contract_paired on the team's engine, with their time and work entered on its meter. */
-MUST_CHECK tenfold_status metered_contract(team *crew, const contraction *job, bool paired);
+/* contract and contract_paired on a device or else the team's engine, with their time and work entered on its meter. */
+MUST_CHECK tenfold_status metered_contract(team *crew, struct device *gpu, const contraction *job, bool paired);
 
 /* x ×ₙ op(a) for a dense block that holds the mode whole, or whose result is a partial sum. The matrix is converted to
  * the block's type, and in the result the mode's indices start at `start`. Local, and safe in a parallel region. */

@@ -27,7 +27,7 @@ static tenfold_status read_whole(void *x, pass_wishes wishes, slab_action *actio
 slabs tensor_slabs(const tensor *x) {
     const layout *on = &x->layout;
     double budget = layout_workspace_budget(on, x->local.type);
-    return (slabs){on, x->local.type, x->local.storage, budget, read_whole, (void *)x};
+    return (slabs){on, x->local.type, x->local.storage, budget, read_whole, (void *)x, x->local.device};
 }
 
 static tenfold_status deliver(const slab *part, void *wanted) {

@@ -32,6 +32,8 @@ typedef struct pass_wishes {
     const slice_index *only;        /* those that miss this slice are left out */
     const memory_order *written_in; /* they should have long runs in this order too */
     bool ignores_gaps;              /* the missing entries may hold anything finite */
+    bool needs_only_mask;           /* and then there may be no entries at all */
+    bool accepts_device;            /* the entries and the mask may be in a device's memory */
 } pass_wishes;
 
 /* All the processes call it together, so it may be collective. The slab lasts until it returns. */
@@ -45,8 +47,10 @@ typedef struct slabs {
     double workspace_bytes; /* that temporaries should stay within; the same on every process */
     tenfold_status (*read)(void *state, pass_wishes wishes, slab_action *action, void *job);
     void *state;
+    struct device *device; /* where its entries are, for a pass that accepts that; NULL for the host */
 } slabs;
 
+/* One that is on a device stays there. */
 slabs tensor_slabs(const tensor *x);
 /* Makes a pass. Collective. */
 static inline MUST_CHECK tenfold_status slabs_visit(slabs x, pass_wishes wishes, slab_action *action, void *job) {

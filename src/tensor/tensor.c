@@ -6,6 +6,7 @@
 #include "dist/collectives.h"
 #include "dist/exchange.h"
 #include "dist/memory.h"
+#include "gpu/device.h"
 #include "kernels/elements.h"
 
 tenfold_status shape_check(int order, const int64_t *shape) {
@@ -82,8 +83,16 @@ double block_squares(const block *own, int threads) {
     return squares;
 }
 
+tenfold_status tensor_add_own_squares(const tensor *x, double *squares) {
+    device_tally tally = {0};
+    if (x->local.device) TRY(device_inspect(&x->local, 1, &tally));
+    *squares += x->local.device ? tally.squares : block_squares(&x->local, x->layout.team->cpu.threads);
+    return TENFOLD_OK;
+}
+
 tenfold_status tensor_squares(const tensor *x, double *squares) {
-    *squares = block_squares(&x->local, x->layout.team->cpu.threads);
+    *squares = 0;
+    TRY(tensor_add_own_squares(x, squares));
     return team_total(x->layout.team, 1, squares);
 }
 

@@ -41,3 +41,5 @@ MUST_CHECK tenfold_status announce_passes(const layout *on, tenfold_dtype type, 
 MUST_CHECK tenfold_status tensor_squares(const tensor *x, double *squares);
 /* That of a dense block. Local. */
 double block_squares(const block *own, int threads);
+/* The same for a block that may be on a device. Local. */
+MUST_CHECK tenfold_status tensor_add_own_squares(const tensor *x, double *squares);

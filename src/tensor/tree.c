@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "dist/collectives.h"
+#include "gpu/transfer.h"
 #include "tensor/product.h"
 #include "tensor/tree_plan.h"
 
@@ -101,11 +102,11 @@ static sandwich term_around(const tree *t, const block *x, const node *at, int64
     return sides;
 }
 
-static tenfold_status reserve(node *at, tenfold_dtype type, int64_t count) {
+static tenfold_status reserve(node *at, const block *x, int64_t count) {
     if (at->data && count <= at->capacity) return TENFOLD_OK;
     release_node(at);
     at->capacity = count;
-    return pool_allocate(&at->memory, count, dtype_bytes(type), &at->data);
+    return allocate_on(x->device, &at->memory, count, dtype_bytes(x->type), &at->data);
 }
 
 /* The rows of a factor that `x` touches. It may be a slab of the tree's block. */
@@ -143,11 +144,11 @@ static tenfold_status contract_block(tree *t, const block *x, pass axes, node *r
         matrix_khatri_rao(root->done_count, parts, thin);
     }
     TRY(conjugate_as(&scratch, thin, x->type, &thin));
-    TRY(reserve(root, x->type, size_times(thin.columns, job.left * job.right)));
+    TRY(reserve(root, x, size_times(thin.columns, job.left * job.right)));
     job.width = thin.columns;
     job.thin = thin.data;
     job.out = root->data;
-    return metered_contract(t->whole.layout.team, &job, false);
+    return metered_contract(t->whole.layout.team, x->device, &job, false);
 }
 
 /* Contracts one more mode of the latest node. CP's terms are all alike, and go in one call. */
@@ -161,7 +162,7 @@ static tenfold_status contract_node(tree *t, const block *x, int mode) {
         sandwich sides = term_around(t, x, from, term, mode);
         size += sides.left * sides.right * (paired ? t->terms : term_rank(t, term, mode));
     }
-    TRY(reserve(to, x->type, size));
+    TRY(reserve(to, x, size));
 
     const void *in = from->data;
     void *out = to->data;
@@ -172,7 +173,7 @@ static tenfold_status contract_node(tree *t, const block *x, int mode) {
         matrix thin;
         TRY(conjugate_as(&scratch, matrix_columns(rows_for(t, x, mode), column, width), x->type, &thin));
         contraction job = {x->type, sides.left, sides.depth, sides.right, width, in, thin.data, out, true};
-        TRY(metered_contract(t->whole.layout.team, &job, paired));
+        TRY(metered_contract(t->whole.layout.team, x->device, &job, paired));
         in = dtype_advance(x->type, in, sides.left * sides.depth * sides.right);
         out = dtype_advance(x->type, out, sides.left * width * sides.right);
         column += width;
@@ -186,10 +187,10 @@ static tenfold_status contract_node(tree *t, const block *x, int mode) {
 }
 
 /* Copies the last node, whose order of axes depends on the plan, into the result's order. */
-static void copy_leaf(const tree *t, int mode, matrix result) {
+static void copy_leaf(const tree *t, int mode, const void *values, matrix result) {
     const node *leaf = &t->path[t->depth - 1];
     if (!t->ranks) {
-        matrix_assign(result, matrix_over(t->whole.local.type, result.columns, result.rows, leaf->data), TRANSPOSED);
+        matrix_assign(result, matrix_over(t->whole.local.type, result.columns, result.rows, values), TRANSPOSED);
         return;
     }
     for (int64_t term = 0, column = 0; term < t->terms; term++) {
@@ -200,7 +201,7 @@ static void copy_leaf(const tree *t, int mode, matrix result) {
         to.box.extent[mode] = result.rows;
         to.stride[mode] = result.stride;
         block from = {t->whole.local.type, C_ORDER, to.box,
-                      .data = dtype_advance(t->whole.local.type, leaf->data, column * result.rows)};
+                      .data = dtype_advance(t->whole.local.type, values, column * result.rows)};
         int64_t stride = result.rows;
         from.stride[mode] = 1;
         for (int k = 0; k < leaf->done_count; stride *= place.extent[leaf->done[k++]])
@@ -246,10 +247,14 @@ static bool plan_for(const tree *t, pass_request request, pass *axes) {
 
 /* The modes that will be wanted last go first, so that the nodes on the way serve the next ones. */
 static tenfold_status descend(tree *t, const block *x, int mode, matrix result) {
+    SCOPED_POOL(scratch);
     int order = x->box.order;
     for (int ahead = order - 1; ahead > 0; ahead--)
         if (!is_done(&t->path[t->depth - 1], (mode + ahead) % order)) TRY(contract_node(t, x, (mode + ahead) % order));
-    copy_leaf(t, mode, result);
+    block leaf = block_of_matrix(matrix_over(x->type, result.columns, result.rows, t->path[t->depth - 1].data), 0);
+    leaf.device = x->device;
+    TRY(block_bring_to(NULL, &scratch, &leaf, &leaf));
+    copy_leaf(t, mode, leaf.data, result);
     return TENFOLD_OK;
 }
 
@@ -265,13 +270,16 @@ static tenfold_status contract_locally(tree *t, const block *x, int mode, matrix
     return descend(t, x, mode, result);
 }
 
+tenfold_status tree_contract_locally(tree *t, int mode, matrix result) {
+    if (box_size(&t->whole.local.box) > 0) return contract_locally(t, &t->whole.local, mode, result);
+    matrix_zero(result);
+    return TENFOLD_OK;
+}
+
 tenfold_status tree_contract(tree *t, int mode, const factor *result) {
     const layout *on = &t->whole.layout;
     TRY(announce_passes(on, t->whole.local.type, 1.0 / (on->order - 1), (double)t->factors[mode].local.columns));
-    if (box_size(&t->whole.local.box) == 0)
-        matrix_zero(result->local);
-    else
-        TRY(contract_locally(t, &t->whole.local, mode, result->local));
+    TRY(tree_contract_locally(t, mode, result->local));
     return factor_sum_copies(result);
 }
 
@@ -332,7 +340,7 @@ static tenfold_status gather_root(slab_pass *p, slabs x) {
     block column = node_column(root, whole, 0);
     int64_t size = t->factors[root->done[0]].local.columns * box_size(&column.box);
     if (root->capacity > 2 * size) release_node(root);
-    TRY(reserve(root, whole->type, size));
+    TRY(reserve(root, whole, size));
     if (box_size(&whole->box) == 0) memset(root->data, 0, (size_t)(size * dtype_bytes(whole->type)));
     tenfold_status status = slabs_visit(x, (pass_wishes){0}, add_slab_to_root, p);
     release_node(&p->share);

@@ -4,7 +4,8 @@
  * for which the result is the MTTKRP. Tucker has a single term, and block terms lie between.
  *
  * A partial contraction is kept until a factor in it changes, across sweeps too. Modes are best asked for in cyclic
- * order. Each process plans its own block's tree, since nothing is communicated before the final sum. */
+ * order. Each process plans its own block's tree, since nothing is communicated before the final sum. The partial
+ * contractions of a block on a device stay there. */
 #pragma once
 
 #include "tensor/slab.h"
@@ -28,7 +29,9 @@ int64_t tree_result_columns(const tree *t, int mode);
 /* Overwrites the dense `result` with, for each term side by side, the mode's unfolding of X ×ₘ Aₘᴴ over all other
  * modes m. A term's columns run through those modes in C order. Collective. */
 MUST_CHECK tenfold_status tree_contract(tree *t, int mode, const factor *result);
-/* The same for a tensor that comes in slabs of about that size. A pass is kept if its nodes take at most `budget`
+/* This process's term of that, with no message and no announcement of its work. */
+MUST_CHECK tenfold_status tree_contract_locally(tree *t, int mode, matrix result);
+/* tree_contract for a tensor that comes in slabs of about that size. A pass is kept if its nodes take at most `budget`
  * bytes. Otherwise, or with a NULL size, each slab goes through the whole tree, and each mode costs a pass. The
  * processes make their passes together, so they give the same size and budget. */
 MUST_CHECK tenfold_status tree_contract_slabs(tree *t, slabs x, const box *slab_size, double budget, int mode,

@@ -4,6 +4,8 @@
 
 #include "dist/collectives.h"
 #include "dist/exchange.h"
+#include "gpu/products.h"
+#include "gpu/transfer.h"
 #include "linalg/factorise.h"
 #include "tensor/product.h"
 
@@ -49,6 +51,7 @@ typedef tenfold_status panel_action(const unfolding *u, matrix panel, const box 
 
 typedef struct panel_visit {
     const unfolding *of;
+    device *gpu; /* where the panels are made; NULL for the host */
     int64_t least_columns;
     panel_action *action;
     const void *job;
@@ -71,17 +74,19 @@ static tenfold_status visit_slab(const slab *part, void *context) {
         columns.start[n] = 0;
         columns.extent[n] = 1;
     }
-    int64_t most =
-        max64(visit->least_columns, crew->least_threads * (PANEL_BYTES / dtype_bytes(wide_type(u)) / u->side));
+    int64_t column_bytes = dtype_bytes(wide_type(u)) * u->side;
+    int64_t most = max64(visit->least_columns, visit->gpu ? DEVICE_TILE_BYTES / column_bytes
+                                                          : crew->least_threads * (PANEL_BYTES / column_bytes));
     most = min64(most, max64(1, ceil_div(box_size(&columns), sharers->size)));
     tiling panels = tiling_of(&columns, own->storage, most);
     double rounds = (double)ceil_div(panels.count, sharers->size);
     void *buffer = NULL;
-    TRY(pool_allocate(&scratch, most * u->side, dtype_bytes(wide_type(u)), &buffer));
+    TRY(allocate_on(visit->gpu, &scratch, most, column_bytes, &buffer));
     TRY(group_reduce(&crew->all, MPI_MAX, 1, &rounds));
     for (int64_t round = 0; round < (int64_t)rounds; round++) {
         box place = tiling_tile(&panels, round * sharers->size + sharers->rank);
         block panel = panel_block(u, &place, buffer);
+        panel.device = visit->gpu;
         TRY(exchange(sharers, own, &panel));
         if (box_size(&place) == 0) continue;
         double began = clock_seconds();
@@ -91,11 +96,12 @@ static tenfold_status visit_slab(const slab *part, void *context) {
     return TENFOLD_OK;
 }
 
-static tenfold_status visit_panels(const unfolding *u, int64_t least_columns, panel_action *action, const void *job) {
+static tenfold_status visit_panels(const unfolding *u, device *gpu, int64_t least_columns, panel_action *action,
+                                   const void *job) {
     unsigned short_side = u->is_tall ? every_mode(u->x.layout->order) & ~(1U << u->mode) : 1U << u->mode;
     TRY(announce_passes(u->x.layout, u->x.type, 1, (double)min64(u->side, least_columns)));
-    return slabs_visit(u->x, (pass_wishes){.whole_modes = short_side}, visit_slab,
-                       &(panel_visit){u, least_columns, action, job});
+    return slabs_visit(u->x, (pass_wishes){.whole_modes = short_side, .accepts_device = true}, visit_slab,
+                       &(panel_visit){u, gpu, least_columns, action, job});
 }
 
 /* `products` is the count of multiply-adds for each entry of the panel. */
@@ -118,6 +124,8 @@ static tenfold_status add_to_gram(const unfolding *u, matrix panel, const box *p
     (void)place;
     matrix gram = *(const matrix *)job;
     int stripes = useful_threads(u, panel.columns);
+    count_flops(u, panel, (double)u->side / 2);
+    if (u->x.device) return multiply_on(u->x.device, (gemm){panel, PLAIN, panel, ADJOINT, 1, gram});
 #pragma omp parallel for num_threads(stripes)
     for (int stripe = 0; stripe < stripes; stripe++) {
         int64_t first = stripe_start(gram.rows, stripes, stripe);
@@ -128,13 +136,16 @@ static tenfold_status add_to_gram(const unfolding *u, matrix panel, const box *p
         matrix_multiply(1, own, PLAIN, matrix_rows(panel, end, gram.rows - end), ADJOINT, 1,
                         matrix_columns(matrix_rows(gram, first, own.rows), end, gram.rows - end));
     }
-    count_flops(u, panel, (double)u->side / 2);
     return TENFOLD_OK;
 }
 
 tenfold_status unfolding_gram(pool *owner, const unfolding *u, matrix *gram) {
+    SCOPED_POOL(scratch);
+    matrix sum;
     TRY(matrix_create(owner, wide_type(u), u->side, u->side, gram));
-    TRY(visit_panels(u, PANEL_FOR_SQUARE, add_to_gram, gram));
+    TRY(matrix_stand_in(u->x.device, &scratch, *gram, &sum));
+    TRY(visit_panels(u, u->x.device, PANEL_FOR_SQUARE, add_to_gram, &sum));
+    TRY(matrix_download(u->x.device, sum, *gram));
     return group_sum_triangle_to(&u->x.layout->team->all, 0, *gram);
 }
 
@@ -176,7 +187,7 @@ tenfold_status unfolding_triangle(pool *owner, const unfolding *u, matrix *trian
     int64_t shares = (int64_t)fmax(1, fmin(affordable, useful_threads(u, box_size(&own) / u->side)));
     matrix stack;
     TRY(matrix_create(owner, wide_type(u), shares * u->side, u->side, &stack));
-    TRY(visit_panels(u, PANEL_FOR_SQUARE, add_to_triangles, &stack));
+    TRY(visit_panels(u, NULL, PANEL_FOR_SQUARE, add_to_triangles, &stack));
     *triangle = matrix_rows(stack, 0, u->side);
     for (int64_t share = 1; share < shares; share++)
         TRY(matrix_absorb_columns(*triangle, matrix_rows(stack, share * u->side, u->side)));
@@ -189,38 +200,47 @@ static tenfold_status apply_panel(const unfolding *u, matrix panel, const box *p
     SCOPED_POOL(scratch);
     const matrix *operands = job;
     matrix half;
-    TRY(matrix_product(&scratch, panel, ADJOINT, operands[0], PLAIN, &half));
-    matrix_multiply(1, panel, PLAIN, half, PLAIN, 1, operands[1]);
+    TRY(matrix_create_on(u->x.device, &scratch, panel.type, panel.columns, operands[0].columns, &half));
     count_flops(u, panel, 2 * (double)half.columns);
-    return TENFOLD_OK;
+    TRY(multiply_on(u->x.device, (gemm){panel, ADJOINT, operands[0], PLAIN, 0, half}));
+    return multiply_on(u->x.device, (gemm){panel, PLAIN, half, PLAIN, 1, operands[1]});
 }
 
 tenfold_status unfolding_apply_gram(const unfolding *u, matrix q, matrix result) {
+    SCOPED_POOL(scratch);
+    device *gpu = u->x.device;
+    matrix sum;
     matrix_zero(result);
-    TRY(visit_panels(u, PANEL_FOR_THIN, apply_panel, (matrix[]){q, result}));
+    if (gpu) TRY(matrix_upload(gpu, &scratch, q, PLAIN, q.type, &q));
+    TRY(matrix_stand_in(gpu, &scratch, result, &sum));
+    TRY(visit_panels(u, gpu, PANEL_FOR_THIN, apply_panel, (matrix[]){q, sum}));
+    TRY(matrix_download(gpu, sum, result));
     return group_sum_to(&u->x.layout->team->all, 0, result);
 }
 
 typedef struct multiplication {
     matrix conjugate;
-    const factor *result;
+    factor result;
 } multiplication;
 
 static tenfold_status multiply_panel(const unfolding *u, matrix panel, const box *place, const void *job) {
     const multiplication *by = job;
-    int64_t first = place->start[u->mode] - split_start(&by->result->rows);
-    matrix_multiply(1, panel, TRANSPOSED, by->conjugate, PLAIN, 0,
-                    matrix_rows(by->result->local, first, panel.columns));
+    int64_t first = place->start[u->mode] - split_start(&by->result.rows);
     count_flops(u, panel, (double)by->conjugate.columns);
-    return TENFOLD_OK;
+    return multiply_on(u->x.device, (gemm){panel, TRANSPOSED, by->conjugate, PLAIN, 0,
+                                           matrix_rows(by->result.local, first, panel.columns)});
 }
 
 tenfold_status unfolding_multiply(const unfolding *u, matrix w, const factor *result) {
     SCOPED_POOL(scratch);
-    multiplication job = {.result = result};
+    device *gpu = u->x.device;
+    multiplication job = {.result = *result};
     TRY(matrix_clone(&scratch, w, &job.conjugate));
     matrix_conjugate(job.conjugate);
     matrix_zero(result->local);
-    TRY(visit_panels(u, PANEL_FOR_THIN, multiply_panel, &job));
+    if (gpu) TRY(matrix_upload(gpu, &scratch, job.conjugate, PLAIN, w.type, &job.conjugate));
+    TRY(matrix_stand_in(gpu, &scratch, result->local, &job.result.local));
+    TRY(visit_panels(u, gpu, PANEL_FOR_THIN, multiply_panel, &job));
+    TRY(matrix_download(gpu, job.result.local, result->local));
     return factor_sum_copies(result);
 }

@@ -1,6 +1,7 @@
 /* A mode's unfolding, met through its short side. With S standing for the unfolding if it is wide and for its transpose
  * if it is tall, S is never formed: its columns are exchanged and converted to double precision in bounded panels.
- * Whatever takes an unfolding and returns a status is collective. */
+ * For a tensor on a device they are made and multiplied there, but for the QR. Whatever takes an unfolding and returns
+ * a status is collective. */
 #pragma once
 
 #include "tensor/slab.h"

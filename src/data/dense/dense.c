@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "data/dense/whole.h"
 #include "data/storage.h"
 #include "dist/collectives.h"
 #include "dist/exchange.h"
@@ -135,7 +136,7 @@ static tenfold_status read_whole(const dataset *data, pass_wishes wishes, slab_a
     return action ? action(slab_of(data), job) : TENFOLD_OK;
 }
 
-static tenfold_status fill(const dataset *data, const filling *with) {
+tenfold_status whole_fill(const dataset *data, const filling *with) {
     return slab_fill(slab_of(data), with);
 }
 
@@ -164,17 +165,16 @@ static tenfold_status hold(const dataset *data, tensor *result) {
     return TENFOLD_OK;
 }
 
-static tenfold_status contract_block(const dataset *data, int mode, const factor *result) {
+tenfold_status whole_contract(const dataset *data, int mode, const factor *result) {
     return tree_contract(data->tree, mode, result);
 }
 
-static tenfold_status multiply(pool *owner, const dataset *data, const factor *factors, unsigned modes,
-                               tensor *result) {
+tenfold_status whole_multiply(pool *owner, const dataset *data, const factor *factors, unsigned modes, tensor *result) {
     return tensor_project_modes(owner, &slab_of(data)->x, factors, modes, result);
 }
 
 /* One pass measures and fills. */
-static tenfold_status residual(const dataset *data, const model *m, bool fills, double *squares) {
+tenfold_status whole_residual(const dataset *data, const model *m, bool fills, double *squares) {
     slab whole = *slab_of(data);
     if (data->missing == 0) whole.mask = NULL;
     return model_compare(m, &whole, fills, squares);
@@ -185,9 +185,9 @@ const storage dense_storage = {.name = "dense",
                                .read_given = read_given,
                                .open = open_dataset,
                                .read = read_whole,
-                               .fill = fill,
+                               .fill = whole_fill,
                                .keep_filling = keep_filling,
                                .hold = hold,
-                               .contract = contract_block,
-                               .multiply = multiply,
-                               .residual = residual};
+                               .contract = whole_contract,
+                               .multiply = whole_multiply,
+                               .residual = whole_residual};

@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "dist/collectives.h"
+#include "gpu/transfer.h"
 #include "linalg/factorise.h"
 #include "solve/cp/gradient.h"
 #include "tensor/tree.h"
@@ -66,6 +67,7 @@ tenfold_status cp_core_consistency(const run *r, const model *m, double *percent
     TRY(cp_balance(&balanced));
     for (int n = 0; n < m->layout.order; n++) TRY(split_inverse(&scratch, &balanced.factors[n], &duals[n], &w[n]));
     TRY(data_multiply(&scratch, r->data, duals, every_mode(m->layout.order), &y));
+    TRY(block_bring_to(NULL, &scratch, &y.local, &y.local));
     TRY(tensor_squares(&y, &squares));
     TRY(superdiagonal_sum(&y, w, &trace));
     *percent = 100 * (1 - fmax(0, squares - 2 * trace + rank) / rank);

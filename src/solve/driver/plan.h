@@ -61,6 +61,7 @@ typedef struct plan {
     const char *given_rule; /* the option of the first stop rule that the user gave, or NULL */
     double time_limit;      /* 0 for none */
     double memory_limit;    /* in bytes; 0 for none */
+    bool is_on_gpu;
     const char *checkpoint; /* its path, or NULL */
     double checkpoint_every;
 } plan;
