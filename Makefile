@@ -19,6 +19,7 @@ ifneq ($(filter-out clean dist uninstall test-ports,$(or $(MAKECMDGOALS),all)),)
 $(if $(shell $(FINDER_SETTINGS) scripts/find-libraries $(BUILD)/libraries.mk && echo found),,$(error a library is amiss))
 include $(BUILD)/libraries.mk
 endif
+include scripts/cuda.mk
 FEATURES := $(if $(WITH_HDF5),-DHAVE_HDF5) $(if $(WITH_MATIO),-DHAVE_MATIO) $(if $(WITH_SCALAPACK),,-DWITHOUT_SCALAPACK)
 LEFT_OUT := $(if $(WITH_HDF5),,src/io/hdf5/%) $(if $(WITH_MATIO),,src/io/matio/%) \
     $(if $(CUDA),src/gpu/absent.c,src/gpu/cuda/%)
@@ -29,9 +30,8 @@ SONAME := libtenfold.so.$(firstword $(subst ., ,$(VERSION)))
 WARNINGS := -Wall -Wextra -Wconversion -Wvla -Wstrict-prototypes -Wmissing-prototypes
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(FOUND_CFLAGS))
 LIBRARY_RPATHS ?= $(FOUND_RPATHS)
-include scripts/cuda.mk
-PACKAGE_LIBS := $(FOUND_LIBS) -lm $(LIBRARY_RPATHS) $(CUDA_LIBS)
-LANGUAGE := -std=c11 -D_GNU_SOURCE -fopenmp -Iinclude -Isrc $(FEATURES) $(PACKAGE_CFLAGS) $(CUDA_CFLAGS) $(CPPFLAGS)
+PACKAGE_LIBS := $(FOUND_LIBS) -lm $(LIBRARY_RPATHS) $(if $(CUDA),$(TOOLKIT_LIBS))
+LANGUAGE := -std=c11 -D_GNU_SOURCE -fopenmp -Iinclude -Isrc $(FEATURES) $(PACKAGE_CFLAGS) $(CPPFLAGS)
 ifdef SANITIZE
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 endif
@@ -52,7 +52,7 @@ TUNED_SOURCES := $(filter src/kernels/tuned/%,$(SOURCES))
 CLI_SOURCES := $(filter src/cli/%,$(SOURCES))
 PLAIN_SOURCES := $(filter-out $(TYPED_SOURCES) $(TUNED_SOURCES) $(CLI_SOURCES),$(SOURCES))
 
-LIBRARY_OBJECTS := $(PLAIN_SOURCES:%.c=$(BUILD)/%.o) $(CUDA_OBJECTS) \
+LIBRARY_OBJECTS := $(PLAIN_SOURCES:%.c=$(BUILD)/%.o) $(if $(CUDA),$(BUILD)/src/gpu/cuda/loops.o) \
     $(foreach type,$(TYPES),$(TYPED_SOURCES:%.c=$(BUILD)/%.$(type).o) \
         $(foreach isa,$(ISAS),$(TUNED_SOURCES:%.c=$(BUILD)/%.$(type).$(isa).o)))
 CLI_OBJECTS := $(CLI_SOURCES:%.c=$(BUILD)/%.o)
@@ -63,7 +63,7 @@ all: $(BUILD)/tenfold $(BUILD)/libtenfold.a $(BUILD)/libtenfold.so
 # Every object depends on this record, which is rewritten when the compiler, a flag or a library changes.
 RECORD := $(BUILD)/flags
 RECORDED := $(strip $(COMPILER_VERSION) $(COMPILE) $(TYPED_FLAGS) $(foreach isa,$(ISAS),$(ISA_FLAGS_$(isa))) \
-    $(LINK) $(PACKAGE_LIBS) $(POPT_LIBS) $(LDLIBS) $(MPI_LIBRARY) $(CUDA_COMPILE))
+    $(LINK) $(PACKAGE_LIBS) $(POPT_LIBS) $(LDLIBS) $(MPI_LIBRARY) $(if $(CUDA),$(NVCC_COMPILE)))
 ifneq ($(RECORDED),$(strip $(file <$(RECORD))))
 .PHONY: $(RECORD)
 endif
@@ -79,7 +79,8 @@ $(BUILD)/%.o: %.c $(RECORD)
 
 $(BUILD)/%.o: %.cu $(RECORD)
 	@mkdir -p $(@D)
-	$(CUDA_COMPILE) -Isrc -MMD -MP -c $< -o $@
+	$(NVCC_COMPILE) -c $< -o $@
+$(BUILD)/src/gpu/cuda/%.o: COMPILE += $(TOOLKIT_CFLAGS)
 
 define variant_rule # suffix, flags
 $$(BUILD)/%.$(1).o: %.c $$(RECORD)

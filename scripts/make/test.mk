@@ -2,7 +2,7 @@
 PROCESS_COUNTS ?= 1 2 3 4 7
 SANITIZE_COUNTS ?= 1 3
 
-TEST_SOURCES := $(sort $(wildcard tests/support/*.c) $(shell find tests -name 'test_*.c'))
+TEST_SOURCES := $(sort $(wildcard tests/support/*.c) $(shell find tests -name 'test_*.c' -not -path 'tests/gpu/*'))
 TEST_OBJECTS := $(TEST_SOURCES:%.c=$(BUILD)/%.o)
 
 $(TEST_OBJECTS): WARNINGS := -Wall -Wextra -Itests $(shell $(PKG_CONFIG) --cflags check 2>/dev/null)
@@ -11,6 +11,7 @@ $(BUILD)/check: $(TEST_OBJECTS) $(LIBRARY_OBJECTS)
 	$(LINK) $^ $(PACKAGE_LIBS) $(shell $(PKG_CONFIG) --libs check) $(LDLIBS) -o $@
 
 SANITIZED := BUILD=$(BUILD)/sanitize SANITIZE=1 CFLAGS='-Og -g1'
+SUPPRESS_LEAKS := LSAN_OPTIONS=suppressions=$(CURDIR)/tests/support/leaks.supp:print_suppressions=0
 
 .PHONY: test test-check test-sanitize test-cli sanitized-check
 # The suites take turns, since MPI jobs that share cores spend them on waiting.
@@ -26,8 +27,7 @@ sanitized-check:
 	$(MAKE) $(SANITIZED) $(BUILD)/sanitize/check
 
 test-sanitize:
-	LSAN_OPTIONS=suppressions=$(CURDIR)/tests/support/leaks.supp:print_suppressions=0 \
-	    $(MAKE) $(SANITIZED) PROCESS_COUNTS='$(SANITIZE_COUNTS)' test-check
+	$(SUPPRESS_LEAKS) $(MAKE) $(SANITIZED) PROCESS_COUNTS='$(SANITIZE_COUNTS)' test-check
 
 test-cli: all
 	TENFOLD=$(abspath $(BUILD))/tenfold $(PYTHON) -m pytest -q -p no:cacheprovider --numprocesses 2 tests/cli

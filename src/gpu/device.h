@@ -9,7 +9,7 @@
 
 enum {
     PINNED_BYTES = 8 << 20,       /* of the buffer through which everything crosses the bus */
-    DEVICE_TILE_BYTES = 32 << 20, /* of a temporary: long beside a launch, and within a large GPU's cache */
+    DEVICE_TILE_BYTES = 32 << 20, /* the most of a temporary, which is long beside a launch */
 };
 /* What a device holds at most beside the tensor and the solver's workspace: tiles, tallies and idle buffers. */
 static const double DEVICE_RESERVE_BYTES = 8.0 * DEVICE_TILE_BYTES;
@@ -53,6 +53,7 @@ struct device {
     char name[256];
     char identity[16]; /* the same for processes that share it */
     void *pinned;
+    int64_t cached_tile_bytes; /* of a temporary that is read back from the cache */
 
     pool *memory;
     struct device_buffer *buffers;
@@ -63,7 +64,7 @@ struct device {
 /* The GPU for the process at that place on its node, until `owner` is released. Where there is none to be had, the
  * message says why, and the status is that of bad usage. */
 MUST_CHECK tenfold_status device_open(pool *owner, int place, device **result);
-/* For device_open: completes the first five fields. A build without CUDA has one that refuses. */
+/* For device_open: completes the first six fields. A build without CUDA has one that refuses. */
 MUST_CHECK tenfold_status device_connect(pool *owner, int place, device *gpu);
 
 /* Runs one of the device's loops, and gives its status. */

@@ -94,7 +94,7 @@ static tenfold_status sum_strips(const resident_job *r, strips all) {
 static tenfold_status sum_segments(const resident_job *r) {
     SCOPED_POOL(scratch);
     const contraction *job = r->job;
-    int64_t room = DEVICE_TILE_BYTES / dtype_bytes(job->type) / out_size(job);
+    int64_t room = r->gpu->cached_tile_bytes / dtype_bytes(job->type) / out_size(job);
     int64_t lanes = may_have_lanes(r) ? max64(1, min64(room, job->depth / STRIP_DEPTH)) : 1;
     void *terms = NULL;
     matrix sums;

@@ -16,7 +16,7 @@ typedef struct fibre_tiles {
 /* A stretch is long, so that the weights are few beside the values. */
 static fibre_tiles fibre_tiles_of(const block *x, int mode, tenfold_dtype type, int64_t columns) {
     enum { LONG_STRETCH = 1024 };
-    int64_t entries = DEVICE_TILE_BYTES / dtype_bytes(type);
+    int64_t entries = x->device->cached_tile_bytes / dtype_bytes(type);
     box face = x->box;
     face.extent[mode] = 1;
     int64_t stretch = min64(x->box.extent[mode], max64(LONG_STRETCH, entries / box_size(&face)));

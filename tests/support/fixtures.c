@@ -268,7 +268,9 @@ dataset *dataset_of_whole(pool *owner, const whole *values, tenfold_dtype type, 
         EXPECT_OK(tenfold_tensor_read(test_context(), path, test_options(owner, "storage", "stream", NULL), &handle));
         EXPECT_OK(pool_defer(owner, free_tensor, handle));
     }
-    EXPECT_OK(dataset_open(owner, &handle->source, (data_use){.makes_many_passes = kind == TEST_STREAM_KEPT}, &data));
+    data_use use = {.makes_many_passes = kind == TEST_STREAM_KEPT,
+                    .is_on_gpu = kind == TEST_DENSE && getenv("TEST_ON_GPU")};
+    EXPECT_OK(dataset_open(owner, &handle->source, use, &data));
     return data;
 }
 

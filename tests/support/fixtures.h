@@ -53,7 +53,7 @@ tensor tensor_of_whole(pool *owner, const whole *values, tenfold_dtype type, mem
 /* A public handle on the test context, freed with `owner`. */
 tenfold_tensor *handle_of_whole(pool *owner, const whole *values, tenfold_dtype type, memory_order storage);
 
-/* In memory, streamed with every slab kept, and streamed with none. */
+/* In memory, which with TEST_ON_GPU set is a GPU's, streamed with every slab kept, and streamed with none. */
 typedef enum test_storage { TEST_DENSE, TEST_STREAM_KEPT, TEST_STREAM, TEST_STORAGES } test_storage;
 /* A streamed one reads a new file, and has not been surveyed. */
 dataset *dataset_of_whole(pool *owner, const whole *values, tenfold_dtype type, memory_order order, test_storage kind);

@@ -100,6 +100,7 @@ tenfold_status device_connect(pool *owner, int place, device *gpu) {
     TRY(status_of((int)cudaGetDeviceProperties(&properties, place % count)));
     snprintf(gpu->name, sizeof gpu->name, "%s", properties.name);
     memcpy(gpu->identity, properties.uuid.bytes, sizeof gpu->identity);
+    gpu->cached_tile_bytes = min64(DEVICE_TILE_BYTES, properties.l2CacheSize / 2);
     gpu->runtime = &cuda_runtime;
     TRY(status_of((int)cudaMallocHost(&gpu->pinned, PINNED_BYTES)));
     TRY(pool_defer(owner, release_pinned, gpu->pinned));
