@@ -3,14 +3,14 @@ FILES ?= $(shell find src include tests scripts docs .ci -type f -not -path '*/_
 RUFF ?= $(BUILD)/venv/bin/ruff
 RUFF_VERSION := 0.6.9
 
-with_first_line = $(shell grep -l '^\#!.*$(1)' $(filter-out %.c %.h %.md %.png,$(FILES)) /dev/null)
-C_FILES = $(filter %.c %.h,$(FILES))
+with_first_line = $(shell grep -l '^\#!.*$(1)' $(filter-out %.c %.h %.cu %.md %.png,$(FILES)) /dev/null)
+C_FILES = $(filter %.c %.h %.cu,$(FILES))
 SHELL_FILES = $(call with_first_line,bash)
 PYTHON_FILES = $(sort $(filter %.py,$(FILES)) $(call with_first_line,python))
 PYTHON_SOURCES = $(filter-out tests/%,$(PYTHON_FILES))
 
 # One type and one instruction set stand for all in the files that are compiled for each.
-TIDY_FLAGS = $(LANGUAGE) $(MPI_CFLAGS) -Itests -DSCALAR_complex64 -DISA_baseline
+TIDY_FLAGS = $(LANGUAGE) $(MPI_CFLAGS) -Itests -isystem tests/gpu/doubles -DSCALAR_complex64 -DISA_baseline
 # The analyser's usual budget of states for each function would take most of the time that CI has.
 TIDY_FLAGS += -Xclang -analyzer-config -Xclang max-nodes=20000
 

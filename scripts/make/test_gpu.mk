@@ -25,7 +25,8 @@ $(ON_DOUBLES)/%.o: src/gpu/cuda/%.c $(RECORD)
 	$(COMPILE) -I$(DOUBLES) -c $< -o $@
 $(ON_DOUBLES)/%.o: src/gpu/cuda/%.cu $(RECORD)
 	@mkdir -p $(@D)
-	$(CXX) -x c++ -std=c++17 -O2 -g1 -Wall -Wextra -Wconversion -Werror $(SANITIZERS) -Isrc -I$(DOUBLES) -MMD -MP -c $< -o $@
+	$(CXX) -x c++ -std=c++17 -fno-exceptions -O2 -g1 -Wall -Wextra -Wconversion -Werror $(SANITIZERS) \
+	    -Isrc -I$(DOUBLES) -MMD -MP -c $< -o $@
 $(ON_DOUBLES)/libcublas.so.0: $(DOUBLES)/runtime.c $(DOUBLES)/cublas.c $(wildcard $(DOUBLES)/*.h)
 	@mkdir -p $(@D)
 	$(CC) -std=c11 -D_GNU_SOURCE -O2 -g1 -Wall -Wextra $(LIMITED_RANGE) $(SANITIZERS) -fPIC -shared -Wl,-soname,$(@F) \
@@ -39,10 +40,12 @@ $(ON_CUDA)/tenfold $(ON_DOUBLES)/tenfold: $(CLI_OBJECTS)
 $(ON_CUDA)/check $(ON_DOUBLES)/check: $(GPU_TEST_OBJECTS)
 	$(LINK) $^ $(PACKAGE_LIBS) $(shell $(PKG_CONFIG) --libs check) $(BACKEND_LIBS) $(LDLIBS) -o $@
 
-# The suites of tests/data take the GPU's storage in the place of the dense one.
+# The suites of tests/data take the GPU's storage in the place of the dense one. Leaks are looked for there, since
+# at the program's end MPI's own cannot be told from them.
 define run_gpu_tests # folder, pytest's arguments
 for count in 1 3; do TEST_ON_GPU=1 scripts/launch $$count $(1)/check || exit; done
-TENFOLD=$(abspath $(1))/tenfold $(PYTHON) -m pytest -q -p no:cacheprovider --numprocesses 2 tests/gpu $(2)
+ASAN_OPTIONS=detect_leaks=0 TENFOLD=$(abspath $(1))/tenfold \
+    $(PYTHON) -m pytest -q -p no:cacheprovider --numprocesses 2 tests/gpu $(2)
 endef
 
 .PHONY: test-gpu test-real-gpu test-doubles test-without-gpu bench-gpu gpu-bundle

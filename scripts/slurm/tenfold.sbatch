@@ -4,6 +4,7 @@
 #
 #   sbatch --nodes=8 tenfold.sbatch cp X.npy --rank 50 -o model.npz
 #   TENFOLD_LAUNCHER=mpirun sbatch tenfold.sbatch tucker X.npy --error 1e-4 -o model.npz
+#   sbatch --nodes=2 --ntasks-per-node=4 --gpus-per-node=4 tenfold.sbatch cp X.npy --rank 50 --device gpu -o model.npz
 #
 #SBATCH --job-name=tenfold
 #SBATCH --nodes=2

@@ -156,7 +156,7 @@ TEST(gaps_are_scattered_unless_they_come_in_runs) {
 
 TEST(a_large_core_is_expanded_in_slabs) {
     const int64_t shape[] = {4, 19, 18, 17, 18}, ranks[] = {3, 18, 17, 17, 17};
-    for (int trial = 1; trial < 5; trial += 3) {
+    for (int trial = 1; trial < 7; trial += 5) {
         SCOPED_POOL(scratch);
         gappy x = make_gappy(&scratch, trial, 5, shape, 5, 3);
         model m = random_model(&scratch, &x, (model_size){TENFOLD_TUCKER, 1, ranks}, trial);

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "api/handles.h"
+#include "gpu/transfer.h"
 
 static tenfold_context *context;
 static char folder[PATH_MAX];
@@ -124,7 +125,9 @@ static whole collect(pool *owner, const block *own, const int64_t *shape, const 
 }
 
 whole whole_of_tensor(pool *owner, const tensor *x) {
-    return collect(owner, &x->local, x->layout.shape, &x->layout.team->all);
+    block own;
+    EXPECT_OK(block_bring_to(NULL, owner, &x->local, &own));
+    return collect(owner, &own, x->layout.shape, &x->layout.team->all);
 }
 
 whole whole_of_factor(pool *owner, const factor *a) {

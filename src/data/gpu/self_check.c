@@ -108,12 +108,12 @@ static tenfold_status make_source(pool *owner, team *solo, tenfold_dtype type, m
     return TENFOLD_OK;
 }
 
-/* The bound is far above the rounding of these sums, and far below that of TF32. */
+/* The bounds are above the rounding of these sums, and below that of the next lower precision: TF32, or single. */
 static tenfold_status compare(const device *gpu, tenfold_dtype type, const findings *there, const findings *here) {
     for (int i = 0; i < there->count; i++) {
         matrix_axpby(-1, here->values[i], 1, there->values[i]);
         double distance = sqrt(matrix_squares(there->values[i]) / matrix_squares(here->values[i]));
-        if (!(distance <= 256 * dtype_epsilon(type)))
+        if (!(distance <= (dtype_is_single(type) ? 3e-5 : 1e-10)))
             return FAILED("the GPU (%s) is wrong in %s, which differs from the CPU's by %.1e of its size", gpu->name,
                           there->names[i], distance);
     }

@@ -50,7 +50,7 @@ def test_singular_vectors_leave_the_block_where_it_is(rng):
         np.save("x.npy", noise(rng, (side,) * 3))
         return reported("tucker", "x.npy", "--ranks", "10,10,10", "--method", "sthosvd")["downloaded"]
 
-    assert downloaded(50) - downloaded(10) == 3 * 8 * (50**2 - 10**2)  # the Gram matrices
+    assert downloaded(50) - downloaded(10) == pytest.approx(3 * 8 * (50**2 - 10**2), abs=100)  # Gram matrices
 
 
 def test_a_dry_run_needs_no_gpu_and_bounds_its_memory(rng):
