@@ -48,6 +48,14 @@ def test_a_solver_gives_the_cpus_model(rng, dtype, order, gaps, job):
         assert distance(model_tensor("gpu.npz"), model_tensor("cpu.npz")) < tolerance
 
 
+def test_a_large_core_stays_distributed(rng):
+    save(rng, gaps=0.01, shape=(24, 24, 24, 24))
+    job = ["tucker", "x.npy", "--ranks", "23,23,23,23", "--method", "hooi", "--init", "random", "--max-iters", 1]
+    tenfold(*job, "-o", "cpu.npz")
+    tenfold(*job, *GPU, "-o", "gpu.npz", processes=3)
+    assert distance(model_tensor("gpu.npz"), model_tensor("cpu.npz")) < 1e-7
+
+
 def test_a_process_may_have_an_empty_block(rng):
     save(rng, gaps=0.1, shape=(2, 13, 11))
     for job in (["cp", "x.npy", "--rank", 2, "--method", "als"], ["tucker", "x.npy", "--ranks", "2,3,3"]):

@@ -1,13 +1,15 @@
 """What only the doubles can show: the bytes that cross the bus, and GPUs that are absent, small or broken."""
 
 import json
+import runpy
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 from jobs import on_each_process
-from program import tenfold
-from reference import noise
+from program import ROOT, TENFOLD, tenfold
+from reference import cp_tensor, distance, model_tensor, noise
 
 FIT = ["cp", "x.npy", "--rank", 2, "--method", "als", "--max-iters", 2, "--tol", 0, "--device", "gpu"]
 
@@ -81,3 +83,18 @@ def test_the_gpu_of_one_process_ends_them_all(setting, status, cause):
     statuses, messages = on_each_process(3, *FIT, "-o", "model.npz", before=f"[ $rank != 1 ] || export {setting}")
     assert statuses == [status] * 3 and len(messages) == 1 and cause in messages[0], messages
     assert not Path("model.npz").exists()
+
+
+def test_the_benchmark_runs_and_its_peer_makes_the_same_sweep(rng):
+    script = ROOT / "scripts/gpu/benchmark"
+    Path("tenfold").symlink_to(TENFOLD)
+    Path("bandwidth").write_text("#!/bin/sh\necho 1e9\n")
+    Path("bandwidth").chmod(0o755)
+    lines = subprocess.check_output([script, ".", "--side", "20"], text=True).splitlines()
+    assert [line.split(",")[0].split(":")[0] for line in lines] == ["test double", "Tucker", *["CP sweep"] * 3]
+
+    factors = [rng.random((length, 2)) for length in (9, 8, 7)]
+    np.savez("start.npz", weights=np.ones(2), **{f"factor_{n}": factor for n, factor in enumerate(factors)})
+    tenfold(*FIT, "--init", "start.npz", "--max-iters", 1, "-o", "model.npz")
+    runpy.run_path(str(script))["peer_sweep"](np, np.load("x.npy"), factors)
+    assert distance(cp_tensor(factors, np.ones(2)), model_tensor("model.npz")) < 1e-10
