@@ -220,7 +220,7 @@ TENFOLD_API tenfold_status tenfold_file_check_output(tenfold_context *context, c
 /* ---- Decompositions. A tensor that the library owns is rescaled and filled in place, and restored before the call
  * returns; it is copied where rescaling would lose digits. A fit refuses the options of other commands. It takes those
  * that made its context and its tensor, unless "threads", "dtype", "shape" or "grid" contradicts them. With the
- * option "device" set to "gpu", a fit works on a copy of the tensor on each process's GPU, for the length of the call. */
+ * option "device" set to "gpu", a fit works on a copy of the tensor on each process's GPU, during the call. */
 
 /* Fits a model of the size that the option "rank" (CP), "ranks" or "error" (Tucker), or "blocks" gives. `start` is
  * NULL, or a model to start from in place of the option "init". */
