@@ -11,7 +11,9 @@ $(BUILD)/check: $(TEST_OBJECTS) $(LIBRARY_OBJECTS)
 	$(LINK) $^ $(PACKAGE_LIBS) $(shell $(PKG_CONFIG) --libs check) $(LDLIBS) -o $@
 
 SANITIZED := BUILD=$(BUILD)/sanitize SANITIZE=1 CFLAGS='-Og -g1'
-SUPPRESS_LEAKS := LSAN_OPTIONS=suppressions=$(CURDIR)/tests/support/leaks.supp:print_suppressions=0
+# GCC 12's leak checker guesses the bounds of loaded libraries' thread-local blocks, and crashes where it guesses wrong.
+SUPPRESS_LEAKS := ASAN_OPTIONS=intercept_tls_get_addr=0 \
+    LSAN_OPTIONS=suppressions=$(CURDIR)/tests/support/leaks.supp:print_suppressions=0
 
 .PHONY: test test-check test-sanitize test-cli sanitized-check
 # The suites take turns, since MPI jobs that share cores spend them on waiting.

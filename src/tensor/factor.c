@@ -44,6 +44,7 @@ matrix factor_portion(const factor *a) {
 summand factor_cross_part(const factor *a, const factor *b, matrix product) {
     enum { STRIP = 512, SMALL_PRODUCT = 1024 };
     _Alignas(64) double complex numbers[SMALL_PRODUCT];
+    numbers[0] = 0; /* GCC takes matrix_over for a reader of them */
     matrix term = matrix_over(product.type, product.rows, product.columns, numbers);
     matrix left = factor_portion(a);
     matrix right = factor_portion(b);

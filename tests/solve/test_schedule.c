@@ -19,7 +19,7 @@ static double slices_done, polls;
 
 static bool builds_on_best(const route *way, bool is_on_core, int64_t attempt) {
     (void)way, (void)is_on_core;
-    return script[attempt].builds_on_best;
+    return attempt < MOST_ATTEMPTS && script[attempt].builds_on_best; /* an idle process may ask of a later one */
 }
 
 static tenfold_status start(run *small, const route *way, int64_t attempt, const model *m) {
