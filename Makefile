@@ -12,16 +12,18 @@ PYTHON ?= /usr/bin/python3
 for_shell = '$(subst ','\'',$(1))'
 if_set = $(if $(filter undefined,$(origin $(1))),,$(1)=$(call for_shell,$($(1))))
 
-# The four settings that name pkg-config's packages have no default here: what is not set is looked for.
+# The settings that name libraries have no default here: what is not set is looked for.
 FINDER_SETTINGS := $(foreach name,CC CPPFLAGS LDFLAGS LDLIBS PKG_CONFIG,$(name)=$(call for_shell,$($(name)))) \
-    $(foreach name,MPI_PACKAGE LINALG_PACKAGES HDF5_PACKAGE MATIO_PACKAGE,$(call if_set,$(name)))
+    $(foreach name,MPI_PACKAGE LINALG_PACKAGES HDF5_PACKAGE NETCDF_PACKAGE CSV_LIBS,$(call if_set,$(name)))
 ifneq ($(filter-out clean dist uninstall test-ports,$(or $(MAKECMDGOALS),all)),)
 $(if $(shell $(FINDER_SETTINGS) scripts/find-libraries $(BUILD)/libraries.mk && echo found),,$(error a library is amiss))
 include $(BUILD)/libraries.mk
 endif
 include scripts/cuda.mk
-FEATURES := $(if $(WITH_HDF5),-DHAVE_HDF5) $(if $(WITH_MATIO),-DHAVE_MATIO) $(if $(WITH_SCALAPACK),,-DWITHOUT_SCALAPACK)
-LEFT_OUT := $(if $(WITH_HDF5),,src/io/hdf5/%) $(if $(WITH_MATIO),,src/io/matio/%) \
+FEATURES := $(if $(WITH_HDF5),-DHAVE_HDF5) $(if $(WITH_NETCDF),-DHAVE_NETCDF) $(if $(WITH_CSV),-DHAVE_CSV) \
+    $(if $(WITH_SCALAPACK),,-DWITHOUT_SCALAPACK)
+LEFT_OUT := $(if $(WITH_HDF5),,src/io/hdf5/%) $(if $(WITH_CSV),,src/io/table/%) \
+    $(if $(WITH_NETCDF),src/io/netcdf/absent.c,$(filter-out %/absent.c,$(wildcard src/io/netcdf/*.c))) \
     $(if $(CUDA),src/gpu/absent.c,src/gpu/cuda/%)
 
 VERSION := $(shell sed -n 's/^.define TENFOLD_VERSION "\(.*\)"/\1/p' include/tenfold.h)
@@ -70,8 +72,9 @@ endif
 $(RECORD):
 	@mkdir -p $(@D)
 	@printf '%s\n' $(call for_shell,$(RECORDED)) >$@
-	@echo $(call for_shell,Building $(BUILD) with $(strip $(MPI_LIBRARY) $(WITH_LINALG) $(WITH_HDF5) $(WITH_MATIO)))$(if \
-	    $(WITH_SCALAPACK),,'; no ScaLAPACK')$(if $(WITH_HDF5),,'; no HDF5')$(if $(WITH_MATIO),,'; no matio')$(if $(CUDA),'; CUDA')
+	@echo $(call for_shell,Building $(BUILD) with $(strip $(MPI_LIBRARY) $(WITH_LINALG) $(WITH_HDF5) $(WITH_NETCDF)))$(if \
+	    $(WITH_SCALAPACK),,'; no ScaLAPACK')$(if $(WITH_HDF5),,'; no HDF5')$(if $(WITH_NETCDF),,'; no NetCDF')$(if \
+	    $(WITH_CSV),,'; no libcsv')$(if $(CUDA),'; CUDA')
 
 $(BUILD)/%.o: %.c $(RECORD)
 	@mkdir -p $(@D)

@@ -101,6 +101,8 @@ static void print_completion_values(void) {
     for (int i = 0; option_at(i); i++)
         if (option_at(i)->placeholder)
             printf("        [--%s]='%s'\n", option_at(i)->name, completions_of(option_at(i)));
+    for (const command *const *known = commands; *known; known++)
+        if ((*known)->methods) printf("        [%s--method]='%s'\n", (*known)->name, (*known)->methods);
     puts("    )");
 }
 

@@ -1,10 +1,10 @@
-# `make fuzz` runs libFuzzer on each parser under the sanitizers; `make fuzz-text` on one. It needs Clang and matio.
+# `make fuzz` runs libFuzzer on each parser under the sanitizers; `make fuzz-text` on one. It needs Clang and all the libraries.
 # What it has learned stays in $(FUZZ), and an input that fails is saved there too.
 FUZZ_SECONDS ?= 180
 FUZZ_CC ?= clang
 
 FUZZ := $(BUILD)/fuzz
-FUZZ_TARGETS := fuzz-npy fuzz-npz fuzz-text fuzz-mat
+FUZZ_TARGETS := fuzz-npy fuzz-npz fuzz-text fuzz-mat fuzz-table fuzz-netcdf
 FUZZ_FLAGS := -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 FUZZ_SOURCES := $(filter src/io/% src/base/text.c,$(PLAIN_SOURCES))
 FUZZ_OBJECTS := $(patsubst %.c,$(FUZZ)/%.o,$(FUZZ_SOURCES) tests/fuzz/parsers.c)

@@ -2,7 +2,7 @@
 SIMULATOR := tests/bench/simulated
 SIMULATED_BUILD := $(BUILD)/$(if $(filter --timed,$(SIMULATE_ARGS)),simulated-timed,simulated)
 SIMULATED := BUILD=$(SIMULATED_BUILD) CC=smpicc MPI_PACKAGE= LINALG_PACKAGES='lapacke openblas' HDF5_PACKAGE= \
-    MATIO_PACKAGE= CPPFLAGS=-DSMPI_NO_OVERRIDE_MALLOC COUNTED=$(if $(filter --timed,$(SIMULATE_ARGS)),,yes)
+    CPPFLAGS=-DSMPI_NO_OVERRIDE_MALLOC COUNTED=$(if $(filter --timed,$(SIMULATE_ARGS)),,yes)
 
 # The contractions are charged as wholes, so their inner loops need no counter.
 ifdef COUNTED

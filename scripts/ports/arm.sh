@@ -5,7 +5,7 @@ lib=$prefix/usr/lib/aarch64-linux-gnu
 
 install_libraries() {
     from_debian_for arm64 libopenmpi-dev libscalapack-openmpi-dev libopenblas-pthread-dev liblapacke-dev librandom123-dev \
-        libzip-dev libjansson-dev libpopt-dev libhdf5-dev libmatio-dev check
+        libzip-dev libjansson-dev libpopt-dev libhdf5-dev zlib1g-dev libcsv-dev check
     # What Debian's alternatives would choose.
     ln -s "$lib"/openblas-pthread/*.so* "$lib"
     ln -s "$lib/openblas-pthread/pkgconfig/openblas.pc" "$lib/pkgconfig"

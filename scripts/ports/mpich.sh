@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# MPICH 5, Clang, MKL and HDF5 2, without ScaLAPACK or matio, and with Debian 11's Jansson 2.13, libzip 1.7 and popt 1.18.
+# MPICH 5, Clang, MKL and HDF5 2, without ScaLAPACK or NetCDF, and with Debian 11's Jansson 2.13, libzip 1.7 and popt 1.18.
 # shellcheck disable=SC2034,SC2154 # the variables are those of `run`
 
 install_libraries() {
@@ -16,6 +16,5 @@ enter() {
     export PATH=$prefix/conda/bin:$PATH PKG_CONFIG_PATH=$lib/pkgconfig:$prefix/conda/lib/pkgconfig
     export MPICH_CC=clang UCX_TLS=self,sm FI_PROVIDER=shm
     # An rpath of the old kind also serves the libraries' own needs.
-    settings=(CC=mpicc LINALG_PACKAGES=mkl-sdl 'LDFLAGS=-Wl,--disable-new-dtags')
-    cli_tests+=(-k 'not test_matlab_files and not .mat')
+    settings=(CC=mpicc NETCDF_PACKAGE= LINALG_PACKAGES=mkl-sdl 'LDFLAGS=-Wl,--disable-new-dtags')
 }

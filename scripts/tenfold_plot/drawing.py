@@ -2,7 +2,7 @@
 
 import argparse
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -110,6 +110,7 @@ def by_mode(option: str, settings: Sequence[tuple[int, Any]] | None, order: int)
     return dict(settings or [])
 
 
-def mode_names(args: argparse.Namespace, order: int) -> list[str]:
-    names = by_mode("--mode-name", args.mode_name, order)
+def mode_names(args: argparse.Namespace, order: int, remembered: Sequence[Mapping[str, Any]]) -> list[str]:
+    names = {mode: str(known["name"]) for mode, known in enumerate(remembered) if "name" in known}
+    names |= by_mode("--mode-name", args.mode_name, order)
     return [names.get(mode, f"Mode {mode}") for mode in range(order)]

@@ -2,7 +2,7 @@
 
 import argparse
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,7 @@ from tenfold_plot.drawing import (
     mode_names,
     new_panels,
 )
-from tenfold_plot.reading import Array, Model, Refusal, numbered, open_model, read_ticks
+from tenfold_plot.reading import Array, Model, Refusal, numbered, open_model, read_ticks, remembered_modes
 
 
 def series_of(model: Model, factors: Sequence[Array]) -> tuple[list[str], list[list[Array]]]:
@@ -43,8 +43,11 @@ def series_of(model: Model, factors: Sequence[Array]) -> tuple[list[str], list[l
     return names, [np.split(factor, ends[:-1, mode], axis=1) for mode, factor in enumerate(factors)]
 
 
-def mode_axes(args: argparse.Namespace, lengths: Sequence[int]) -> list[Array]:
+def mode_axes(args: argparse.Namespace, lengths: Sequence[int], remembered: Sequence[Mapping[str, Any]]) -> list[Array]:
     axes: list[Array] = [np.arange(length) for length in lengths]
+    for mode, known in enumerate(remembered[: len(lengths)]):
+        if len(known.get("labels", ())) == lengths[mode]:
+            axes[mode] = np.array(known["labels"])
     ranges = by_mode("--range", args.range, len(lengths))
     for mode, (first, last) in ranges.items():
         axes[mode] = np.linspace(first, last, lengths[mode])
@@ -79,6 +82,7 @@ def plot_factors(args: argparse.Namespace) -> Figure:
     with open_model(args.file) as model:
         factors = numbered(model, "factor")
         names, groups = series_of(model, factors)
+        remembered = remembered_modes(model)
     chosen = args.components or range(min(len(names), len(COLOURS)))
     if max(chosen) >= len(names):
         raise Refusal(f"--components: there is no {max(chosen)}; the model has 0 to {len(names) - 1}")
@@ -86,11 +90,11 @@ def plot_factors(args: argparse.Namespace) -> Figure:
     order = len(factors)
     is_complex = any(np.iscomplexobj(factor) for factor in factors)
     parts: dict[str, Any] = {"Real part": np.real, "Imaginary part": np.imag} if is_complex else {"Loading": np.real}
-    axes = mode_axes(args, [len(factor) for factor in factors])
+    axes = mode_axes(args, [len(factor) for factor in factors], remembered)
     letters = max((len(name) for axis in axes if axis.dtype.kind == "U" for name in axis), default=0)
     columns = 2 if is_complex or order in (2, 4) else 3
     figure, panels = new_panels(args, order * len(parts), columns, 2 + LETTER_INCHES * letters)
-    for mode, mode_name in enumerate(mode_names(args, order)):
+    for mode, mode_name in enumerate(mode_names(args, order, remembered)):
         for place, (part_name, part) in enumerate(parts.items(), mode * len(parts)):
             draw_factor(panels[place], axes[mode], [part(groups[mode][r]) for r in chosen])
             panels[place].set(xlabel=literal(mode_name), ylabel=part_name)

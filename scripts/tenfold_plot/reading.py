@@ -89,6 +89,11 @@ def numbered(model: Model, stem: str) -> list[Array]:
     return [model[name] for name in takewhile(names.__contains__, (f"{stem}_{n}" for n in count()))]
 
 
+def remembered_modes(model: Model) -> list[Mapping[str, Any]]:
+    """Each mode's "name" and "labels", if the model was fitted to a table."""
+    return [dict(mode) for mode in meta_of(model).get("modes", [])]
+
+
 def read_summary(path: Path) -> Any:
     """What a run printed with --json, or what its model remembers."""
     with about(path), path.open("rb") as file:

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from tenfold_plot.drawing import add_legend, choose_y_scale, count_along_x, draw_series, mode_names, new_panels
-from tenfold_plot.reading import Array, Model, numbered, open_model
+from tenfold_plot.reading import Array, Model, numbered, open_model, remembered_modes
 
 
 def spectra_of(model: Model) -> list[Array]:
@@ -32,11 +32,12 @@ def spectra_of(model: Model) -> list[Array]:
 def plot_spectra(args: argparse.Namespace) -> Figure:
     with open_model(args.file) as model:
         spectra = spectra_of(model)
+        remembered = remembered_modes(model)
     figure, (panel,) = new_panels(args, 1, 1)
     for mode, values in enumerate(spectra):
         draw_series(panel, np.arange(1, len(values) + 1), values, mode)
     choose_y_scale(panel)
     count_along_x(panel)
     panel.set(xlabel="Singular value number", ylabel="Relative singular value")
-    add_legend(figure, panel.lines, mode_names(args, len(spectra)))
+    add_legend(figure, panel.lines, mode_names(args, len(spectra), remembered))
     return figure

@@ -45,7 +45,7 @@ static tenfold_status fit_tensor(call *c, tenfold_tensor *handle, bool chooses_r
     json_t *summary = NULL;
     TRY(decompose(&c->model->memory, &handle->source, &job, &c->model->model, &summary));
     TRY(json_own(&c->report->memory, json_deep_copy(summary), &c->report->summary));
-    return summary_as_meta(&c->model->memory, options, summary, &c->model->meta);
+    return summary_as_meta(&c->model->memory, &handle->source, options, summary, &c->model->meta);
 }
 
 tenfold_status tenfold_decompose(tenfold_tensor *tensor, tenfold_kind kind, const tenfold_options *options,
@@ -72,7 +72,7 @@ static tenfold_status generate(call *c, tenfold_kind kind, const tenfold_options
                      &c->model->model));
     json_t *summary = NULL;
     TRY(json_own(&c->model->memory, json_pack("{ss}", "command", "generate"), &summary));
-    return summary_as_meta(&c->model->memory, options, summary, &c->model->meta);
+    return summary_as_meta(&c->model->memory, &c->tensor->source, options, summary, &c->model->meta);
 }
 
 tenfold_status tenfold_generate(tenfold_context *context, tenfold_kind kind, const tenfold_options *options,

@@ -74,3 +74,10 @@ tenfold_status json_warn(json_t *summary, const char *format, ...) {
     if (!json_object_get(summary, "warnings")) TRY(json_put(summary, "warnings", json_array()));
     return json_push(json_object_get(summary, "warnings"), json_of_text(sentence));
 }
+
+tenfold_status json_copy_warnings(json_t *summary, const json_t *from) {
+    const json_t *warnings = json_object_get(from, "warnings");
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        TRY(json_warn(summary, "%s", json_string_value(json_array_get(warnings, i))));
+    return TENFOLD_OK;
+}

@@ -19,5 +19,7 @@ json_t *json_of_sizes(int64_t count, const int64_t *values);
 /* JSON must be UTF-8 and a file's name need not be: in such a text, '?' replaces the bytes beyond ASCII. */
 json_t *json_of_text(const char *text);
 
+/* Adds all the "warnings" of `from`, which may be NULL. */
+MUST_CHECK tenfold_status json_copy_warnings(json_t *summary, const json_t *from);
 /* Adds a sentence to the summary's "warnings", which the program shows on standard error. */
 MUST_CHECK tenfold_status json_warn(json_t *summary, const char *format, ...) PRINTF_LIKE(2);

@@ -24,13 +24,17 @@ const tenfold_option_info *option_at(int index) {
     return index < OWN_OPTION_COUNT ? &own_options[index] : tenfold_option_at(index - OWN_OPTION_COUNT);
 }
 
-bool command_takes(const command *chosen, const tenfold_option_info *option) {
-    for (const char *word = option->commands; *word; word += strspn(word, " ")) {
+static bool has_word(const char *words, const char *wanted) {
+    for (const char *word = words; *word; word += strspn(word, " ")) {
         size_t length = strcspn(word, " ");
-        if (length == strlen(chosen->name) && strncmp(word, chosen->name, length) == 0) return true;
+        if (length == strlen(wanted) && strncmp(word, wanted, length) == 0) return true;
         word += length;
     }
     return false;
+}
+
+bool command_takes(const command *chosen, const tenfold_option_info *option) {
+    return has_word(option->commands, chosen->name);
 }
 
 const command *command_named(const char *name) {
@@ -44,9 +48,12 @@ static int set_option(invocation *call, int index, char *value) {
     char **texts[] = {[OUTPUT] = &call->output, [TRUTH] = &call->truth, [FILL] = &call->fill};
     bool *flags[] = {[DRY_RUN] = &call->dry_run, [JSON] = &call->json, [QUIET] = &call->quiet, [HELP] = &call->help};
     const tenfold_option_info *option = option_at(index);
+    const char *methods = value && strcmp(option->name, "method") == 0 ? call->command->methods : NULL;
     int status = 0;
     if (!command_takes(call->command, option)) {
         status = refuse(call, "--%s is not an option of %s", option->name, call->command->name);
+    } else if (methods && !has_word(methods, value)) {
+        status = refuse(call, "%s has no --method %s; it takes: %s", call->command->name, value, methods);
     } else if (index <= FILL) {
         char *earlier = *texts[index];
         *texts[index] = value;

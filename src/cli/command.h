@@ -30,6 +30,7 @@ typedef struct command {
     const char *usage; /* what follows the name */
     const char *job;
     const char *examples;
+    const char *methods; /* parted by spaces, if it has only some of the library's */
     int operand_count;
     bool needs_output;
     bool stops_on_signals;

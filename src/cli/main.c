@@ -107,6 +107,8 @@ int main(int argc, char **argv) {
     if (call.command && call.command->stops_on_signals) progress_catch_signals();
     signal(SIGXFSZ, SIG_IGN);                    /* a limit on file sizes then fails the write, as a full disk does */
     setenv("HDF5_USE_FILE_LOCKING", "FALSE", 0); /* only this reaches a virtual dataset's sources in HDF5 1.10 */
+    unsetenv("POSIXLY_CORRECT");                 /* under either, popt would take no option that follows a file */
+    unsetenv("POSIX_ME_HARDER");
     call.is_root = start_mpi(&argc, &argv);
     int status = call.command ? run_command(&call, argc, argv) : run_without_command(&call, argv + 1);
     status = confirm_printing(&call, status);

@@ -84,6 +84,7 @@ tenfold_status source_of_file(team *crew, const char *path, const tenfold_option
     crew->memory_limit = result->memory_limit = option_bytes(options, "memory");
     TRY(pool_format(result->memory, (char **)&result->name, "%s", path));
     TRY(tensor_file_open(&scratch, crew, path, options, &file));
+    TRY(json_own(result->memory, json_incref(file->remarks), &result->remarks));
     if (streams && !(is_read_once && file->pieces.open)) TRY(source_check_streaming(&file->pieces, options));
     TRY(layout_choose_for(crew, options, tensor_file_grid_problem(file), &on));
     result->x = tensor_outline(&on, file->type, file->storage);
@@ -183,6 +184,7 @@ tenfold_status summarise_storage(json_t *summary, const source *from, const devi
     TRY(team_total(on->team, 1, &decoded));
     TRY(json_put(summary, "storage", json_string(source_storage_name(from))));
     TRY(json_put(summary, "device", json_string(gpu ? "gpu" : "cpu")));
+    TRY(json_copy_warnings(summary, from->remarks));
     if (gpu) TRY(json_put(summary, "device_name", json_of_text(gpu->name)));
     return json_put(summary, "passes", json_of_real(decoded / (double)size_product(on->order, on->shape)));
 }

@@ -18,6 +18,7 @@ typedef struct source {
     bool is_off_grid;  /* the lent blocks are not those of `x`, which has no entries, so each call moves them there */
     bool exposed;      /* the caller may write to it, so it is surveyed anew in each call */
     survey facts;
+    json_t *remarks; /* those of its tensor_file, or NULL */
 
     double memory_limit; /* the option "memory" that it was made with, or 0 */
     double read_seconds; /* of waiting for its file */
@@ -53,5 +54,5 @@ MUST_CHECK tenfold_status source_write(source *from, const char *path);
 bool source_least_slab(const source *from, box *size);
 const char *source_storage_name(const source *from);
 bool source_is_streamed(const source *from);
-/* Adds "storage", "device" and "passes", and the name of the device if there is one. */
+/* Adds "storage", "device" and "passes", the name of the device if there is one, and the reader's warnings. */
 MUST_CHECK tenfold_status summarise_storage(json_t *summary, const source *from, const struct device *gpu);

@@ -9,13 +9,26 @@
 #include "io/format.h"
 #include "io/replace.h"
 
+/* A user block may come first, whose length is a power of two. */
+static tenfold_status find_hdf5_signature(int descriptor, file_head *head) {
+    static const char signature[] = "\x89HDF\r\n\x1a\n";
+    char found[sizeof signature - 1];
+    for (int64_t offset = 0; !head->is_hdf5 && offset + COUNT_OF(found) <= head->file_bytes;
+         offset = max64(512, 2 * offset)) {
+        TRY(file_read(descriptor, offset, sizeof found, found));
+        head->is_hdf5 = memcmp(found, signature, sizeof found) == 0;
+    }
+    return TENFOLD_OK;
+}
+
 static tenfold_status read_head(const char *path, file_head *head) {
     SCOPED_POOL(scratch);
     int descriptor = -1;
     TRY(file_open_to_read(&scratch, path, &descriptor, &head->file_bytes));
     if (head->file_bytes == 0) return INVALID("the file is empty");
     head->length = min64(head->file_bytes, sizeof head->bytes);
-    return file_read(descriptor, 0, head->length, head->bytes);
+    TRY(file_read(descriptor, 0, head->length, head->bytes));
+    return find_hdf5_signature(descriptor, head);
 }
 
 static tenfold_status open_by_content(pool *owner, const tenfold_options *options, archive *file) {
@@ -63,22 +76,39 @@ void array_set_flaw(array_header *array, const char *format, ...) {
     va_end(arguments);
 }
 
+void array_set_note(array_header *array, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(array->note, sizeof array->note, format, arguments);
+    va_end(arguments);
+}
+
 bool array_set_order(array_header *array, int order) {
     array->order = (int)min64(order, MAX_ORDER);
     if (order > MAX_ORDER) array_set_flaw(array, "has %d modes, above the limit of %d", order, MAX_ORDER);
     return order <= MAX_ORDER;
 }
 
+static int64_t bytes_of_text(const char *text) {
+    return text ? (int64_t)strlen(text) + 1 : 0;
+}
+
+static tenfold_status share_text(pool *owner, team *crew, int64_t bytes, const char **text) {
+    if (bytes == 0) return TENFOLD_OK;
+    if (!team_is_root(crew)) TRY(POOL_NEW(owner, bytes, text));
+    return team_share(crew, bytes, (char *)*text);
+}
+
 tenfold_status archive_share_headers(pool *owner, archive *file) {
-    int64_t sizes[2] = {file->count, file->meta ? (int64_t)strlen(file->meta) + 1 : 0};
+    int64_t sizes[3] = {file->count, bytes_of_text(file->meta), bytes_of_text(file->modes)};
     TRY(team_share(file->team, sizeof sizes, sizes));
     if (!team_is_root(file->team)) {
         file->count = (int)sizes[0];
         TRY(POOL_NEW(owner, file->count, &file->arrays));
-        if (sizes[1]) TRY(POOL_NEW(owner, sizes[1], &file->meta));
     }
     TRY(team_share(file->team, sizes[0] * (int64_t)sizeof *file->arrays, file->arrays));
-    return team_share(file->team, sizes[1], (char *)file->meta);
+    TRY(share_text(owner, file->team, sizes[1], &file->meta));
+    return share_text(owner, file->team, sizes[2], &file->modes);
 }
 
 const array_header *archive_find(const archive *file, const char *name) {

@@ -4,12 +4,14 @@
 #include "base/options.h"
 #include "tensor/slab.h"
 
-enum { NAME_CAPACITY = 256, FLAW_CAPACITY = 160 };
+enum { NAME_CAPACITY = 256, FLAW_CAPACITY = 192, NOTE_CAPACITY = 384 };
 
 /* Plain data, so that one process can parse a file and share what it found. */
 typedef struct array_header {
     char name[NAME_CAPACITY];
     char flaw[FLAW_CAPACITY]; /* why it cannot be read, as in "holds text, not numbers"; empty if it can */
+    char note[NOTE_CAPACITY]; /* a sentence for whoever reads it, if the reading is doubtful */
+    bool may_hide_tensor;     /* it is a container that cannot be opened, such as a cell array */
     int order;                /* a scalar has one mode of length 1 */
     int64_t shape[MAX_ORDER];
     tenfold_dtype type; /* the one that its values are computed in by default */
@@ -25,8 +27,9 @@ struct archive {
     const struct file_head *head;
     int count;
     array_header *arrays;
-    const char *meta; /* a model's JSON text, or NULL */
-    bool has_indices; /* it lists entries by their coordinates */
+    const char *meta;  /* a model's JSON text, or NULL */
+    const char *modes; /* a JSON array of each mode's "name" and "labels", or NULL */
+    bool has_indices;  /* it lists entries by their coordinates */
     tenfold_status (*read)(const archive *file, int index, const block *wanted);
     /* Completes a reader whose file and array are set, if it can; NULL if it never can. Collective. */
     tenfold_status (*find_pieces)(pool *owner, struct piece_reader *pieces);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "io/format.h"
 
 /* The header is 116 bytes of text, 8 that locate the data of objects, the version, and a mark of the byte order. */
@@ -21,6 +22,26 @@ bool mat_is_swapped(const char *header) {
 int mat_version(const char *header) {
     bool swapped = mat_is_swapped(header);
     return number_at(header, MARK_AT, swapped) == MARK ? number_at(header, VERSION_AT, swapped) : 0;
+}
+
+/* The header is a type, whose decimal digits are the machine, 0, the precision and the kind; the rows; the columns;
+ * whether it is complex; and the length of the name that follows, with its closing zero. */
+bool mat_is_version_4(const char *bytes, int64_t length) {
+    enum { TYPE, IS_COMPLEX = 3, NAME_BYTES, WORD_COUNT, LONGEST_NAME = 64 };
+    uint32_t words[WORD_COUNT];
+    if (length < (int64_t)sizeof words + 2) return false;
+    memcpy(words, bytes, sizeof words);
+    bool swapped = words[NAME_BYTES] > LONGEST_NAME;
+    for (int i = 0; swapped && i < WORD_COUNT; i++) words[i] = __builtin_bswap32(words[i]);
+    uint32_t type = words[TYPE];
+    return type < 5000 && type % 1000 < 60 && type % 10 <= 2 && words[IS_COMPLEX] <= 1 && words[NAME_BYTES] >= 2 &&
+           words[NAME_BYTES] <= LONGEST_NAME &&
+           strnlen(bytes + sizeof words, (size_t)length - sizeof words) == words[NAME_BYTES] - 1;
+}
+
+/* Tensor Toolbox's, and the DataSet object of chemometrics. */
+bool mat_class_wraps_array(const char *class) {
+    return text_has_word("tensor dataset", class);
 }
 
 void mat_format_header(int version, char header[MAT_HEADER_BYTES]) {
@@ -50,9 +71,11 @@ block mat_part_of(const block *a, int part) {
 }
 
 void mat_flag_object(array_header *array) {
-    array_set_flaw(array, "is a MATLAB object; for a Tensor Toolbox tensor, save double(%.63s) instead", array->name);
+    array_set_flaw(array, "is a MATLAB object; save double(%.63s), or its data, instead", array->name);
+    array->may_hide_tensor = true;
 }
 
 void mat_flag_sparse(array_header *array) {
     array_set_flaw(array, "is sparse; save full(%.63s) instead", array->name);
+    array->may_hide_tensor = true;
 }

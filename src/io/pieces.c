@@ -54,6 +54,29 @@ tenfold_status read_in_runs(const array_header *array, tile_reader *read, void *
     return TENFOLD_OK;
 }
 
+tenfold_status read_in_chunks(const array_header *array, const chunking *chunks, tenfold_dtype type,
+                              tenfold_status (*read)(void *source, const block *tile), void *source,
+                              const block *wanted, reading_meter *progress) {
+    enum { MOST_CHUNKS = 1024 }; /* in one read, since HDF5 spends some kilobytes on each */
+    SCOPED_POOL(scratch);
+    int64_t chunk_size = size_product(array->order, chunks->size);
+    int64_t most = max64(1, PIECE_BYTES / dtype_bytes(type) / chunk_size);
+    if (chunks->is_chunked) most = min64(most, MOST_CHUNKS);
+    box touched = chunks_under(&wanted->box, chunks->size);
+    tiling tiles = tiling_of(&touched, array->storage, most);
+    void *buffer = NULL;
+    TRY(pool_zeroed(&scratch, min64(most * chunk_size, box_size(&wanted->box)), dtype_bytes(type), &buffer));
+    for (int64_t i = 0; i < tiles.count; i++) {
+        box covered = entries_of_chunks(tiling_tile(&tiles, i), chunks->size);
+        box place = box_intersect(&covered, &wanted->box);
+        block tile = block_over(type, array->storage, &place, buffer);
+        TRY(read(source, &tile));
+        block_copy(wanted, &tile);
+        reading_advance(progress, i + 1, tiles.count);
+    }
+    return TENFOLD_OK;
+}
+
 tenfold_status pieces_find(pool *owner, const archive *file, const array_header *array, piece_reader *result) {
     *result = (piece_reader){.file = file, .array = array};
     for (int n = 0; n < array->order; n++) result->chunk[n] = 1;

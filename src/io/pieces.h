@@ -42,3 +42,14 @@ int64_t run_length(const array_header *array, const box *place);
 /* The chunks that a box touches, as a box of the grid of chunks, and the entries of such a box. */
 box chunks_under(const box *place, const int64_t *chunk);
 box entries_of_chunks(box chunks, const int64_t *chunk);
+
+/* What a library must decode whole. Plain data. */
+typedef struct chunking {
+    int64_t size[MAX_ORDER]; /* by mode; all 1 if there are no chunks */
+    bool is_chunked;
+} chunking;
+
+/* Fills a block from dense tiles of `type`, which are made of whole chunks, so that none is inflated twice. */
+MUST_CHECK tenfold_status read_in_chunks(const array_header *array, const chunking *chunks, tenfold_dtype type,
+                                         tenfold_status (*read)(void *source, const block *tile), void *source,
+                                         const block *wanted, reading_meter *progress);

@@ -3,7 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "base/text.h"
+#include "io/mat.h"
 #include "io/model_file.h"
 
 /* Sets the message of a refusal, with a list of the arrays. */
@@ -28,7 +30,9 @@ static tenfold_status find_array(const archive *file, const char *name, const ar
     if (file->count == 0) return INVALID("holds no arrays");
     if (name) {
         if (file->count == 1 && !*file->arrays->name) return INVALID("has no named arrays for --dataset");
-        *result = archive_find(file, name);
+        char wrapped[NAME_CAPACITY + sizeof MAT_WRAPPED_FIELD + 1];
+        snprintf(wrapped, sizeof wrapped, "%s/" MAT_WRAPPED_FIELD, name);
+        *result = archive_find(file, name) ? archive_find(file, name) : archive_find(file, wrapped);
         if (!*result) describe_choice(file, "has no array of that name");
         return *result ? TENFOLD_OK : TENFOLD_INVALID;
     }
@@ -75,6 +79,28 @@ tenfold_status tensor_file_choose(const archive *file, const tenfold_options *op
     return status_about(file->path, choose_array(file, options, array, type));
 }
 
+/* Another array that could be the tensor: one that cannot be looked into, or its unfolding beside a mask. */
+static const array_header *find_rival(const archive *file, const array_header *taken) {
+    for (const array_header *array = file->arrays; array < file->arrays + file->count; array++) {
+        bool is_as_large = size_product(array->order, array->shape) >= size_product(taken->order, taken->shape);
+        if (array != taken && (array->may_hide_tensor || (is_as_large && !*array->flaw))) return array;
+    }
+    return NULL;
+}
+
+static tenfold_status gather_remarks(pool *owner, const tenfold_options *options, tensor_file *file) {
+    const archive *from = &file->archive;
+    const array_header *taken = file->array;
+    const array_header *rival = option_given(options, "dataset") ? NULL : find_rival(from, taken);
+    TRY(json_own(owner, json_object(), &file->remarks));
+    if (from->modes) TRY(json_put(file->remarks, "modes", json_loads(from->modes, 0, NULL)));
+    if (*taken->note) TRY(json_warn(file->remarks, "%s: %s", from->path, taken->note));
+    if (!rival) return TENFOLD_OK;
+    return json_warn(file->remarks, "%s: the tensor is taken to be %s (%s), and not %s (%s); --dataset chooses",
+                     from->path, taken->name, shape_text(taken->order, taken->shape).text, rival->name,
+                     *rival->flaw ? rival->flaw : shape_text(rival->order, rival->shape).text);
+}
+
 tenfold_status tensor_file_open(pool *owner, team *crew, const char *path, const tenfold_options *options,
                                 tensor_file **result) {
     char *own_path = NULL;
@@ -83,6 +109,7 @@ tenfold_status tensor_file_open(pool *owner, team *crew, const char *path, const
     TRY(pool_format(owner, &own_path, "%s", path));
     TRY(archive_open(owner, crew, own_path, options, &file->archive));
     TRY(tensor_file_choose(&file->archive, options, &file->array, &file->type));
+    TRY(gather_remarks(owner, options, file));
     file->storage = file->array->storage;
     if (option_given(options, "order")) file->storage = option_is(options, "order", "F") ? FORTRAN_ORDER : C_ORDER;
     return pieces_find(owner, &file->archive, file->array, &file->pieces);

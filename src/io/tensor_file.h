@@ -14,6 +14,7 @@ typedef struct tensor_file {
     piece_reader pieces;
     tenfold_dtype type;
     memory_order storage;
+    json_t *remarks; /* an object, with any "warnings" about the reading, and "modes" if the file names them */
 } tensor_file;
 
 static inline grid_problem tensor_file_grid_problem(const tensor_file *file) {

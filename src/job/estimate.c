@@ -207,6 +207,7 @@ static tenfold_status estimate(team *crew, const char *path, const request *aske
     if (s.job.memory_limit > 0)
         needs.most_bytes = fmax(needs.least_bytes, fmin(needs.most_bytes, s.job.memory_limit - at_start));
     TRY(summarise_forecast(summary, &s, &needs, at_start));
+    if (s.file) TRY(json_copy_warnings(summary, s.file->remarks));
     TRY(note_assumptions(summary, &s));
     return is_for_team ? find_shortage(crew, &s, room, summary) : TENFOLD_OK;
 }

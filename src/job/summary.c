@@ -1,5 +1,7 @@
 #include "job/summary.h"
 
+#include <string.h>
+
 #include "base/json.h"
 #include "model/describe.h"
 #include "solve/driver/fit.h"
@@ -27,11 +29,16 @@ tenfold_status summarise_run(pool *owner, const run *r, const model *m, const ch
     TRY(summarise_storage(*summary, r->data->source, r->data->device));
     TRY(summarise_size(*summary, m));
     TRY(summarise_fit(*summary, r, interruption));
-    json_object_foreach(r->summary, key, value) TRY(json_put(*summary, key, json_incref(value)));
-    return TENFOLD_OK;
+    json_object_foreach(r->summary, key, value) {
+        if (strcmp(key, "warnings") != 0) TRY(json_put(*summary, key, json_incref(value)));
+    }
+    return json_copy_warnings(*summary, r->summary);
 }
 
-tenfold_status summary_as_meta(pool *owner, const tenfold_options *options, json_t *summary, json_t **meta) {
+tenfold_status summary_as_meta(pool *owner, const source *from, const tenfold_options *options, json_t *summary,
+                               json_t **meta) {
     TRY(json_own(owner, json_pack("{sssO}", "version", TENFOLD_VERSION, "summary", summary), meta));
+    json_t *modes = json_object_get(from->remarks, "modes");
+    if (modes) TRY(json_put(*meta, "modes", json_incref(modes)));
     return json_put(*meta, "options", options_to_json(options));
 }

@@ -40,7 +40,7 @@ static tenfold_status save(watch *w, bool is_final) {
     if (leader && isnan(leader->error)) TRY(fit_confirm(leader));
     TRY(run_final_model(&scratch, w->run, &shown));
     TRY(summarise_run(&scratch, w->run, &shown, w->stop, &summary));
-    TRY(summary_as_meta(&scratch, w->run->plan->options, summary, &meta));
+    TRY(summary_as_meta(&scratch, w->run->data->source, w->run->plan->options, summary, &meta));
     TRY(checkpoint_save(w->checkpoint, &shown, meta, is_final));
     w->last_look = w->last_save = clock_seconds();
     w->longest_save = fmax(w->longest_save, w->last_save - began);

@@ -197,6 +197,10 @@ void block_copy(const block *to, const block *from) {
     combine_blocks(to, from, copy_elements);
 }
 
+void block_fill(const block *to, double value) {
+    block_copy(to, &(block){.type = TENFOLD_FLOAT64, .box = to->box, .data = &value}); /* strides of 0 */
+}
+
 void block_add(const block *to, const block *from) {
     combine_blocks(to, from, add_elements);
 }

@@ -73,6 +73,7 @@ block block_slice(const block *a, const range *ranges);
 
 /* Copies and converts the elements that both blocks cover. */
 void block_copy(const block *to, const block *from);
+void block_fill(const block *to, double value);
 /* to += from over those elements. The two have the same type. */
 void block_add(const block *to, const block *from);
 

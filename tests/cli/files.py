@@ -11,6 +11,11 @@ def read(path, *options, processes=1):
     return np.load("read.npy")
 
 
+def notes(path, *options):
+    """What the program remarks on reading a file."""
+    return " ".join(tenfold("info", path, *options).get("warnings", []))
+
+
 def assert_same(found, expected, dtype=None):
     np.testing.assert_array_equal(found, expected.astype(dtype or expected.dtype), strict=True)
 

@@ -223,3 +223,11 @@ def test_a_fault_that_one_process_sees_ends_them_all(rng):
     write_cp("known.npz", [np.arange(4.5, -1, -1)[:, None], np.ones((4, 1)), np.ones((2, 1))])
     words = ("--init", "known.npz", "--fix", 0, "--constraint", "nonneg", "--grid", "3x1x1")
     assert "which is not nonneg" in complaint("cp", "x.npy", "--rank", 1, *words, processes=3)
+
+
+def test_a_resumed_run_takes_its_constraints_in_any_order(rng):
+    np.save("x.npy", rng.random((4, 5, 6)))
+    job = ("cp", "x.npy", "--rank", 2, "--checkpoint", "state.npz", "--max-iters", 3, "--constraint")
+    first = tenfold(*job, "0:nonneg,1:smooth")
+    assert tenfold(*job, "1:smooth", "--constraint", "0:nonneg")["resumed_from"] == first["iterations"]
+    assert "another problem" in complaint(*job, "0:nonneg")

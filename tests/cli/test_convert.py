@@ -65,7 +65,7 @@ def test_models_there_and_back(rng, output, kind, dtype):
 def test_outputs_that_do_not_suit(rng):
     np.save("x.npy", counting(2, 3, 4))
     np.savez("m.npz", **model_arrays(rng, "cp"))
-    assert "a tensor's are: .npy .npz .h5 .hdf5 .mat .raw .bin" in complaint("convert", "x.npy", "-o", "y")
+    assert "a tensor's are: .npy .npz .h5 .hdf5 .nc .mat .raw .bin" in complaint("convert", "x.npy", "-o", "y")
     assert "a model's are: .npz .h5 .hdf5 .mat" in complaint("convert", "m.npz", "-o", "y.raw")
     assert "--dtype is for tensors" in complaint("convert", "m.npz", "--dtype", "float32", "-o", "y.mat")
     assert "--order is for tensors" in complaint("info", "m.npz", "--order", "F")
@@ -99,10 +99,10 @@ def test_an_output_through_a_link_keeps_the_link_and_the_permissions():
     assert_same(load("real.npz")["X"], counting(2, 3, 4))
 
 
-def test_a_build_without_hdf5_and_matio(tmp_path):
+def test_a_build_without_the_optional_libraries(tmp_path):
     shutil.copytree(Path(TENFOLD).parent / "src", "lean/src")  # the objects, so that little is compiled again
     lean = tmp_path / "lean" / "tenfold"
-    settings = [f"BUILD={lean.parent}", "HDF5_PACKAGE=", "MATIO_PACKAGE="]
+    settings = [f"BUILD={lean.parent}", "HDF5_PACKAGE=", "CSV_LIBS="]
     subprocess.run(["make", "-s", "-C", ROOT, *settings, lean], check=True, env=os.environ | {"MAKEFLAGS": ""})
 
     def run(*words):
@@ -113,11 +113,19 @@ def test_a_build_without_hdf5_and_matio(tmp_path):
     tenfold("convert", "x.npy", "-o", "x.h5")
     assert run(lean, "convert", "x.npy", "-o", "x.mat")[0] == 0
     assert_same(load("x.mat")["X"], counting(2, 3, 4))
-    assert "formats: npy, npz, raw, tns, hdf5, netcdf4, mat7.3, mat5, mat7\n" in run(TENFOLD, "--version")[1]
-    assert "formats: npy, npz, raw, tns\n" in run(lean, "--version")[1]
+    assert (
+        "formats: npy, npz, raw, tns, hdf5, netcdf4, mat7.3, mat5, mat7, netcdf3, csv\n" in run(TENFOLD, "--version")[1]
+    )
+    assert "formats: npy, npz, raw, tns, mat5, mat7\n" in run(lean, "--version")[1]
+    Path("x.csv").write_text("a,v\nx,1\n")
     libraries = run("ldd", lean)[1]
-    assert "libmpi" in libraries and "hdf5" not in libraries and "matio" not in libraries
-    for library, *words in ("HDF5", "x.h5", "y.npy"), ("matio", "x.mat", "y.npy"), ("HDF5", "x.npy", "y.h5"):
+    assert "libmpi" in libraries and "hdf5" not in libraries and "netcdf" not in libraries
+    for library, *words in (
+        ("HDF5", "x.h5", "y.npy"),
+        ("libcsv", "x.csv", "y.npy"),
+        ("NetCDF", "x.npy", "y.nc"),
+        ("HDF5", "x.npy", "y.h5"),
+    ):
         status, message = run(lean, "convert", words[0], "-o", words[1])
         assert status == 2 and f"needs {library}, and this Tenfold was built without it" in message
 

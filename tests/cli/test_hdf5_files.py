@@ -6,7 +6,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from files import assert_same, computed_type, counting, model_arrays, read, spanning
+from files import assert_same, computed_type, counting, model_arrays, notes, read, spanning
 from program import complaint, tenfold
 from reference import noise
 
@@ -57,8 +57,31 @@ def test_a_virtual_dataset_needs_its_sources():
     with h5py.File("x.h5", "w") as file:
         file.create_virtual_dataset("whole", layout)
     assert_same(read("x.h5"), counting(2, 3, 4))
+    save("part1.h5", counting(2, 4))
+    assert "part1.h5 is not of the shape" in complaint("info", "x.h5")
+    h5py.File("part1.h5", "w").close()
+    assert "part1.h5 has no x" in complaint("info", "x.h5")
     Path("part1.h5").unlink()
     assert "part1.h5" in complaint("info", "x.h5")
+
+
+def test_what_a_virtual_dataset_leaves_unmapped_gets_a_note():
+    layout = h5py.VirtualLayout((2, 3, 4), float)
+    layout[0] = h5py.VirtualSource(".", "part", (5, 4))[1:4]
+    with h5py.File("x.h5", "w") as file:
+        file["part"] = counting(5, 4)
+        file.create_virtual_dataset("whole", layout)
+    assert "12 of its entries have no source" in notes("x.h5")
+
+
+def test_a_long_user_block_and_a_newer_version():
+    with h5py.File("x.h5", "w", userblock_size=1 << 16) as file:
+        file["x"] = counting(2, 3, 4)
+    assert_same(read("x.h5"), counting(2, 3, 4))
+    with open("x.h5", "r+b") as file:
+        file.seek((1 << 16) + 8)
+        file.write(b"\x09")
+    assert "newer HDF5" in complaint("info", "x.h5")
 
 
 def test_choosing_among_datasets():

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse
-from files import assert_same, computed_type, counting, model_arrays, read, spanning
+from files import assert_same, computed_type, counting, model_arrays, notes, read, spanning
 from program import complaint, tenfold
 from reference import distance, model_tensor, noise
 
@@ -75,12 +75,46 @@ def test_objects_of_classdef_classes_are_explained(pack):
     save_variables("x.mat", "<", pack(handle), pack(doubles_as_int16("<", (2, 3, 4), 24)))
     assert "save double(T)" in complaint("info", "x.mat", "--dataset", "T")
     assert_same(read("x.mat"), counting(4, 3, 2).T)
+    assert "taken to be X (2x3x4), and not T" in notes("x.mat") and not notes("x.mat", "--dataset", "X")
 
 
-def test_objects_of_older_classes_are_explained():
-    fields = np.array([[(counting(2, 3, 4),)]], [("data", object)])
-    scipy.io.savemat("x.mat", {"X": scipy.io.matlab.MatlabObject(fields, "tensor"), "note": "text"})
-    assert "save double(X)" in complaint("info", "x.mat")
+@pytest.mark.parametrize("kind, compress", [("tensor", False), ("dataset", True)])
+def test_objects_that_wrap_an_array(kind, compress):
+    fields = np.array([[("run", counting(2, 3, 4))]], [("name", object), ("data", object)])
+    saved = {"X": scipy.io.matlab.MatlabObject(fields, kind), "note": "text"}
+    scipy.io.savemat("x.mat", saved, do_compression=compress)
+    assert_same(read("x.mat"), counting(2, 3, 4))
+    scipy.io.savemat("x.mat", saved | {"mask": counting(2, 3, 4) > 3}, do_compression=compress)
+    assert "X/data (2x3x4), mask (2x3x4)" in complaint("info", "x.mat").replace(
+        "note (holds text, not plain numbers), ", ""
+    )
+    assert_same(read("x.mat", "--dataset", "X"), counting(2, 3, 4))
+
+
+def test_a_mask_beside_what_could_be_the_tensor_gets_a_note():
+    other = scipy.io.matlab.MatlabObject(np.array([[(counting(2, 3, 4),)]], [("core", object)]), "ttensor")
+    for rival in other, counting(2, 12):
+        scipy.io.savemat("x.mat", {"X": rival, "mask": counting(2, 3, 4) > 3})
+        assert "taken to be mask (2x3x4), and not X" in notes("x.mat")
+
+
+def test_a_name_in_utf8():
+    sizes = element("<", 5, np.array([2, 3, 4], "<i4").tobytes())
+    save_variables(
+        "x.mat",
+        "<",
+        variable("<", 6, sizes, element("<", 16, "größe".encode()), element("<", 9, counting(24).tobytes())),
+    )
+    assert_same(read("x.mat", "--dataset", "größe"), counting(4, 3, 2).T)
+
+
+def test_version_4_and_octaves_text_are_named():
+    scipy.io.savemat("x.mat", {"X": counting(2, 3)}, format="4")
+    assert "version 4" in complaint("info", "x.mat")
+    Path("x.mat").write_text(
+        "# Created by Octave\n# name: X\n# type: matrix\n# rows: 2\n# columns: 3\n 1 2 3\n 4 5 6\n"
+    )
+    assert "Octave" in complaint("info", "x.mat")
 
 
 def test_damaged_files(rng):

@@ -75,7 +75,7 @@ BAD_FILES = {
     "has 17 modes": npy_bytes(np.zeros((1,) * 17)),
     "known format (npy, npz, raw, tns": b"\x89PNG\r\n\x1a\n" + bytes(100),
     "with --shape": bytes(100),
-    "nccopy": b"CDF\1" + bytes(100),
+    "NetCDF header is damaged or cut short": b"CDF\1" + bytes(9),
     "gzip": b"\x1f\x8b\x08" + bytes(100),
 }
 

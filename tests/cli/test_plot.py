@@ -3,6 +3,7 @@
 import json
 import os
 import runpy
+import subprocess
 import sys
 from pathlib import Path
 from xml.etree import ElementTree
@@ -186,3 +187,17 @@ def test_bad_input_gets_one_message_and_leaves_the_older_picture(status, factors
     assert status(picture, "-o", "old.png", *rest) == 2
     (message,) = capsys.readouterr().err.splitlines()
     assert naming in message and Path("old.png").read_text() == "older"
+
+
+def test_a_tables_names_and_labels_are_the_axes(plot):
+    rows = (f"{site},{nm},{nm + len(site)}\n" for site in ("$a$", "north") for nm in (95, 100, 250))
+    Path("x.csv").write_text("site,nm,level\n" + "".join(rows))
+    tenfold("cp", "x.csv", "--rank", 1, "-o", "model.npz")
+    panels = plot("factors", "model.npz", "--mode-name", "1:Emission")
+    assert {"site", "$a$", "north", "Emission"} <= texts()
+    assert list(curves(panels[1])[0][:, 0]) == [95, 100, 250]
+
+
+def test_a_python_without_matplotlib_is_told_so():
+    done = subprocess.run([sys.executable, "-S", ROOT / "scripts" / "tenfold-plot"], capture_output=True, text=True)
+    assert done.returncode == 2 and done.stderr.startswith("tenfold-plot: needs matplotlib")

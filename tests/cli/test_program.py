@@ -130,3 +130,12 @@ def test_a_log_gets_a_few_plain_lines_and_quiet_none():
     log = attempt(*LONG_JOB).stderr
     assert 1 <= log.count("iteration") <= 4 and "\x1b" not in log
     assert "iteration" not in attempt(*LONG_JOB[:-1], 0.5, "--quiet").stderr
+
+
+def test_options_may_follow_the_file_under_posixly_correct():
+    np.save("x.npy", np.ones((2, 3, 4)))
+    assert tenfold("cp", "x.npy", "--rank", 1, environment={"POSIXLY_CORRECT": "1"})["rank"] == 1
+
+
+def test_a_misspelt_method_is_offered_the_commands_own():
+    assert complaint("tucker", "x.npy", "--method", "hoi").endswith("it takes: auto hosvd sthosvd hooi")

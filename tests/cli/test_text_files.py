@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from files import assert_same, counting, read
+from files import assert_same, counting, notes, read
 from program import complaint, tenfold
 from reference import cp_tensor, distance
 
@@ -39,3 +39,19 @@ def test_a_ktensor_is_a_cp_model():
 def test_utf16_is_named():
     Path("x.tns").write_text("1 1 1 2.5\n", "utf-16")
     assert "UTF-16" in complaint("info", "x.tns")
+
+
+def test_doubtful_coordinates_get_a_note():
+    np.savetxt("grid.txt", counting(6, 4), "%d")
+    assert "21x22x23 tensor with 6 entries listed, and 48 empty slices" in notes("grid.txt")
+    assert not notes("grid.txt", "--shape", "21x22x23")
+    for name, is_doubtful in ("x.txt", True), ("x.tns", False):
+        Path(name).write_text("1 2 1 5\n2 1 1 3\n")
+        assert bool(notes(name)) == is_doubtful
+    Path("x.tns").write_text("sptensor\n2\n3 3\n1\n1 2 5\n")
+    assert "from 0 or 1" in notes("x.tns")
+
+
+def test_matrix_market_is_named():
+    Path("x.mtx").write_text("%%MatrixMarket matrix coordinate real general\n3 4 1\n1 1 1.5\n")
+    assert "Matrix Market" in complaint("info", "x.mtx")

@@ -1,4 +1,5 @@
-/* libFuzzer's entry point for the parsers that are our own. FUZZ_PARSER names one: npy, npz, text or mat. */
+/* libFuzzer's entry point for the parsers that are our own. FUZZ_PARSER names one: npy, npz, text, mat, table or
+ * netcdf. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -7,9 +8,8 @@
 #include "dist/collectives.h"
 #include "io/file.h"
 #include "io/format.h"
-#include "io/mat.h"
-#include "io/matio/frame.h"
 #include "io/model_file.h"
+#include "io/netcdf/classic.h"
 #include "io/tensor_file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -19,7 +19,8 @@ enum { MOST_ENTRIES = 1 << 14 };
 
 static tenfold_status read_arrays(const archive *file) {
     SCOPED_POOL(scratch);
-    for (const array_header *array = file->arrays; array < file->arrays + file->count; array++) {
+    for (int i = 0; i < file->count; i++) {
+        const array_header *array = &file->arrays[i];
         if (*array->flaw) continue;
         TRY(shape_check(array->order, array->shape));
         box whole = box_whole(array->order, array->shape);
@@ -52,26 +53,19 @@ static tenfold_status read_as(format_open *expected, const char *path, const fil
     return read_arrays(&file);
 }
 
-static tenfold_status check_frames(int descriptor, const file_head *head) {
-    mat_source from = {descriptor, head->file_bytes, mat_is_swapped(head->bytes)};
-    for (mat_frame frame = {.end = MAT_HEADER_BYTES}; frame.end < from.bytes;) {
-        TRY(mat_frame_read(&from, frame.end, &frame));
-        TRY(mat_frame_verify(&from, &frame));
-    }
-    return TENFOLD_OK;
-}
-
 static tenfold_status parse(const char *parser, const uint8_t *data, int64_t size) {
     static int descriptor = -1;
     SCOPED_POOL(scratch);
     char *path = NULL;
-    file_head head = {size, min64(size, sizeof head.bytes), ""};
+    file_head head = {size, min64(size, sizeof head.bytes), .bytes = ""};
     memcpy(head.bytes, data, (size_t)head.length);
     if (descriptor < 0) descriptor = memfd_create("input", 0);
     if (ftruncate(descriptor, size) != 0) abort();
     TRY(file_write(descriptor, 0, size, data));
     TRY(pool_format(&scratch, &path, "/proc/self/fd/%d", descriptor));
-    if (strcmp(parser, "mat") == 0) return check_frames(descriptor, &head);
+    if (strcmp(parser, "mat") == 0) return read_as(mat5_open, path, &head);
+    if (strcmp(parser, "table") == 0) return read_as(table_open, path, &head);
+    if (strcmp(parser, "netcdf") == 0) return classic_check_length(path, size);
     if (strcmp(parser, "text") == 0) return read_as(text_open, path, &head);
     return read_as(strcmp(parser, "npz") == 0 ? npz_open : npy_open, path, &head);
 }

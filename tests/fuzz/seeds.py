@@ -4,10 +4,11 @@ import os
 import sys
 from pathlib import Path
 
+import netCDF4
 import numpy as np
 import scipy.io
 
-for parser in ("npy", "npz", "text", "mat"):
+for parser in ("npy", "npz", "text", "mat", "table", "netcdf"):
     Path(sys.argv[1], parser).mkdir(parents=True, exist_ok=True)
 os.chdir(sys.argv[1])
 
@@ -24,11 +25,25 @@ np.savez_compressed("npz/tucker", core=np.eye(2), meta=b"{}", **factors)
 
 for compress in (False, True):
     scipy.io.savemat(f"mat/{compress}", {"X": tensor * 1j, "n": np.int8(1), "S": {"a": "b"}}, do_compression=compress)
+    fields = np.array([[(tensor, "text")]], [("data", object), ("name", object)])
+    objects = {"T": scipy.io.matlab.MatlabObject(fields, "tensor"), "meta": "{}"}
+    scipy.io.savemat(f"mat/object-{compress}", objects, appendmat=False, do_compression=compress)
+
+for form in ("CLASSIC", "64BIT_OFFSET", "64BIT_DATA"):
+    with netCDF4.Dataset(f"netcdf/{form}", "w", format=f"NETCDF3_{form}") as climate:
+        for name, length in ("t", None), ("y", 3), ("x", 2):
+            climate.createDimension(name, length)
+        climate.createVariable("field", "i2", ("t", "y", "x"), fill_value=-1)[:] = tensor
+        climate.createVariable("y", "f8", ("y",)).units = "m"
+
+Path("table/commas").write_bytes(b'Title\r\n,site,day,level\r\n0,"A, b",1,2.5\r\n1,C,1.0,NA\r\n2,C,2,\r\n')
+Path("table/semicolons").write_bytes("\ufeff# note\nrow;größe;v\na;1,5;2,5\nb;2;-1e3".encode())
+Path("table/tabs").write_bytes(b"a\tb\tv\rx\t1\t1,234\rx\t2\t0,5\r")
 
 TEXTS = {
     "coordinates": "\ufeff# note\r\n1 1 1 2.5\r\n2\t3 1.0 -1.5D+03 % more\r\n0 1 2 0.1+100\r\n1 1 1 nan",
     "tensor": "tensor\n3\n2 1 2\n1 2\n3e0\n4\n",
-    "sptensor": "sptensor\n2\n2 3\n2\n1 1 5\n2 3 6\n",
+    "sptensor": "// run\nsptensor\n2\n2 3\n2\n1 1 5\n2 3 6\n",
     "ktensor": "ktensor\n2\n2 1\n2\n3 4\nmatrix\n2\n2 2\n1 2\n3 4\nmatrix\n2\n1 2\n5 6\n",
 }
 for name, text in TEXTS.items():

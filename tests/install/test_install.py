@@ -40,6 +40,8 @@ def test_the_manual_and_the_completion_are_found(installed):
     assert "--max-iters" in page and VERSION in page
     completion = installed.prefix / "share/bash-completion/completions/tenfold"
     assert "tenfold" in run("bash", "-c", 'source "$0" && complete -p tenfold', completion)
+    press_tab = 'source "$0"; COMP_WORDS=(tenfold btd --method); COMP_CWORD=3; _tenfold tenfold "" --method'
+    assert run("bash", "-c", press_tab + '; echo "${COMPREPLY[@]}"', completion).split() == ["auto", "als", "gn"]
 
 
 def test_everyone_may_read_what_is_installed_whatever_the_umask(from_clone):

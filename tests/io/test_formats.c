@@ -8,12 +8,12 @@
 
 /* Those that this build reads back. */
 static const char *const tensor_files[] = {
-    "x.npy", "x.npz", "x.raw",
+    "x.npy", "x.npz", "x.raw", "x.mat",
 #ifdef HAVE_HDF5
     "x.h5",
 #endif
-#ifdef HAVE_MATIO
-    "x.mat",
+#ifdef HAVE_NETCDF
+    "x.nc",
 #endif
 };
 

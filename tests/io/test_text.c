@@ -42,6 +42,7 @@ TEST(spellings_of_one_tensor) {
         "tensor\n3\n2 1 2\n1.5\n-250\n0\n4\n",
         "\uFEFF# made by hand\r\nTensor \r\n3 \r\n2\t1\t2\r\n\r\n1.5 -2.5Q2\r\n0 4",
         "sptensor indices-start-at-zero\n3\n2 1 2\n3\n0 0 0 1.5\n1 0 0 -250\n1 0 1 4\n",
+        "// GenTen, by default\nsptensor\n3\n2 1 2\n3\n1 0 0 -250// more\n0 0 0 1.5\n1 0 1 4\n",
         "sptensor\n3\n2 1 2\n3\n1 1 1 1.5\n2 1 1 -250\n2 1 2 4\n",
     };
     for (int i = 0; i < COUNT_OF(texts); i++) ck_assert_msg(harness_all(reads_as(texts[i], NULL, usual)), "text %d", i);
@@ -79,7 +80,7 @@ TEST(faults_name_the_line) {
         {"1 1 1 2\n1 2 1 \u22123\n", "line 2: '???3' is not a number"},
         {"1 1 1 1e999\n", "line 1: '1e999' is not a number"},
         {"1 1 1 3-100\n", "line 1: '3-100' is not a number"},
-        {"1,1,1,2.5\n", "line 1: '1,1,1,2.5' is not a number"},
+        {"1 1 1 1/2\n", "line 1: '1/2' is not a number"},
         {"3\n2 2 2\n1 1 1 5\n", "line 1: a line of coordinates holds 1 to 16 indices"},
         {"\ni j k value\n1 1 1 2\n", "line 2 starts with 'i'"},
         {"# nothing\n", "only blanks and comments"},

@@ -20,8 +20,9 @@ tenfold_status hdf5_silence(pool *owner) {
     return pool_defer(owner, restore_printer, earlier);
 }
 
-static herr_t keep_innermost(unsigned depth, const H5E_error2_t *error, void *unused) {
-    (void)unused;
+/* HDF5 numbers the versions of each of its records, and has no code of its own for one that it does not know. */
+static herr_t keep_innermost(unsigned depth, const H5E_error2_t *error, void *is_newer) {
+    *(bool *)is_newer |= error->desc && (strstr(error->desc, "version number") || error->min_num == H5E_VERSION);
     if (depth == 0 && error->desc) status_set_message("HDF5: %.*s", (int)strcspn(error->desc, "\n"), error->desc);
     return 0;
 }
@@ -29,8 +30,11 @@ static herr_t keep_innermost(unsigned depth, const H5E_error2_t *error, void *un
 tenfold_status hdf5_check(int64_t result) {
     if (result >= 0) return TENFOLD_OK;
     status_set_message("HDF5 failed, and gave no cause");
-    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, NULL);
-    return TENFOLD_INVALID;
+    bool is_newer = false;
+    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &is_newer);
+    if (!is_newer) return TENFOLD_INVALID;
+    return INVALID("was written by a newer HDF5 than this build's %d.%d.%d, or is damaged (%s)", H5_VERS_MAJOR,
+                   H5_VERS_MINOR, H5_VERS_RELEASE, status_message());
 }
 
 static void close_identifier(void *identifier) {
@@ -145,14 +149,11 @@ tenfold_status hdf5_read_text(pool *owner, hid_t holder, char **text) {
     return status;
 }
 
-tenfold_status hdf5_attribute_is(hid_t object, const char *name, const char *text, bool *result) {
+tenfold_status hdf5_attribute_text(pool *owner, hid_t object, const char *name, char **text) {
     SCOPED_POOL(scratch);
     hid_t attribute = -1;
-    char *found = NULL;
-    *result = false;
+    *text = NULL;
     if (H5Aexists(object, name) <= 0) return TENFOLD_OK;
     TRY(hdf5_own(&scratch, H5Aopen(object, name, H5P_DEFAULT), &attribute));
-    TRY(hdf5_read_text(&scratch, attribute, &found));
-    *result = found && strcmp(found, text) == 0;
-    return TENFOLD_OK;
+    return hdf5_read_text(owner, attribute, text);
 }

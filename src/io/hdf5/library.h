@@ -29,8 +29,12 @@ void hdf5_axes(const array_header *array, const int64_t *by_mode, hsize_t *by_ax
 
 /* The one string of a dataset or an attribute, or NULL if it holds anything else. */
 MUST_CHECK tenfold_status hdf5_read_text(pool *owner, hid_t holder, char **text);
-/* Whether the object has an attribute of that name and text. */
-MUST_CHECK tenfold_status hdf5_attribute_is(hid_t object, const char *name, const char *text, bool *result);
+/* The same for the object's attribute of that name, if it has one. */
+MUST_CHECK tenfold_status hdf5_attribute_text(pool *owner, hid_t object, const char *name, char **text);
+
+/* HDF5 1.10 cannot close a file that it failed to extend, and then crashes when the program ends. So this finds out
+ * first whether there is room for its own records, and whether a file may be as long as this one. */
+MUST_CHECK tenfold_status hdf5_try_the_disk(const char *path, const archive_contents *contents);
 
 /* The `read` and `find_pieces` of an archive. */
 MUST_CHECK tenfold_status hdf5_read(const archive *file, int index, const block *wanted);

@@ -1,18 +1,16 @@
 /* The datasets of an HDF5, NetCDF-4 or MATLAB v7.3 file, which the root lists. */
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "dist/collectives.h"
 #include "io/encoding.h"
-#include "io/hdf5/library.h"
+#include "io/hdf5/virtual.h"
 #include "io/mat.h"
+#include "io/netcdf/netcdf.h"
 
 typedef struct listing {
     pool *owner;
     archive *file;
-    bool is_matlab;
+    bool is_matlab, is_netcdf;
     const char *passed_over; /* the latest group whose members are not listed */
     tenfold_status status;
 } listing;
@@ -25,49 +23,6 @@ static void flag_missing_filter(hid_t creation, array_header *array) {
             array_set_flaw(array, "needs the HDF5 filter %d (%s); save it with gzip, or set HDF5_PLUGIN_PATH", filter,
                            name);
     }
-}
-
-static bool file_opens(const char *path, hid_t access) {
-    hid_t file = H5Fopen(path, H5F_ACC_RDONLY, access);
-    return file >= 0 && H5Fclose(file) >= 0;
-}
-
-/* HDF5 looks beside the file that names a source, and in the working folder. */
-static void flag_source(const char *path, const char *source, hid_t properties, array_header *array) {
-    char beside[2 * PATH_MAX];
-    const char *slash = strrchr(path, '/');
-    const char *relative = *source == '/' ? strrchr(source, '/') + 1 : source;
-    snprintf(beside, sizeof beside, "%.*s%s", slash ? (int)(slash + 1 - path) : 0, path, relative);
-    const char *places[] = {source, beside, relative};
-    bool exists = false;
-    for (int i = 0; i < COUNT_OF(places); i++) {
-        if (access(places[i], R_OK) != 0) continue;
-        if (file_opens(places[i], properties)) return;
-        exists = true;
-    }
-    array_set_flaw(array, "is virtual, and its source %.60s cannot be %s", source,
-                   exists ? "opened; if locks fail there, set HDF5_USE_FILE_LOCKING=FALSE" : "read");
-}
-
-/* HDF5 reads fill values in place of a source that it cannot open, and some versions lock a source whatever they were
- * told. A '%' marks a series that has no set end, and "." the file itself. */
-static tenfold_status flag_missing_source(hid_t dataset, hid_t creation, array_header *array) {
-    SCOPED_POOL(scratch);
-    char path[PATH_MAX] = "";
-    char source[PATH_MAX] = "";
-    size_t count = 0;
-    hid_t file = -1;
-    hid_t inherited = -1;
-    if (H5Pget_layout(creation) != H5D_VIRTUAL || getenv("HDF5_VDS_PREFIX")) return TENFOLD_OK;
-    TRY(hdf5_own(&scratch, H5Iget_file_id(dataset), &file));
-    TRY(hdf5_own(&scratch, H5Fget_access_plist(file), &inherited));
-    H5Fget_name(dataset, path, sizeof path);
-    H5Pget_virtual_count(creation, &count);
-    for (size_t i = 0; i < count; i++) {
-        H5Pget_virtual_filename(creation, i, source, sizeof source - 1);
-        if (!strchr(source, '%') && strcmp(source, ".") != 0) flag_source(path, source, inherited, array);
-    }
-    return TENFOLD_OK;
 }
 
 static tenfold_status describe_dataset(hid_t dataset, array_header *array) {
@@ -87,19 +42,20 @@ static tenfold_status describe_dataset(hid_t dataset, array_header *array) {
     TRY(hdf5_match_type(&scratch, stored, &array->type, &in_memory));
     TRY(hdf5_own(&scratch, H5Dget_create_plist(dataset), &creation));
     flag_missing_filter(creation, array);
-    TRY(flag_missing_source(dataset, creation, array));
-    if (in_memory < 0)
-        array_set_flaw(array, "holds %s, not plain numbers",
-                       H5Tget_class(stored) == H5T_STRING ? "text" : "records or references");
+    if (in_memory >= 0) return hdf5_check_sources(dataset, array);
+    array->may_hide_tensor = H5Tget_class(stored) != H5T_STRING;
+    array_set_flaw(array, "holds %s, not plain numbers", array->may_hide_tensor ? "records or references" : "text");
     return TENFOLD_OK;
 }
 
 /* MATLAB stores text as 16-bit numbers, the shape of an empty array in its place, and objects as handles. */
 static tenfold_status describe_matlab_class(listing *list, hid_t dataset, array_header *array) {
-    bool is_text = false;
+    SCOPED_POOL(scratch);
+    char *class = NULL;
     char *text = NULL;
     int64_t letters = size_product(array->order, array->shape);
-    TRY(hdf5_attribute_is(dataset, "MATLAB_class", "char", &is_text));
+    TRY(hdf5_attribute_text(&scratch, dataset, "MATLAB_class", &class));
+    bool is_text = class && strcmp(class, "char") == 0;
     if (is_text) array_set_flaw(array, "holds text, not plain numbers");
     if (H5Aexists(dataset, "MATLAB_empty") > 0) array_set_flaw(array, "is empty");
     if (H5Aexists(dataset, "MATLAB_object_decode") > 0) mat_flag_object(array);
@@ -120,15 +76,31 @@ static tenfold_status list_dataset(listing *list, const char *name, hid_t datase
     return strcmp(name, "meta") == 0 ? hdf5_read_text(list->owner, dataset, (char **)&list->file->meta) : TENFOLD_OK;
 }
 
-/* The members of a structure are listed, and those of a Tensor Toolbox tensor, whose values are one of them. */
-static tenfold_status list_matlab_group(listing *list, const char *name, hid_t group) {
+static tenfold_status list_wrapped_array(listing *list, const char *name, hid_t group) {
+    SCOPED_POOL(scratch);
+    char *path = NULL;
+    hid_t dataset = -1;
+    TRY(pool_format(&scratch, &path, "%s/" MAT_WRAPPED_FIELD, name));
+    TRY(hdf5_own(&scratch, H5Oopen(group, MAT_WRAPPED_FIELD, H5P_DEFAULT), &dataset));
+    if (H5Iget_type(dataset) == H5I_DATASET) return list_dataset(list, path, dataset);
     array_header *array = NULL;
-    bool is_tensor = false;
+    TRY(archive_add(list->owner, list->file, name, &array));
+    mat_flag_object(array);
+    return TENFOLD_OK;
+}
+
+/* The members of a structure are listed, and not those of any other group. */
+static tenfold_status list_matlab_group(listing *list, const char *name, hid_t group) {
+    SCOPED_POOL(scratch);
+    array_header *array = NULL;
+    char *class = NULL;
     bool is_sparse = H5Aexists(group, "MATLAB_sparse") > 0;
-    TRY(hdf5_attribute_is(group, "MATLAB_class", "tensor", &is_tensor));
-    bool is_object = !is_tensor && H5Aexists(group, "MATLAB_object_decode") > 0;
+    TRY(hdf5_attribute_text(&scratch, group, "MATLAB_class", &class));
+    bool wraps_array = class && mat_class_wraps_array(class) && H5Lexists(group, MAT_WRAPPED_FIELD, H5P_DEFAULT) > 0;
+    bool is_object = wraps_array || H5Aexists(group, "MATLAB_object_decode") > 0;
     if (*name != '#' && !is_sparse && !is_object) return TENFOLD_OK;
     TRY(pool_format(list->owner, (char **)&list->passed_over, "%s/", name));
+    if (wraps_array && *name != '#') return list_wrapped_array(list, name, group);
     if (*name == '#') return TENFOLD_OK; /* "#refs#" has the contents of cells and objects */
     TRY(archive_add(list->owner, list->file, name, &array));
     (is_sparse ? mat_flag_sparse : mat_flag_object)(array);
@@ -158,6 +130,7 @@ static tenfold_status list_file(listing *list, const char *wanted) {
     hid_t access = -1;
     TRY(hdf5_open_to_read(&scratch, list->file->path, &root));
     TRY(hdf5_dataset_access(&scratch, &access));
+    if (!list->is_matlab) TRY(hdf5_is_netcdf(root, &list->is_netcdf));
     hid_t named = wanted ? H5Dopen2(root, wanted, access) : -1;
     if (named >= 0) {
         TRY(hdf5_own(&scratch, named, &dataset));
@@ -167,12 +140,30 @@ static tenfold_status list_file(listing *list, const char *wanted) {
     return list->status;
 }
 
+/* NetCDF's library reads a NetCDF-4 file where it can. Where it cannot, each array of real numbers gets a note. */
+static tenfold_status choose_netcdf(const archive *file, bool *is_chosen) {
+    const char *obstacle = NULL;
+    for (int i = 0; i < file->count; i++)
+        if (dtype_is_complex(file->arrays[i].type) && !*file->arrays[i].flaw) obstacle = "it holds complex numbers";
+    if (!obstacle) TRY(netcdf_find_obstacle(file->path, &obstacle));
+    *is_chosen = !obstacle;
+    for (int i = 0; obstacle && i < file->count; i++)
+        if (!dtype_is_complex(file->arrays[i].type))
+            array_set_note(&file->arrays[i],
+                           "this NetCDF-4 file is read as plain HDF5, since %s; so valid_range is not applied, and "
+                           "some default fill values and unwritten records may not count as missing",
+                           obstacle);
+    return TENFOLD_OK;
+}
+
 static tenfold_status open_file(pool *owner, const tenfold_options *options, bool is_matlab, archive *file) {
     listing list = {owner, file, .is_matlab = is_matlab};
     file->read = hdf5_read;
     file->find_pieces = hdf5_find_pieces;
     if (team_is_root(file->team)) TRY(list_file(&list, option_text(options, "dataset")));
-    return archive_share_headers(owner, file);
+    if (list.is_netcdf) TRY(choose_netcdf(file, &list.is_netcdf));
+    TRY(team_any(file->team, &list.is_netcdf));
+    return list.is_netcdf ? netcdf_open(owner, options, file) : archive_share_headers(owner, file);
 }
 
 tenfold_status hdf5_open(pool *owner, const tenfold_options *options, archive *file) {

@@ -88,9 +88,7 @@ static tenfold_status lay_out_file(const char *path, const archive_contents *con
     return hdf5_check(H5Fflush(file, H5F_SCOPE_LOCAL));
 }
 
-/* HDF5 1.10 cannot close a file that it failed to extend, and then crashes when the program ends. So first find out
- * whether there is room for its own records, and whether a file may be as long as this one. */
-static tenfold_status try_the_disk(const char *path, const archive_contents *contents) {
+tenfold_status hdf5_try_the_disk(const char *path, const archive_contents *contents) {
     enum { FIXED_BYTES = 8192, BYTES_PER_ARRAY = 8192 };
     SCOPED_POOL(scratch);
     int descriptor = -1;
@@ -117,7 +115,7 @@ static tenfold_status put_matlab_header(const char *path) {
 
 static tenfold_status prepare_file(const char *path, const archive_contents *contents, bool for_matlab,
                                    int64_t *offsets) {
-    TRY(try_the_disk(path, contents));
+    TRY(hdf5_try_the_disk(path, contents));
     if (lay_out_file(path, contents, for_matlab, offsets) != TENFOLD_OK)
         return FAILED("writing failed: %s", status_message());
     return for_matlab ? put_matlab_header(path) : TENFOLD_OK;

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/text.h"
 #include "dist/collectives.h"
@@ -35,7 +36,7 @@ static tenfold_status take_heading(words *text, array_header *array) {
 }
 
 static bool values_end_here(const words *text) {
-    return !*text->word || words_are_at(text, "matrix");
+    return !*text->word || words_are_at(text, "matrix") || words_are_at(text, "facmatrix");
 }
 
 /* Passes over the rest of an array's values, of which `found` have been taken, and compares their count. */
@@ -65,12 +66,13 @@ static tenfold_status list_sptensor(pool *owner, const tenfold_options *options,
     TRY(archive_add(owner, file, "", &array));
     TRY(words_skip(text));
     bool is_from_0 = words_are_at(text, "indices-start-at-zero"); /* as GenTen notes it */
-    if (is_from_0 || words_are_at(text, "indices-start-at-one")) TRY(words_skip(text));
+    bool names_base = is_from_0 || words_are_at(text, "indices-start-at-one");
+    if (names_base) TRY(words_skip(text));
     TRY(take_shape(text, array));
     TRY(take_line_of_sizes(text, "the count of entries", 1, 0, INT64_C(1) << 53, &state->promised));
     state->starts[0] = text->place;
     state->base = option_given(options, "index-base") ? option_integer(options, "index-base") : !is_from_0;
-    return TENFOLD_OK;
+    return names_base || option_given(options, "index-base") ? TENFOLD_OK : coordinates_find_base(state, array);
 }
 
 static tenfold_status list_factor(pool *owner, text_file *state, int mode, const int64_t shape[2], archive *file) {
@@ -101,12 +103,27 @@ static tenfold_status list_ktensor(pool *owner, text_file *state, archive *file)
     return *text->word ? INVALID_LINE(text->place.line, "a matrix follows the last of %d", whole.order) : TENFOLD_OK;
 }
 
+/* Their headers are comments to us, and their lines could pass for coordinates. Those of a matrix that Octave saved
+ * may well be, if the options say so. */
+static tenfold_status refuse_other_text(const file_head *head, const tenfold_options *options) {
+    static const char market[] = "%%MatrixMarket";
+    const char *start = head->bytes + words_mark_length(head->bytes, head->length);
+    size_t length = (size_t)head->length;
+    if (strncasecmp(start, market, strlen(market)) == 0)
+        return INVALID("is a Matrix Market file, which Tenfold does not read; save the matrix as .npy or .mat");
+    bool is_octave = memmem(head->bytes, length, "# name: ", strlen("# name: ")) &&
+                     memmem(head->bytes, length, "\n# type: ", strlen("\n# type: "));
+    if (!is_octave || option_given(options, "shape") || option_given(options, "index-base")) return TENFOLD_OK;
+    return INVALID("is in Octave's text format; save it with save -v7, or give --shape if its rows are coordinates");
+}
+
 static tenfold_status list_arrays(pool *owner, const tenfold_options *options, archive *file) {
     text_file *state = NULL;
     array_header *array = NULL;
     TRY(POOL_NEW(owner, 1, &state));
     file->state = state;
     words *text = &state->text;
+    TRY(refuse_other_text(file->head, options));
     TRY(words_open(owner, file->path, text));
     if (words_are_at(text, "tensor")) return list_tensor(owner, state, file);
     if (words_are_at(text, "ktensor")) return list_ktensor(owner, state, file);
@@ -121,7 +138,7 @@ static tenfold_status list_arrays(pool *owner, const tenfold_options *options, a
         return unknown;
     }
     TRY(archive_add(owner, file, "", &array));
-    return coordinates_survey(state, options, array);
+    return coordinates_survey(file, options, array);
 }
 
 static tenfold_status read_tile(void *source, int64_t first, const block *tile) {

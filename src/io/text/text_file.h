@@ -12,7 +12,9 @@ typedef struct text_file {
     int64_t promised;                 /* lines of coordinates; -1 if no header says */
 } text_file;
 
-/* Finds the order, the shape and the base of coordinates that have no header. */
-MUST_CHECK tenfold_status coordinates_survey(text_file *state, const tenfold_options *options, array_header *array);
+/* Finds the order, the shape and the base of coordinates that have no header, and notes any doubt. */
+MUST_CHECK tenfold_status coordinates_survey(const archive *file, const tenfold_options *options, array_header *array);
+/* Finds the base of coordinates whose header gives only their shape. */
+MUST_CHECK tenfold_status coordinates_find_base(text_file *state, array_header *array);
 /* Collective. */
 MUST_CHECK tenfold_status coordinates_read(const archive *file, int index, const block *wanted);

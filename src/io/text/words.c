@@ -4,11 +4,14 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/text.h"
 
 static const char byte_order_mark[] = "\xef\xbb\xbf";
-enum { MARK_BYTES = sizeof byte_order_mark - 1, END_OF_TEXT = 0x1a /* which DOS editors append */ };
+enum { MARK_BYTES = sizeof byte_order_mark - 1 };
+
+enum { LOWER_CASE = 0x20 }; /* strcasecmp would follow the locale, where I need not be the capital of i */
 
 static bool ends_line(int letter) {
     return letter == '\n' || letter == '\r';
@@ -18,11 +21,11 @@ static bool is_blank(int letter) {
     return letter == ' ' || (letter >= '\t' && letter <= '\r') || letter == END_OF_TEXT;
 }
 
-static bool starts_comment(int letter) {
-    return letter == '#' || letter == '%';
+static bool starts_comment(int letter, int next) {
+    return letter == '#' || letter == '%' || (letter == '/' && next == '/');
 }
 
-static int mark_length(const char *bytes, int64_t length) {
+int words_mark_length(const char *bytes, int64_t length) {
     return length >= MARK_BYTES && memcmp(bytes, byte_order_mark, MARK_BYTES) == 0 ? MARK_BYTES : 0;
 }
 
@@ -32,15 +35,67 @@ bool words_look_like_text(const char *bytes, int64_t length) {
     bool has_word = false;
     bool has_blank = false;
     bool past_first_line = false;
-    for (int64_t i = mark_length(bytes, length); i < length; i++) {
+    for (int64_t i = words_mark_length(bytes, length); i < length; i++) {
         int letter = (unsigned char)bytes[i];
-        in_comment = starts_comment(letter) || (in_comment && !ends_line(letter));
+        in_comment = starts_comment(letter, i + 1 < length ? bytes[i + 1] : 0) || (in_comment && !ends_line(letter));
         has_blank |= is_blank(letter);
         has_word |= !in_comment && !is_blank(letter);
         past_first_line |= has_word && ends_line(letter);
         if (letter < ' ' ? !is_blank(letter) : letter > '~' && !in_comment && !past_first_line) return false;
     }
     return has_blank;
+}
+
+static bool is_among(const char *letters, int letter) {
+    return letter && strchr(letters, letter);
+}
+
+/* The first line that is neither blank nor a comment, without the blanks before it. */
+static int64_t find_first_line(const char *bytes, int64_t length) {
+    int64_t i = words_mark_length(bytes, length);
+    for (bool in_comment = false; i < length; i++) {
+        in_comment =
+            starts_comment(bytes[i], i + 1 < length ? bytes[i + 1] : 0) || (in_comment && !ends_line(bytes[i]));
+        if (!in_comment && !is_blank(bytes[i])) break;
+    }
+    return i;
+}
+
+/* Coordinates start with a number and a blank, and the other texts with a keyword. */
+static bool starts_like_words(const char *line) {
+    static const char blanks[] = " \t\r\n";
+    char word[16];
+    size_t length = strcspn(line, blanks);
+    for (size_t i = 0; i < sizeof word; i++)
+        word[i] = (char)(i < length && i + 1 < sizeof word ? line[i] | LOWER_CASE : 0);
+    if (text_has_word("tensor sptensor ktensor", word)) return true;
+    if (strcspn(line, ",;") < length) return false;
+    for (; *line && !starts_comment(*line, line[1]); line += strspn(line, blanks)) {
+        if (!is_among("+-.0123456789", *line) && strncasecmp(line, "nan", 3) != 0 && strncasecmp(line, "inf", 3) != 0)
+            return false;
+        line += strcspn(line, blanks);
+    }
+    return true;
+}
+
+bool words_look_like_table(const char *bytes, int64_t length) {
+    char line[256] = "";
+    bool has_delimiter = false;
+    bool has_line_end = false;
+    int64_t first = find_first_line(bytes, length);
+    for (int64_t i = 0; i < length; i++) {
+        int letter = (unsigned char)bytes[i];
+        if (letter < ' ' && !is_blank(letter)) return false;
+        has_line_end |= i >= first && ends_line(letter);
+        has_delimiter |= i >= first && is_among(",;\t", letter);
+        if (i >= first && !has_line_end && i - first + 1 < COUNT_OF(line)) line[i - first] = bytes[i];
+    }
+    return has_delimiter && (has_line_end || length > COUNT_OF(line)) && !starts_like_words(line);
+}
+
+static bool is_at_comment(const words *text) {
+    int next = text->letter == '/' ? ungetc(getc_unlocked(text->source), text->source) : 0;
+    return starts_comment(text->letter, next);
 }
 
 static void advance(words *text) {
@@ -52,13 +107,13 @@ static void advance(words *text) {
 
 tenfold_status words_skip(words *text) {
     for (bool in_comment = false; text->letter != EOF; advance(text)) {
-        in_comment = starts_comment(text->letter) || (in_comment && !ends_line(text->letter));
+        in_comment = is_at_comment(text) || (in_comment && !ends_line(text->letter));
         if (!in_comment && !is_blank(text->letter)) break;
     }
     text->taken_line = text->place.line;
     text->place = text->cursor;
     size_t length = 0;
-    for (; text->letter != EOF && !is_blank(text->letter) && !starts_comment(text->letter); advance(text)) {
+    for (; text->letter != EOF && !is_blank(text->letter) && !is_at_comment(text); advance(text)) {
         if (length + 1 == sizeof text->word)
             return INVALID_LINE(text->place.line, "'%.20s...' is too long to be a number", text->word);
         text->word[length++] = (char)(text->letter < ' ' || text->letter > '~' ? '?' : text->letter);
@@ -85,11 +140,10 @@ tenfold_status words_open(pool *owner, const char *path, words *text) {
     if (!text->source) return INVALID("cannot be read: %s", strerror(errno));
     TRY(pool_defer(owner, close_source, text->source));
     size_t length = fread(start, 1, sizeof start, text->source);
-    return words_seek(text, (word_place){mark_length(start, (int64_t)length), 1});
+    return words_seek(text, (word_place){words_mark_length(start, (int64_t)length), 1});
 }
 
 bool words_are_at(const words *text, const char *keyword) {
-    enum { LOWER_CASE = 0x20 }; /* strcasecmp would follow the locale, where I need not be the capital of i */
     const char *word = text->word;
     for (; *keyword && (*word | LOWER_CASE) == *keyword; keyword++) word++;
     return !*word && !*keyword;

@@ -1,10 +1,12 @@
-/* A text file as a run of words, parted by blanks, line ends of any kind, and comments from # or % on. */
+/* A text file as a run of words, parted by blanks, line ends of any kind, and comments from #, % or // on. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdio.h>
 
 #include "base/pool.h"
+
+enum { END_OF_TEXT = 0x1a }; /* which DOS editors append */
 
 /* Where a word starts. */
 typedef struct word_place {
@@ -22,6 +24,10 @@ typedef struct words {
 
 /* Whether a file that starts with these bytes is text. */
 bool words_look_like_text(const char *bytes, int64_t length);
+/* Whether it is text in cells, parted by commas, semicolons or tabs, and not numbers parted by blanks. */
+bool words_look_like_table(const char *bytes, int64_t length);
+/* That of the byte-order mark which these bytes start with, or 0. */
+int words_mark_length(const char *bytes, int64_t length);
 
 MUST_CHECK tenfold_status words_open(pool *owner, const char *path, words *text);
 MUST_CHECK tenfold_status words_seek(words *text, word_place place);

@@ -63,6 +63,28 @@ static tenfold_status describe_problem(pool *owner, const run *r, checkpoint *fi
     return TENFOLD_OK;
 }
 
+/* Whether each comma-separated item of `some` is among `all`, whatever spaces are around them. */
+static tenfold_status has_every_item(const char *all, const char *some, bool *result) {
+    SCOPED_POOL(scratch);
+    char *items = NULL;
+    TRY(pool_format(&scratch, &items, "%s", some));
+    for (*result = true; *result && items;) {
+        const char *item = text_trim(strsep(&items, ","));
+        char *others = NULL;
+        TRY(pool_format(&scratch, &others, "%s", all));
+        for (*result = false; !*result && others;) *result = strcmp(text_trim(strsep(&others, ",")), item) == 0;
+    }
+    return TENFOLD_OK;
+}
+
+/* Constraints and fixed modes mean the same in any order. */
+static tenfold_status values_agree(const char *name, const char *a, const char *b, bool *result) {
+    *result = strcmp(a, b) == 0;
+    if (*result || !text_has_word("constraint fix", name)) return TENFOLD_OK;
+    TRY(has_every_item(a, b, result));
+    return *result ? has_every_item(b, a, result) : TENFOLD_OK;
+}
+
 /* An option that the file does not name came after its time, and so had its default. */
 static tenfold_status check_problem(const json_t *saved, json_t *problem) {
     SCOPED_POOL(scratch);
@@ -74,7 +96,9 @@ static tenfold_status check_problem(const json_t *saved, json_t *problem) {
     json_object_foreach(problem, key, value) {
         const char *earlier = json_string_value(json_object_get(saved, key));
         if (!earlier && strcmp(key, "command") != 0) TRY(canonical_value(&scratch, NULL, key, (char **)&earlier));
-        if (earlier && strcmp(earlier, json_string_value(value)) == 0) continue;
+        bool agree = false;
+        if (earlier) TRY(values_agree(key, earlier, json_string_value(value), &agree));
+        if (agree) continue;
         return INVALID("is the checkpoint of another problem: its %s is %s, not %s", key, earlier ? earlier : "unknown",
                        json_string_value(value));
     }

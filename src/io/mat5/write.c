@@ -1,5 +1,4 @@
-/* MATLAB v5 files, uncompressed. matio writes only arrays that one process holds whole, so here the root writes the
- * tags and all the processes the values. */
+/* MATLAB v5 files, uncompressed. The root writes the tags, and all the processes the values. */
 #include <string.h>
 
 #include "io/file.h"

@@ -1,6 +1,7 @@
-#include "io/hdf5/packing.h"
+#include "io/hdf5/attributes.h"
 
 #include <math.h>
+#include <strings.h>
 
 /* Reads up to `capacity` numbers, and adds their count to `*count`. An attribute that is absent has none. */
 static tenfold_status read_numbers(hid_t dataset, const char *name, int capacity, double *values, int *count) {
@@ -31,12 +32,12 @@ static tenfold_status read_default_fill(hid_t file, hid_t dataset, hid_t stored,
     return hdf5_check(H5Pget_fill_value(creation, H5T_NATIVE_DOUBLE, &result->marks[result->mark_count++]));
 }
 
-tenfold_status packing_read(hid_t file, hid_t dataset, tenfold_dtype type, packing *result) {
+tenfold_status hdf5_read_packing(hid_t file, hid_t dataset, tenfold_dtype type, packing *result) {
     SCOPED_POOL(scratch);
     hid_t stored = -1;
-    bool is_unsigned = false;
+    char *is_unsigned = NULL;
     int unused = 0;
-    *result = (packing){.scale = 1};
+    *result = packing_none();
     TRY(hdf5_own(&scratch, H5Dget_type(dataset), &stored));
     TRY(read_numbers(dataset, "_FillValue", 1, result->marks, &result->mark_count));
     if (result->mark_count == 0 && !dtype_is_complex(type)) TRY(read_default_fill(file, dataset, stored, result));
@@ -44,25 +45,33 @@ tenfold_status packing_read(hid_t file, hid_t dataset, tenfold_dtype type, packi
                      &result->mark_count));
     TRY(read_numbers(dataset, "scale_factor", 1, &result->scale, &unused));
     TRY(read_numbers(dataset, "add_offset", 1, &result->offset, &unused));
-    TRY(hdf5_attribute_is(dataset, "_Unsigned", "true", &is_unsigned));
-    if (is_unsigned && H5Tget_class(stored) == H5T_INTEGER) result->wrap = ldexp(1, 8 * (int)H5Tget_size(stored));
-    for (int i = 0; dtype_is_single(type) && i < result->mark_count; i++) result->marks[i] = (float)result->marks[i];
-    if (!dtype_is_complex(type) || !packing_changes_values(result)) return TENFOLD_OK;
-    return INVALID("is complex, so it cannot have a fill value, a scale_factor or an add_offset");
+    TRY(hdf5_attribute_text(&scratch, dataset, "_Unsigned", &is_unsigned));
+    if (is_unsigned && strcasecmp(is_unsigned, "true") == 0 && H5Tget_class(stored) == H5T_INTEGER)
+        result->wrap = ldexp(1, 8 * (int)H5Tget_size(stored));
+    packing found = *result;
+    result->mark_count = 0;
+    for (int i = 0; i < found.mark_count; i++)
+        TRY(packing_add_mark(result, dtype_is_single(type) ? (float)found.marks[i] : found.marks[i]));
+    return TENFOLD_OK;
 }
 
-bool packing_changes_values(const packing *rules) {
-    for (int i = 0; i < rules->mark_count; i++)
-        if (!isnan(rules->marks[i])) return true;
-    return rules->wrap != 0 || rules->scale != 1 || rules->offset != 0;
+static herr_t find_dimension(hid_t root, const char *name, const H5L_info_t *link, void *unused) {
+    (void)unused;
+    return link->type == H5L_TYPE_HARD && H5Aexists_by_name(root, name, "DIMENSION_LIST", H5P_DEFAULT) > 0;
 }
 
-void packing_undo(const packing *rules, int64_t count, double *values) {
-    for (int64_t i = 0; i < count; i++) {
-        double stored = values[i];
-        double number = stored < 0 ? stored + rules->wrap : stored;
-        values[i] = rules->scale * number + rules->offset;
-        for (int m = 0; m < rules->mark_count; m++)
-            if (stored == rules->marks[m] || number == rules->marks[m]) values[i] = NAN;
-    }
+/* Before version 4.4.1 the library left no mark of its own. It keeps the order of links, and gives arrays dimensions.
+ */
+tenfold_status hdf5_is_netcdf(hid_t file, bool *result) {
+    SCOPED_POOL(scratch);
+    hid_t root = -1;
+    hid_t creation = -1;
+    unsigned order = 0;
+    *result = H5Aexists(file, "_NCProperties") > 0 || H5Aexists(file, "_nc3_strict") > 0;
+    if (*result) return TENFOLD_OK;
+    TRY(hdf5_own(&scratch, H5Gopen2(file, "/", H5P_DEFAULT), &root));
+    TRY(hdf5_own(&scratch, H5Gget_create_plist(root), &creation));
+    TRY(hdf5_check(H5Pget_link_creation_order(creation, &order)));
+    *result = order != 0 && H5Lvisit(root, H5_INDEX_NAME, H5_ITER_NATIVE, find_dimension, NULL) > 0;
+    return TENFOLD_OK;
 }

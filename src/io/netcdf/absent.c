@@ -1,0 +1,18 @@
+/* In place of the rest of this folder, in a build without NetCDF's library. */
+#include "io/netcdf/netcdf.h"
+
+tenfold_status netcdf_find_obstacle(const char *path, const char **obstacle) {
+    (void)path;
+    *obstacle = "this Tenfold was built without NetCDF";
+    return TENFOLD_OK;
+}
+
+tenfold_status netcdf_replace_packing(const char *path, const char *name, packing *rules) {
+    (void)path, (void)name, (void)rules;
+    return TENFOLD_OK;
+}
+
+tenfold_status netcdf_open(pool *owner, const tenfold_options *options, archive *file) {
+    (void)owner, (void)options, (void)file;
+    return format_refuse_left_out("a classic NetCDF file", "NetCDF");
+}

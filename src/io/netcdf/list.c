@@ -1,0 +1,99 @@
+/* The variables of a NetCDF file, which the root lists. */
+#include <string.h>
+
+#include "io/netcdf/classic.h"
+#include "io/netcdf/conventions.h"
+#include "io/netcdf/netcdf.h"
+
+typedef struct listing {
+    pool *owner;
+    archive *file;
+    const char *wanted; /* by --dataset, or NULL */
+} listing;
+
+static tenfold_status read_shape(netcdf_variable of, array_header *array) {
+    int order = 0;
+    int dimensions[MAX_ORDER];
+    size_t length = 0;
+    TRY(netcdf_check(nc_inq_varndims(of.group, of.number, &order)));
+    array->shape[0] = 1;
+    if (order == 0 || !array_set_order(array, order)) return TENFOLD_OK;
+    TRY(netcdf_check(nc_inq_vardimid(of.group, of.number, dimensions)));
+    for (int n = 0; n < order; n++) {
+        TRY(netcdf_check(nc_inq_dimlen(of.group, dimensions[n], &length)));
+        array->shape[n] = (int64_t)length;
+    }
+    return TENFOLD_OK;
+}
+
+static tenfold_status describe_variable(netcdf_variable of, array_header *array) {
+    nc_type type = NC_NAT;
+    packing rules;
+    TRY(read_shape(of, array));
+    TRY(netcdf_check(nc_inq_vartype(of.group, of.number, &type)));
+    encoding stored = netcdf_encoding(of.group, type);
+    if (!encoding_is_number(stored)) {
+        array_set_flaw(array, "holds %s, not plain numbers", stored.kind ? "text" : "records or lists");
+        array->may_hide_tensor = !stored.kind;
+        return TENFOLD_OK;
+    }
+    array->type = encoding_dtype(stored);
+    return netcdf_read_packing(of, stored, array, &rules);
+}
+
+/* --dataset may start its path with a slash. */
+static tenfold_status list_variable(const listing *list, const char *prefix, netcdf_variable variable) {
+    SCOPED_POOL(scratch);
+    char name[NC_MAX_NAME + 1];
+    char *path = NULL;
+    array_header *array = NULL;
+    TRY(netcdf_check(nc_inq_varname(variable.group, variable.number, name)));
+    TRY(pool_format(&scratch, &path, "%s/%s", prefix, name));
+    TRY(archive_add(list->owner, list->file, list->wanted && strcmp(list->wanted, path) == 0 ? path : path + 1,
+                    &array));
+    return status_about(array->name, describe_variable(variable, array));
+}
+
+static tenfold_status list_group(const listing *list, const char *prefix, int group) {
+    SCOPED_POOL(scratch);
+    int count = 0;
+    int *inner = NULL;
+    TRY(netcdf_check(nc_inq_nvars(group, &count)));
+    for (int number = 0; number < count; number++) TRY(list_variable(list, prefix, (netcdf_variable){group, number}));
+    TRY(netcdf_check(nc_inq_grps(group, &count, NULL)));
+    TRY(POOL_NEW(&scratch, count, &inner));
+    TRY(netcdf_check(nc_inq_grps(group, NULL, inner)));
+    for (int i = 0; i < count; i++) {
+        char name[NC_MAX_NAME + 1];
+        char *path = NULL;
+        TRY(netcdf_check(nc_inq_grpname(inner[i], name)));
+        TRY(pool_format(&scratch, &path, "%s/%s", prefix, name));
+        TRY(list_group(list, path, inner[i]));
+    }
+    return TENFOLD_OK;
+}
+
+static tenfold_status list_file(const listing *list) {
+    SCOPED_POOL(scratch);
+    int root = -1;
+    if (!list->file->head->is_hdf5) TRY(classic_check_length(list->file->path, list->file->head->file_bytes));
+    TRY(netcdf_open_to_read(&scratch, list->file->path, &root, NULL));
+    return list_group(list, "", root);
+}
+
+tenfold_status netcdf_open(pool *owner, const tenfold_options *options, archive *file) {
+    file->count = 0; /* of the datasets that HDF5 found */
+    file->arrays = NULL;
+    file->read = netcdf_read;
+    file->find_pieces = netcdf_find_pieces;
+    if (team_is_root(file->team)) TRY(list_file(&(listing){owner, file, option_text(options, "dataset")}));
+    return archive_share_headers(owner, file);
+}
+
+tenfold_status netcdf_find_obstacle(const char *path, const char **obstacle) {
+    SCOPED_POOL(scratch);
+    int code = NC_NOERR;
+    TRY(netcdf_open_to_read(&scratch, path, &(int){-1}, &code));
+    *obstacle = code == NC_NOERR ? NULL : "NetCDF's library cannot open it";
+    return TENFOLD_OK;
+}

@@ -1,0 +1,110 @@
+#include "io/table/rows.h"
+
+#include <csv.h>
+#include <string.h>
+
+#include "base/sizes.h"
+#include "base/text.h"
+#include "io/file.h"
+#include "io/text/words.h"
+
+enum { BUFFER_BYTES = 1 << 16 };
+
+static const char too_long[] = "is longer than the limit of 64 KiB; is a quote left open?";
+
+struct table_rows {
+    struct csv_parser parser;
+    int descriptor;
+    int64_t file_bytes, offset; /* the latter of what follows the buffer */
+    char buffer[BUFFER_BYTES];
+    int64_t fed, filled;
+    char last_fed;
+    int64_t line;
+    bool row_has_ended, file_has_ended;
+    table_row row;
+    char text[BUFFER_BYTES]; /* of the row's cells */
+    size_t used;
+};
+
+static void take_cell(void *letters, size_t length, void *state) {
+    table_rows *rows = state;
+    table_row *row = &rows->row;
+    const char *cell = letters;
+    if (length > 0 && memchr(letters, '\0', length)) row->fault = "holds a zero byte, which is not text";
+    if (rows->used + length >= sizeof rows->text) row->fault = too_long;
+    if (row->fault) return;
+    if (length == 1 && *cell == END_OF_TEXT) length = 0;
+    if (row->count < MOST_CELLS) {
+        char *kept = rows->text + rows->used;
+        if (length > 0) memcpy(kept, letters, length);
+        kept[length] = '\0';
+        rows->used += length + 1;
+        row->cells[row->count] = text_trim(kept);
+        length = strlen(row->cells[row->count]);
+    }
+    row->count++;
+    if (length > 0) row->width = row->count;
+}
+
+static void end_row(int terminator, void *state) {
+    (void)terminator;
+    ((table_rows *)state)->row_has_ended = true;
+}
+
+static tenfold_status refill(table_rows *rows) {
+    rows->fed = 0;
+    rows->filled = min64(BUFFER_BYTES, rows->file_bytes - rows->offset);
+    TRY(file_read(rows->descriptor, rows->offset, rows->filled, rows->buffer));
+    if (rows->offset == 0) rows->fed = words_mark_length(rows->buffer, rows->filled);
+    rows->offset += rows->filled;
+    return TENFOLD_OK;
+}
+
+/* No further than a line's end, so that the parser stops after a row, and the lines can be counted. */
+static tenfold_status feed_line(table_rows *rows) {
+    if (rows->fed == rows->filled) TRY(refill(rows));
+    if (rows->fed == rows->filled) {
+        csv_fini(&rows->parser, take_cell, end_row, rows);
+        rows->file_has_ended = true;
+        return TENFOLD_OK;
+    }
+    const char *start = rows->buffer + rows->fed;
+    for (bool has_ended = false; !has_ended && rows->fed < rows->filled;) {
+        char letter = rows->buffer[rows->fed++];
+        has_ended = letter == '\n' || letter == '\r';
+        rows->line += has_ended && !(letter == '\n' && rows->last_fed == '\r');
+        rows->last_fed = letter;
+    }
+    size_t length = (size_t)(rows->buffer + rows->fed - start);
+    if (csv_parse(&rows->parser, start, length, take_cell, end_row, rows) != length) return FAILED("out of memory");
+    if (csv_get_buffer_size(&rows->parser) > BUFFER_BYTES) rows->row.fault = too_long;
+    return TENFOLD_OK;
+}
+
+tenfold_status rows_next(table_rows *rows, const table_row **row) {
+    table_row *next = &rows->row;
+    *row = next;
+    do {
+        next->line = rows->line;
+        next->count = next->width = 0;
+        rows->used = 0;
+        rows->row_has_ended = false;
+        while (!rows->row_has_ended && !rows->file_has_ended && !next->fault) TRY(feed_line(rows));
+    } while (next->width == 0 && !rows->file_has_ended && !next->fault);
+    if (next->width == 0) next->count = 0;
+    return TENFOLD_OK;
+}
+
+static void free_parser(void *parser) {
+    csv_free(parser);
+}
+
+tenfold_status rows_open(pool *owner, const char *path, char delimiter, table_rows **result) {
+    TRY(POOL_NEW(owner, 1, result));
+    table_rows *rows = *result;
+    rows->line = 1;
+    TRY(file_open_to_read(owner, path, &rows->descriptor, &rows->file_bytes));
+    csv_init(&rows->parser, CSV_REPALL_NL);
+    csv_set_delim(&rows->parser, (unsigned char)delimiter);
+    return pool_defer(owner, free_parser, &rows->parser);
+}

@@ -1,0 +1,21 @@
+/* The rows of a CSV or TSV file, one at a time. libcsv parses them. */
+#pragma once
+
+#include "base/pool.h"
+
+/* A long table has far fewer columns, so further cells are counted and not kept. */
+enum { MOST_CELLS = 64 };
+
+typedef struct table_row {
+    int64_t line;  /* where it starts */
+    int64_t count; /* of its cells; 0 at the end of the file */
+    int64_t width; /* the same without the empty ones at its end */
+    const char *cells[MOST_CELLS];
+    const char *fault; /* why it could not be read, or NULL */
+} table_row;
+
+typedef struct table_rows table_rows;
+
+MUST_CHECK tenfold_status rows_open(pool *owner, const char *path, char delimiter, table_rows **result);
+/* The next row that is not blank. It lasts until the next call. */
+MUST_CHECK tenfold_status rows_next(table_rows *rows, const table_row **row);
