@@ -138,7 +138,8 @@ TENFOLD_API tenfold_status tenfold_tensor_create(tenfold_context *context, tenfo
 TENFOLD_API tenfold_status tenfold_tensor_lend(tenfold_context *context, tenfold_dtype dtype, int order,
                                                const int64_t *shape, const int64_t *offsets, const int64_t *extents,
                                                const int64_t *strides, const void *data, tenfold_tensor **tensor);
-/* Uses the options "dataset", "shape", "dtype", "order", "index-base", "grid", "storage" and "memory". The tensor is
+/* Uses the options "dataset", "files", "join", "missing-value", "shape", "dtype", "order", "index-base", "grid",
+ * "storage" and "memory". With "files", the path is NULL. The tensor is
  * held in memory unless "storage" is "stream". Later calls then read the file, which must stay as it is, and the first
  * of them refuses an infinite entry. They keep to this "memory" unless they are given another. */
 TENFOLD_API tenfold_status tenfold_tensor_read(tenfold_context *context, const char *path,
@@ -147,6 +148,11 @@ TENFOLD_API tenfold_status tenfold_tensor_read(tenfold_context *context, const c
  */
 TENFOLD_API tenfold_status tenfold_tensor_open(tenfold_context *context, const char *path,
                                                const tenfold_options *options, tenfold_tensor **tensor);
+/* Both, for a tensor whose files are stacked or joined in this order. */
+TENFOLD_API tenfold_status tenfold_tensor_read_files(tenfold_context *context, int64_t count, const char *const *paths,
+                                                     const tenfold_options *options, tenfold_tensor **tensor);
+TENFOLD_API tenfold_status tenfold_tensor_open_files(tenfold_context *context, int64_t count, const char *const *paths,
+                                                     const tenfold_options *options, tenfold_tensor **tensor);
 /* The extension chooses the format. The file appears whole or not at all. */
 TENFOLD_API tenfold_status tenfold_tensor_write(const tenfold_tensor *tensor, const char *path);
 
@@ -155,6 +161,11 @@ TENFOLD_API const int64_t *tenfold_tensor_shape(const tenfold_tensor *tensor);
 TENFOLD_API tenfold_dtype tenfold_tensor_dtype(const tenfold_tensor *tensor);
 /* "dense" or "stream". */
 TENFOLD_API const char *tenfold_tensor_storage(const tenfold_tensor *tensor);
+/* Whether it was read from that file, under any name. */
+TENFOLD_API int tenfold_tensor_uses_file(const tenfold_tensor *tensor, const char *path);
+/* Lets later fits centre and scale a tensor that the library holds in place, and not in each pass. That is faster, but
+ * restores its entries only to within rounding. A lent tensor stays as it is. Every process must make the call. */
+TENFOLD_API void tenfold_tensor_allow_overwrite(tenfold_tensor *tensor);
 /* This process's block, to read or write; of a lent tensor, the caller's own, and of a streamed one, NULL. Each array,
  * unless NULL, receives one number for each mode. */
 TENFOLD_API void *tenfold_tensor_block(tenfold_tensor *tensor, int64_t *offsets, int64_t *extents, int64_t *strides);
@@ -193,15 +204,23 @@ TENFOLD_API const double *tenfold_model_weights(const tenfold_model *model);
 /* Copy a whole factor or core into `values`, which is local, and NULL on a process that does not want it. */
 TENFOLD_API tenfold_status tenfold_model_factor(const tenfold_model *model, int mode, void *values);
 TENFOLD_API tenfold_status tenfold_model_core(const tenfold_model *model, int64_t term, void *values);
+/* A model stands for offset + scale × terms. Each of the two has the tensor's order, and a length of 1 in the modes
+ * along which it is repeated. `shape` and `values` are local, and may be NULL. Without centring and scaling they are 0
+ * and 1. */
+TENFOLD_API tenfold_status tenfold_model_offset(const tenfold_model *model, int64_t *shape, void *values);
+TENFOLD_API tenfold_status tenfold_model_scale(const tenfold_model *model, int64_t *shape, double *values);
+/* From now on, a packed model is held and written with a plain core and factors. */
+TENFOLD_API tenfold_status tenfold_model_unpack(tenfold_model *model);
 TENFOLD_API tenfold_status tenfold_model_describe(const tenfold_model *model, tenfold_report **report);
-/* The model as a tensor, or with the option "slice" a part of it. If "storage" is "stream", the tensor keeps a copy
+/* The model as a tensor in the user's units, or with the option "slice" a part of it. A model that remembers where its
+ * tensor had gaps gives NaN there, unless "no-mask" is set. If "storage" is "stream", the tensor keeps a copy
  * of the model and computes its entries in each pass. */
 TENFOLD_API tenfold_status tenfold_model_reconstruct(const tenfold_model *model, const tenfold_options *options,
                                                      tenfold_tensor **tensor);
 /* Gives the missing entries of a tensor that the library owns the model's values. Reports "filled". */
 TENFOLD_API tenfold_status tenfold_model_fill(const tenfold_model *model, tenfold_tensor *tensor,
                                               tenfold_report **report);
-/* Reports "relative_error". */
+/* Reports "relative_error", of the tensor as the model centres and scales it, and "max_error". */
 TENFOLD_API tenfold_status tenfold_model_error(const tenfold_model *model, tenfold_tensor *tensor,
                                                tenfold_report **report);
 /* Reports "match_score" and "permutation": term r of `a` matches term permutation[r] of `b`. */
@@ -239,6 +258,9 @@ TENFOLD_API tenfold_status tenfold_generate(tenfold_context *context, tenfold_ki
  * "processes" it sizes the job for this context, and if its memory would not do, reports why in "shortage". */
 TENFOLD_API tenfold_status tenfold_estimate(tenfold_context *context, const char *path, tenfold_kind kind,
                                             const tenfold_options *options, tenfold_report **report);
+TENFOLD_API tenfold_status tenfold_estimate_files(tenfold_context *context, int64_t count, const char *const *paths,
+                                                  tenfold_kind kind, const tenfold_options *options,
+                                                  tenfold_report **report);
 /* Generates a tensor in memory, decomposes it, and reports where the time went. */
 TENFOLD_API tenfold_status tenfold_bench(tenfold_context *context, tenfold_kind kind, const tenfold_options *options,
                                          tenfold_report **report);

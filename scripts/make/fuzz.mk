@@ -4,9 +4,9 @@ FUZZ_SECONDS ?= 180
 FUZZ_CC ?= clang
 
 FUZZ := $(BUILD)/fuzz
-FUZZ_TARGETS := fuzz-npy fuzz-npz fuzz-text fuzz-mat fuzz-table fuzz-netcdf
+FUZZ_TARGETS := fuzz-npy fuzz-npz fuzz-text fuzz-mat fuzz-table fuzz-netcdf fuzz-packed
 FUZZ_FLAGS := -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
-FUZZ_SOURCES := $(filter src/io/% src/base/text.c,$(PLAIN_SOURCES))
+FUZZ_SOURCES := $(filter src/io/% src/coding/% src/model/packed.c src/base/text.c,$(PLAIN_SOURCES))
 FUZZ_OBJECTS := $(patsubst %.c,$(FUZZ)/%.o,$(FUZZ_SOURCES) tests/fuzz/parsers.c)
 
 $(FUZZ_OBJECTS): $(FUZZ)/%.o: %.c $(RECORD)

@@ -47,7 +47,7 @@ def mode_axes(args: argparse.Namespace, lengths: Sequence[int], remembered: Sequ
     axes: list[Array] = [np.arange(length) for length in lengths]
     for mode, known in enumerate(remembered[: len(lengths)]):
         if len(known.get("labels", ())) == lengths[mode]:
-            axes[mode] = np.array(known["labels"])
+            axes[mode] = np.array([math.nan if label is None else label for label in known["labels"]])
     ranges = by_mode("--range", args.range, len(lengths))
     for mode, (first, last) in ranges.items():
         axes[mode] = np.linspace(first, last, lengths[mode])
@@ -56,6 +56,13 @@ def mode_axes(args: argparse.Namespace, lengths: Sequence[int], remembered: Sequ
             raise Refusal(f"mode {mode} has both --range and --ticks")
         axes[mode] = read_ticks(Path(path), lengths[mode])
     return axes
+
+
+def units_of(args: argparse.Namespace, order: int, remembered: Sequence[Mapping[str, Any]]) -> list[str]:
+    """In brackets, for each mode whose axis is the remembered one."""
+    replaced = {*by_mode("--range", args.range, order), *by_mode("--ticks", args.ticks, order)}
+    known = {mode: dict(facts.get("attributes", {})).get("units") for mode, facts in enumerate(remembered)}
+    return [f" ({known[mode]})" if known.get(mode) and mode not in replaced else "" for mode in range(order)]
 
 
 def draw_factor(panel: Axes, axis: Array, groups: Sequence[Array]) -> None:
@@ -91,13 +98,14 @@ def plot_factors(args: argparse.Namespace) -> Figure:
     is_complex = any(np.iscomplexobj(factor) for factor in factors)
     parts: dict[str, Any] = {"Real part": np.real, "Imaginary part": np.imag} if is_complex else {"Loading": np.real}
     axes = mode_axes(args, [len(factor) for factor in factors], remembered)
+    units = units_of(args, order, remembered)
     letters = max((len(name) for axis in axes if axis.dtype.kind == "U" for name in axis), default=0)
     columns = 2 if is_complex or order in (2, 4) else 3
     figure, panels = new_panels(args, order * len(parts), columns, 2 + LETTER_INCHES * letters)
     for mode, mode_name in enumerate(mode_names(args, order, remembered)):
         for place, (part_name, part) in enumerate(parts.items(), mode * len(parts)):
             draw_factor(panels[place], axes[mode], [part(groups[mode][r]) for r in chosen])
-            panels[place].set(xlabel=literal(mode_name), ylabel=part_name)
+            panels[place].set(xlabel=literal(mode_name + units[mode]), ylabel=part_name)
         if is_complex:  # on a scale of its own, an imaginary part of rounding errors would look like a result
             panels[2 * mode + 1].sharey(panels[2 * mode])
             panels[2 * mode].autoscale(axis="y")

@@ -22,7 +22,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Model = Mapping[str, Array]
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Refusal(Exception):
@@ -48,11 +48,11 @@ def find_program() -> str:
     folders = [str(here), str(here.parent / "build"), *os.get_exec_path()]
     if program := shutil.which("tenfold", path=os.pathsep.join(folders)):
         return program
-    raise ValueError("is not a whole .npz file, and other formats need the program tenfold on PATH")
+    raise ValueError("is packed or is not a whole .npz file, and such models need the program tenfold on PATH")
 
 
 def converted(path: Path, folder: Path) -> Path:
-    """The program reads the formats that NumPy does not."""
+    """The program reads the formats that NumPy does not, and unpacks."""
     program = find_program()
 
     def run(command: str, *words: str | Path) -> subprocess.CompletedProcess[str]:
@@ -71,11 +71,18 @@ def meta_of(model: Model) -> Any:
     return dict(json.loads(model["meta"].item())) if "meta" in model else {}
 
 
+def is_plain_npz(path: Path) -> bool:
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return "packed_core.npy" not in archive.namelist()
+
+
 @contextmanager
 def open_model(path: Path) -> Iterator[Model]:
     """An entry is read when it is asked for."""
     with about(path), tempfile.TemporaryDirectory() as folder:
-        npz = path if zipfile.is_zipfile(path) else converted(path, Path(folder))
+        npz = path if is_plain_npz(path) else converted(path, Path(folder))
         with np.load(npz) as model:
             if "factor_0" not in model.files:
                 raise ValueError("is not a model: it has no factor_0")
@@ -90,7 +97,7 @@ def numbered(model: Model, stem: str) -> list[Array]:
 
 
 def remembered_modes(model: Model) -> list[Mapping[str, Any]]:
-    """Each mode's "name" and "labels", if the model was fitted to a table."""
+    """Each mode's "name", "labels" and "attributes", as far as the tensor's files had them."""
     return [dict(mode) for mode in meta_of(model).get("modes", [])]
 
 

@@ -4,6 +4,7 @@
 #include "api/handles.h"
 #include "base/json.h"
 #include "model/describe.h"
+#include "tensor/names.h"
 #include "tensor/spectrum.h"
 
 static tenfold_status find_mode_ranks(const dataset *data, double tolerance, int64_t *ranks) {
@@ -33,6 +34,7 @@ static tenfold_status describe_tensor(call *c, source *from, const tenfold_optio
     TRY(json_put(summary, "norm", json_of_real(ldexp(facts->norm, facts->exponent))));
     TRY(json_put(summary, "missing", json_integer(facts->missing)));
     if (wants_ranks) TRY(json_put(summary, "n_rank", json_of_sizes(from->x.layout.order, ranks)));
+    TRY(summarise_names(summary, from->remarks, from->x.layout.order, from->x.layout.shape));
     return summarise_storage(summary, from, NULL);
 }
 
@@ -52,12 +54,12 @@ static tenfold_status describe_model(call *c, const tenfold_model *handle) {
     TRY(summarise_shape(summary, &m->layout, m->type));
     TRY(summarise_size(summary, m));
     if (m->weights) TRY(json_put(summary, "weights", json_of_reals(m->size.terms, m->weights)));
-    static const char *const remembered[] = {"method", "iterations", "relative_error", "stop"};
+    static const char *const remembered[] = {"method", "iterations", "relative_error", "max_error", "stop"};
     for (int i = 0; i < COUNT_OF(remembered); i++) {
         json_t *value = json_object_get(json_object_get(handle->meta, "summary"), remembered[i]);
         if (value) TRY(json_put(summary, remembered[i], json_incref(value)));
     }
-    return TENFOLD_OK;
+    return summarise_names(summary, handle->meta, m->layout.order, m->layout.shape);
 }
 
 tenfold_status tenfold_model_describe(const tenfold_model *model, tenfold_report **report) {

@@ -1,14 +1,14 @@
 /* Models beside tensors and other models. */
 #include <inttypes.h>
-#include <math.h>
 
 #include "api/handles.h"
 #include "base/json.h"
+#include "job/evaluate.h"
 #include "model/match.h"
 
-static tenfold_status reconstruct(call *c, const model *m, const tenfold_options *options) {
+static tenfold_status reconstruct(call *c, const tenfold_model *handle, const tenfold_options *options) {
     TRY(call_new_tensor(c));
-    return source_of_model(m, options, &c->tensor->source);
+    return source_of_model(&handle->model, handle->meta, options, &c->tensor->source);
 }
 
 tenfold_status tenfold_model_reconstruct(const tenfold_model *model, const tenfold_options *options,
@@ -16,35 +16,15 @@ tenfold_status tenfold_model_reconstruct(const tenfold_model *model, const tenfo
     results wanted = results_cleared((results){.tensor = tensor});
     REQUIRE(model);
     call c = call_begin(model->context);
-    return call_end(&c, reconstruct(&c, &model->model, options), wanted);
+    return call_end(&c, reconstruct(&c, model, options), wanted);
 }
 
-/* `local` receives the model in the data's layout and units. */
-static tenfold_status find_residual(pool *owner, const dataset *data, const model *m, bool fill, model *local,
-                                    double *squares) {
-    if (!fill) TRY(data_check_signal(data));
-    TRY(model_bring_to(owner, m, NULL, data->type, &data->layout, local));
-    model_shift(local, -data->exponent);
-    return data_residual(data, local, fill, squares);
-}
-
-/* Reports the error. With `fill`, the missing entries keep the values that measuring it gives them. */
-static tenfold_status measure(call *c, const model *m, tenfold_tensor *handle, bool fill) {
-    SCOPED_POOL(scratch);
-    dataset *data = NULL;
-    model local;
-    double squares = 0;
+static tenfold_status measure(call *c, const model *m, tenfold_tensor *handle, bool fills) {
     REQUIRE(handle);
-    if (fill && handle->source.lent) return INVALID("a lent tensor is never changed, so it cannot be filled");
+    if (fills && handle->source.lent) return INVALID("a lent tensor is never changed, so it cannot be filled");
     TRY(check_alike(&m->layout, &handle->source.x.layout));
-    TRY(dataset_open(&scratch, &handle->source, (data_use){0}, &data));
-    tenfold_status status = find_residual(&scratch, data, m, fill, &local, &squares);
-    TRY(status == DATA_SURPRISED ? find_residual(&scratch, data, m, fill, &local, &squares) : status);
     TRY(call_new_report(c));
-    TRY(json_put(c->report->summary, "relative_error", json_of_real(sqrt(squares) / data->norm)));
-    TRY(json_put(c->report->summary, fill ? "filled" : "missing", json_integer(data->missing)));
-    TRY(summarise_storage(c->report->summary, &handle->source, NULL));
-    return fill ? data_keep_filling(data, &local) : TENFOLD_OK;
+    return evaluate_model(m, &handle->source, fills, c->report->summary);
 }
 
 tenfold_status tenfold_model_fill(const tenfold_model *model, tenfold_tensor *tensor, tenfold_report **report) {

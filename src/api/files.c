@@ -7,26 +7,45 @@ const char *tenfold_formats(void) {
     return archive_formats();
 }
 
-static tenfold_status read_tensor(call *c, const char *path, const tenfold_options *options, bool is_read_once) {
-    REQUIRE(path);
+static tenfold_status read_tensor(call *c, int64_t count, const char *const *paths, const tenfold_options *options,
+                                  bool is_read_once) {
+    if (count == 0 && !option_given(options, "files")) return INVALID("the argument 'path' is NULL");
+    TRY(check_paths(count, paths));
     TRY(call_new_tensor(c));
-    return source_of_file(c->team, path, options, is_read_once, &c->tensor->source);
+    return source_of_file(c->team, (path_list){count, paths}, options, is_read_once, &c->tensor->source);
+}
+
+tenfold_status tenfold_tensor_read_files(tenfold_context *context, int64_t count, const char *const *paths,
+                                         const tenfold_options *options, tenfold_tensor **tensor) {
+    results wanted = results_cleared((results){.tensor = tensor});
+    REQUIRE(context);
+    call c = call_begin(context);
+    return call_end(&c, read_tensor(&c, count, paths, options, false), wanted);
+}
+
+tenfold_status tenfold_tensor_open_files(tenfold_context *context, int64_t count, const char *const *paths,
+                                         const tenfold_options *options, tenfold_tensor **tensor) {
+    results wanted = results_cleared((results){.tensor = tensor});
+    REQUIRE(context);
+    call c = call_begin(context);
+    return call_end(&c, read_tensor(&c, count, paths, options, true), wanted);
 }
 
 tenfold_status tenfold_tensor_read(tenfold_context *context, const char *path, const tenfold_options *options,
                                    tenfold_tensor **tensor) {
-    results wanted = results_cleared((results){.tensor = tensor});
-    REQUIRE(context);
-    call c = call_begin(context);
-    return call_end(&c, read_tensor(&c, path, options, false), wanted);
+    return tenfold_tensor_read_files(context, path != NULL, &path, options, tensor);
 }
 
 tenfold_status tenfold_tensor_open(tenfold_context *context, const char *path, const tenfold_options *options,
                                    tenfold_tensor **tensor) {
-    results wanted = results_cleared((results){.tensor = tensor});
-    REQUIRE(context);
-    call c = call_begin(context);
-    return call_end(&c, read_tensor(&c, path, options, true), wanted);
+    return tenfold_tensor_open_files(context, path != NULL, &path, options, tensor);
+}
+
+int tenfold_tensor_uses_file(const tenfold_tensor *tensor, const char *path) {
+    const path_list *files = &tensor->source.files;
+    for (int64_t i = 0; path && i < files->count; i++)
+        if (files_are_same(files->paths[i], path)) return true;
+    return false;
 }
 
 static tenfold_status write_tensor(source *from, const char *path) {

@@ -79,6 +79,13 @@ tenfold_status check_kind(tenfold_kind kind) {
     return (unsigned)kind <= TENFOLD_LL1 ? TENFOLD_OK : INVALID("%d is not a tenfold_kind", (int)kind);
 }
 
+tenfold_status check_paths(int64_t count, const char *const *paths) {
+    if (count < 0) return INVALID("the count of files is negative");
+    if (count > 0) REQUIRE(paths);
+    for (int64_t i = 0; i < count; i++) REQUIRE(paths[i]);
+    return TENFOLD_OK;
+}
+
 tenfold_status check_mode(int mode, int order) {
     return mode >= 0 && mode < order ? TENFOLD_OK : INVALID("mode %d is not among 0 to %d", mode, order - 1);
 }

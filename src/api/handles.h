@@ -79,6 +79,7 @@ static inline source *source_of(const tenfold_tensor *handle) {
 
 MUST_CHECK tenfold_status check_dtype(tenfold_dtype dtype);
 MUST_CHECK tenfold_status check_kind(tenfold_kind kind);
+MUST_CHECK tenfold_status check_paths(int64_t count, const char *const *paths);
 MUST_CHECK tenfold_status check_mode(int mode, int order);
 /* For two operands of a call. */
 MUST_CHECK tenfold_status check_alike(const layout *a, const layout *b);

@@ -4,6 +4,7 @@
 
 #include "api/handles.h"
 #include "dist/exchange.h"
+#include "model/packed.h"
 
 static tenfold_status create_cp(call *c, tenfold_dtype dtype, int order, const int64_t *shape, int64_t rank,
                                 const double *weights, const void *const *factors) {
@@ -85,7 +86,11 @@ tenfold_status tenfold_model_factor(const tenfold_model *model, int mode, void *
     return call_end(&c, copy_factor(&model->model, mode, values), (results){0});
 }
 
-static tenfold_status copy_core(const model *m, int64_t term, void *values) {
+static tenfold_status copy_core(const model *given, int64_t term, void *values) {
+    SCOPED_POOL(scratch);
+    model decoded = *given;
+    const model *m = &decoded;
+    TRY(packed_decode_core(&scratch, &decoded));
     if (!m->cores) return INVALID("a CP model has weights and no cores");
     if (term < 0 || term >= m->size.terms) return INVALID("the model has no term %" PRId64, term);
     tensor core = model_core(m, term);
@@ -96,6 +101,40 @@ tenfold_status tenfold_model_core(const tenfold_model *model, int64_t term, void
     REQUIRE(model);
     call c = call_begin(model->context);
     return call_end(&c, copy_core(&model->model, term, values), (results){0});
+}
+
+static tenfold_status copy_scaling(const model *m, bool of_scale, int64_t *shape, void *values) {
+    SCOPED_POOL(scratch);
+    const layout *on = &m->layout;
+    scaling *by = extras_of(m).scaling;
+    if (!by) TRY(scaling_create(&scratch, on, m->type, every_mode(on->order), NO_MODE, &by));
+    box whole = of_scale ? by->scale.box : box_collapse(box_whole(on->order, on->shape), by->centred_modes);
+    block held = of_scale ? by->scale : by->offset;
+    if (!(of_scale ? team_is_root(on->team) : scaling_is_primary(by, on))) held.box = box_nothing(on->order);
+    if (shape) memcpy(shape, whole.extent, (size_t)on->order * sizeof *shape);
+    return copy_whole(&on->team->all, &held, whole.extent, values);
+}
+
+tenfold_status tenfold_model_offset(const tenfold_model *model, int64_t *shape, void *values) {
+    REQUIRE(model);
+    call c = call_begin(model->context);
+    return call_end(&c, copy_scaling(&model->model, false, shape, values), (results){0});
+}
+
+tenfold_status tenfold_model_scale(const tenfold_model *model, int64_t *shape, double *values) {
+    REQUIRE(model);
+    call c = call_begin(model->context);
+    return call_end(&c, copy_scaling(&model->model, true, shape, values), (results){0});
+}
+
+tenfold_status tenfold_model_unpack(tenfold_model *model) {
+    REQUIRE(model);
+    call c = call_begin(model->context);
+    struct model decoded = model->model;
+    TRY(call_end(&c, packed_decode_core(&model->memory, &decoded), (results){0}));
+    model->model = decoded;
+    if (decoded.extras) decoded.extras->packed = NULL;
+    return TENFOLD_OK;
 }
 
 void tenfold_model_free(tenfold_model *model) {

@@ -112,6 +112,10 @@ void *tenfold_tensor_block(tenfold_tensor *tensor, int64_t *offsets, int64_t *ex
     return own->data;
 }
 
+void tenfold_tensor_allow_overwrite(tenfold_tensor *tensor) {
+    tensor->source.may_be_overwritten = !tensor->source.lent;
+}
+
 static tenfold_status gather(source *from, const int64_t *offsets, const int64_t *extents, void *values) {
     const tensor *x = &from->x;
     box place = box_nothing(x->layout.order);

@@ -28,9 +28,18 @@ tenfold_status json_push(json_t *array, json_t *value) {
     return json_array_append_new(array, value) == 0 ? TENFOLD_OK : out_of_memory();
 }
 
+tenfold_status json_push_to(json_t *object, const char *key, json_t *value) {
+    if (!json_is_array(json_object_get(object, key))) json_object_set_new(object, key, json_array());
+    return json_push(json_object_get(object, key), value);
+}
+
 tenfold_status json_to_text(pool *owner, const json_t *value, char **text) {
     *text = json_dumps(value, JSON_ENSURE_ASCII);
     return *text ? pool_defer(owner, free, *text) : out_of_memory();
+}
+
+const char *json_text_at(const json_t *object, const char *key) {
+    return json_string_value(json_object_get(object, key));
 }
 
 json_t *json_of_real(double value) {
@@ -71,8 +80,7 @@ tenfold_status json_warn(json_t *summary, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(sentence, sizeof sentence, format, arguments);
     va_end(arguments);
-    if (!json_object_get(summary, "warnings")) TRY(json_put(summary, "warnings", json_array()));
-    return json_push(json_object_get(summary, "warnings"), json_of_text(sentence));
+    return json_push_to(summary, "warnings", json_of_text(sentence));
 }
 
 tenfold_status json_copy_warnings(json_t *summary, const json_t *from) {

@@ -10,7 +10,12 @@ MUST_CHECK tenfold_status json_own(pool *owner, json_t *value, json_t **result);
 /* Both take over `value`. */
 MUST_CHECK tenfold_status json_put(json_t *object, const char *key, json_t *value);
 MUST_CHECK tenfold_status json_push(json_t *array, json_t *value);
+/* The same for the array under a key, which it makes if need be. */
+MUST_CHECK tenfold_status json_push_to(json_t *object, const char *key, json_t *value);
 MUST_CHECK tenfold_status json_to_text(pool *owner, const json_t *value, char **text);
+
+/* The text of a key, or NULL. */
+const char *json_text_at(const json_t *object, const char *key);
 
 /* null if the number is not finite. */
 json_t *json_of_real(double value);

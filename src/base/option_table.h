@@ -11,6 +11,7 @@ typedef enum option_type {
     OPTION_REAL,     /* from `least` to `most` */
     OPTION_POSITIVE, /* a real above 0, up to `most` */
     OPTION_SIZES,    /* one integer a mode, each from `least` to `most` */
+    OPTION_MODES,    /* modes by their numbers or names, parted by commas; at most `most` of them */
     OPTION_BYTES,    /* a size such as 300M */
     OPTION_CHOICE,   /* one of `choices` */
     OPTION_TEXT,     /* checked where it is used */
@@ -22,6 +23,7 @@ typedef struct option_row {
     option_type type;
     double least, most;
     const char *choices;
+    const char *same_as; /* the option of which this is another spelling, or NULL */
 } option_row;
 
 enum { OPTION_CAPACITY = 64 };

@@ -10,7 +10,8 @@ static const char size_separators[] = "xX,";
 
 static int find_option(const char *name) {
     for (int i = 0; i < option_count; i++)
-        if (strcmp(option_table[i].info.name, name) == 0) return i;
+        if (strcmp(option_table[i].info.name, name) == 0)
+            return option_table[i].same_as ? find_option(option_table[i].same_as) : i;
     return -1;
 }
 
@@ -26,9 +27,18 @@ static bool are_sizes(const option_row *row, const char *value) {
     return count > 0;
 }
 
+/* Whether they exist is for the tensor to say. */
+static bool are_modes(const option_row *row, const char *value) {
+    int count = 0;
+    for (const char *item = value; item; item = strchr(item, ',') ? strchr(item, ',') + 1 : NULL, count++)
+        if (strspn(item, " ") == strcspn(item, ",")) return false;
+    return count <= row->most;
+}
+
 static tenfold_status refuse_number(const option_row *row, const char *noun, const char *value) {
     const char *name = row->info.name;
     const char *bound = row->type == OPTION_POSITIVE ? "above" : "of at least";
+    if (isinf(row->least)) return INVALID("--%s takes a finite number, not '%s'", name, value);
     if (isinf(row->most)) return INVALID("--%s takes %s %s %g, not '%s'", name, noun, bound, row->least, value);
     return INVALID("--%s takes %s %s %g and at most %.10g, not '%s'", name, noun, bound, row->least, row->most, value);
 }
@@ -49,6 +59,10 @@ static tenfold_status check_value(const option_row *row, const char *value) {
         if (are_sizes(row, value)) return TENFOLD_OK;
         return INVALID("--%s takes %s, up to %d whole numbers from %g to %.10g, not '%s'", name, row->info.placeholder,
                        MAX_ORDER, row->least, row->most, value);
+    case OPTION_MODES:
+        if (are_modes(row, value)) return TENFOLD_OK;
+        return INVALID("--%s takes %s, by number or by name, not '%s'", name, row->most > 1 ? "modes" : "one mode",
+                       value);
     case OPTION_BYTES:
         if (text_to_bytes(value, &real) && real > 0) return TENFOLD_OK;
         return INVALID("--%s takes a size such as 300M or 8G, not '%s'", name, value);
@@ -72,6 +86,21 @@ tenfold_status options_set(tenfold_options *options, const char *name, const cha
     }
     options->values[index] = copy;
     return TENFOLD_OK;
+}
+
+tenfold_status options_copy(pool *owner, const tenfold_options *options, tenfold_options **result) {
+    TRY(POOL_NEW(owner, 1, result));
+    TRY(pool_enclose(owner, &(*result)->memory));
+    for (int i = 0; options && i < option_count; i++)
+        if (options->values[i]) TRY(pool_format(owner, (char **)&(*result)->values[i], "%s", options->values[i]));
+    return TENFOLD_OK;
+}
+
+tenfold_options options_with(const tenfold_options *options, const char *name, const char *value) {
+    tenfold_options view = {0};
+    if (options) memcpy((void *)view.values, (const void *)options->values, sizeof view.values);
+    view.values[find_option(name)] = value;
+    return view;
 }
 
 tenfold_status options_check_for(const tenfold_options *options, const char *command) {

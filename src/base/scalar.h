@@ -27,6 +27,11 @@ static inline tenfold_dtype dtype_of(bool is_complex, bool is_single) {
     return is_single ? TENFOLD_FLOAT32 : TENFOLD_FLOAT64;
 }
 
+/* The narrowest type that holds the numbers of both. */
+static inline tenfold_dtype dtype_holding(tenfold_dtype a, tenfold_dtype b) {
+    return dtype_of(dtype_is_complex(a) || dtype_is_complex(b), dtype_is_single(a) && dtype_is_single(b));
+}
+
 /* The double-precision type of the same field, in which factors and small systems are kept. */
 static inline tenfold_dtype dtype_wide(tenfold_dtype type) {
     return dtype_of(dtype_is_complex(type), false);

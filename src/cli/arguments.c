@@ -69,14 +69,19 @@ static int set_option(invocation *call, int index, char *value) {
 
 static int take_operands(invocation *call, poptContext parser) {
     const command *chosen = call->command;
-    for (int i = 0; i < chosen->operand_count; i++) {
-        const char *operand = poptGetArg(parser);
-        if (!operand) return refuse(call, "usage: tenfold %s %s", chosen->name, chosen->usage);
-        call->operands[i] = strdup(operand);
-        if (!call->operands[i]) return refuse(call, "out of memory");
+    const char **words = poptGetArgs(parser);
+    int least = chosen->operand_count - (tenfold_options_get(call->options, "files") != NULL);
+    int count = 0;
+    while (words && words[count]) count++;
+    if (count < least) return refuse(call, "usage: tenfold %s %s", chosen->name, chosen->usage);
+    if (count > least && !chosen->takes_files && !call->fill)
+        return refuse(call, "unexpected '%s'; usage: tenfold %s %s", words[least], chosen->name, chosen->usage);
+    call->operands = (char **)calloc((size_t)count + 1, sizeof *call->operands);
+    for (; call->operands && call->operand_count < count; call->operand_count++) {
+        call->operands[call->operand_count] = strdup(words[call->operand_count]);
+        if (!call->operands[call->operand_count]) break;
     }
-    if (poptPeekArg(parser))
-        return refuse(call, "unexpected '%s'; usage: tenfold %s %s", poptPeekArg(parser), chosen->name, chosen->usage);
+    if (!call->operands || call->operand_count < count) return refuse(call, "out of memory");
     return chosen->needs_output && !call->output ? refuse(call, "%s needs -o FILE", chosen->name) : 0;
 }
 

@@ -37,13 +37,20 @@ void take_report(invocation *call) {
     call->report = NULL;
 }
 
-int read_operand(invocation *call, int operand) {
-    const char *path = call->operands[operand];
+int find_model(invocation *call, int first, int count, int *holds_model) {
+    *holds_model = 0;
+    if (count != 1) return 0;
+    return show_failure(call,
+                        tenfold_file_holds_model(call->context, call->operands[first], call->options, holds_model));
+}
+
+int read_operands(invocation *call, int first, int count) {
+    const char *const *paths = operands_from(call, first);
     int holds_model = 0;
-    CHECK(call, tenfold_file_holds_model(call->context, path, call->options, &holds_model));
-    if (holds_model) return show_failure(call, tenfold_model_read(call->context, path, &call->models[operand]));
-    if (call->tensor) return refuse(call, "%s and %s are both tensors; one must be a model", call->operands[0], path);
-    return show_failure(call, tenfold_tensor_open(call->context, path, call->options, &call->tensor));
+    STEP(find_model(call, first, count, &holds_model));
+    if (holds_model) return show_failure(call, tenfold_model_read(call->context, *paths, &call->models[first]));
+    if (call->tensor) return refuse(call, "%s and %s are both tensors; one must be a model", call->operands[0], *paths);
+    return show_failure(call, tenfold_tensor_open_files(call->context, count, paths, call->options, &call->tensor));
 }
 
 static int describe_tensor(invocation *call) {
@@ -61,7 +68,8 @@ int write_tensor(invocation *call) {
 }
 
 int refuse_tensor_options(const invocation *call, const char *used) {
-    static const char *const names[] = {"dataset", "shape", "dtype", "order", "index-base", "grid", "storage", NULL};
+    static const char *const names[] = {"dataset", "shape", "dtype", "order",         "index-base", "grid",
+                                        "storage", "files", "join",  "missing-value", NULL};
     for (const char *const *name = names; *name; name++)
         if (tenfold_options_get(call->options, *name) && !(used && strstr(used, *name)))
             return refuse(call, "%s holds a model, and --%s is for tensors", call->operands[0], *name);
@@ -98,6 +106,12 @@ int check_output(const invocation *call, const char *path, bool for_model, const
     MPI_Bcast(&clashes, 1, MPI_INT, 0, MPI_COMM_WORLD);
     if (clashes) return refuse(call, "%s: the output would replace %s, which this command also uses", path, input);
     return show_failure(call, tenfold_file_check_output(call->context, path, for_model));
+}
+
+int protect_inputs(const invocation *call) {
+    int clashes = call->is_root && tenfold_tensor_uses_file(call->tensor, call->output);
+    MPI_Bcast(&clashes, 1, MPI_INT, 0, MPI_COMM_WORLD);
+    return clashes ? refuse(call, "%s: the output would replace one of the tensor's files", call->output) : 0;
 }
 
 double program_seconds(void) {

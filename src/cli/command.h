@@ -6,12 +6,13 @@
 
 #include "tenfold.h"
 
-enum { MOST_OPERANDS = 2, EXIT_TRY_AGAIN = 75 };
+enum { MOST_MODELS = 2, EXIT_TRY_AGAIN = 75 };
 
 /* One run of the program. Whatever a command leaves in the handles is freed at its end. */
 typedef struct invocation {
     const struct command *command;
-    char *operands[MOST_OPERANDS];
+    int operand_count;
+    char **operands;
     tenfold_options *options;
     char *output, *truth, *fill; /* the program's own options */
     bool json, quiet, dry_run, help;
@@ -20,7 +21,7 @@ typedef struct invocation {
     double began; /* by program_seconds */
     tenfold_context *context;
     tenfold_tensor *tensor;
-    tenfold_model *models[MOST_OPERANDS];
+    tenfold_model *models[MOST_MODELS];
     tenfold_report *report;
     json_t *summary; /* printed if the command succeeds */
 } invocation;
@@ -32,6 +33,7 @@ typedef struct command {
     const char *examples;
     const char *methods; /* parted by spaces, if it has only some of the library's */
     int operand_count;
+    bool takes_files; /* its last operand may be many files, or give way to --files */
     bool needs_output;
     bool stops_on_signals;
     /* Returns the exit status, the same on every process, having said what went wrong. */
@@ -57,8 +59,14 @@ int refuse(const invocation *call, const char *format, ...) __attribute__((forma
 
 /* Moves call->report's keys into the summary. */
 void take_report(invocation *call);
-/* Reads an operand into call->models[operand] if it holds a model, and otherwise into call->tensor. */
-int read_operand(invocation *call, int operand);
+/* The operands from that one on, for the library. */
+static inline const char *const *operands_from(const invocation *call, int first) {
+    return (const char *const *)call->operands + first;
+}
+/* Whether so many operands from the first are a single file that holds a model. */
+int find_model(invocation *call, int first, int count, int *holds_model);
+/* Reads them into call->models[first] if they are, and otherwise into call->tensor. */
+int read_operands(invocation *call, int first, int count);
 /* Writes call->tensor to the output, and describes it in the summary. */
 int write_tensor(invocation *call);
 /* For a command that reads only models. `used` lists those that it has a use for all the same, or is NULL. */
@@ -67,4 +75,6 @@ int refuse_tensor_options(const invocation *call, const char *used);
 int operand_kind(const invocation *call, tenfold_kind *kind);
 /* Refuses an output that could not be written, or that is the same file as `input`, which may be NULL. */
 int check_output(const invocation *call, const char *path, bool for_model, const char *input);
+/* Refuses an output that is one of call->tensor's files. */
+int protect_inputs(const invocation *call);
 double program_seconds(void);

@@ -13,15 +13,18 @@ static int settle_raw_order(const invocation *call) {
 
 static int convert(invocation *call) {
     int holds_model = 0;
-    CHECK(call, tenfold_file_holds_model(call->context, call->operands[0], call->options, &holds_model));
+    STEP(find_model(call, 0, call->operand_count, &holds_model));
     STEP(check_output(call, call->output, holds_model, call->operands[0]));
     if (!holds_model || tenfold_options_get(call->options, "dataset")) {
         STEP(settle_raw_order(call));
-        CHECK(call, tenfold_tensor_open(call->context, call->operands[0], call->options, &call->tensor));
+        CHECK(call, tenfold_tensor_open_files(call->context, call->operand_count, operands_from(call, 0), call->options,
+                                              &call->tensor));
+        STEP(protect_inputs(call));
         return write_tensor(call);
     }
     STEP(refuse_tensor_options(call, NULL));
     CHECK(call, tenfold_model_read(call->context, call->operands[0], call->models));
+    CHECK(call, tenfold_model_unpack(call->models[0]));
     CHECK(call, tenfold_model_describe(call->models[0], &call->report));
     CHECK(call, tenfold_model_write(call->models[0], call->output));
     take_report(call);
@@ -29,11 +32,12 @@ static int convert(invocation *call) {
 }
 
 const command convert_command = {"convert",
-                                 "IN -o OUT",
-                                 "Write a tensor or a model in another format",
+                                 "IN... -o OUT",
+                                 "Write a tensor or a model in another format, or unpack a model",
                                  "  tenfold convert data.mat --dataset X -o X.npy\n"
                                  "  tenfold convert X.h5 --order F -o X.raw\n"
                                  "  tenfold convert model.npz -o model.mat\n",
                                  .operand_count = 1,
+                                 .takes_files = true,
                                  .needs_output = true,
                                  .run = convert};

@@ -1,7 +1,7 @@
 #include "cli/command.h"
 
 static int info(invocation *call) {
-    STEP(read_operand(call, 0));
+    STEP(read_operands(call, 0, call->operand_count));
     bool wants_n_rank =
         tenfold_options_get(call->options, "n-rank") || tenfold_options_get(call->options, "n-rank-tol");
     if (!call->tensor) STEP(refuse_tensor_options(call, NULL));
@@ -16,9 +16,10 @@ static int info(invocation *call) {
 }
 
 const command info_command = {"info",
-                              "FILE",
+                              "FILE...",
                               "Describe a tensor or a model",
                               "  tenfold info X.npy --n-rank\n"
                               "  tenfold info model.npz --json\n",
                               .operand_count = 1,
+                              .takes_files = true,
                               .run = info};

@@ -91,10 +91,9 @@ static void release(invocation *call) {
     json_decref(call->summary);
     tenfold_report_free(call->report);
     tenfold_tensor_free(call->tensor);
-    for (int i = 0; i < MOST_OPERANDS; i++) {
-        tenfold_model_free(call->models[i]);
-        free(call->operands[i]);
-    }
+    for (int i = 0; i < MOST_MODELS; i++) tenfold_model_free(call->models[i]);
+    for (int i = 0; i < call->operand_count; i++) free(call->operands[i]);
+    free((void *)call->operands);
     tenfold_context_free(call->context);
     tenfold_options_free(call->options);
     free(call->output);

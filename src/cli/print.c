@@ -1,17 +1,24 @@
 #include "cli/print.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { NAME_WIDTH = 18, CELL_WIDTH = 12 };
+enum { NAME_WIDTH = 18, CELL_WIDTH = 12, MOST_SLICES = 30 };
 
 static int print_name(const char *key) {
     for (const char *letter = key; *letter; letter++) putchar(*letter == '_' ? ' ' : *letter);
     return (int)strlen(key);
 }
 
+static int print_items(json_t *value, bool as_shape, size_t most);
+
 static int print_value(json_t *value, bool as_shape) {
+    return print_items(value, as_shape, SIZE_MAX);
+}
+
+static int print_items(json_t *value, bool as_shape, size_t most) {
     if (json_is_string(value)) return printf("%s", json_string_value(value));
     if (json_is_integer(value)) return printf("%" JSON_INTEGER_FORMAT, json_integer_value(value));
     if (json_is_real(value)) return printf("%.6g", json_real_value(value));
@@ -22,6 +29,7 @@ static int print_value(json_t *value, bool as_shape) {
     const char *key = NULL;
     json_t *item = NULL;
     json_array_foreach(value, index, item) {
+        if (index == most) return width + printf(" and %zu more (see --json)", json_array_size(value) - most);
         if (index > 0) width += printf(as_shape && json_is_integer(item) ? "x" : ", ");
         width += print_value(item, as_shape);
     }
@@ -46,13 +54,17 @@ static void print_row(json_t *columns, json_t *row) {
     putchar('\n');
 }
 
+static bool is_by_slice(const char *key) {
+    return strncmp(key, "slice_", strlen("slice_")) == 0;
+}
+
 static void print_entry(const char *key, json_t *value) {
     json_t *first_row = json_array_get(value, 0);
     int width = print_name(key);
     if (!json_is_object(first_row)) {
         bool as_shape = strcmp(key, "shape") == 0 || strcmp(key, "grid") == 0 || strcmp(key, "blocks") == 0;
         printf("%*s", width < NAME_WIDTH ? NAME_WIDTH - width : 1, "");
-        print_value(value, as_shape);
+        print_items(value, as_shape, is_by_slice(key) ? MOST_SLICES : SIZE_MAX);
         putchar('\n');
         return;
     }

@@ -4,7 +4,13 @@
 
 static int fill(invocation *call) {
     if (tenfold_options_get(call->options, "slice")) return refuse(call, "--fill writes all of X and takes no --slice");
-    CHECK(call, tenfold_tensor_open(call->context, call->fill, call->options, &call->tensor));
+    char *model = call->operands[0];
+    call->operands[0] = call->fill; /* any further operands are more of its files */
+    tenfold_status status = tenfold_tensor_open_files(call->context, call->operand_count, operands_from(call, 0),
+                                                      call->options, &call->tensor);
+    call->operands[0] = model;
+    CHECK(call, status);
+    if (call->operand_count > 1) STEP(protect_inputs(call));
     CHECK(call, tenfold_model_fill(call->models[0], call->tensor, &call->report));
     take_report(call);
     return 0;
@@ -30,6 +36,7 @@ const command reconstruct_command = {"reconstruct",
                                      "Write a model as a tensor, or a slice of it",
                                      "  tenfold reconstruct model.npz -o X.npy\n"
                                      "  tenfold reconstruct model.npz --slice 0:10,:,3 -o part.npy\n"
+                                     "  tenfold reconstruct run.npz --slice 40,T -o step.nc\n"
                                      "  tenfold reconstruct model.npz --fill gaps.npy -o filled.npy\n",
                                      .operand_count = 1,
                                      .needs_output = true,

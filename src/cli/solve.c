@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "cli/command.h"
 
@@ -20,9 +21,20 @@ static int shorten_time_limit(const invocation *call) {
     return show_failure(call, tenfold_options_set_number(call->options, "time-limit", fmax(left, 1e-9)));
 }
 
+/* The library knows only the size of a packed model's numbers. */
+static void report_file_size(json_t *summary, const char *path) {
+    double bytes = json_number_value(json_object_get(summary, "bytes"));
+    double compression = json_number_value(json_object_get(summary, "compression"));
+    struct stat facts;
+    if (bytes == 0 || stat(path, &facts) != 0) return;
+    json_object_set_new(summary, "bytes", json_integer(facts.st_size));
+    json_object_set_new(summary, "compression", json_real(compression * bytes / (double)facts.st_size));
+}
+
 static int write_model(invocation *call, const char *path) {
     double began = program_seconds();
     if (path) CHECK(call, tenfold_model_write(call->models[0], path));
+    if (path && call->is_root) report_file_size(call->summary, path);
     json_object_set_new(json_object_get(call->summary, "seconds"), "write", json_real(program_seconds() - began));
     return 0;
 }
@@ -33,14 +45,16 @@ static int size_job(invocation *call) {
         return refuse(call, "rank needs --max-rank");
     if (!call->dry_run && tenfold_options_get(call->options, "processes"))
         return refuse(call, "--processes is for --dry-run");
-    CHECK(call,
-          tenfold_estimate(call->context, call->operands[0], kind_of(call->command), call->options, &call->report));
+    CHECK(call, tenfold_estimate_files(call->context, call->operand_count, operands_from(call, 0),
+                                       kind_of(call->command), call->options, &call->report));
     if (call->dry_run) {
         take_report(call);
         return 0;
     }
     const char *shortage = tenfold_report_text(call->report, "shortage");
-    if (shortage) return refuse(call, "%s: %s", call->operands[0], shortage);
+    if (shortage)
+        return refuse(call, "%s: %s",
+                      call->operand_count ? call->operands[0] : tenfold_options_get(call->options, "files"), shortage);
     tenfold_report_free(call->report);
     call->report = NULL;
     return 0;
@@ -52,7 +66,10 @@ static int solve(invocation *call) {
     if (call->dry_run) return 0;
     STEP(check_output(call, call->output, true, call->operands[0]));
     if (checkpoint) STEP(check_output(call, call->output, true, checkpoint));
-    CHECK(call, tenfold_tensor_read(call->context, call->operands[0], call->options, &call->tensor));
+    CHECK(call, tenfold_tensor_read_files(call->context, call->operand_count, operands_from(call, 0), call->options,
+                                          &call->tensor));
+    STEP(protect_inputs(call));
+    tenfold_tensor_allow_overwrite(call->tensor);
     STEP(shorten_time_limit(call));
     if (call->command == &rank_command)
         CHECK(call, tenfold_choose_rank(call->tensor, call->options, call->models, &call->report));
@@ -67,10 +84,10 @@ static int solve(invocation *call) {
     return EXIT_TRY_AGAIN;
 }
 
-#define SOLVER .operand_count = 1, .stops_on_signals = true, .run = solve
+#define SOLVER .operand_count = 1, .takes_files = true, .stops_on_signals = true, .run = solve
 
 const command cp_command = {"cp",
-                            "X --rank R",
+                            "X... --rank R",
                             "Fit a CP model: a sum of rank-one components",
                             "  mpirun -np 4 tenfold cp X.npy --rank 10 -o model.npz\n"
                             "  tenfold cp X.npy --rank 3 --constraint nonneg --starts 5 -o model.npz\n"
@@ -80,24 +97,26 @@ const command cp_command = {"cp",
                             SOLVER};
 
 const command rank_command = {"rank",
-                              "X --max-rank R",
+                              "X... --max-rank R",
                               "Choose a CP rank by error, core consistency and agreement",
                               "  tenfold rank X.npy --max-rank 8\n"
                               "  tenfold rank X.npy --max-rank 8 -o suggested.npz --json\n",
                               .methods = "auto als gd lbfgs gn",
                               SOLVER};
 
-const command tucker_command = {"tucker",
-                                "X --ranks R0,R1,... | --error E",
-                                "Fit a Tucker model, by size or by accuracy",
-                                "  mpirun -np 4 tenfold tucker X.npy --error 1e-4 -o model.npz\n"
-                                "  tenfold tucker X.npy --ranks 10,10,5 --method hooi -o model.npz\n"
-                                "The methods are auto, hosvd, sthosvd and hooi.\n",
-                                .methods = "auto hosvd sthosvd hooi",
-                                SOLVER};
+const command tucker_command = {
+    "tucker",
+    "X... --ranks R0,R1,... | --error E",
+    "Fit a Tucker model, by size or by accuracy",
+    "  mpirun -np 4 tenfold tucker X.npy --error 1e-4 -o model.npz\n"
+    "  tenfold tucker X.npy --ranks 10,10,5 --method hooi -o model.npz\n"
+    "  tenfold tucker step*.nc --dataset u,v,T --standardize variable --error 1e-3 --pack -o run.npz\n"
+    "The methods are auto, hosvd, sthosvd and hooi.\n",
+    .methods = "auto hosvd sthosvd hooi",
+    SOLVER};
 
 const command btd_command = {"btd",
-                             "X --blocks 3x3x3,2x4x3",
+                             "X... --blocks 3x3x3,2x4x3",
                              "Fit block terms, each with its own multilinear rank",
                              "  mpirun -np 4 tenfold btd X.npy --blocks 3x3x3,2x4x3 -o model.npz\n"
                              "The methods are auto, als and gn.\n",
@@ -105,7 +124,7 @@ const command btd_command = {"btd",
                              SOLVER};
 
 const command ll1_command = {"ll1",
-                             "X --blocks 2,3,4",
+                             "X... --blocks 2,3,4",
                              "Fit rank-(Lr,Lr,1) terms to a tensor of three modes",
                              "  mpirun -np 4 tenfold ll1 X.npy --blocks 2,3,4 -o model.npz\n"
                              "  tenfold ll1 image.npy --blocks 20,20,20 --constraint nonneg -o model.npz\n"

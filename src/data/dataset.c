@@ -58,10 +58,7 @@ tenfold_status data_survey(const dataset *data) {
 }
 
 tenfold_status data_check_signal(const dataset *data) {
-    const char *name = data->source->name;
-    if (data->norm != 0) return TENFOLD_OK;
-    if (data_observed_share(data) == 0) return INVALID("%s: every entry is missing (NaN)", name);
-    return INVALID("%s: every %sentry is zero, so there is nothing to fit", name, data->missing ? "observed " : "");
+    return data->norm != 0 ? TENFOLD_OK : source_check_signal(data->source);
 }
 
 double data_observed_share(const dataset *data) {
@@ -155,9 +152,10 @@ tenfold_status data_fill(const dataset *data, filling with) {
     return data->storage->fill(data, &with);
 }
 
-tenfold_status data_keep_filling(const dataset *data, const model *m) {
-    if (data->missing == 0) return TENFOLD_OK;
-    TRY(data->storage->keep_filling(data, m));
-    data->source->facts.known = false;
-    return TENFOLD_OK;
+tenfold_status data_assess(pool *owner, const dataset *data, const expansion *e, assessment_request asked,
+                           assessment *result) {
+    asked.is_fitted = true;
+    asked.exponent = data->exponent;
+    TRY(announce_evaluation(data, &e->terms));
+    return assess(owner, data_slabs(data), e, asked, result);
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "data/source.h"
+#include "model/assess.h"
 #include "model/evaluate.h"
 #include "tensor/tree.h"
 
@@ -92,8 +93,8 @@ MUST_CHECK tenfold_status data_multiply(pool *owner, const dataset *data, const 
 /* ‖X − model‖² over the observed entries, true to rounding level and the same on every process. If it `fills`, the gaps
  * get the model's values. Whoever fills the gaps invalidates the contractions. */
 MUST_CHECK tenfold_status data_residual(const dataset *data, const model *m, bool fills, double *squares);
+/* The same and more, for a model that is finished: see model/assess.h. */
+MUST_CHECK tenfold_status data_assess(pool *owner, const dataset *data, const expansion *e, assessment_request asked,
+                                      assessment *result);
 /* Does nothing to a dataset with no gaps. The model may change afterwards. */
 MUST_CHECK tenfold_status data_fill(const dataset *data, filling with);
-/* Fills the gaps of a source that is not lent for good, after data_residual has with this model. It spends the
- * dataset. */
-MUST_CHECK tenfold_status data_keep_filling(const dataset *data, const model *m);

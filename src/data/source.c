@@ -8,7 +8,8 @@
 #include "dist/exchange.h"
 #include "dist/memory.h"
 #include "gpu/device.h"
-#include "model/normal_form.h"
+#include "io/collection/open.h"
+#include "tensor/names.h"
 
 source source_in_memory(pool *owner, const char *name) {
     return (source){.storage = &dense_storage, .memory = owner, .name = name};
@@ -24,6 +25,10 @@ tenfold_status source_check_streaming(const piece_reader *pieces, const tenfold_
     char *path = NULL;
     char *more = "";
     if (allows_many_passes(pieces)) return TENFOLD_OK;
+    if (pieces->file->is_collection)
+        return INVALID("%s: cannot be streamed, since text and compressed .npz and .mat files can only be read from "
+                       "their start; convert them once, to one .npy file",
+                       pieces->file->path);
     TRY(text_quote_for_shell(&scratch, pieces->file->path, &path));
     for (int i = 0; i < COUNT_OF(describing); i++) {
         char *value = NULL;
@@ -57,7 +62,7 @@ static tenfold_status read_whole(const tensor_file *file, source *result) {
     TRY(fits);
     TRY(status_about(result->name, block_create(result->memory, file->type, file->storage, &x->local.box, &x->local)));
     reading_begin(&crew->reading, 0, bytes_of(&whole, file->type));
-    TRY(archive_read(&file->archive, file->array, &x->local));
+    TRY(pieces_read_together(&file->pieces, &x->local));
     reading_end(&crew->reading);
     result->decoded = pieces_decoded(&file->pieces, &x->local.box);
     return TENFOLD_OK;
@@ -73,46 +78,59 @@ static tenfold_status chooses_streaming(const tensor_file *file, const tensor *o
     return TENFOLD_OK;
 }
 
-tenfold_status source_of_file(team *crew, const char *path, const tenfold_options *options, bool is_read_once,
+static tenfold_status take_over(const tensor_file *file, const tenfold_options *options, source *result) {
+    const char **paths = NULL;
+    TRY(pool_format(result->memory, (char **)&result->name, "%s", file->archive.path));
+    TRY(json_own(result->memory, json_incref(file->remarks), &result->remarks));
+    if (option_given(options, "missing-value"))
+        TRY(json_put(result->remarks, "missing-value", json_of_text(option_text(options, "missing-value"))));
+    TRY(pool_zeroed(result->memory, file->files.count, sizeof(char *), (void *)&paths));
+    for (int64_t i = 0; i < file->files.count; i++)
+        TRY(file_absolute_path(result->memory, file->files.paths[i], &paths[i]));
+    result->files = (path_list){file->files.count, paths};
+    return TENFOLD_OK;
+}
+
+tenfold_status source_of_file(team *crew, path_list files, const tenfold_options *options, bool is_read_once,
                               source *result) {
     SCOPED_POOL(scratch);
     double began = clock_seconds();
-    file_stamp stamp = file_stamp_of(path);
     bool streams = option_is(options, "storage", "stream");
     tensor_file *file = NULL;
     layout on;
     crew->memory_limit = result->memory_limit = option_bytes(options, "memory");
-    TRY(pool_format(result->memory, (char **)&result->name, "%s", path));
-    TRY(tensor_file_open(&scratch, crew, path, options, &file));
-    TRY(json_own(result->memory, json_incref(file->remarks), &result->remarks));
+    TRY(tensor_file_open(&scratch, crew, files, options, &file));
+    TRY(take_over(file, options, result));
     if (streams && !(is_read_once && file->pieces.open)) TRY(source_check_streaming(&file->pieces, options));
     TRY(layout_choose_for(crew, options, tensor_file_grid_problem(file), &on));
     result->x = tensor_outline(&on, file->type, file->storage);
     if (is_read_once && option_is(options, "storage", "auto")) TRY(chooses_streaming(file, &result->x, &streams));
     if (streams) pool_adopt(result->memory, &scratch);
-    TRY(streams ? stream_file(&file->pieces, stamp, result) : read_whole(file, result));
+    TRY(streams ? stream_file(&file->pieces, file->stamp, result) : read_whole(file, result));
     if (!streams && !option_is(options, "device", "gpu")) TRY(survey_tensor(&result->x, &result->facts));
     result->read_seconds = clock_seconds() - began;
     return TENFOLD_OK;
 }
 
-tenfold_status source_of_model(const model *m, const tenfold_options *options, source *result) {
+tenfold_status source_of_model(const model *m, const json_t *names, const tenfold_options *options, source *result) {
     SCOPED_POOL(scratch);
     team *crew = m->layout.team;
     tenfold_dtype type = option_dtype(options, m->type);
     bool streams = option_is(options, "storage", "stream");
     slice part;
     layout on;
-    model rows;
+    expansion *values = NULL;
     crew->memory_limit = result->memory_limit = option_bytes(options, "memory");
-    TRY(slice_parse(option_text(options, "slice"), m->layout.order, m->layout.shape, &part));
+    TRY(names_parse_slice(names, option_text(options, "slice"), m->layout.order, m->layout.shape, &part));
+    TRY(names_of_slice(result->memory, names, m->layout.shape, &part, &result->remarks));
     TRY(slice_layout(crew, options, &part, &on));
     result->x = tensor_outline(&on, type, C_ORDER);
     if (!streams) TRY(tensor_create_checked(result->memory, &on, type, C_ORDER, &result->x));
     slab kept = slab_of_tensor(&result->x);
     slab all = slice_with_all_modes(&part, &kept);
-    TRY(model_bring_to(streams ? result->memory : &scratch, m, part.ranges, type, &all.x.layout, &rows));
-    return streams ? stream_model(&rows, &part, result) : model_reconstruct(&rows, &all.x);
+    TRY(expansion_create(streams ? result->memory : &scratch, m, part.ranges, type, &all.x.layout,
+                         !option_is(options, "no-mask", "true"), &values));
+    return streams ? stream_model(values, &part, result) : expansion_write(values, &all);
 }
 
 tenfold_status source_of_loan(team *crew, const int64_t *shape, const block *own, source *result) {
@@ -133,6 +151,15 @@ tenfold_status source_of_loan(team *crew, const int64_t *shape, const block *own
 
 tenfold_status source_survey(source *from) {
     return from->storage->survey(from);
+}
+
+tenfold_status source_check_signal(const source *from) {
+    const survey *facts = &from->facts;
+    if (facts->norm != 0) return TENFOLD_OK;
+    if (facts->missing == size_product(from->x.layout.order, from->x.layout.shape))
+        return INVALID("%s: every entry is missing (NaN)", from->name);
+    return INVALID("%s: every %sentry is zero, so there is nothing to fit", from->name,
+                   facts->missing ? "observed " : "");
 }
 
 static tenfold_status read_given(void *state, pass_wishes wishes, slab_action *action, void *job) {
@@ -158,9 +185,14 @@ tenfold_status source_hold(pool *owner, source *from, tensor *result) {
 tenfold_status source_write(source *from, const char *path) {
     SCOPED_POOL(scratch);
     tensor held;
-    if (source_is_streamed(from)) return tensor_file_write_slabs(source_slabs(from), path);
+    if (source_is_streamed(from)) return tensor_file_write_slabs(source_slabs(from), from->remarks, path);
     TRY(source_hold(&scratch, from, &held));
-    return tensor_file_write(&held, path);
+    return tensor_file_write(&held, from->remarks, path);
+}
+
+tenfold_status source_fill(source *from, const expansion *with) {
+    from->facts.known = false;
+    return from->storage->fill_given(from, with);
 }
 
 bool source_least_slab(const source *from, box *size) {
@@ -180,11 +212,15 @@ bool source_is_streamed(const source *from) {
 
 tenfold_status summarise_storage(json_t *summary, const source *from, const device *gpu) {
     const layout *on = &from->x.layout;
-    double decoded = from->decoded;
+    const source *original = source_original(from);
+    const char *mark = json_text_at(from->remarks, "missing-value");
+    double decoded = original->decoded + (from != original && source_is_streamed(original) ? from->decoded : 0);
     TRY(team_total(on->team, 1, &decoded));
-    TRY(json_put(summary, "storage", json_string(source_storage_name(from))));
+    TRY(json_put(summary, "storage", json_string(source_storage_name(original))));
     TRY(json_put(summary, "device", json_string(gpu ? "gpu" : "cpu")));
     TRY(json_copy_warnings(summary, from->remarks));
+    if (mark && from->facts.known && from->facts.missing == 0 && !json_object_get(summary, "filled"))
+        TRY(json_warn(summary, "%s: no entry is stored as %s, the --missing-value", original->name, mark));
     if (gpu) TRY(json_put(summary, "device_name", json_of_text(gpu->name)));
     return json_put(summary, "passes", json_of_real(decoded / (double)size_product(on->order, on->shape)));
 }

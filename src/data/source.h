@@ -5,7 +5,7 @@
 
 #include "data/survey.h"
 #include "io/tensor_file.h"
-#include "model/model.h"
+#include "model/expansion.h"
 
 typedef struct source {
     const struct storage *storage;
@@ -17,8 +17,13 @@ typedef struct source {
     const block *lent; /* the caller's buffer, which may be padded and must not be changed; or NULL */
     bool is_off_grid;  /* the lent blocks are not those of `x`, which has no entries, so each call moves them there */
     bool exposed;      /* the caller may write to it, so it is surveyed anew in each call */
+    bool may_be_overwritten; /* by scaling it in place */
     survey facts;
-    json_t *remarks; /* those of its tensor_file, or NULL */
+    json_t *remarks; /* as those of a tensor_file, or NULL */
+    path_list files; /* that it was read from */
+
+    struct source *original; /* of which this is the centred and scaled form (scaled.h), or NULL */
+    scaling *scaling;
 
     double memory_limit; /* the option "memory" that it was made with, or 0 */
     double read_seconds; /* of waiting for its file */
@@ -29,10 +34,11 @@ typedef struct source {
 source source_in_memory(pool *owner, const char *name);
 /* Reads a file, or prepares to stream it, as the option "storage" says. If that leaves the choice, it is streamed only
  * if it `is_read_once`. `result` comes from source_in_memory. */
-MUST_CHECK tenfold_status source_of_file(team *crew, const char *path, const tenfold_options *options,
-                                         bool is_read_once, source *result);
-/* The same for a model's values, by the options "slice", "dtype", "grid" and "storage". */
-MUST_CHECK tenfold_status source_of_model(const model *m, const tenfold_options *options, source *result);
+MUST_CHECK tenfold_status source_of_file(team *crew, path_list files, const tenfold_options *options, bool is_read_once,
+                                         source *result);
+/* The same for a model's values, by the options "slice", "dtype", "grid", "storage" and "no-mask". */
+MUST_CHECK tenfold_status source_of_model(const model *m, const json_t *names, const tenfold_options *options,
+                                          source *result);
 
 /* One over the processes' own blocks. */
 MUST_CHECK tenfold_status source_of_loan(team *crew, const int64_t *shape, const block *own, source *result);
@@ -44,11 +50,19 @@ const char *source_streaming_advice(const tensor_file *file);
 
 /* Brings the facts up to date, and refuses an infinity. */
 MUST_CHECK tenfold_status source_survey(source *from);
+/* Refuses a surveyed tensor to which no error can be relative: all zeros, or all missing. Local. */
+MUST_CHECK tenfold_status source_check_signal(const source *from);
 /* Its entries as they were given. Those of a lent tensor may have any strides. Local. */
 slabs source_slabs(source *from);
 /* The same in memory: the source's own tensor if it has one, and otherwise a copy. */
 MUST_CHECK tenfold_status source_hold(pool *owner, source *from, tensor *result);
 MUST_CHECK tenfold_status source_write(source *from, const char *path);
+/* Gives the missing entries of one that is not lent a model's values, for good. A streamed source keeps `with`. */
+MUST_CHECK tenfold_status source_fill(source *from, const expansion *with);
+
+static inline const source *source_original(const source *from) {
+    return from->original ? from->original : from;
+}
 
 /* All three are local. The first gives the smallest slabs of a streamed source, and is false for any other. */
 bool source_least_slab(const source *from, box *size);

@@ -8,12 +8,12 @@ typedef struct storage {
 
     tenfold_status (*survey)(source *from);
     tenfold_status (*read_given)(source *from, pass_wishes wishes, slab_action *action, void *job);
+    tenfold_status (*fill_given)(source *from, const expansion *with);
     /* Completes a dataset whose layout, type, order, source and memory are set. */
     tenfold_status (*open)(dataset *data, data_use use);
     /* A pass. With no action, it only makes sure of the survey. */
     tenfold_status (*read)(const dataset *data, pass_wishes wishes, slab_action *action, void *job);
     tenfold_status (*fill)(const dataset *data, const filling *with);
-    tenfold_status (*keep_filling)(const dataset *data, const model *m);
 
     /* Any of these may be NULL, which leaves it to a loop over `read`. */
     tenfold_status (*hold)(const dataset *data, tensor *result);
@@ -26,7 +26,7 @@ typedef struct storage {
 } storage;
 
 extern const storage dense_storage, stream_storage;
-/* For datasets alone. It leaves its source as it is, and so keeps no filling. */
+/* For datasets alone. It leaves its source as it is. */
 extern const storage gpu_storage;
 
 /* A dataset with all that `open` expects but a source. Local. */

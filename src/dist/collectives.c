@@ -1,7 +1,9 @@
 #include "dist/collectives.h"
 
+#include <limits.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "dist/routine.h"
 
 group group_of(team *crew, MPI_Comm communicator) {
@@ -108,6 +110,49 @@ tenfold_status group_gather(const group *within, int64_t bytes, const void *own,
     spent->communicate_seconds += clock_seconds() - began;
     spent->bytes_sent += (double)bytes * (within->size - 1);
     return TENFOLD_OK;
+}
+
+tenfold_status group_gather_lists(pool *owner, const group *within, int64_t item_bytes, int64_t count, const void *own,
+                                  int64_t *total, void *all) {
+    SCOPED_POOL(scratch);
+    int64_t *wide_counts = NULL;
+    int *counts = NULL;
+    int *starts = NULL;
+    char *items = NULL;
+    MPI_Datatype item = MPI_DATATYPE_NULL;
+    TRY(POOL_NEW(&scratch, within->size, &wide_counts));
+    TRY(POOL_NEW(&scratch, within->size, &counts));
+    TRY(POOL_NEW(&scratch, within->size, &starts));
+    TRY(group_gather(within, sizeof count, &count, wide_counts));
+    *total = 0;
+    for (int p = 0; p < within->size; *total += wide_counts[p++]) {
+        starts[p] = (int)*total;
+        counts[p] = (int)wide_counts[p];
+    }
+    if (*total > INT_MAX) return FAILED("a list of %g items is too long for one message", (double)*total);
+    TRY(pool_allocate(owner, *total, item_bytes, &items));
+    memcpy(all, (const void *)&items, sizeof items);
+    if (within->size == 1 && count > 0) memcpy(items, own, (size_t)(count * item_bytes));
+    if (within->size == 1) return TENFOLD_OK;
+    TRY(team_agree(within->team, TENFOLD_OK));
+    MPI_Type_contiguous((int)item_bytes, MPI_BYTE, &item);
+    MPI_Type_commit(&item);
+    MPI_Allgatherv(own, (int)count, item, items, counts, starts, item, within->communicator);
+    MPI_Type_free(&item);
+    within->team->spent->bytes_sent += (double)(count * item_bytes) * (within->size - 1);
+    return TENFOLD_OK;
+}
+
+tenfold_status team_share_json(pool *owner, team *crew, json_t **value) {
+    SCOPED_POOL(scratch);
+    char *text = NULL;
+    if (crew->all.size == 1) return TENFOLD_OK;
+    if (team_is_root(crew)) TRY(json_to_text(&scratch, *value, &text));
+    int64_t bytes = text ? (int64_t)strlen(text) + 1 : 0;
+    TRY(team_share(crew, sizeof bytes, &bytes));
+    if (!text) TRY(POOL_NEW(&scratch, bytes, &text));
+    TRY(team_share(crew, bytes, text));
+    return team_is_root(crew) ? TENFOLD_OK : json_own(owner, json_loads(text, 0, NULL), value);
 }
 
 /* A few bytes go with an agreement, as whole numbers to which the others add zeros. */

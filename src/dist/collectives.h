@@ -2,6 +2,8 @@
  * the same sum to the last bit, as MPI requires, so decisions may rest on a sum over the team. */
 #pragma once
 
+#include <jansson.h>
+
 #include "dist/team.h"
 
 group group_of(team *crew, MPI_Comm communicator);
@@ -26,7 +28,12 @@ MUST_CHECK tenfold_status group_reduce(const group *within, MPI_Op op, int64_t c
 MUST_CHECK tenfold_status group_broadcast(const group *within, int from, int64_t bytes, void *data);
 /* `all` receives `bytes` from each process, in the order of their ranks. For messages under 2 GB. */
 MUST_CHECK tenfold_status group_gather(const group *within, int64_t bytes, const void *own, void *all);
+/* The same for any number of items from each, under 2^31 in all. `all` is the address of a pointer. */
+MUST_CHECK tenfold_status group_gather_lists(pool *owner, const group *within, int64_t item_bytes, int64_t count,
+                                             const void *own, int64_t *total, void *all);
 
+/* Gives every process the root's JSON value, in place of NULL. */
+MUST_CHECK tenfold_status team_share_json(pool *owner, team *crew, json_t **value);
 /* Gives every process the root's value: a decision, or a result that rounding can change wholesale. */
 MUST_CHECK tenfold_status team_share(team *crew, int64_t bytes, void *data);
 MUST_CHECK tenfold_status team_share_matrix(team *crew, matrix dense);

@@ -65,6 +65,21 @@ static tenfold_status prepare_locally(pool *memory, MPI_Comm communicator, team_
     return status_about("TENFOLD_KERNEL", kernel_find(kernel && *kernel ? kernel : NULL, &(*storage)->crew.cpu.kernel));
 }
 
+static void make_solo(team *solo, engine cpu, meter *spent) {
+    group alone = group_alone(solo);
+    *solo = (team){.all = alone, .node = alone, .solo = solo, .cpu = cpu, .least_threads = cpu.threads, .spent = spent};
+}
+
+tenfold_status team_create_private(pool *owner, team **result) {
+    team_storage *storage = NULL;
+    engine cpu = {.threads = 1};
+    TRY(POOL_NEW(owner, 1, &storage));
+    TRY(kernel_find(NULL, &cpu.kernel));
+    make_solo(&storage->solo, cpu, &storage->spent);
+    *result = &storage->solo;
+    return pool_enclose(owner, &storage->solo.memory);
+}
+
 tenfold_status team_create(MPI_Comm communicator, int threads, team **result) {
     SCOPED_POOL(memory);
     team_storage *storage = NULL;
@@ -88,13 +103,7 @@ tenfold_status team_create(MPI_Comm communicator, int threads, team **result) {
     crew->may_start_threads = level != MPI_THREAD_SINGLE;
     crew->spent = &storage->spent;
     crew->solo = &storage->solo;
-    group alone = group_alone(crew->solo);
-    storage->solo = (team){.all = alone,
-                           .node = alone,
-                           .solo = crew->solo,
-                           .cpu = crew->cpu,
-                           .least_threads = crew->cpu.threads,
-                           .spent = crew->spent};
+    make_solo(crew->solo, crew->cpu, crew->spent);
     pool_adopt(&crew->memory, &memory);
     *result = crew;
     return TENFOLD_OK;

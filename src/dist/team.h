@@ -51,6 +51,9 @@ typedef struct team {
 MUST_CHECK tenfold_status team_create(MPI_Comm communicator, int threads, team **result);
 void team_free(team *crew);
 
+/* A team of this process alone. It calls no MPI and shares nothing, so any thread may use it. Local. */
+MUST_CHECK tenfold_status team_create_private(pool *owner, team **result);
+
 static inline bool team_is_root(const team *crew) {
     return crew->all.rank == 0;
 }

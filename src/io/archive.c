@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "dist/collectives.h"
 #include "io/file.h"
 #include "io/format.h"
@@ -117,9 +118,21 @@ const array_header *archive_find(const archive *file, const char *name) {
     return NULL;
 }
 
+static tenfold_status describe_on_root(pool *owner, const archive *file, const array_header *array, json_t **result) {
+    TRY(json_own(owner, json_object(), result));
+    if (file->modes) TRY(json_put(*result, "modes", json_loads(file->modes, 0, NULL)));
+    return file->describe ? status_about(file->path, file->describe(file, array, *result)) : TENFOLD_OK;
+}
+
+tenfold_status archive_describe(pool *owner, const archive *file, const array_header *array, json_t **description) {
+    if (!file->describe || team_is_root(file->team)) TRY(describe_on_root(owner, file, array, description));
+    return file->describe ? team_share_json(owner, file->team, description) : TENFOLD_OK;
+}
+
 tenfold_status archive_read(const archive *file, const array_header *array, const block *wanted) {
     TRY(team_agree(file->team, TENFOLD_OK));
-    return about_file(file->team, file->path, file->read(file, (int)(array - file->arrays), wanted));
+    tenfold_status status = file->read(file, (int)(array - file->arrays), wanted);
+    return file->is_collection ? team_agree(file->team, status) : about_file(file->team, file->path, status);
 }
 
 held_array held_array_of(const char *name, int order, const int64_t *shape, tenfold_dtype type, const block *own,
@@ -152,7 +165,7 @@ tenfold_status archive_check_output(team *crew, const char *path, const char *ex
     box one = {.order = 1, .extent = {1}};
     block zero = block_over(TENFOLD_FLOAT64, C_ORDER, &one, &(double){0});
     held_array array = held_array_of("X", one.order, one.extent, zero.type, &zero, team_is_root(crew));
-    archive_contents trial = {1, &array, for_model ? "{}" : NULL};
+    archive_contents trial = {1, &array, .meta = for_model ? "{}" : NULL};
     TRY(team_agree(crew, TENFOLD_OK));
     return about_file(crew, path, write_file(crew, path, extension, &trial, true));
 }

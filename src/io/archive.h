@@ -16,6 +16,7 @@ typedef struct array_header {
     int64_t shape[MAX_ORDER];
     tenfold_dtype type; /* the one that its values are computed in by default */
     memory_order storage;
+    bool holds_words; /* for writing: what passes for float32 is 32-bit unsigned integers */
 } array_header;
 
 typedef struct archive archive;
@@ -29,7 +30,10 @@ struct archive {
     array_header *arrays;
     const char *meta;  /* a model's JSON text, or NULL */
     const char *modes; /* a JSON array of each mode's "name" and "labels", or NULL */
-    bool has_indices;  /* it lists entries by their coordinates */
+    /* May be NULL. Adds to an array's description what the file says of it: see archive_describe. On the root. */
+    tenfold_status (*describe)(const archive *file, const array_header *array, json_t *description);
+    bool has_indices;   /* it lists entries by their coordinates */
+    bool is_collection; /* it stands for several files or variables, which its messages name themselves */
     tenfold_status (*read)(const archive *file, int index, const block *wanted);
     /* Completes a reader whose file and array are set, if it can; NULL if it never can. Collective. */
     tenfold_status (*find_pieces)(pool *owner, struct piece_reader *pieces);
@@ -41,6 +45,10 @@ MUST_CHECK tenfold_status archive_open(pool *owner, team *crew, const char *path
                                        archive *result);
 /* The array of that name, or NULL. */
 const array_header *archive_find(const archive *file, const char *name);
+/* An object with the array's "modes" (see tensor/names.h) and "attributes", and the file's single "time" as a mode of
+ * length 1, as far as the file has them. Collective. */
+MUST_CHECK tenfold_status archive_describe(pool *owner, const archive *file, const array_header *array,
+                                           json_t **description);
 /* Fills each process's block, converting the type. The blocks may overlap or be empty. Collective. */
 MUST_CHECK tenfold_status archive_read(const archive *file, const array_header *array, const block *wanted);
 
@@ -48,14 +56,16 @@ MUST_CHECK tenfold_status archive_read(const archive *file, const array_header *
 typedef struct held_array {
     array_header header;
     block held;
-    const slabs *streamed; /* if set, the entries come from a pass over these, as do all the file's */
-    int part;              /* of complex slabs under a real header: 0 for the real parts, and 1 for the imaginary */
+    const slabs *streamed;   /* if set, the entries come from a pass over these, as do all the file's */
+    const slice_index *only; /* if set, the array is that one slice of the slabs, without its mode */
+    int part;                /* of complex slabs under a real header: 0 for the real parts, and 1 for the imaginary */
 } held_array;
 
 typedef struct archive_contents {
     int count;
     held_array *arrays;
-    const char *meta; /* set for a model, and NULL for a tensor */
+    const char *meta;    /* set for a model, and NULL for a tensor */
+    const json_t *names; /* a tensor's, or NULL: see tensor/names.h */
 } archive_contents;
 
 /* `own` is this process's block, which counts only if it `is_primary` among its copies. */

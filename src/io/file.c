@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -76,8 +77,28 @@ tenfold_status file_flush(int descriptor) {
     return fsync(descriptor) == 0 ? TENFOLD_OK : FAILED("writing failed: %s", strerror(errno));
 }
 
+tenfold_status file_absolute_path(pool *owner, const char *path, const char **result) {
+    char folder[PATH_MAX];
+    bool is_relative = *path != '/' && getcwd(folder, sizeof folder);
+    return pool_format(owner, (char **)result, "%s%s%s", is_relative ? folder : "", is_relative ? "/" : "", path);
+}
+
 file_stamp file_stamp_of(const char *path) {
     struct stat facts;
     if (stat(path, &facts) != 0) return (file_stamp){0};
     return (file_stamp){(int64_t)facts.st_ino, facts.st_size, facts.st_mtim.tv_sec, facts.st_mtim.tv_nsec};
+}
+
+tenfold_status file_check_stamp(const char *path, file_stamp earlier, const char *name) {
+    file_stamp now = file_stamp_of(path);
+    if (memcmp(&now, &earlier, sizeof now) == 0) return TENFOLD_OK;
+    return FAILED("%s: the file %s while it was being streamed", name,
+                  now.bytes ? "changed" : "vanished or was emptied");
+}
+
+bool files_are_same(const char *a, const char *b) {
+    struct stat first;
+    struct stat second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
 }

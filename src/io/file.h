@@ -14,9 +14,16 @@ MUST_CHECK tenfold_status file_write(int descriptor, int64_t offset, int64_t byt
 MUST_CHECK tenfold_status file_check_room(int descriptor, double bytes);
 MUST_CHECK tenfold_status file_flush(int descriptor);
 
+/* A name for the file that still holds if the caller changes its folder. */
+MUST_CHECK tenfold_status file_absolute_path(pool *owner, const char *path, const char **result);
+
 /* What changes when a file is written to or replaced. All zero if there is no such file. */
 typedef struct file_stamp {
     int64_t inode, bytes, seconds, nanoseconds;
 } file_stamp;
 
 file_stamp file_stamp_of(const char *path);
+/* Fails if the file is no longer as it was. `name` is for the message. */
+MUST_CHECK tenfold_status file_check_stamp(const char *path, file_stamp earlier, const char *name);
+/* Whether two names lead to one file that exists. */
+bool files_are_same(const char *a, const char *b);

@@ -4,7 +4,8 @@
 #include "io/archive.h"
 #include "model/model.h"
 
-enum { MODEL_FORMAT_VERSION = 1 };
+/* The newest. A model with no extras is written as version 1, which every release reads. */
+enum { MODEL_FORMAT_VERSION = 2 };
 
 bool archive_holds_model(const archive *file);
 
@@ -13,9 +14,10 @@ MUST_CHECK tenfold_status model_file_meta(pool *owner, const archive *file, json
 /* Reads a model as it was saved, with any scaling. A NULL layout takes the best one for its shape. Collective. */
 MUST_CHECK tenfold_status model_file_load(pool *owner, const archive *file, const char *prefix, const layout *on,
                                           model *result);
-/* Opens the file and does both. Collective. */
+/* Opens the file, does both, and reads the extras too. A packed core is deferred (model/packed.h). Collective. */
 MUST_CHECK tenfold_status model_file_read(pool *owner, team *crew, const char *path, model *result, json_t **meta);
 
+/* At most. */
 int model_array_count(const model *m);
 /* Appends the model's arrays, in double precision if `wide` and otherwise in its own. Collective. */
 MUST_CHECK tenfold_status model_add_arrays(const model *m, const char *prefix, bool wide, archive_contents *contents);

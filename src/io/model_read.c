@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "dist/memory.h"
+#include "io/model_extras.h"
 #include "io/model_file.h"
 
 /* A model's arrays in an archive. */
@@ -25,7 +26,7 @@ static const array_header *find_entry(const entries *in, const char *stem, int64
 }
 
 bool archive_holds_model(const archive *file) {
-    return archive_find(file, "factor_0") != NULL;
+    return archive_find(file, "factor_0") || archive_holds_packed_model(file);
 }
 
 tenfold_status model_file_meta(pool *owner, const archive *file, json_t **meta) {
@@ -42,8 +43,7 @@ tenfold_status model_file_meta(pool *owner, const archive *file, json_t **meta) 
 /* The model is complex if any array is, and single if all are. */
 static tenfold_status admit(entries *in, const array_header *array) {
     if (*array->flaw) return INVALID("%s %s", array->name, array->flaw);
-    in->type = dtype_of(dtype_is_complex(in->type) || dtype_is_complex(array->type),
-                        dtype_is_single(in->type) && dtype_is_single(array->type));
+    in->type = dtype_holding(in->type, array->type);
     return status_about(array->name, shape_check(array->order, array->shape));
 }
 
@@ -134,17 +134,6 @@ static tenfold_status read_core(const entries *in, const model *m, int64_t term)
     return archive_read(in->file, array, &wanted);
 }
 
-static double bytes_on(const model_size *size, tenfold_dtype type, const layout *on) {
-    double count = 0;
-    for (int n = 0; n < on->order; n++)
-        count += (double)split_count(&on->modes[n]) * (double)columns_before(size, on->order, size->terms, n);
-    for (int64_t term = 0; size->ranks && term < size->terms; term++) {
-        double core = (double)size_product(on->order, size->ranks + term * on->order);
-        count += size->kind == TENFOLD_TUCKER ? core / on->team->all.size : core;
-    }
-    return count * (double)dtype_bytes(dtype_wide(type));
-}
-
 static tenfold_status describe(pool *owner, entries *in, const layout *on, model_size *size) {
     TRY(find_factors(in));
     TRY(find_size(owner, in, size));
@@ -163,7 +152,7 @@ tenfold_status model_file_load(pool *owner, const archive *file, const char *pre
     TRY(status_about(file->path, describe(&scratch, &in, on, &size)));
     if (!on) TRY(layout_choose(file->team, NULL, in.order, in.shape, C_ORDER, &chosen));
     on = on ? on : &chosen;
-    TRY(status_about(file->path, team_check_memory(file->team, bytes_on(&size, in.type, on), "the model")));
+    TRY(status_about(file->path, team_check_memory(file->team, model_bytes_on(&size, in.type, on), "the model")));
     TRY(model_create(owner, &size, in.type, on, result));
     for (int n = 0; n < in.order; n++) {
         block wanted = block_of_matrix(result->factors[n].local, split_start(&on->modes[n]));
@@ -178,9 +167,12 @@ tenfold_status model_file_load(pool *owner, const archive *file, const char *pre
 tenfold_status model_file_read(pool *owner, team *crew, const char *path, model *result, json_t **meta) {
     SCOPED_POOL(scratch);
     archive file;
+    packed_tucker *packed = NULL;
     TRY(archive_open(&scratch, crew, path, NULL, &file));
     TRY(model_file_meta(owner, &file, meta));
-    TRY(model_file_load(owner, &file, "", NULL, result));
+    TRY(extras_read_packed(owner, &file, *meta, &packed, result));
+    if (!packed) TRY(model_file_load(owner, &file, "", NULL, result));
+    TRY(extras_read(owner, &file, *meta, packed, result));
     const char *kind = json_string_value(json_object_get(*meta, "kind"));
     if (result->size.kind == TENFOLD_LL1 && kind && strcmp(kind, kind_name(TENFOLD_BTD)) == 0)
         result->size.kind = TENFOLD_BTD;

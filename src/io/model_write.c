@@ -4,11 +4,12 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "dist/collectives.h"
+#include "io/model_extras.h"
 #include "io/model_file.h"
 #include "kernels/elements.h"
 
 int model_array_count(const model *m) {
-    return m->layout.order + (m->weights ? 1 : (int)m->size.terms);
+    return m->layout.order + (m->weights ? 1 : (int)m->size.terms) + (m->extras ? MOST_EXTRA_ARRAYS : 0);
 }
 
 static void add_array(archive_contents *contents, const char *prefix, const char *name, const int64_t *shape,
@@ -33,6 +34,8 @@ tenfold_status model_add_arrays(const model *m, const char *prefix, bool wide, a
     int order = m->layout.order;
     bool is_root = team_is_root(m->layout.team);
     tenfold_dtype type = m->type;
+    extras_add_arrays(m, contents);
+    if (extras_of(m).packed) return TENFOLD_OK;
     TRY(type_in_file(m, wide, &type));
     if (m->weights) {
         box whole = box_whole(1, &m->size.terms);
@@ -55,7 +58,8 @@ tenfold_status model_meta_text(pool *owner, const model *m, const json_t *meta, 
     SCOPED_POOL(scratch);
     json_t *whole = NULL;
     TRY(json_own(&scratch, meta ? json_copy((json_t *)meta) : json_object(), &whole));
-    TRY(json_put(whole, "format_version", json_integer(MODEL_FORMAT_VERSION)));
+    TRY(extras_list_parts(m, whole));
+    TRY(json_put(whole, "format_version", json_integer(json_object_get(whole, "parts") ? MODEL_FORMAT_VERSION : 1)));
     TRY(json_put(whole, "kind", json_string(kind_name(m->size.kind))));
     return json_to_text(owner, whole, (char **)text);
 }

@@ -72,6 +72,7 @@ static tenfold_status make_head(pool *owner, const char *text, source *entry) {
     int64_t letters = text ? (int64_t)strlen(text) : 0;
     const array_header *array = text ? &(array_header){.order = 0} : &entry->array->header;
     encoding stored = text ? (encoding){'U', 4 * letters, false} : encoding_of(array->type);
+    if (array->holds_words) stored.kind = 'u';
     int64_t length = npy_header_format(array, stored, header);
     entry->head_bytes = length + 4 * letters;
     entry->total_bytes = length + size_product(array->order, array->shape) * stored.bytes;
@@ -82,10 +83,10 @@ static tenfold_status make_head(pool *owner, const char *text, source *entry) {
 }
 
 /* Takes over `bytes`, which is NULL if it could not be made. */
-static tenfold_status add_source(zip_t *zip, const char *file_name, zip_source_t *bytes) {
+static tenfold_status add_source(zip_t *zip, const char *file_name, zip_int32_t method, zip_source_t *bytes) {
     zip_int64_t index = bytes ? zip_file_add(zip, file_name, bytes, ZIP_FL_ENC_UTF_8) : -1;
     if (index < 0) zip_source_free(bytes);
-    if (index >= 0 && zip_set_file_compression(zip, (zip_uint64_t)index, ZIP_CM_STORE, 0) == 0) return TENFOLD_OK;
+    if (index >= 0 && zip_set_file_compression(zip, (zip_uint64_t)index, method, 0) == 0) return TENFOLD_OK;
     return FAILED("writing failed: %s", zip_strerror(zip));
 }
 
@@ -96,7 +97,8 @@ static tenfold_status add_entry(pool *owner, zip_t *zip, const char *name, const
     *entry = like;
     TRY(make_head(owner, text, entry));
     TRY(pool_format(owner, &file_name, "%s.npy", name));
-    return add_source(zip, file_name, zip_source_function(zip, serve_libzip, entry));
+    return add_source(zip, file_name, text ? ZIP_CM_DEFLATE : ZIP_CM_STORE,
+                      zip_source_function(zip, serve_libzip, entry));
 }
 
 static tenfold_status fill_and_close(pool *owner, team *crew, zip_t *zip, const archive_contents *contents) {
@@ -132,7 +134,7 @@ static tenfold_status write_streamed(team *crew, const char *path, const archive
     TRY(pool_format(&scratch, &name, "%s.npy", contents->arrays->header.name));
     zip_t *zip = zip_open(path, ZIP_CREATE | ZIP_TRUNCATE, &code);
     if (!zip) return FAILED("writing failed: libzip's error %d", code);
-    tenfold_status status = add_source(zip, name, zip_source_file(zip, plain->temporary, 0, 0));
+    tenfold_status status = add_source(zip, name, ZIP_CM_STORE, zip_source_file(zip, plain->temporary, 0, 0));
     if (status == TENFOLD_OK && zip_close(zip) != 0) status = FAILED("writing failed: %s", zip_strerror(zip));
     if (status != TENFOLD_OK) zip_discard(zip);
     return status;

@@ -1,9 +1,10 @@
 #include "io/pieces.h"
 
-#include <limits.h>
-#include <unistd.h>
+#include <math.h>
 
+#include "io/file.h"
 #include "io/relay.h"
+#include "linalg/fibre.h"
 
 box chunks_under(const box *place, const int64_t *chunk) {
     box chunks = {.order = place->order};
@@ -77,17 +78,44 @@ tenfold_status read_in_chunks(const array_header *array, const chunking *chunks,
     return TENFOLD_OK;
 }
 
-tenfold_status pieces_find(pool *owner, const archive *file, const array_header *array, piece_reader *result) {
-    *result = (piece_reader){.file = file, .array = array};
-    for (int n = 0; n < array->order; n++) result->chunk[n] = 1;
-    if (!file->find_pieces) return TENFOLD_OK;
-    char folder[PATH_MAX];
-    bool is_relative = *file->path != '/' && getcwd(folder, sizeof folder);
-    TRY(pool_format(owner, (char **)&result->path, "%s%s%s", is_relative ? folder : "", is_relative ? "/" : "",
-                    file->path));
+static tenfold_status ask_format(pool *owner, piece_reader *pieces) {
+    const archive *file = pieces->file;
+    const char *name = pieces->array->name;
+    TRY(file_absolute_path(owner, file->path, &pieces->path));
     TRY(team_agree(file->team, TENFOLD_OK));
-    tenfold_status status = team_agree(file->team, file->find_pieces(owner, result));
-    return status_about(file->path, *array->name ? status_about(array->name, status) : status);
+    tenfold_status status = team_agree(file->team, file->find_pieces(owner, pieces));
+    return status_about(file->path, *name ? status_about(name, status) : status);
+}
+
+tenfold_status pieces_find(pool *owner, const archive *file, const array_header *array, const tenfold_options *options,
+                           piece_reader *result) {
+    *result = (piece_reader){.file = file, .array = array, .has_mark = option_given(options, "missing-value")};
+    for (int n = 0; n < array->order; n++) result->chunk[n] = 1;
+    if (file->find_pieces) TRY(ask_format(owner, result));
+    result->mark = option_real(options, "missing-value");
+    if (result->rules) packing_undo(result->rules, 1, &result->mark);
+    if (dtype_is_single(array->type)) result->mark = (float)result->mark;
+    return TENFOLD_OK;
+}
+
+/* A complex entry has the mark as its real part, and as its imaginary part either the mark or 0. */
+static void mark_missing(const piece_reader *pieces, const block *values) {
+    double mark = dtype_is_single(values->type) ? (float)pieces->mark : pieces->mark;
+    int64_t parts = dtype_parts(values->type);
+    fibre_values x;
+    if (!pieces->has_mark) return;
+    for (fibre along = fibre_first(values); along.count > 0; fibre_next(&along)) {
+        fibre_load(&along, values, x);
+        for (double *entry = x; entry < x + parts * along.count; entry += parts)
+            if (*entry == mark && (entry[parts - 1] == mark || entry[parts - 1] == 0)) *entry = entry[parts - 1] = NAN;
+        fibre_store(&along, x, values);
+    }
+}
+
+tenfold_status pieces_read_together(const piece_reader *pieces, const block *wanted) {
+    TRY(archive_read(pieces->file, pieces->array, wanted));
+    mark_missing(pieces, wanted);
+    return TENFOLD_OK;
 }
 
 /* The system's own read-ahead serves a single run, and from short runs it reaches into the slabs that follow. On a
@@ -109,8 +137,10 @@ static void expect_runs(const piece_reader *pieces, void *handle, const box *wan
 tenfold_status pieces_read(const piece_reader *pieces, void *handle, const block *wanted) {
     if (box_size(&wanted->box) == 0) return TENFOLD_OK;
     if (pieces->expect_tile) expect_runs(pieces, handle, &wanted->box);
-    return pieces->read_box ? pieces->read_box(handle, wanted)
-                            : read_in_runs(pieces->array, pieces->read_tile, handle, wanted, NULL);
+    TRY(pieces->read_box ? pieces->read_box(handle, wanted)
+                         : read_in_runs(pieces->array, pieces->read_tile, handle, wanted, NULL));
+    mark_missing(pieces, wanted);
+    return TENFOLD_OK;
 }
 
 double pieces_decoded(const piece_reader *pieces, const box *place) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "io/archive.h"
+#include "io/packing.h"
 
 /* Fills a dense tile that is contiguous in the file, in the header's type and order. `first` is its place in the array.
  */
@@ -24,11 +25,17 @@ typedef struct piece_reader {
     /* Set if the format has a checksum, which pieces do not test. Reads the whole array to do so. Local. */
     tenfold_status (*verify)(const struct piece_reader *pieces);
     const void *state; /* the format's own */
+
+    const packing *rules; /* by which the format turns stored numbers into values, or NULL */
+    bool has_mark;
+    double mark; /* the value that the option "missing-value" is read as */
 } piece_reader;
 
-/* `open` stays NULL if the array cannot be read in pieces. The result refers to the archive. Collective. */
+/* `open` stays NULL if the array cannot be read in pieces. The result refers to the archive. Both are collective. */
 MUST_CHECK tenfold_status pieces_find(pool *owner, const archive *file, const array_header *array,
-                                      piece_reader *result);
+                                      const tenfold_options *options, piece_reader *result);
+/* Reads as archive_read does, and marks the missing entries. */
+MUST_CHECK tenfold_status pieces_read_together(const piece_reader *pieces, const block *wanted);
 /* Fills a block of any type and strides. Local. */
 MUST_CHECK tenfold_status pieces_read(const piece_reader *pieces, void *handle, const block *wanted);
 /* The array's entries in the chunks that a box touches. */

@@ -135,6 +135,24 @@ static tenfold_status write_held(output *to, int index) {
     return ship(to, index, &entries, &to->arrays[index].held);
 }
 
+static tenfold_status write_slice_of_slab(output *to, int index, const slab *part) {
+    SCOPED_POOL(scratch);
+    const held_array *array = &to->arrays[index];
+    slab kept = slab_without_mode(part, *array->only);
+    bool is_here = box_size(&kept.x.local.box) > 0;
+    lattice entries;
+    TRY(team_any(to->team, &is_here));
+    if (!is_here) return TENFOLD_OK;
+    TRY(lattice_of_slab(&scratch, &array->header, &kept, &entries));
+    return ship(to, index, &entries, &kept.x.local);
+}
+
+static tenfold_status write_slices_of_slab(const slab *part, void *job) {
+    output *to = job;
+    for (int i = 0; i < to->count; i++) TRY(write_slice_of_slab(to, i, part));
+    return TENFOLD_OK;
+}
+
 static tenfold_status write_slab(const slab *part, void *job) {
     SCOPED_POOL(scratch);
     output *to = job;
@@ -158,7 +176,8 @@ static tenfold_status write_streamed(output *to) {
         TRY(open_output(to));
         TRY(file_check_room(to->descriptor, bytes));
     }
-    return slabs_visit(x, (pass_wishes){.written_in = &to->arrays->header.storage}, write_slab, to);
+    return slabs_visit(x, (pass_wishes){.written_in = &to->arrays->header.storage},
+                       to->arrays->only ? write_slices_of_slab : write_slab, to);
 }
 
 tenfold_status stripes_write(team *crew, const char *path, int count, const held_array *arrays,

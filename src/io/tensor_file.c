@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "io/mat.h"
 #include "io/model_file.h"
+#include "tensor/names.h"
 
 /* Sets the message of a refusal, with a list of the arrays. */
 static void describe_choice(const archive *file, const char *problem) {
@@ -88,41 +89,41 @@ static const array_header *find_rival(const archive *file, const array_header *t
     return NULL;
 }
 
-static tenfold_status gather_remarks(pool *owner, const tenfold_options *options, tensor_file *file) {
-    const archive *from = &file->archive;
-    const array_header *taken = file->array;
+tenfold_status tensor_file_add_notes(const archive *from, const array_header *taken, const tenfold_options *options,
+                                     json_t *remarks) {
     const array_header *rival = option_given(options, "dataset") ? NULL : find_rival(from, taken);
-    TRY(json_own(owner, json_object(), &file->remarks));
-    if (from->modes) TRY(json_put(file->remarks, "modes", json_loads(from->modes, 0, NULL)));
-    if (*taken->note) TRY(json_warn(file->remarks, "%s: %s", from->path, taken->note));
+    if (*taken->note) TRY(json_warn(remarks, "%s: %s", from->path, taken->note));
     if (!rival) return TENFOLD_OK;
-    return json_warn(file->remarks, "%s: the tensor is taken to be %s (%s), and not %s (%s); --dataset chooses",
-                     from->path, taken->name, shape_text(taken->order, taken->shape).text, rival->name,
+    return json_warn(remarks, "%s: the tensor is taken to be %s (%s), and not %s (%s); --dataset chooses", from->path,
+                     taken->name, shape_text(taken->order, taken->shape).text, rival->name,
                      *rival->flaw ? rival->flaw : shape_text(rival->order, rival->shape).text);
 }
 
-tenfold_status tensor_file_open(pool *owner, team *crew, const char *path, const tenfold_options *options,
-                                tensor_file **result) {
-    char *own_path = NULL;
-    TRY(POOL_NEW(owner, 1, result));
-    tensor_file *file = *result;
-    TRY(pool_format(owner, &own_path, "%s", path));
-    TRY(archive_open(owner, crew, own_path, options, &file->archive));
+bool tensor_file_names_several(const archive *file, const tenfold_options *options) {
+    const char *name = option_text(options, "dataset");
+    return name && strchr(name, ',') && !archive_find(file, name);
+}
+
+tenfold_status tensor_file_take_array(pool *owner, const tenfold_options *options, tensor_file *file) {
+    SCOPED_POOL(scratch);
+    json_t *description = NULL;
     TRY(tensor_file_choose(&file->archive, options, &file->array, &file->type));
-    TRY(gather_remarks(owner, options, file));
-    file->storage = file->array->storage;
-    if (option_given(options, "order")) file->storage = option_is(options, "order", "F") ? FORTRAN_ORDER : C_ORDER;
-    return pieces_find(owner, &file->archive, file->array, &file->pieces);
+    TRY(archive_describe(&scratch, &file->archive, file->array, &description));
+    TRY(tensor_file_add_notes(&file->archive, file->array, options, file->remarks));
+    json_t *modes = json_object_get(description, "modes");
+    if (modes) TRY(json_put(file->remarks, "modes", json_incref(modes)));
+    TRY(names_add_variable(file->remarks, file->array->name, json_object_get(description, "attributes")));
+    return pieces_find(owner, &file->archive, file->array, options, &file->pieces);
 }
 
-tenfold_status tensor_file_write(const tensor *x, const char *path) {
+tenfold_status tensor_file_write(const tensor *x, const json_t *names, const char *path) {
     held_array array = held_array_of("X", x->layout.order, x->layout.shape, x->local.type, &x->local, true);
-    return archive_write(x->layout.team, path, NULL, &(archive_contents){1, &array, NULL});
+    return archive_write(x->layout.team, path, NULL, &(archive_contents){1, &array, .names = names});
 }
 
-tenfold_status tensor_file_write_slabs(slabs x, const char *path) {
+tenfold_status tensor_file_write_slabs(slabs x, const json_t *names, const char *path) {
     tensor outline = tensor_outline(x.layout, x.type, x.storage);
     held_array array = held_array_of("X", x.layout->order, x.layout->shape, x.type, &outline.local, true);
     array.streamed = &x;
-    return archive_write(x.layout->team, path, NULL, &(archive_contents){1, &array, NULL});
+    return archive_write(x.layout->team, path, NULL, &(archive_contents){1, &array, .names = names});
 }

@@ -1,29 +1,43 @@
 /* Tensors in files. */
 #pragma once
 
+#include "io/file.h"
 #include "io/pieces.h"
 
 /* The array that the option "dataset" names, or else the one that can be meant, and the type to compute it in. */
 MUST_CHECK tenfold_status tensor_file_choose(const archive *file, const tenfold_options *options,
                                              const array_header **array, tenfold_dtype *type);
 
-/* An open file, and the tensor that the options ask of it. */
+/* Adds to the "warnings" whatever is doubtful about taking that array. */
+MUST_CHECK tenfold_status tensor_file_add_notes(const archive *from, const array_header *taken,
+                                                const tenfold_options *options, json_t *remarks);
+/* Whether the option "dataset" is a list of the file's arrays. */
+bool tensor_file_names_several(const archive *file, const tenfold_options *options);
+
+typedef struct path_list {
+    int64_t count;
+    const char *const *paths;
+} path_list;
+
+/* The tensor that the options ask of some files. io/collection/open.h makes one. */
 typedef struct tensor_file {
-    archive archive;
+    path_list files;
+    file_stamp stamp; /* of a single file, from before its header was read */
+    archive archive;  /* of several files or variables, one that stands for them all */
     const array_header *array;
     piece_reader pieces;
     tenfold_dtype type;
     memory_order storage;
-    json_t *remarks; /* an object, with any "warnings" about the reading, and "modes" if the file names them */
+    json_t *remarks; /* its names (tensor/names.h), and any "warnings" about the reading */
 } tensor_file;
 
 static inline grid_problem tensor_file_grid_problem(const tensor_file *file) {
     return (grid_problem){file->array->order, file->array->shape, file->storage, file->pieces.chunk};
 }
 
-/* All are collective. */
-MUST_CHECK tenfold_status tensor_file_open(pool *owner, team *crew, const char *path, const tenfold_options *options,
-                                           tensor_file **result);
-MUST_CHECK tenfold_status tensor_file_write(const tensor *x, const char *path);
+/* All are collective. This one completes a tensor of one array, whose archive is open. */
+MUST_CHECK tenfold_status tensor_file_take_array(pool *owner, const tenfold_options *options, tensor_file *file);
+/* `names` may be NULL. */
+MUST_CHECK tenfold_status tensor_file_write(const tensor *x, const json_t *names, const char *path);
 /* In one pass. */
-MUST_CHECK tenfold_status tensor_file_write_slabs(slabs x, const char *path);
+MUST_CHECK tenfold_status tensor_file_write_slabs(slabs x, const json_t *names, const char *path);

@@ -50,7 +50,7 @@ static tenfold_status summarise_spending(team *crew, const meter *before, double
 static tenfold_status refuse_if_too_large(team *crew, tenfold_kind kind, const tenfold_options *options) {
     SCOPED_POOL(scratch);
     json_t *sizing = NULL;
-    TRY(estimate_job(&scratch, crew, NULL, kind, options, &sizing));
+    TRY(estimate_job(&scratch, crew, (path_list){0}, kind, options, &sizing));
     const char *lack = json_string_value(json_object_get(sizing, "shortage"));
     return lack ? INVALID("%s", lack) : TENFOLD_OK;
 }

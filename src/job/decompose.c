@@ -5,10 +5,14 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "data/scaled.h"
+#include "data/statistics.h"
 #include "io/model_file.h"
 #include "job/cost/cost.h"
 #include "job/diagnosis.h"
+#include "job/finish.h"
 #include "job/summary.h"
+#include "model/packed.h"
 #include "solve/driver/iterate.h"
 #include "solve/missing/determinacy.h"
 
@@ -67,14 +71,15 @@ static tenfold_status take_users_start(run *r, const model *start) {
     const char *path = r->plan->init_name;
     model given;
     json_t *meta = NULL;
-    if (start) return take_start(r, *start, "the starting model", size);
-    TRY(model_file_read(&scratch, r->team, path, &given, &meta));
-    return take_start(r, given, path, size);
+    if (start) given = *start;
+    if (!start) TRY(model_file_read(&scratch, r->team, path, &given, &meta));
+    TRY(packed_decode_core(&scratch, &given));
+    return take_start(r, given, start ? "the starting model" : path, size);
 }
 
 static tenfold_status take_inheritance(run *r, const model *inherited) {
     model_size size = r->plan->size;
-    if (r->plan->chooses_rank || r->plan->error > 0) {
+    if (r->plan->chooses_rank || r->plan->by_accuracy) {
         size.terms = inherited->size.terms;
         size.ranks = inherited->size.ranks;
     }
@@ -91,16 +96,17 @@ static tenfold_status solve_watched(run *r, watch *w) {
 
 static tenfold_status diagnose(run *r) {
     TRY(warn_of_terms(r));
-    TRY(warn_of_gaps(r));
+    if (!r->plan->by_accuracy) TRY(warn_of_gaps(r)); /* such a model claims nothing of the gaps */
     if (strcmp(r->best->stop, "max_iters") != 0 || r->rules.tol == 0) return TENFOLD_OK;
     return json_warn(r->summary, "stopped at --max-iters %" PRId64 " before the error had settled",
                      r->rules.max_iterations);
 }
 
 static tenfold_status add_seconds(json_t *summary, const source *from, double began, const meter *before) {
+    double read_seconds = from->read_seconds + (from->original ? from->original->read_seconds : 0);
     const meter *spent = from->x.layout.team->spent;
     return json_put(summary, "seconds",
-                    json_pack("{sfsfsfsf}", "read", from->read_seconds, "solve", clock_seconds() - began, "contract",
+                    json_pack("{sfsfsfsf}", "read", read_seconds, "solve", clock_seconds() - began, "contract",
                               spent->contract_seconds - before->contract_seconds, "communicate",
                               spent->communicate_seconds - before->communicate_seconds));
 }
@@ -120,7 +126,7 @@ static tenfold_status run_plan(pool *owner, dataset *data, const plan *job, cons
     if (status == TENFOLD_OK) TRY(diagnose(r));
     TRY(watch_end(w));
     data_release_cache(data);
-    TRY(run_final_model(owner, r, result));
+    TRY(finish_model(owner, r, status == TENFOLD_OK, result));
     return summarise_run(owner, r, result, w->stop, summary);
 }
 
@@ -129,13 +135,18 @@ tenfold_status decompose(pool *owner, source *from, const decomposition *asked, 
     const layout *on = &from->x.layout;
     meter before = *on->team->spent;
     watch w = {.observer = asked->observer, .began = clock_seconds()};
-    request wanted = {asked->chooses_rank, asked->kind, asked->options,      from->x.local.type,
-                      on->order,           on->shape,   asked->start != NULL};
+    request wanted = {asked->chooses_rank, asked->kind, asked->options, from->x.local.type,
+                      on->order,           on->shape,   from->remarks,  asked->start != NULL};
     plan job;
     dataset *data = NULL;
     if (option_given(asked->options, "processes")) return INVALID("--processes is for --dry-run");
     TRY(request_plan(&scratch, &wanted, &job));
     on->team->memory_limit = job.memory_limit;
+    if (job.centred_modes || job.scaled_mode != NO_MODE) {
+        scaling *by = NULL;
+        TRY(source_find_scaling(owner, from, job.centred_modes, job.scaled_mode, &by));
+        TRY(source_scaled(&scratch, from, by, &from));
+    }
     TRY(dataset_open(&scratch, from, (data_use){cost_least_workspace(from, &job), true, job.is_on_gpu}, &data));
     tenfold_status status = run_plan(owner, data, &job, asked->start, &w, result, summary);
     if (status == DATA_SURPRISED) status = run_plan(owner, data, &job, asked->start, &w, result, summary);

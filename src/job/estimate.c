@@ -9,6 +9,7 @@
 #include "data/stream/stream.h"
 #include "dist/collectives.h"
 #include "dist/memory.h"
+#include "io/collection/open.h"
 #include "job/cost/cost.h"
 
 /* A view of the options that leaves out the space-separated `names`. */
@@ -39,11 +40,17 @@ typedef struct forecast {
     cost iteration;
 } forecast;
 
-static tenfold_status describe_job(pool *owner, team *crew, const char *path, request asked, sizing *result) {
+static bool names_files(path_list files, const tenfold_options *options) {
+    return files.count > 0 || option_given(options, "files");
+}
+
+static tenfold_status describe_job(pool *owner, team *crew, path_list files, request asked, sizing *result) {
     const tenfold_options *options = asked.options;
     int64_t shape[MAX_ORDER];
     tensor_file *file = NULL;
-    if (path) TRY(tensor_file_open(owner, crew, path, options, &file));
+    if (names_files(files, options)) TRY(tensor_file_open(owner, crew, files, options, &file));
+    const char *path = file ? file->archive.path : NULL;
+    asked.names = file ? file->remarks : NULL;
     *result = (sizing){.file = file, .streams = file && option_is(options, "storage", "stream")};
     result->storage = file ? file->storage : option_is(options, "order", "F") ? FORTRAN_ORDER : C_ORDER;
     asked.type = file ? file->type : option_dtype(options, TENFOLD_FLOAT64);
@@ -79,7 +86,7 @@ static double chunk_overlap(const sizing *s) {
 /* `auto` starts so near its answer that two sweeps confirm it, or one for Tucker. */
 static int64_t iterations_assumed(const plan *job) {
     bool is_direct = job->method == METHOD_HOSVD || job->method == METHOD_STHOSVD;
-    if (is_direct || (job->error > 0 && job->method != METHOD_HOOI && !job->given_rule)) return 0;
+    if (is_direct || (job->by_accuracy && job->method != METHOD_HOOI && !job->given_rule)) return 0;
     if (job->method != METHOD_AUTO || job->rules.tol == 0) return job->rules.max_iterations;
     return min64(job->rules.max_iterations, job->size.kind == TENFOLD_TUCKER ? 1 : 2);
 }
@@ -122,7 +129,7 @@ static json_t *json_of_count(double count) {
 
 static json_t *memory_text(const sizing *s, double least, double most) {
     double processes = (double)size_product(s->job.order, s->parts);
-    if (s->job.error == 0 && !s->streams)
+    if (!s->job.by_accuracy && !s->streams)
         return json_sprintf("%s in each process, %s in all", bytes_text(most).text, bytes_text(most * processes).text);
     return json_sprintf("%s to %s in each process, %s to %s in all", bytes_text(least).text, bytes_text(most).text,
                         bytes_text(least * processes).text, bytes_text(most * processes).text);
@@ -168,7 +175,7 @@ static tenfold_status summarise_forecast(json_t *summary, const sizing *s, const
 
 static tenfold_status note_assumptions(json_t *summary, const sizing *s) {
     const plan *job = &s->job;
-    if (job->error > 0)
+    if (job->by_accuracy)
         TRY(json_warn(summary, "the memory depends on the ranks that --error finds; --ranks sizes the job for others"));
     if (!s->streams) return TENFOLD_OK;
     if (iterations_assumed(job) == 0)
@@ -191,12 +198,12 @@ static tenfold_status find_shortage(team *crew, const sizing *s, double room, js
 }
 
 /* A job for other processes than the team's is sized for all the memory that it names. */
-static tenfold_status estimate(team *crew, const char *path, const request *asked, json_t *summary) {
+static tenfold_status estimate(team *crew, path_list files, const request *asked, json_t *summary) {
     SCOPED_POOL(scratch);
     bool is_for_team = !option_given(asked->options, "processes");
     sizing s;
     ceiling *limit = NULL;
-    TRY(describe_job(&scratch, crew, path, *asked, &s));
+    TRY(describe_job(&scratch, crew, files, *asked, &s));
     crew->memory_limit = s.job.memory_limit;
     if (s.streams) TRY(team_limit_memory(&scratch, crew, 0, "the job", &limit));
     double figures[] = {memory_taken(crew), -ceiling_room()};
@@ -212,11 +219,13 @@ static tenfold_status estimate(team *crew, const char *path, const request *aske
     return is_for_team ? find_shortage(crew, &s, room, summary) : TENFOLD_OK;
 }
 
-tenfold_status estimate_job(pool *owner, team *crew, const char *path, tenfold_kind kind,
-                            const tenfold_options *options, json_t **summary) {
+tenfold_status estimate_job(pool *owner, team *crew, path_list files, tenfold_kind kind, const tenfold_options *options,
+                            json_t **summary) {
     bool chooses_rank = kind == TENFOLD_CP && option_given(options, "max-rank");
     const char *command = chooses_rank ? "rank" : kind_name(kind);
     tenfold_options generated = options_after_planting(options);
     TRY(json_own(owner, json_pack("{ssss}", "command", command, "kind", kind_name(kind)), summary));
-    return estimate(crew, path, &(request){chooses_rank, kind, .options = path ? options : &generated}, *summary);
+    return estimate(crew, files,
+                    &(request){chooses_rank, kind, .options = names_files(files, options) ? options : &generated},
+                    *summary);
 }

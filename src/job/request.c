@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "tensor/names.h"
+
 static const char *const method_words[] = {"auto", "als", "gd", "lbfgs", "gn", "hosvd", "sthosvd", "hooi", NULL};
 static const char *const init_words[] = {"auto", "random", "svd", "algebraic", "purest", NULL};
 
@@ -35,6 +37,8 @@ static plan read_options(const request *asked) {
                 .size.kind = asked->kind,
                 .chooses_rank = asked->chooses_rank,
                 .error = option_real(options, "error"),
+                .max_error = option_real(options, "max-error"),
+                .packs = option_is(options, "pack", "true"),
                 .method_name = option_text(options, "method"),
                 .init_name = option_text(options, "init"),
                 .starts = option_integer(options, "starts"),
@@ -52,12 +56,30 @@ static plan read_options(const request *asked) {
     memcpy(job.shape, asked->shape, (size_t)asked->order * sizeof *job.shape);
     job.method = (method_choice)place_among(method_words, job.method_name);
     job.init = (init_choice)place_among(init_words, job.init_name);
+    job.by_accuracy = job.error > 0 || job.max_error > 0;
     job.has_start = asked->has_model || job.init == INIT_FILE;
     return job;
 }
 
-tenfold_status request_plan(pool *owner, const request *asked, plan *result) {
+static tenfold_status read_scaling(plan *job) {
+    unsigned standardised = option_modes(job->options, "standardize");
+    unsigned scaled = standardised | option_modes(job->options, "scale");
+    if (standardised && (option_given(job->options, "center") || option_given(job->options, "scale")))
+        return INVALID("--standardize stands for both --center and --scale, so it goes with neither");
+    job->centred_modes = standardised ? every_mode(job->order) & ~standardised : option_modes(job->options, "center");
+    job->scaled_mode = scaled ? __builtin_ctz(scaled) : NO_MODE;
+    return TENFOLD_OK;
+}
+
+tenfold_status request_plan(pool *owner, const request *given, plan *result) {
+    request numbered = *given;
+    const request *asked = &numbered;
+    tenfold_options *options = NULL;
+    TRY(POOL_NEW(owner, 1, &options));
+    TRY(names_number_modes(owner, given->names, given->order, given->options, options));
+    numbered.options = options;
     *result = read_options(asked);
+    TRY(read_scaling(result));
     if (asked->has_model && option_given(asked->options, "init"))
         return INVALID("a starting model leaves no use for --init");
     TRY(options_check_for(asked->options, result->command));

@@ -11,8 +11,9 @@ typedef struct request {
     tenfold_dtype type;
     int order;
     const int64_t *shape;
-    bool has_model; /* to start from, in place of the option "init" */
+    const json_t *names; /* see tensor/names.h */
+    bool has_model;      /* to start from, in place of the option "init" */
 } request;
 
 /* Refuses options that cannot be honoured. Local. */
-MUST_CHECK tenfold_status request_plan(pool *owner, const request *asked, plan *result);
+MUST_CHECK tenfold_status request_plan(pool *owner, const request *given, plan *result);

@@ -35,10 +35,12 @@ static tenfold_status save(watch *w, bool is_final) {
     double began = clock_seconds();
     fit *leader = run_leader(w->run);
     model shown;
+    model_extras extras = {.scaling = w->run->data->source->scaling};
     json_t *summary = NULL;
     json_t *meta = NULL;
     if (leader && isnan(leader->error)) TRY(fit_confirm(leader));
     TRY(run_final_model(&scratch, w->run, &shown));
+    shown.extras = &extras;
     TRY(summarise_run(&scratch, w->run, &shown, w->stop, &summary));
     TRY(summary_as_meta(&scratch, w->run->data->source, w->run->plan->options, summary, &meta));
     TRY(checkpoint_save(w->checkpoint, &shown, meta, is_final));

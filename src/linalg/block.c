@@ -12,6 +12,21 @@ box box_nothing(int order) {
     return (box){.order = order};
 }
 
+box box_collapse(box place, unsigned modes) {
+    for (int n = 0; n < place.order; n++) {
+        if (!(modes & 1U << n)) continue;
+        place.start[n] = 0;
+        place.extent[n] = 1;
+    }
+    return place;
+}
+
+unsigned unit_modes(int order, const int64_t *shape) {
+    unsigned modes = 0;
+    for (int n = 0; n < order; n++) modes |= (unsigned)(shape[n] == 1) << n;
+    return modes;
+}
+
 box box_intersect(const box *a, const box *b) {
     box both = {.order = a->order};
     for (int n = 0; n < a->order; n++) {
@@ -129,6 +144,17 @@ block block_slice(const block *a, const range *ranges) {
     }
     if (box_size(&slice.box) > 0) slice.data = dtype_advance(a->type, a->data, block_offset(a, corner));
     return slice;
+}
+
+block block_spread(const block *a, unsigned modes, const box *place) {
+    block view = *a;
+    for (int n = 0; n < place->order; n++) {
+        if (!(modes & 1U << n)) continue;
+        view.box.start[n] = place->start[n];
+        view.box.extent[n] = place->extent[n];
+        view.stride[n] = 0;
+    }
+    return block_part(&view, place);
 }
 
 /* The nested loops of a copy, the innermost first. Modes that run on from each other in both blocks are one loop. */

@@ -34,6 +34,10 @@ static inline int axis_mode(memory_order storage, int order, int axis) {
 box box_whole(int order, const int64_t *shape);
 /* One with no elements, of the same order. */
 box box_nothing(int order);
+/* The box with the single index 0 in the modes whose bits are set. */
+box box_collapse(box place, unsigned modes);
+/* The modes of length 1. */
+unsigned unit_modes(int order, const int64_t *shape);
 box box_intersect(const box *a, const box *b);
 int64_t box_size(const box *a);
 
@@ -70,6 +74,9 @@ int64_t block_offset(const block *a, const int64_t *index);
 block block_part(const block *a, const box *place);
 /* What a block holds of a slice of its tensor, in the indices of that slice. */
 block block_slice(const block *a, const range *ranges);
+
+/* A view over `place` that repeats a block along the modes whose bits are set, in which its extent is 1. */
+block block_spread(const block *a, unsigned modes, const box *place);
 
 /* Copies and converts the elements that both blocks cover. */
 void block_copy(const block *to, const block *from);

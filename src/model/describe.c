@@ -1,6 +1,7 @@
 #include "model/describe.h"
 
 #include "base/json.h"
+#include "model/packed.h"
 
 tenfold_status summarise_shape(json_t *summary, const layout *of, tenfold_dtype type) {
     TRY(json_put(summary, "shape", json_of_sizes(of->order, of->shape)));
@@ -29,5 +30,8 @@ tenfold_status summarise_size(json_t *summary, const model *m) {
         for (int64_t term = 0; term < m->size.terms; term++)
             TRY(json_push(json_object_get(summary, "blocks"), json_of_sizes(order, m->size.ranks + term * order)));
     }
-    return json_put(summary, "compression", json_of_real(entries / model_parameters(m)));
+    if (!extras_of(m).packed) return json_put(summary, "compression", json_of_real(entries / model_parameters(m)));
+    int64_t bytes = extras_bytes(m->extras);
+    TRY(json_put(summary, "bytes", json_integer(bytes)));
+    return json_put(summary, "compression", json_of_real(entries * (double)dtype_bytes(m->type) / (double)bytes));
 }

@@ -19,6 +19,7 @@ typedef struct model {
     double *weights;     /* CP alone */
     block *cores;        /* the others: wide, dense, in C order and whole on every process... */
     layout *core_layout; /* ...unless this is set: a large Tucker core is a tensor on the model's grid, of any type */
+    struct model_extras *extras; /* of a finished model, or NULL. No copy has them: see extras.h */
 } model;
 
 const char *kind_name(tenfold_kind kind);
@@ -34,6 +35,9 @@ int64_t columns_before(const model_size *size, int order, int64_t term, int mode
 bool model_sizes_equal(const model_size *a, const model_size *b, int order);
 /* Whether a Tucker core of this shape stays distributed. */
 bool core_is_large(int order, const int64_t *ranks);
+
+/* What such a model takes of this process. */
+double model_bytes_on(const model_size *size, tenfold_dtype type, const layout *on);
 
 /* Factors and cores of zeros, and weights of 1. */
 MUST_CHECK tenfold_status model_create(pool *owner, const model_size *size, tenfold_dtype type, const layout *on,

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "dist/collectives.h"
+#include "linalg/fibre.h"
 #include "tensor/product.h"
 
 /* core = core ×ₙ square */
@@ -21,10 +22,15 @@ static tenfold_status absorb_in_core(const model *m, int64_t term, int mode, mat
 
 /* core = core ×ₙ diag(norms) */
 static void scale_core(const block *core, int mode, const double *norms) {
-    sandwich sides = block_around(core, mode);
-    matrix rows = matrix_over(core->type, sides.left * sides.depth, sides.right, core->data);
-    for (int64_t i = 0; i < rows.rows; i++)
-        matrix_scale(matrix_rows(rows, i, 1), norms[core->box.start[mode] + i % sides.depth]);
+    int64_t parts = dtype_parts(core->type);
+    fibre_values x;
+    for (fibre along = fibre_first(core); along.count > 0; fibre_next(&along)) {
+        const double *norm = &norms[along.index[mode]];
+        fibre_load(&along, core, x);
+        for (int64_t i = 0; i < along.count; i++, norm += along.mode == mode)
+            for (int64_t k = 0; k < parts; k++) x[parts * i + k] *= *norm;
+        fibre_store(&along, x, core);
+    }
 }
 
 tenfold_status model_unit_columns(const model *m) {
@@ -164,12 +170,4 @@ tenfold_status model_normalise(const model *m, form_limits limits) {
     for (int n = 0; n < m->layout.order; n++) TRY(replace_zero_columns(&m->factors[n]));
     TRY(fix_phases(m, limits.keep_phases));
     return limits.keep_order ? TENFOLD_OK : sort_components(m);
-}
-
-tenfold_status model_bring_to(pool *owner, const model *m, const range *ranges, tenfold_dtype type, const layout *to,
-                              model *result) {
-    if (dtype_is_complex(m->type) && !dtype_is_complex(type))
-        return INVALID("the model is complex, and %s is real; --dtype complex128 holds both", dtype_name(type));
-    TRY(model_move(owner, m, ranges, type, to, result));
-    return model_unit_columns(result);
 }

@@ -19,7 +19,3 @@ MUST_CHECK tenfold_status model_normalise(const model *m, form_limits limits);
 
 /* Scales the columns to unit norm and no more, which brings a model of any scaling into range. */
 MUST_CHECK tenfold_status model_unit_columns(const model *m);
-/* model_move, and then unit columns, so that any scaling is within the range of single precision. Refuses a real type
- * for a complex model. */
-MUST_CHECK tenfold_status model_bring_to(pool *owner, const model *m, const range *ranges, tenfold_dtype type,
-                                         const layout *to, model *result);

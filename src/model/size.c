@@ -87,3 +87,14 @@ tenfold_status model_size_from_options(pool *owner, const tenfold_options *optio
     result->ranks = ranks;
     return status_about("--ranks", check_ranks(option_sizes(options, name, ranks), ranks, order, shape));
 }
+
+double model_bytes_on(const model_size *size, tenfold_dtype type, const layout *on) {
+    double count = 0;
+    for (int n = 0; n < on->order; n++)
+        count += (double)split_count(&on->modes[n]) * (double)columns_before(size, on->order, size->terms, n);
+    for (int64_t term = 0; size->ranks && term < size->terms; term++) {
+        double core = (double)size_product(on->order, size->ranks + term * on->order);
+        count += size->kind == TENFOLD_TUCKER ? core / on->team->all.size : core;
+    }
+    return count * (double)dtype_bytes(dtype_wide(type));
+}

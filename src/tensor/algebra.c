@@ -6,6 +6,7 @@
 #include "dist/collectives.h"
 #include "dist/exchange.h"
 #include "kernels/elements.h"
+#include "linalg/fibre.h"
 
 /* Σ (|x| / unit)^p over a block; for an infinite p, the largest |x|. */
 static double sum_of_powers(const block *own, double unit, double p) {
@@ -93,10 +94,16 @@ static matrix rows_through(const block *own, int mode) {
 
 tenfold_status tensor_slice_squares(const tensor *x, int mode, double *squares) {
     const block *own = &x->local;
-    int64_t right = block_around(own, mode).right;
+    int64_t parts = dtype_parts(own->type);
+    fibre_values values;
     for (int64_t i = 0; i < x->layout.shape[mode]; i++) squares[i] = 0;
-    for (int64_t i = 0; i < own->box.extent[mode]; i++)
-        squares[own->box.start[mode] + i] = matrix_squares(matrix_columns(rows_through(own, mode), i * right, right));
+    for (fibre along = fibre_first(own); along.count > 0; fibre_next(&along)) {
+        double *sums = &squares[along.index[mode]];
+        fibre_load(&along, own, values);
+        if (along.mode != mode) *sums += elements(TENFOLD_FLOAT64)->squares(parts * along.count, values);
+        for (int64_t i = 0; along.mode == mode && i < along.count; i++)
+            for (int64_t k = parts * i; k < parts * (i + 1); k++) sums[i] += values[k] * values[k];
+    }
     return team_total(x->layout.team, x->layout.shape[mode], squares);
 }
 

@@ -1,5 +1,7 @@
 #include "tensor/slab.h"
 
+#include <math.h>
+
 #include "dist/exchange.h"
 #include "tensor/product.h"
 
@@ -16,6 +18,25 @@ block slab_block(const slab *part) {
 factor slab_rows(const slab *part, int mode, const factor *a) {
     int64_t first = part->place.start[mode] - split_start(&a->rows);
     return (factor){part->x.layout.modes[mode], matrix_rows(a->local, first, part->place.extent[mode])};
+}
+
+slab slab_without_mode(const slab *part, slice_index only) {
+    int64_t depth = only.index - part->place.start[only.mode];
+    bool is_here = depth >= 0 && depth < part->place.extent[only.mode] && box_size(&part->place) > 0;
+    slab kept = *part;
+    block *own = &kept.x.local;
+    if (is_here) own->data = dtype_advance(own->type, own->data, depth * own->stride[only.mode]);
+    kept.place.order = own->box.order = --kept.x.layout.order;
+    for (int n = only.mode; n < kept.place.order; n++) {
+        kept.x.layout.shape[n] = part->x.layout.shape[n + 1];
+        kept.x.layout.modes[n] = part->x.layout.modes[n + 1];
+        kept.place.start[n] = part->place.start[n + 1];
+        own->box.start[n] = part->x.local.box.start[n + 1];
+        own->box.extent[n] = kept.place.extent[n] = part->place.extent[n + 1];
+        own->stride[n] = part->x.local.stride[n + 1];
+    }
+    if (!is_here) own->box = box_nothing(own->box.order);
+    return kept;
 }
 
 static tenfold_status read_whole(void *x, pass_wishes wishes, slab_action *action, void *job) {
@@ -127,5 +148,38 @@ tenfold_status slab_grid_slab(pool *owner, const slab_grid *grid, int64_t index,
     }
     box own = layout_box(&on);
     *result = (slab){{on, block_over(type, storage, &own, values)}, slab_grid_place(grid, index), NULL};
+    return TENFOLD_OK;
+}
+
+static box largest_part(const layout *on) {
+    box largest = box_nothing(on->order);
+    for (int n = 0; n < on->order; n++) {
+        const split *rows = &on->modes[n];
+        for (int p = 0; p < rows->along.size; p++)
+            largest.extent[n] = max64(largest.extent[n], split_start_of(rows, p + 1) - split_start_of(rows, p));
+    }
+    return largest;
+}
+
+tenfold_status slab_visit_parts(const slab *whole, double workspace_bytes, slab_action *action, void *job) {
+    enum { LEAST_PART_BYTES = 1 << 20 }; /* which a streamed run has room for, however little it has to spare */
+    SCOPED_POOL(scratch);
+    const block *own = &whole->x.local;
+    int64_t most = (int64_t)fmax(workspace_bytes / 2, LEAST_PART_BYTES) / dtype_bytes(own->type);
+    box largest = largest_part(&whole->x.layout);
+    tiling tiles = tiling_of(&largest, own->storage, most);
+    box step = tiling_tile(&tiles, 0);
+    void *values = NULL;
+    if (tiles.count == 0) return TENFOLD_OK;
+    slab_grid grid = slab_grid_of(&whole->x.layout, own->storage, step.extent, NULL);
+    TRY(pool_allocate(&scratch, min64(box_size(&step), box_size(&own->box)), dtype_bytes(own->type), &values));
+    for (int64_t i = 0; i < grid.count; i++) {
+        SCOPED_POOL(memory);
+        slab part;
+        TRY(slab_grid_slab(&memory, &grid, i, own->type, own->storage, values, &part));
+        for (int n = 0; n < part.place.order; n++)
+            part.place.start[n] += whole->place.start[n] - split_start(&whole->x.layout.modes[n]);
+        TRY(action(&part, job));
+    }
     return TENFOLD_OK;
 }

@@ -26,6 +26,9 @@ typedef struct slice_index {
     int64_t index;
 } slice_index;
 
+/* A view of one slice of a slab, which lacks that mode. A process that does not have the slice gets an empty block. */
+slab slab_without_mode(const slab *part, slice_index only);
+
 /* What a pass asks of its slabs. All zero asks for nothing. */
 typedef struct pass_wishes {
     unsigned whole_modes;           /* a bit for each mode that they must not cut */
@@ -67,6 +70,10 @@ typedef struct slab_grid {
     int64_t step[MAX_ORDER], align[MAX_ORDER], cells[MAX_ORDER];
     int64_t count;
 } slab_grid;
+
+/* Cuts a slab into parts that take half of a workspace, and gives each to the action as a slab of the whole tensor,
+ * with memory of its own that is not initialised. Collective. */
+MUST_CHECK tenfold_status slab_visit_parts(const slab *whole, double workspace_bytes, slab_action *action, void *job);
 
 /* All are local. A step that spans every block leaves its mode uncut. NULL `align` means ones. */
 slab_grid slab_grid_of(const layout *whole, memory_order sequence, const int64_t *step, const int64_t *align);

@@ -31,7 +31,7 @@ static tenfold_status parse_range(char *text, int64_t length, range *result) {
     return result->count > 0 ? TENFOLD_OK : INVALID("%s:%s selects nothing", from, to);
 }
 
-static tenfold_status parse_items(char *text, const int64_t *shape, slice *result) {
+static tenfold_status parse_items(slice_labels labels, char *text, const int64_t *shape, slice *result) {
     int left = 1;
     for (const char *letter = text; *letter; letter++) left += *letter == ',';
     for (int mode = 0; text; left--) {
@@ -41,16 +41,23 @@ static tenfold_status parse_items(char *text, const int64_t *shape, slice *resul
             continue;
         }
         if (mode == result->order) return INVALID("the tensor has only %d modes", result->order);
-        result->dropped[mode] = !strchr(item, ':');
-        result->ranges[mode].count = 1;
-        TRY(result->dropped[mode] ? parse_index(item, shape[mode], false, &result->ranges[mode].start)
-                                  : parse_range(item, shape[mode], &result->ranges[mode]));
+        range *picked = &result->ranges[mode];
+        bool is_label = labels.find && !text_to_integer(item, &picked->start) &&
+                        labels.find(labels.state, mode, item, &picked->start) && picked->start < shape[mode];
+        result->dropped[mode] = is_label || !strchr(item, ':');
+        picked->count = 1;
+        if (!result->dropped[mode]) TRY(parse_range(item, shape[mode], picked));
+        if (result->dropped[mode] && !is_label) TRY(parse_index(item, shape[mode], false, &picked->start));
         mode++;
     }
     return TENFOLD_OK;
 }
 
 tenfold_status slice_parse(const char *text, int order, const int64_t *shape, slice *result) {
+    return slice_parse_with((slice_labels){0}, text, order, shape, result);
+}
+
+tenfold_status slice_parse_with(slice_labels labels, const char *text, int order, const int64_t *shape, slice *result) {
     SCOPED_POOL(scratch);
     char *items = NULL;
     char *subject = NULL;
@@ -59,7 +66,7 @@ tenfold_status slice_parse(const char *text, int order, const int64_t *shape, sl
     if (!text) return TENFOLD_OK;
     TRY(pool_format(&scratch, &items, "%s", text));
     TRY(pool_format(&scratch, &subject, "--slice %s", text));
-    TRY(status_about(subject, parse_items(items, shape, result)));
+    TRY(status_about(subject, parse_items(labels, items, shape, result)));
     if (!memchr(result->dropped, false, (size_t)order)) result->dropped[order - 1] = false;
     return TENFOLD_OK;
 }

@@ -12,6 +12,16 @@ typedef struct slice {
 /* NULL selects everything, as do the modes that are left out at the end or in place of "...". */
 MUST_CHECK tenfold_status slice_parse(const char *text, int order, const int64_t *shape, slice *result);
 
+/* Tells the index that a word stands for in a mode, if any. */
+typedef struct slice_labels {
+    bool (*find)(const void *state, int mode, const char *word, int64_t *index);
+    const void *state;
+} slice_labels;
+
+/* The same, where such a word may pick a single index. A number is always an index. */
+MUST_CHECK tenfold_status slice_parse_with(slice_labels labels, const char *text, int order, const int64_t *shape,
+                                           slice *result);
+
 /* That of the tensor that holds the slice, in C order. Collective. */
 MUST_CHECK tenfold_status slice_layout(team *crew, const tenfold_options *options, const slice *part, layout *result);
 /* A view of a slab of that tensor that still has the dropped modes. */

@@ -59,7 +59,9 @@ def test_models_there_and_back(rng, output, kind, dtype):
         for name, saved in arrays.items():
             assert_same(entries[name], saved[:, None] if (path, name) == ("m.mat", "weights") else saved)
     with zipfile.ZipFile("back.npz") as file:
-        assert {entry.compress_type for entry in file.infolist()} == {zipfile.ZIP_STORED}
+        assert {entry.compress_type for entry in file.infolist() if entry.filename != "meta.npy"} == {
+            zipfile.ZIP_STORED
+        }
 
 
 def test_outputs_that_do_not_suit(rng):

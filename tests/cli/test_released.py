@@ -5,6 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
+from packed import decoded
 from program import ROOT, complaint, tenfold
 from reference import distance, model_tensor, read_model
 
@@ -23,6 +24,16 @@ def test_a_model_opens(path, facts):
     error = distance(model_tensor("model.npz"), np.load(path.parent / facts["tensor"]))
     assert error == pytest.approx(facts["error"], rel=1e-4)
     assert json.loads(str(read_model("model.npz")["meta"]))["summary"]["relative_error"] == facts["error"]
+
+
+@pytest.mark.parametrize("path, facts", saved("archives"))
+def test_an_archive_decodes_as_it_did(path, facts):
+    values = np.load(path.parent / facts["values"])
+    tenfold("reconstruct", path, "-o", "values.npy")
+    rounding = 30 * np.finfo(values.dtype).eps * np.nanmax(np.abs(values))
+    np.testing.assert_allclose(np.load("values.npy"), values, rtol=0, atol=rounding)
+    if path.suffix == ".npz":
+        np.testing.assert_allclose(decoded(path), values, rtol=0, atol=rounding)
 
 
 def meta_of(path):

@@ -151,9 +151,13 @@ def test_a_damaged_npz_is_not_streamed(rng):
 
 
 @pytest.mark.parametrize(
-    "value, cause", [(np.inf, "(20, 3, 5) is infinite"), (0, "every entry is zero"), (np.nan, "missing entries")]
+    "value, cause, method",
+    [
+        *((np.inf, "(20, 3, 5) is infinite", method) for method in ("auto", "sthosvd")),
+        *((0, "every entry is zero", method) for method in ("auto", "sthosvd")),
+        (np.nan, "missing entries", "sthosvd"),
+    ],
 )
-@pytest.mark.parametrize("method", ["auto", "sthosvd"])
 def test_what_the_first_pass_finds_is_refused_as_usual(rng, value, cause, method):
     tensor = planted(rng) * (value != 0)
     tensor[20, 3, 5] = value

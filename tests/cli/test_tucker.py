@@ -223,7 +223,6 @@ def test_a_generated_tensor_has_its_ranks_and_noise():
         ("tucker x.npy --ranks 2,2,2 --method als", "no --method als"),
         ("tucker x.npy --ranks 2,2,2 --method hosvd --tol 0.1", "no use for --tol"),
         ("tucker gaps.npy --ranks 2,2,2 --method sthosvd", "missing entries"),
-        ("tucker gaps.npy --error 0.1", "missing entries"),
         ("info gaps.npy --n-rank", "missing entries"),
         ("info x.npy --n-rank-tol 0.1", "needs --n-rank"),
         ("reconstruct model.npz --slice 0,5 -o part.npy", "5 is out of range"),

@@ -1,16 +1,19 @@
-/* libFuzzer's entry point for the parsers that are our own. FUZZ_PARSER names one: npy, npz, text, mat, table or
- * netcdf. */
+/* libFuzzer's entry point for the parsers that are our own. FUZZ_PARSER names one: npy, npz, text, mat, table,
+ * netcdf or packed. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "coding/basis.h"
+#include "coding/index.h"
 #include "dist/collectives.h"
 #include "io/file.h"
 #include "io/format.h"
 #include "io/model_file.h"
 #include "io/netcdf/classic.h"
 #include "io/tensor_file.h"
+#include "model/packed.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -37,19 +40,50 @@ static tenfold_status read_arrays(const archive *file) {
     return model_file_read(&scratch, file->team, file->path, &found, &meta);
 }
 
+static team *alone(void) {
+    static pool memory;
+    static team *crew;
+    if (!crew && team_create_private(&memory, &crew) != TENFOLD_OK) abort();
+    return crew;
+}
+
+/* Checksums would turn away nearly every mutation, so the input's are made right first. */
+static tenfold_status open_with_true_checksums(pool *owner, const uint8_t *data, int64_t count, coded **result) {
+    uint32_t *words = NULL;
+    TRY(POOL_NEW(owner, count, &words));
+    memcpy(words, data, (size_t)count * sizeof *words);
+    int64_t last = count > 3 && words[0] <= MAX_ORDER ? index_words((int)words[0], words[3]) - 1 : count;
+    if (last < count) words[last] = words_checksum(last, words);
+    block own = block_of_words(0, count, words);
+    return coded_open(owner, alone(), count, &own, result);
+}
+
+/* The input is a coded tensor. One of order 2 is also taken for a packed factor. */
+static tenfold_status decode(const uint8_t *data, int64_t size) {
+    SCOPED_POOL(scratch);
+    coded *c = NULL;
+    block values;
+    matrix vectors;
+    TRY(open_with_true_checksums(&scratch, data, size / 4, &c));
+    const box *whole = &c->header.whole;
+    if (box_size(whole) > MOST_ENTRIES) return TENFOLD_OK;
+    TRY(block_create(&scratch, dtype_wide(c->header.type), C_ORDER, whole, &values));
+    block_fill(&values, 0);
+    TRY(coded_copy(c, NULL, &values));
+    matrix levels = matrix_over(values.type, whole->extent[0], whole->extent[1], values.data);
+    if (whole->order == 2 && levels.rows <= levels.columns && levels.columns <= MOST_COSINE_LENGTH / 16)
+        TRY(packed_factor(&scratch, levels, c->header.flags, &vectors));
+    return coded_verify(c);
+}
+
 /* Skips a file that has turned into another format, whose library is not ours to test. */
 static tenfold_status read_as(format_open *expected, const char *path, const file_head *head) {
-    static team alone;
-    static meter spent;
     SCOPED_POOL(scratch);
     format_open *reader = NULL;
     archive file;
-    if (!alone.solo)
-        alone = (team){group_alone(&alone), group_alone(&alone), &alone,
-                       {.threads = 1},      .least_threads = 1,  .spent = &spent};
     TRY(format_find_reader(head, NULL, &reader));
     if (reader != expected) return TENFOLD_OK;
-    TRY(archive_open(&scratch, &alone, path, NULL, &file));
+    TRY(archive_open(&scratch, alone(), path, NULL, &file));
     return read_arrays(&file);
 }
 
@@ -58,6 +92,7 @@ static tenfold_status parse(const char *parser, const uint8_t *data, int64_t siz
     SCOPED_POOL(scratch);
     char *path = NULL;
     file_head head = {size, min64(size, sizeof head.bytes), .bytes = ""};
+    if (strcmp(parser, "packed") == 0) return decode(data, size);
     memcpy(head.bytes, data, (size_t)head.length);
     if (descriptor < 0) descriptor = memfd_create("input", 0);
     if (ftruncate(descriptor, size) != 0) abort();

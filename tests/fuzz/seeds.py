@@ -8,9 +8,17 @@ import netCDF4
 import numpy as np
 import scipy.io
 
-for parser in ("npy", "npz", "text", "mat", "table", "netcdf"):
+for parser in ("npy", "npz", "text", "mat", "table", "netcdf", "packed"):
     Path(sys.argv[1], parser).mkdir(parents=True, exist_ok=True)
+RELEASED = Path(__file__).resolve().parents[1] / "released" / "format-2"
 os.chdir(sys.argv[1])
+
+for path in RELEASED.glob("packed*.npz"):
+    entries = dict(np.load(path))
+    scipy.io.savemat(f"mat/{path.stem}", {**entries, "meta": str(entries["meta"])}, appendmat=False, oned_as="column")
+    for name, words in entries.items():
+        if words.dtype == np.uint32:
+            words.tofile(f"packed/{path.stem}-{name}")
 
 tensor = np.arange(12.0).reshape(2, 3, 2)
 for number, dtype in enumerate(["<f8", ">f2", "?", ">i2", "<u8", ">c8", "G", "U2", "f8,i4"]):

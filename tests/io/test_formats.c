@@ -31,7 +31,7 @@ static void round_trip(const char *name, const whole *values, tenfold_dtype type
     SCOPED_POOL(scratch);
     const char *path = test_path(&scratch, name);
     tensor x = tensor_of_whole(&scratch, values, type, storage);
-    EXPECT_OK(tensor_file_write(&x, path));
+    EXPECT_OK(tensor_file_write(&x, NULL, path));
     /* A raw file needs these, and for the others the order is that of the tensor in memory. */
     bool is_fortran = (storage == FORTRAN_ORDER) == (strstr(name, ".raw") != NULL);
     expect_to_read(path,
@@ -75,7 +75,7 @@ TEST(matlab_v73_tensors_come_back) {
         whole values = whole_random(&scratch, type, 3, (int64_t[]){3, 5, 4}, type);
         tensor x = tensor_of_whole(&scratch, &values, type, C_ORDER);
         held_array array = held_array_of("X", 3, values.shape, type, &x.local, true);
-        write_v73(path, &(archive_contents){1, &array, NULL});
+        write_v73(path, &(archive_contents){1, .arrays = &array});
         expect_to_read(path, NULL, &values, type);
     }
 }
@@ -100,6 +100,6 @@ TEST(matlab_v73_models_come_back) {
     whole expected = whole_of_model(&scratch, &saved);
     whole found = whole_of_model(&scratch, &back);
     EXPECT(whole_distance(&found, &expected) == 0);
-    EXPECT(json_integer_value(json_object_get(meta, "format_version")) == MODEL_FORMAT_VERSION);
+    EXPECT(json_integer_value(json_object_get(meta, "format_version")) == 1);
 }
 #endif

@@ -1,4 +1,4 @@
-"""Usage: PYTHONPATH=tests/cli python3 tests/released/save.py FOLDER [models] [checkpoints] [phases]
+"""Usage: PYTHONPATH=tests/cli python3 tests/released/save.py FOLDER [models] [archives] [checkpoints] [phases]
 
 Saves those groups of files, or all, with today's program, for tests/cli/test_released.py to open with every later one.
 Run it for each new version of the format or of a solver's state, and never change a folder that has been released.
@@ -21,6 +21,14 @@ MODELS = {
     "tucker": "tucker complex.npy --ranks 3,2,3",
     "btd": "btd real.npy --blocks 2x2x2,1x1x1",
     "ll1": "ll1 complex.npy --blocks 2,1",
+}
+# Models of format version 2, each with the values that it stands for.
+ARCHIVES = {
+    "scaled": "cp gaps.npy --rank 3 --center 0 --scale 2",
+    "masked": "tucker gaps.npy --error 0.1",
+    "packed": "tucker real.npy --error 0.003 --pack",
+    "packed-complex": "tucker complex.npy --max-error 0.1 --pack",
+    "packed-smooth": "tucker smooth.npy --standardize 0 --error 0.01 --max-error 0.015 --pack",
 }
 # One for each kind of state. Those with a time limit stop in the first phase, and the others after two iterations.
 CHECKPOINTS = {
@@ -51,6 +59,7 @@ PHASES = {
     "tucker-hosvd": ("tucker complex.npy --ranks 3,2,3 --method hosvd", 1),
     "tucker-error": ("tucker real.npy --error 0.1", 2),
     "tucker-gaps": ("tucker gaps.npy --ranks 3,3,3", 3),
+    "tucker-filling": ("tucker gaps.npy --error 0.1", 4),
     "btd-searching": ("btd real.npy --blocks 2x2x2,1x1x1", 2),
     "ll1-gaps": ("ll1 gaps.npy --blocks 1,1,1", 1),
 }
@@ -62,6 +71,20 @@ def save_tensors():
         tensor = cp_tensor([noise(rng, (length, 3), dtype) for length in SHAPE]) + 0.05 * noise(rng, SHAPE, dtype)
         np.save(f"{name}.npy", tensor.astype(dtype))
     np.save("gaps.npy", np.where(rng.random(SHAPE) < 0.3, np.nan, tensor))
+
+
+def save_smooth_tensor():
+    """With land, and with modes that are long enough for every rule of the coder."""
+    t, y, x = np.meshgrid(*(np.linspace(0, 1, length) for length in (3, 40, 70)), indexing="ij")
+    field = 280 + np.tanh(9 * (x - y * y + t / 4)) + np.sin(20 * x * y)
+    np.save("smooth.npy", np.where(np.hypot(x - 0.7, y - 0.3) < 0.2, np.nan, field).astype("float32"))
+
+
+def save_archive(name, job):
+    for extension in ("npz", "h5", "mat"):
+        tenfold(*job.split(), "-o", f"{name}.{extension}")
+    tenfold("reconstruct", f"{name}.npz", "-o", f"{name}-values.npy")
+    return {f"{name}.{extension}": {"values": f"{name}-values.npy"} for extension in ("npz", "h5", "mat")}
 
 
 def save_model(path, job):
@@ -78,8 +101,8 @@ def save_checkpoint(path, job):
 
 
 def save_phase(path, job, saves):
-    """A save renames its file twice, so the run is killed within the next one."""
-    killer = ["strace", "-o", os.devnull, "-e", f"inject=/^rename:signal=KILL:when={2 * saves + 1}"]
+    """The trial of the path renames a file once, and a save twice. So the run is killed within the next one."""
+    killer = ["strace", "-o", os.devnull, "-e", f"inject=/^rename:signal=KILL:when={2 * saves + 2}"]
     assert subprocess.run(killer + command_line(*job.split(), "--checkpoint", path, "--checkpoint-every", 0)).returncode
     for unfinished in Path().glob(f"*{path}?*"):
         unfinished.unlink()
@@ -91,10 +114,14 @@ def main():
     Path(folder).mkdir()
     os.chdir(folder)
     save_tensors()
-    index = {"models": {}, "checkpoints": {}, "phases": {}}
+    index = {"models": {}, "archives": {}, "checkpoints": {}, "phases": {}}
     groups = groups or list(index)
     for name, job in MODELS.items() if "models" in groups else ():
         index["models"] |= {path: save_model(path, job) for path in (f"{name}.npz", f"{name}.h5", f"{name}.mat")}
+    if "archives" in groups:
+        save_smooth_tensor()
+        for name, job in ARCHIVES.items():
+            index["archives"] |= save_archive(name, job)
     for name, job in CHECKPOINTS.items() if "checkpoints" in groups else ():
         index["checkpoints"][f"state-{name}.npz"] = save_checkpoint(f"state-{name}.npz", job)
     for name, (job, saves) in PHASES.items() if "phases" in groups else ():

@@ -33,7 +33,7 @@ static planted plant(pool *owner, int trial, int order, const int64_t *shape, in
 
 static void give_plan(pool *owner, const planted *p, const tenfold_options *options) {
     plan *job = NULL;
-    request asked = {false, TENFOLD_CP, options, p->truth.type, p->x.order, p->x.shape, false};
+    request asked = {false, TENFOLD_CP, options, p->truth.type, p->x.order, .shape = p->x.shape};
     EXPECT_OK(POOL_NEW(owner, 1, &job));
     EXPECT_OK(request_plan(owner, &asked, job));
     p->run->plan = job;

@@ -2,7 +2,6 @@
  * undone, and is otherwise copied. */
 #include <float.h>
 #include <math.h>
-#include <string.h>
 
 #include "data/dense/whole.h"
 #include "data/storage.h"
@@ -45,6 +44,11 @@ static tenfold_status read_given(source *from, pass_wishes wishes, slab_action *
     tensor held;
     TRY(source_hold(&scratch, from, &held));
     return slabs_visit(tensor_slabs(&held), wishes, action, job);
+}
+
+static tenfold_status fill_given(source *from, const expansion *with) {
+    slab whole = slab_of_tensor(&from->x);
+    return expansion_fill_gaps(with, &whole, tensor_slabs(&from->x).workspace_bytes);
 }
 
 static tenfold_status adopt_tensor(dataset *data, const tensor *x) {
@@ -140,26 +144,6 @@ tenfold_status whole_fill(const dataset *data, const filling *with) {
     return slab_fill(slab_of(data), with);
 }
 
-/* From a working copy to the block that it was made of. */
-static void copy_filling(const dataset *data, const block *to) {
-    const slab *whole = slab_of(data);
-    const block *own = &whole->x.local;
-    int64_t size = box_size(&own->box);
-    block_restore(own, NULL, data->exponent);
-    for (int64_t i = 0; (i = mask_find(whole->mask, true, i, size)) < size; i++)
-        memcpy(dtype_advance(own->type, to->data, i), dtype_advance(own->type, own->data, i),
-               (size_t)dtype_bytes(own->type));
-}
-
-static tenfold_status keep_filling(const dataset *data, const model *m) {
-    (void)m;
-    slab *whole = slab_of(data);
-    const block *original = &data->source->x.local;
-    if (whole->x.local.data != original->data) copy_filling(data, original);
-    whole->mask = NULL;
-    return TENFOLD_OK;
-}
-
 static tenfold_status hold(const dataset *data, tensor *result) {
     *result = slab_of(data)->x;
     return TENFOLD_OK;
@@ -183,10 +167,10 @@ tenfold_status whole_residual(const dataset *data, const model *m, bool fills, d
 const storage dense_storage = {.name = "dense",
                                .survey = survey_source,
                                .read_given = read_given,
+                               .fill_given = fill_given,
                                .open = open_dataset,
                                .read = read_whole,
                                .fill = whole_fill,
-                               .keep_filling = keep_filling,
                                .hold = hold,
                                .contract = whole_contract,
                                .multiply = whole_multiply,

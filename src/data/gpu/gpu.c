@@ -74,8 +74,13 @@ tenfold_status gpu_find_shortage(team *crew, double bytes, shortage *result) {
 
 static tenfold_status upload_source(device *gpu, const dataset *data, tensor *result) {
     SCOPED_POOL(scratch);
-    TRY(source_hold(&scratch, data->source, result));
-    return block_bring_to(gpu, data->memory, &result->local, &result->local);
+    if (!source_is_streamed(data->source)) {
+        TRY(source_hold(&scratch, data->source, result));
+        return block_bring_to(gpu, data->memory, &result->local, &result->local);
+    }
+    *result = data->source->x;
+    TRY(block_create_on(gpu, data->memory, data->type, data->order, &data->source->x.local.box, &result->local));
+    return slabs_gather(source_slabs(data->source), &result->local);
 }
 
 static tenfold_status condition(const dataset *data, resident *held) {
@@ -113,7 +118,8 @@ static tenfold_status open_dataset(dataset *data, data_use use) {
     device *gpu = NULL;
     ceiling *limit = NULL;
     shortage lack;
-    if (source_is_streamed(data->source)) return INVALID("--device gpu needs the tensor in memory, not streamed");
+    if (source_is_streamed(source_original(data->source)))
+        return INVALID("--device gpu needs the tensor in memory, not streamed");
     TRY(open_with_room(data->memory, crew, gpu_bytes_needed(bytes, use.workspace_bytes), &gpu, &lack));
     if (*lack.text) return INVALID("%s", lack.text);
     TRY(team_agree(crew, gpu_check_operations(gpu, crew->solo, data->type, data->order)));

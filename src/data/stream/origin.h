@@ -3,17 +3,16 @@
 
 #include "io/file.h"
 #include "io/pieces.h"
-#include "model/model.h"
+#include "model/expansion.h"
 #include "tensor/slice.h"
 
 typedef struct origin {
-    const piece_reader *file; /* may be NULL */
+    const piece_reader *file; /* may be NULL; one with no archive reads from memory */
     file_stamp stamp;         /* from before its header was read */
     int64_t passes;           /* that have begun */
 
-    const model *model; /* may be NULL */
-    slice part;         /* with no file: which of the model's modes the tensor has dropped */
-    int exponent;       /* with a file: the gaps get 2^exponent times the model's values */
+    const expansion *model; /* may be NULL */
+    slice part;             /* with no file: which of the model's modes the tensor has dropped */
 } origin;
 
 /* Returns the status of something that read the file, or a failure if the file is no longer what it was. Local. */

@@ -49,11 +49,14 @@ tenfold_status stream_file(const piece_reader *file, file_stamp stamp, source *r
     return TENFOLD_OK;
 }
 
-tenfold_status stream_model(const model *m, const slice *part, source *result) {
-    model *kept = NULL;
-    TRY(POOL_NEW(result->memory, 1, &kept));
-    *kept = *m;
-    return give_origin(result, (origin){.model = kept, .part = *part});
+tenfold_status stream_model(const expansion *values, const slice *part, source *result) {
+    return give_origin(result, (origin){.model = values, .part = *part});
+}
+
+const piece_reader *stream_plain_file(const source *from, file_stamp *stamp) {
+    const origin *given = from->state;
+    *stamp = given->stamp;
+    return given->model ? NULL : given->file;
 }
 
 stream_geometry stream_geometry_of_source(const source *from) {
@@ -79,7 +82,8 @@ static tenfold_status open_stream(pool *owner, source *from, data_use use, strea
     double slab_bytes = (double)(box_size(&s->slab_size) * dtype_bytes(from->x.local.type));
     /* The slabs at a block's edges are smaller, so more may fit than the largest would suggest. */
     int64_t kept = (int64_t)fmin((double)s->grid.count, 4 * ceil(room / slab_bytes));
-    TRY(cache_create(owner, use.makes_many_passes && !s->origin->model ? max64(0, kept) : 0, slab_bytes, &s->cache));
+    bool is_worth_keeping = use.makes_many_passes && !s->origin->model && s->origin->file->file;
+    TRY(cache_create(owner, is_worth_keeping ? max64(0, kept) : 0, slab_bytes, &s->cache));
     limit->evict = cache_evict;
     limit->cache = &s->cache;
     return pool_enclose(owner, &s->filling_memory);
@@ -92,6 +96,11 @@ static tenfold_status read_given(source *from, pass_wishes wishes, slab_action *
     TRY(POOL_NEW(&scratch, 1, &s));
     TRY(open_stream(&scratch, from, (data_use){0}, s));
     return stream_pass(s, wishes, action, job, &is_void);
+}
+
+static tenfold_status fill_given(source *from, const expansion *with) {
+    ((origin *)from->state)->model = with;
+    return TENFOLD_OK;
 }
 
 static tenfold_status survey_source(source *from) {
@@ -151,17 +160,6 @@ static tenfold_status fill(const dataset *data, const filling *with) {
     return TENFOLD_OK;
 }
 
-static tenfold_status keep_filling(const dataset *data, const model *m) {
-    pool *owner = data->source->memory;
-    origin *from = stream_of(data)->origin;
-    model *copy = NULL;
-    TRY(POOL_NEW(owner, 1, &copy));
-    TRY(model_clone(owner, m, copy));
-    from->model = copy;
-    from->exponent = data->exponent;
-    return TENFOLD_OK;
-}
-
 static tenfold_status contract_slabs(const dataset *data, int mode, const factor *result) {
     const stream *s = stream_of(data);
     return tree_contract_slabs(data->tree, data_slabs(data), &s->slab_size, s->budget.spare_bytes, mode, result);
@@ -170,8 +168,8 @@ static tenfold_status contract_slabs(const dataset *data, int mode, const factor
 const storage stream_storage = {.name = "stream",
                                 .survey = survey_source,
                                 .read_given = read_given,
+                                .fill_given = fill_given,
                                 .open = open_dataset,
                                 .read = read_slabs,
                                 .fill = fill,
-                                .keep_filling = keep_filling,
                                 .contract = contract_slabs};

@@ -14,6 +14,8 @@ MUST_CHECK tenfold_status stream_check_size(int order, const int64_t *shape, ten
  * is collective. */
 MUST_CHECK tenfold_status stream_file(const piece_reader *file, file_stamp stamp, source *result);
 /* The model has the modes that the slice drops. */
-MUST_CHECK tenfold_status stream_model(const model *m, const slice *part, source *result);
+MUST_CHECK tenfold_status stream_model(const expansion *values, const slice *part, source *result);
 
+/* The reader of a source whose entries are just those of its file; otherwise NULL. */
+const piece_reader *stream_plain_file(const source *from, file_stamp *stamp);
 stream_geometry stream_geometry_of_source(const source *from);

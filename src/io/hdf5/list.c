@@ -141,11 +141,11 @@ static tenfold_status list_file(listing *list, const char *wanted) {
 }
 
 /* NetCDF's library reads a NetCDF-4 file where it can. Where it cannot, each array of real numbers gets a note. */
-static tenfold_status choose_netcdf(const archive *file, bool *is_chosen) {
+static tenfold_status choose_netcdf(pool *owner, archive *file, bool *is_chosen) {
     const char *obstacle = NULL;
     for (int i = 0; i < file->count; i++)
         if (dtype_is_complex(file->arrays[i].type) && !*file->arrays[i].flaw) obstacle = "it holds complex numbers";
-    if (!obstacle) TRY(netcdf_find_obstacle(file->path, &obstacle));
+    if (!obstacle) TRY(netcdf_try(owner, file, &obstacle));
     *is_chosen = !obstacle;
     for (int i = 0; obstacle && i < file->count; i++)
         if (!dtype_is_complex(file->arrays[i].type))
@@ -161,7 +161,7 @@ static tenfold_status open_file(pool *owner, const tenfold_options *options, boo
     file->read = hdf5_read;
     file->find_pieces = hdf5_find_pieces;
     if (team_is_root(file->team)) TRY(list_file(&list, option_text(options, "dataset")));
-    if (list.is_netcdf) TRY(choose_netcdf(file, &list.is_netcdf));
+    if (list.is_netcdf) TRY(choose_netcdf(owner, file, &list.is_netcdf));
     TRY(team_any(file->team, &list.is_netcdf));
     return list.is_netcdf ? netcdf_open(owner, options, file) : archive_share_headers(owner, file);
 }

@@ -130,5 +130,6 @@ tenfold_status hdf5_find_pieces(pool *owner, piece_reader *pieces) {
     pieces->open = open_pieces;
     pieces->read_box = read_box;
     pieces->state = plan;
+    pieces->rules = &plan->rules;
     return TENFOLD_OK;
 }

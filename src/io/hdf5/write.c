@@ -49,8 +49,9 @@ static tenfold_status lay_out_array(hid_t file, const array_header *array, bool 
     hid_t type = -1;
     hid_t dataset = -1;
     TRY(hdf5_type_of(&scratch, array->type, complex_names[for_matlab], &type));
-    TRY(create_dataset(&scratch, file, array, type, &dataset));
-    if (for_matlab) TRY(put_matlab_class(dataset, dtype_is_single(array->type) ? "single" : "double"));
+    TRY(create_dataset(&scratch, file, array, array->holds_words ? H5T_NATIVE_UINT32 : type, &dataset));
+    const char *class = dtype_is_single(array->type) ? "single" : "double";
+    if (for_matlab) TRY(put_matlab_class(dataset, array->holds_words ? "uint32" : class));
     *offset = (int64_t)H5Dget_offset(dataset);
     return hdf5_check(*offset);
 }

@@ -7,7 +7,7 @@
 #include "io/stripes.h"
 
 enum { MI_INT8 = 1, MI_INT32 = 5, MI_UINT32 = 6, MI_SINGLE = 7, MI_DOUBLE = 9, MI_MATRIX = 14, MI_UTF8 = 16 };
-enum { MX_CHAR = 4, MX_DOUBLE = 6, MX_SINGLE = 7, COMPLEX_FLAG = 0x800, TAG_BYTES = 8 };
+enum { MX_CHAR = 4, MX_DOUBLE = 6, MX_SINGLE = 7, MX_UINT32 = 13, COMPLEX_FLAG = 0x800, TAG_BYTES = 8 };
 
 /* Every process follows the layout, and the root writes it. */
 typedef struct cursor {
@@ -51,15 +51,17 @@ static tenfold_status lay_out_array(cursor *at, const held_array *given, archive
     tenfold_dtype type = array.header.type;
     bool is_single = dtype_is_single(type);
     int64_t start = at->offset;
-    TRY(begin_variable(at, &array.header,
-                       (is_single ? MX_SINGLE : MX_DOUBLE) | (dtype_is_complex(type) ? COMPLEX_FLAG : 0)));
+    uint32_t class = is_single ? MX_SINGLE : MX_DOUBLE;
+    uint32_t stored = is_single ? MI_SINGLE : MI_DOUBLE;
+    if (array.header.holds_words) class = MX_UINT32, stored = MI_UINT32;
+    TRY(begin_variable(at, &array.header, class | (dtype_is_complex(type) ? COMPLEX_FLAG : 0)));
     array.header.type = dtype_of(false, is_single);
     int64_t bytes = size_product(array.header.order, array.header.shape) * dtype_bytes(array.header.type);
     for (int part = 0; part < dtype_parts(type); part++) {
         offsets[parts->count] = at->offset + TAG_BYTES;
         parts->arrays[parts->count++] =
-            (held_array){array.header, mat_part_of(&array.held, part), array.streamed, part};
-        TRY(put_element(at, is_single ? MI_SINGLE : MI_DOUBLE, bytes, NULL));
+            (held_array){array.header, mat_part_of(&array.held, part), array.streamed, .part = part};
+        TRY(put_element(at, stored, bytes, NULL));
     }
     return end_variable(at, start);
 }

@@ -1,8 +1,8 @@
 /* In place of the rest of this folder, in a build without NetCDF's library. */
 #include "io/netcdf/netcdf.h"
 
-tenfold_status netcdf_find_obstacle(const char *path, const char **obstacle) {
-    (void)path;
+tenfold_status netcdf_try(pool *owner, archive *file, const char **obstacle) {
+    (void)owner, (void)file;
     *obstacle = "this Tenfold was built without NetCDF";
     return TENFOLD_OK;
 }

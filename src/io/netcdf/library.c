@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "io/file.h"
+#include "io/hdf5/library.h"
 
 tenfold_status netcdf_check(int code) {
     if (code == NC_NOERR) return TENFOLD_OK;
@@ -38,6 +39,7 @@ tenfold_status netcdf_open_to_read(pool *owner, const char *path, int *file, int
     char *name = NULL;
     int *kept = NULL;
     TRY(netcdf_plain_name(owner, path, &name));
+    TRY(hdf5_silence(owner)); /* the library does so only on the thread that first called it */
     TRY(POOL_NEW(owner, 1, &kept));
     int outcome = open_with_small_cache(name, file);
     *kept = outcome == NC_NOERR ? *file : -1;
@@ -75,4 +77,17 @@ void netcdf_widen(encoding stored, int64_t count, void *raw, double *values) {
         encoding_decode(stored, count, raw, values);
     else
         for (int64_t i = 0; i < count; i++) values[i] = ((const float *)raw)[i];
+}
+
+tenfold_status netcdf_find_whether_record(int group, int dimension, bool *is_record) {
+    do {
+        SCOPED_POOL(scratch);
+        int count = 0;
+        int *unlimited = NULL;
+        TRY(netcdf_check(nc_inq_unlimdims(group, &count, NULL)));
+        TRY(POOL_NEW(&scratch, count, &unlimited));
+        TRY(netcdf_check(nc_inq_unlimdims(group, &count, unlimited)));
+        for (int i = 0; i < count; i++) *is_record |= unlimited[i] == dimension;
+    } while (nc_inq_grp_parent(group, &group) == NC_NOERR);
+    return TENFOLD_OK;
 }

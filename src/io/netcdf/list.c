@@ -73,12 +73,19 @@ static tenfold_status list_group(const listing *list, const char *prefix, int gr
     return TENFOLD_OK;
 }
 
+static tenfold_status keep_open(pool *owner, archive *file, int *code) {
+    int *root = NULL;
+    TRY(POOL_NEW(owner, 1, &root));
+    TRY(netcdf_open_to_read(owner, file->path, root, code));
+    if (!code || *code == NC_NOERR) file->state = root;
+    return TENFOLD_OK;
+}
+
 static tenfold_status list_file(const listing *list) {
-    SCOPED_POOL(scratch);
-    int root = -1;
-    if (!list->file->head->is_hdf5) TRY(classic_check_length(list->file->path, list->file->head->file_bytes));
-    TRY(netcdf_open_to_read(&scratch, list->file->path, &root, NULL));
-    return list_group(list, "", root);
+    archive *file = list->file;
+    if (!file->head->is_hdf5) TRY(classic_check_length(file->path, file->head->file_bytes));
+    if (!file->state) TRY(keep_open(list->owner, file, NULL));
+    return list_group(list, "", netcdf_root_of(file));
 }
 
 tenfold_status netcdf_open(pool *owner, const tenfold_options *options, archive *file) {
@@ -86,14 +93,14 @@ tenfold_status netcdf_open(pool *owner, const tenfold_options *options, archive 
     file->arrays = NULL;
     file->read = netcdf_read;
     file->find_pieces = netcdf_find_pieces;
+    file->describe = netcdf_describe;
     if (team_is_root(file->team)) TRY(list_file(&(listing){owner, file, option_text(options, "dataset")}));
     return archive_share_headers(owner, file);
 }
 
-tenfold_status netcdf_find_obstacle(const char *path, const char **obstacle) {
-    SCOPED_POOL(scratch);
+tenfold_status netcdf_try(pool *owner, archive *file, const char **obstacle) {
     int code = NC_NOERR;
-    TRY(netcdf_open_to_read(&scratch, path, &(int){-1}, &code));
+    TRY(keep_open(owner, file, &code));
     *obstacle = code == NC_NOERR ? NULL : "NetCDF's library cannot open it";
     return TENFOLD_OK;
 }

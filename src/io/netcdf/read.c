@@ -20,19 +20,17 @@ typedef struct source {
     const reading_plan *plan;
 } source;
 
-static tenfold_status open_variable(pool *owner, const char *path, const char *name, netcdf_variable *result) {
-    int file = -1;
-    TRY(netcdf_open_to_read(owner, path, &file, NULL));
-    return netcdf_check(netcdf_find_variable(file, name, result));
+static tenfold_status open_variable(pool *owner, const archive *file, const char *path, const char *name,
+                                    netcdf_variable *result) {
+    int root = file->state ? netcdf_root_of(file) : -1;
+    if (!file->state) TRY(netcdf_open_to_read(owner, path, &root, NULL));
+    return netcdf_check(netcdf_find_variable(root, name, result));
 }
 
-static tenfold_status describe_storage(const char *path, array_header array, reading_plan *plan) {
-    SCOPED_POOL(scratch);
-    netcdf_variable of;
+static tenfold_status describe_storage(netcdf_variable of, array_header array, reading_plan *plan) {
     nc_type type = NC_NAT;
     int layout = NC_CONTIGUOUS;
     size_t chunk[MAX_ORDER];
-    TRY(open_variable(&scratch, path, array.name, &of));
     TRY(netcdf_check(nc_inq_vartype(of.group, of.number, &type)));
     TRY(netcdf_check(nc_inq_var_chunking(of.group, of.number, &layout, chunk)));
     plan->stored = netcdf_encoding(of.group, type);
@@ -61,12 +59,22 @@ static tenfold_status find_written(const char *path, const char *name, box *writ
     return TENFOLD_OK;
 }
 
+/* Along a first dimension the library itself gives the fill value, which as a rule marks a gap. */
+static tenfold_status make_plan(const archive *file, const array_header *array, reading_plan *plan) {
+    int dimensions[MAX_ORDER];
+    netcdf_variable of;
+    plan->written = box_whole(array->order, array->shape);
+    TRY(netcdf_check(netcdf_find_variable(netcdf_root_of(file), array->name, &of)));
+    TRY(describe_storage(of, *array, plan));
+    if (!plan->chunks.is_chunked) return TENFOLD_OK;
+    bool needs_lengths = plan->stored.bytes == 1 || plan->rules.wrap != 0;
+    TRY(netcdf_check(nc_inq_vardimid(of.group, of.number, dimensions)));
+    for (int n = 1; n < array->order; n++) TRY(netcdf_find_whether_record(of.group, dimensions[n], &needs_lengths));
+    return needs_lengths ? find_written(file->path, array->name, &plan->written) : TENFOLD_OK;
+}
+
 static tenfold_status share_plan(const archive *file, const array_header *array, reading_plan *plan) {
-    if (team_is_root(file->team)) {
-        plan->written = box_whole(array->order, array->shape);
-        TRY(describe_storage(file->path, *array, plan));
-        if (plan->chunks.is_chunked) TRY(find_written(file->path, array->name, &plan->written));
-    }
+    if (team_is_root(file->team)) TRY(make_plan(file, array, plan));
     return team_share(file->team, sizeof *plan, plan);
 }
 
@@ -103,7 +111,7 @@ static tenfold_status read_variable(const archive *file, const array_header *arr
     source from = {.array = array, .plan = &plan};
     TRY(share_plan(file, array, &plan));
     if (box_size(&wanted->box) == 0) return TENFOLD_OK;
-    TRY(open_variable(&scratch, file->path, array->name, &from.variable));
+    TRY(open_variable(&scratch, file, file->path, array->name, &from.variable));
     return read_block(&from, wanted, &file->team->reading);
 }
 
@@ -117,7 +125,7 @@ static tenfold_status open_pieces(pool *owner, const piece_reader *pieces, void 
     TRY(POOL_NEW(owner, 1, &from));
     *from = (source){.array = pieces->array, .plan = pieces->state};
     *handle = from;
-    return open_variable(owner, pieces->path, pieces->array->name, &from->variable);
+    return open_variable(owner, pieces->file, pieces->path, pieces->array->name, &from->variable);
 }
 
 static tenfold_status read_box(void *handle, const block *wanted) {
@@ -132,5 +140,6 @@ tenfold_status netcdf_find_pieces(pool *owner, piece_reader *pieces) {
     pieces->open = open_pieces;
     pieces->read_box = read_box;
     pieces->state = plan;
+    pieces->rules = &plan->rules;
     return TENFOLD_OK;
 }

@@ -1,38 +1,10 @@
-/* A tensor as NetCDF-4. The root lays out a contiguous variable, and then all the processes write the values. */
-#include <math.h>
-
-#include "base/text.h"
+/* A tensor as NetCDF-4. The root lays out contiguous variables, and then all the processes write the values. */
+#include "base/json.h"
 #include "dist/collectives.h"
 #include "io/hdf5/library.h"
-#include "io/netcdf/library.h"
+#include "io/netcdf/define.h"
 #include "io/stripes.h"
-
-/* Complex numbers are the compound that netCDF4-python and h5netcdf know. */
-static tenfold_status define_type(int file, tenfold_dtype type, nc_type *result) {
-    nc_type part = dtype_is_single(type) ? NC_FLOAT : NC_DOUBLE;
-    size_t bytes = (size_t)dtype_bytes(type);
-    *result = part;
-    if (!dtype_is_complex(type)) return TENFOLD_OK;
-    TRY(netcdf_check(nc_def_compound(file, bytes, dtype_name(type), result)));
-    TRY(netcdf_check(nc_insert_compound(file, *result, "r", 0, part)));
-    return netcdf_check(nc_insert_compound(file, *result, "i", bytes / 2, part));
-}
-
-/* Writing one entry gives the whole variable its place in the file. */
-static tenfold_status define_variable(int file, const array_header *array) {
-    int dimensions[MAX_ORDER];
-    int number = 0;
-    nc_type type = NC_NAT;
-    for (int n = 0; n < array->order; n++)
-        TRY(netcdf_check(nc_def_dim(file, numbered_text("mode", n).text, (size_t)array->shape[n], &dimensions[n])));
-    TRY(define_type(file, array->type, &type));
-    TRY(netcdf_check(nc_def_var(file, array->name, type, array->order, dimensions, &number)));
-    TRY(netcdf_check(nc_def_var_chunking(file, number, NC_CONTIGUOUS, NULL)));
-    TRY(netcdf_check(nc_def_var_fill(file, number, NC_NOFILL, NULL)));
-    if (!dtype_is_complex(array->type))
-        TRY(netcdf_check(nc_put_att_double(file, number, "_FillValue", type, 1, &(double){NAN})));
-    return netcdf_check(nc_put_var1(file, number, (size_t[MAX_ORDER]){0}, (double[2]){0}));
-}
+#include "tensor/names.h"
 
 /* The alignment keeps an entry from lying in two stripes. It is a setting of the whole process. */
 static tenfold_status create_aligned(const char *name, int *file) {
@@ -45,36 +17,77 @@ static tenfold_status create_aligned(const char *name, int *file) {
     return netcdf_check(code);
 }
 
-static tenfold_status lay_out_file(const char *path, const array_header *array) {
+static tenfold_status lay_out_file(const char *path, const archive_contents *contents, const int *modes) {
     SCOPED_POOL(scratch);
     char *name = NULL;
     int file = -1;
     TRY(netcdf_plain_name(&scratch, path, &name));
     TRY(create_aligned(name, &file));
-    tenfold_status status = define_variable(file, array);
+    tenfold_status status = netcdf_define(file, contents, modes);
     int closing = nc_close(file);
     TRY(status);
     return netcdf_check(closing);
 }
 
-static tenfold_status prepare_file(const char *path, const archive_contents *contents, int64_t *offset) {
+/* The coordinates take no more room than their text would as a model's meta. */
+static tenfold_status try_the_disk(const char *path, archive_contents contents) {
     SCOPED_POOL(scratch);
-    const array_header *array = &contents->arrays->header;
+    if (contents.names) TRY(json_to_text(&scratch, contents.names, (char **)&contents.meta));
+    return hdf5_try_the_disk(path, &contents);
+}
+
+static tenfold_status prepare_file(const char *path, const archive_contents *contents, const int *modes,
+                                   int64_t *offsets) {
+    SCOPED_POOL(scratch);
     hid_t file = -1;
-    hid_t dataset = -1;
-    TRY(hdf5_try_the_disk(path, contents));
-    if (lay_out_file(path, array) != TENFOLD_OK) return FAILED("writing failed: %s", status_message());
+    TRY(try_the_disk(path, *contents));
+    if (lay_out_file(path, contents, modes) != TENFOLD_OK) return FAILED("writing failed: %s", status_message());
     TRY(hdf5_open_to_read(&scratch, path, &file));
-    TRY(hdf5_own(&scratch, H5Dopen2(file, array->name, H5P_DEFAULT), &dataset));
-    *offset = (int64_t)H5Dget_offset(dataset);
-    return hdf5_check(*offset);
+    for (int i = 0; i < contents->count; i++) {
+        hid_t dataset = -1;
+        TRY(hdf5_own(&scratch, H5Dopen2(file, contents->arrays[i].header.name, H5P_DEFAULT), &dataset));
+        offsets[i] = (int64_t)H5Dget_offset(dataset);
+        TRY(hdf5_check(offsets[i]));
+    }
+    return TENFOLD_OK;
+}
+
+static held_array slice_of_array(const held_array *whole, const slice_index *only) {
+    slab all = {.x = {.layout.order = whole->header.order, .local = whole->held}, .place = whole->held.box};
+    held_array part = *whole;
+    if (!whole->streamed) part.held = slab_without_mode(&all, *only).x.local;
+    part.only = only;
+    part.header.order--;
+    for (int n = only->mode; n < part.header.order; n++) part.header.shape[n] = whole->header.shape[n + 1];
+    return part;
+}
+
+/* Stacked variables become variables of their own again. */
+static tenfold_status split_variables(pool *owner, archive_contents *contents, int *modes) {
+    held_array whole = contents->arrays[0];
+    int order = whole.header.order;
+    int mode = order > 1 ? names_variable_mode(contents->names, order, whole.header.shape) : NO_MODE;
+    slice_index *slices = NULL;
+    whole.header.storage = C_ORDER;
+    contents->count = mode == NO_MODE ? 1 : (int)whole.header.shape[mode];
+    TRY(POOL_NEW(owner, contents->count, &contents->arrays));
+    TRY(POOL_NEW(owner, contents->count, &slices));
+    for (int n = 0; n < order; n++) modes[n] = n + (mode != NO_MODE && n >= mode);
+    for (int i = 0; i < contents->count; i++) {
+        slices[i] = (slice_index){mode, i};
+        contents->arrays[i] = mode == NO_MODE ? whole : slice_of_array(&whole, &slices[i]);
+    }
+    return TENFOLD_OK;
 }
 
 tenfold_status netcdf_write(team *crew, const char *path, const archive_contents *contents) {
-    held_array array = contents->arrays[0];
-    int64_t offset = 0;
-    array.header.storage = C_ORDER;
-    if (team_is_root(crew)) TRY(prepare_file(path, contents, &offset));
-    TRY(team_share(crew, sizeof offset, &offset));
-    return stripes_write(crew, path, 1, &array, &offset);
+    SCOPED_POOL(scratch);
+    archive_contents variables = *contents;
+    int modes[MAX_ORDER] = {0};
+    int64_t *offsets = NULL;
+    TRY(split_variables(&scratch, &variables, modes));
+    TRY(POOL_NEW(&scratch, variables.count, &offsets));
+    if (team_is_root(crew)) TRY(prepare_file(path, &variables, modes, offsets));
+    TRY(team_share(crew, variables.count * (int64_t)sizeof *offsets, offsets));
+    return stripes_write(crew, path, variables.count, variables.arrays, offsets);
 }

@@ -18,7 +18,8 @@ static double full_ranks_bytes(const job_share *share, const plan *job) {
         square = fmax(square, pow((double)ranks[n], 2) * number_bytes(share));
     }
     double iterating = job->method == METHOD_HOOI || job->given_rule ? 4 : 0;
-    return (3 + iterating) * share_bytes(share) + 4 * factors_bytes(share, &size) + 8 * square;
+    double packing = job->packs ? 2 : 0; /* the core against the quantised factors, and one more trial's */
+    return (3 + iterating + packing) * share_bytes(share) + 4 * factors_bytes(share, &size) + 8 * square;
 }
 
 /* The sweeps that guess the gaps have a few more columns than the model. */
@@ -43,7 +44,7 @@ static double gaps_bytes(const job_share *share, const plan *job) {
 }
 
 static bool may_search_whole_tensor(const plan *job) {
-    return job->error == 0 && job->method == METHOD_AUTO && search_is_small(job->type, job->order, job->shape, 0);
+    return !job->by_accuracy && job->method == METHOD_AUTO && search_is_small(job->type, job->order, job->shape, 0);
 }
 
 /* What cost_of leaves out, so that it refuses no job that could run: a search's copy of a small tensor with its
@@ -65,7 +66,7 @@ static double traffic_bytes(const job_share *share, const plan *job, double work
 
 static double solving_bytes(const job_share *share, const plan *job, bool may_have_gaps) {
     double bytes = cost_of(share, job).workspace_bytes;
-    if (job->error > 0) return fmax(bytes, full_ranks_bytes(share, job));
+    if (job->by_accuracy) return fmax(bytes, full_ranks_bytes(share, job));
     if (may_have_gaps) bytes = fmax(bytes, guessing_bytes(share, job)) + gaps_bytes(share, job);
     return bytes + occasional_bytes(share, job);
 }
@@ -79,8 +80,14 @@ static double searching_bytes(const job_share *share, const plan *job, bool may_
     return solving_bytes(&whole, job, may_have_gaps);
 }
 
+/* The offset, and the pivots, sums and counts that it comes from. */
+static double scaling_bytes(const job_share *share, const plan *job) {
+    box cells = box_collapse(share->own.box, job->centred_modes);
+    return job->centred_modes ? 4 * (double)box_size(&cells) * number_bytes(share) : 0;
+}
+
 double cost_most_workspace(const job_share *share, const plan *job, bool may_have_gaps) {
     const double most_kept = 32e6; /* of what is freed, malloc keeps the blocks under this size */
     double bytes = fmax(solving_bytes(share, job, may_have_gaps), searching_bytes(share, job, may_have_gaps));
-    return bytes + traffic_bytes(share, job, bytes) + fmin(bytes / 8, most_kept);
+    return bytes + scaling_bytes(share, job) + traffic_bytes(share, job, bytes) + fmin(bytes / 8, most_kept);
 }

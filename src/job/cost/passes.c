@@ -13,8 +13,8 @@ static double tucker_start_passes(const job_share *share, const plan *job) {
     int64_t ranks[MAX_ORDER];
     bool is_auto = job->method == METHOD_AUTO;
     small_ranks(job, ranks);
-    const model_size *size = job->error > 0 ? &(model_size){TENFOLD_TUCKER, 1, ranks} : &job->size;
-    if (job->error > 0 && is_auto && job->init == INIT_AUTO) return sweeps_passes(share, ranks, 2) + 1;
+    const model_size *size = job->by_accuracy ? &(model_size){TENFOLD_TUCKER, 1, ranks} : &job->size;
+    if (job->by_accuracy && is_auto && job->init == INIT_AUTO) return sweeps_passes(share, ranks, 2) + 1;
     if (job->init == INIT_SVD || job->method == METHOD_HOSVD) return all_vectors_cost(share, size).passes + 1;
     if (job->init == INIT_RANDOM && !is_auto) return 1;
     if (is_auto && !core_is_large(job->order, size->ranks)) return sweeps_passes(share, size->ranks, 1);
@@ -39,5 +39,8 @@ double cost_passes(const job_share *share, const plan *job, int64_t iterations) 
     double fits = job->chooses_rank ? (double)plan_starts(job, RANK_USUAL_STARTS) * (double)job->size.terms
                                     : (double)plan_starts(job, 1);
     double fingerprint = job->checkpoint ? 1 : 0;
-    return fingerprint + start_passes(share, job) + fits * (double)iterations * cost_of(share, job).passes;
+    bool scales = job->scaled_mode != NO_MODE;
+    double statistics = (job->centred_modes || scales) + 2 * scales; /* the last is for the slices' errors */
+    return fingerprint + statistics + job->packs + start_passes(share, job) +
+           fits * (double)iterations * cost_of(share, job).passes;
 }

@@ -115,7 +115,7 @@ void small_ranks(const plan *job, int64_t *ranks) {
 }
 
 static cost tucker_cost(const job_share *share, const plan *job, const model_size *asked) {
-    bool by_accuracy = job->error > 0;
+    bool by_accuracy = job->by_accuracy;
     bool is_sequential = job->method == METHOD_STHOSVD;
     bool is_hooi = job->method == METHOD_HOOI;
     int64_t guessed[MAX_ORDER];

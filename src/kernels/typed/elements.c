@@ -18,12 +18,10 @@ static inline bool is_missing(scalar value) {
     return isnan(creal(value)) || isnan(cimag(value));
 }
 
-static void convert(int64_t count, void *to, int64_t to_stride, tenfold_dtype from_type, const void *from,
-                    int64_t from_stride) {
-    scalar *out = to;
-    if (from_type == dtype_of(IS_COMPLEX, sizeof(real) == sizeof(float)) && to_stride == 1 && from_stride == 1)
-        memmove(to, from, (size_t)count * sizeof(scalar));
-    else if (from_type == TENFOLD_FLOAT32)
+static inline __attribute__((always_inline)) void convert_strided(int64_t count, scalar *restrict out,
+                                                                  int64_t to_stride, tenfold_dtype from_type,
+                                                                  const void *restrict from, int64_t from_stride) {
+    if (from_type == TENFOLD_FLOAT32)
         for (int64_t i = 0; i < count; i++) out[i * to_stride] = (scalar)((const float *)from)[i * from_stride];
     else if (from_type == TENFOLD_FLOAT64)
         for (int64_t i = 0; i < count; i++) out[i * to_stride] = (scalar)((const double *)from)[i * from_stride];
@@ -32,6 +30,20 @@ static void convert(int64_t count, void *to, int64_t to_stride, tenfold_dtype fr
     else
         for (int64_t i = 0; i < count; i++)
             out[i * to_stride] = (scalar)((const double complex *)from)[i * from_stride];
+}
+
+/* The usual strides are spelt out, so that their loops are vectorised. */
+static void convert(int64_t count, void *to, int64_t to_stride, tenfold_dtype from_type, const void *from,
+                    int64_t from_stride) {
+    bool is_unbroken = to_stride == 1 && from_stride == 1;
+    if (is_unbroken && from_type == dtype_of(IS_COMPLEX, sizeof(real) == sizeof(float)))
+        memmove(to, from, (size_t)count * sizeof(scalar));
+    else if (is_unbroken)
+        convert_strided(count, to, 1, from_type, from, 1);
+    else if (to_stride == 1 && from_stride == 0)
+        convert_strided(count, to, 1, from_type, from, 0);
+    else
+        convert_strided(count, to, to_stride, from_type, from, from_stride);
 }
 
 static void axpby(int64_t count, double alpha, const void *x, double beta, void *y) {

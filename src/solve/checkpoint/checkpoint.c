@@ -26,8 +26,9 @@ struct checkpoint {
 
 static const char inherited_prefix[] = "state_inherited_";
 
-static const char *const defining_options[] = {"rank",   "max-rank",   "ranks", "error", "blocks",
-                                               "method", "constraint", "fix",   "init",  "seed"};
+static const char *const defining_options[] = {"rank",   "max-rank",   "ranks",       "error", "blocks",
+                                               "method", "constraint", "fix",         "init",  "seed",
+                                               "center", "scale",      "standardize", "pack",  "max-error"};
 
 /* One spelling for what users may type in several ways. */
 static tenfold_status canonical_value(pool *owner, const tenfold_options *options, const char *name, char **value) {

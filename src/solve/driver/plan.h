@@ -35,7 +35,7 @@ typedef struct constraints {
 
 typedef struct plan {
     const char *command;            /* a kind's name, or "rank" */
-    const tenfold_options *options; /* as they were given, for refusals and for the record in a file */
+    const tenfold_options *options; /* with the modes by number, for refusals and for the record in a file */
     const struct solver *solver;
 
     tenfold_dtype type;
@@ -44,7 +44,12 @@ typedef struct plan {
 
     model_size size;   /* where the solver chooses it: the largest rank for CP, and the least core for Tucker */
     bool chooses_rank; /* among CP models */
-    double error;      /* that a Tucker model's ranks are chosen for; 0 if they are given */
+    bool by_accuracy;  /* a Tucker model's ranks are chosen for one of the next two, or both */
+    double error, max_error;
+    bool packs;
+
+    unsigned centred_modes;
+    int scaled_mode; /* or NO_MODE */
 
     method_choice method;
     init_choice init;

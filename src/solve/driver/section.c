@@ -102,6 +102,17 @@ tenfold_status keep_model(const section *on, const char *name, const model *m) {
     return TENFOLD_OK;
 }
 
+void section_forget(const section *on) {
+    if (!on->store) return;
+    entry_name start = name_on(on, "");
+    for (kept **link = &on->store->newest; *link;) {
+        bool is_within = strncmp((*link)->array.header.name, start.text, strlen(start.text)) == 0;
+        on->store->count -= is_within;
+        if (is_within) *link = (*link)->older;
+        if (!is_within) link = &(*link)->older;
+    }
+}
+
 tenfold_status series_append(pool *owner, series *list, double value) {
     if (list->count == list->capacity) {
         double *longer = NULL;

@@ -47,6 +47,9 @@ MUST_CHECK tenfold_status keep_factor(const section *on, const char *name, const
 MUST_CHECK tenfold_status keep_tensor(const section *on, const char *name, const tensor *x);
 MUST_CHECK tenfold_status keep_model(const section *on, const char *name, const model *m);
 
+/* Takes out all that was put in the section, which may be all zero. Local. */
+void section_forget(const section *on);
+
 MUST_CHECK tenfold_status series_append(pool *owner, series *list, double value);
 /* Appends up to all->count arrays. */
 void store_add_arrays(const store *all, bool is_root, archive_contents *contents);

@@ -2,52 +2,68 @@
 
 #include <math.h>
 
+#include "base/text.h"
 #include "solve/driver/iterate.h"
 #include "solve/subspace/sweep.h"
+#include "solve/tucker/ample.h"
+#include "solve/tucker/completion.h"
 #include "solve/tucker/cut.h"
-#include "solve/tucker/hosvd.h"
-#include "solve/tucker/sketch.h"
+#include "solve/tucker/goal.h"
 #include "solve/tucker/trim.h"
 
-double accuracy_limit(tenfold_dtype type) {
-    return 80 * dtype_epsilon(type);
-}
+typedef struct candidate {
+    model m;
+    double error, excess;
+} candidate;
 
-/* The share of ‖X‖² that truncation may lose. The rest is left for rounding: that of the products and the model file,
- * and in double precision that of the singular vectors too. */
-static double allowed_share(const run *r) {
-    tenfold_dtype type = r->data->type;
-    double error = r->plan->error;
-    double rounding = (dtype_is_single(type) ? 16 : 50) * dtype_epsilon(type);
-    return (error * error - rounding * rounding) * (1 - 1e-5);
-}
-
-static double budget_of(const run *r) {
-    return allowed_share(r) * r->data->norm * r->data->norm;
-}
-
-static tenfold_status hosvd_to_budget(pool *owner, run *r, double budget, model *result, double *spent) {
-    for (int attempt = 0; attempt < 2; attempt++) {
-        truncation goal = {.budget = budget, .is_cautious = attempt > 0};
-        section on = section_within(&r->section, goal.is_cautious ? "cautious" : "greedy", NULL);
-        pool_release(owner);
-        TRY(tucker_hosvd(owner, r, &on, &goal, result));
-        TRY(tucker_residual(r, result, spent));
-        if (*spent <= budget) break;
+static tenfold_status measure(run *r, candidate *c) {
+    SCOPED_POOL(scratch);
+    assessment found = {.squares = r->data->norm * r->data->norm};
+    if (goal_needs_entries(r)) {
+        TRY(goal_assess(&scratch, r, &c->m, r->data->source->scaling, (assessment_request){0}, &found));
+        c->excess = goal_excess(r, &found);
+    } else {
+        TRY(tucker_residual(r, &c->m, &found.residual));
+        c->excess = found.residual / found.squares / pow(r->plan->error * (1 - 1e-6), 2);
     }
+    c->error = sqrt(found.residual / found.squares);
     return TENFOLD_OK;
 }
 
-/* A model whose squared error, `spent`, leaves some of the budget. */
-static tenfold_status find_ample_model(pool *owner, run *r, model *result, double *spent) {
-    bool found = false;
-    bool is_hosvd = r->plan->method == METHOD_HOSVD || r->plan->init == INIT_SVD;
-    if (!is_hosvd && r->plan->method == METHOD_AUTO)
-        TRY(sketch_to_budget(r, &r->section, allowed_share(r), result, spent, &found));
-    TRY(data_survey(r->data));
-    if (found) return TENFOLD_OK;
-    if (is_hosvd) return hosvd_to_budget(owner, r, budget_of(r), result, spent);
-    return tucker_sthosvd(owner, r, &r->section, &(truncation){.budget = budget_of(r)}, result, spent);
+/* The filled gaps count as entries. */
+static tenfold_status find_in_round(pool *owner, const run *r, int round, double share, candidate *ample) {
+    run own = *r;
+    dataset complete;
+    double spent = 0;
+    if (round > 0) own.section = section_within(&r->section, numbered_text("round", round).text, NULL);
+    if (r->data->missing) {
+        TRY(dataset_as_complete(r->data, &complete));
+        share *= pow(r->data->norm / complete.norm, 2);
+        own.data = &complete;
+    }
+    TRY(find_ample_model(owner, &own, share, &ample->m, &spent));
+    ample->error = sqrt(spent) / r->data->norm;
+    ample->excess = r->plan->error > 0 ? pow(ample->error, 2) / allowed_share(r->data->type, r->plan->error) : 0;
+    return TENFOLD_OK;
+}
+
+static tenfold_status refuse_rounding(const run *r, double excess) {
+    return FAILED("rounding leaves an error of %.3g, above --error %.3g; ask for less, or compute in a wider --dtype",
+                  r->plan->error * sqrt(excess), r->plan->error);
+}
+
+/* What a model loses may gather in one slice, which then needs a model that loses less. */
+static tenfold_status find_ample(pool *owner, run *r, double share, candidate *ample) {
+    const double most_excess = r->plan->packs ? 0.99 : 1; /* since quantising takes some */
+    double least_share = allowed_share(r->data->type, accuracy_limit(r->data->type)) / 64;
+    for (int round = 0;; round++) {
+        pool_release(owner);
+        TRY(find_in_round(owner, r, round, share, ample));
+        if (goal_needs_entries(r)) TRY(measure(r, ample));
+        if (ample->excess <= most_excess || !(goal_needs_entries(r) || r->plan->packs)) return TENFOLD_OK;
+        if (share <= least_share) return refuse_rounding(r, ample->excess);
+        share = fmax(least_share, share / fmin(64, 2 * ample->excess));
+    }
 }
 
 static tenfold_status cut_to_slack(pool *owner, const model *ample, double slack, bool trims, model *result) {
@@ -56,31 +72,45 @@ static tenfold_status cut_to_slack(pool *owner, const model *ample, double slack
     return trims ? trim_model(owner, ample, slack, ranks, result) : cut_model(owner, ample, ranks, result);
 }
 
-tenfold_status tucker_to_accuracy(run *r, model *result) {
-    enum { ATTEMPTS = 3 };
-    SCOPED_POOL(scratch);
-    double error = r->plan->error;
-    double spent = 0;
-    double reached = 0;
-    model ample;
-    TRY(find_ample_model(&scratch, r, &ample, &spent));
-    double budget = budget_of(r);
-    double slack = budget - spent;
-    bool trims = !ample.core_layout && (r->plan->method == METHOD_AUTO || r->plan->method == METHOD_HOOI);
-    /* The promise rests on the error of the finished model. Where rounding has taken more than its share, less is cut.
-     */
-    for (int attempt = 1; attempt <= ATTEMPTS; attempt++) {
+/* The promise rests on the error of the finished model. The first cut is the right one, unless the entries tell
+ * otherwise than the core, or rounding has taken more than its share. */
+static tenfold_status cut_within_goal(pool *owner, run *r, const candidate *ample, candidate *best) {
+    enum { TRIALS = 6 };
+    const double near_enough = 0.9;
+    bool may_trim = !ample->m.core_layout && (r->plan->method == METHOD_AUTO || r->plan->method == METHOD_HOOI);
+    double budget = share_for_plan(r) * r->data->norm * r->data->norm;
+    bracket search = bracket_begin(fmin(1, ample->excess));
+    candidate next = {0};
+    for (int trial = 1; trial <= TRIALS; trial++) {
         SCOPED_POOL(memory);
-        double squares = 0;
-        TRY(cut_to_slack(&memory, &ample, slack, attempt == 1 && trims, result));
-        TRY(tucker_residual(r, result, &squares));
-        reached = sqrt(squares) / r->data->norm;
-        if (reached <= error * (1 - 1e-6)) {
-            pool_adopt(r->section.owner, &memory);
-            return fit_directly(r, result, reached);
+        bool is_last_hope = trial == TRIALS && !best->m.cores;
+        double slack = is_last_hope ? 0 : bracket_next(&search, budget, trial == 1 ? 1 : 0.97);
+        bool trims = may_trim && !is_last_hope && (trial == 1 || goal_needs_entries(r));
+        TRY(cut_to_slack(&memory, &ample->m, slack, trims, &next.m));
+        TRY(measure(r, &next));
+        bracket_take(&search, slack, next.excess);
+        if (!(next.excess <= 1)) continue;
+        if (!best->m.cores || model_parameters(&next.m) < model_parameters(&best->m)) {
+            pool_release(owner);
+            pool_adopt(owner, &memory);
+            *best = next;
         }
-        slack = attempt == 1 ? slack - 2 * (squares - budget) : 0;
+        if (!goal_needs_entries(r) || next.excess > near_enough) break;
     }
-    return FAILED("rounding leaves an error of %.3g, above --error %.3g; ask for less, or compute in a wider --dtype",
-                  reached, error);
+    return best->m.cores ? TENFOLD_OK : refuse_rounding(r, next.excess);
+}
+
+tenfold_status tucker_to_accuracy(run *r, model *result) {
+    SCOPED_POOL(ample_memory);
+    SCOPED_POOL(memory);
+    candidate ample;
+    candidate best = {0};
+    if (r->plan->max_error > 0) TRY(data_survey(r->data));
+    if (r->data->missing) TRY(complete_for_compression(r, share_for_plan(r)));
+    TRY(find_ample(&ample_memory, r, share_for_plan(r), &ample));
+    if (r->plan->packs) best = ample;
+    if (!r->plan->packs) TRY(cut_within_goal(&memory, r, &ample, &best));
+    pool_adopt(r->section.owner, r->plan->packs ? &ample_memory : &memory);
+    *result = best.m;
+    return fit_directly(r, result, best.error);
 }

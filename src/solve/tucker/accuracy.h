@@ -1,10 +1,9 @@
-/* Tucker by accuracy: a model that is larger than the error needs, cut down to the least storage that meets it. */
+/* Tucker by accuracy: the smallest model that keeps the plan's error, over the observed entries and in each scaled
+ * slice. */
 #pragma once
 
 #include "solve/driver/run.h"
 
-/* The least relative error that can be promised for the type. */
-double accuracy_limit(tenfold_dtype type);
-
-/* Offers the run a model whose relative error is at most the option "error", by the option "method". Collective. */
+/* Offers the run such a model, which lasts as long as the run. If it is to be packed, it has columns to spare and
+ * leaves some of the error. Collective. */
 MUST_CHECK tenfold_status tucker_to_accuracy(run *r, model *result);

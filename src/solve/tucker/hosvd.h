@@ -9,6 +9,7 @@ typedef struct truncation {
     const int64_t *ranks; /* or NULL, for ranks that leave room for a joint choice within the budget */
     double budget;        /* the squared error that is allowed, in the data's units */
     bool is_cautious;     /* no mode takes more than a small share of the budget, even of noise that all modes share */
+    bool is_for_packing;  /* more is kept, since the quantiser chooses better what to leave out */
 } truncation;
 
 /* Each factor comes from X itself. The error is sure to be within the budget only if the truncation is cautious. */

@@ -2,6 +2,7 @@
 #include "solve/driver/solver.h"
 #include "solve/subspace/sweep.h"
 #include "solve/tucker/accuracy.h"
+#include "solve/tucker/goal.h"
 #include "solve/tucker/hosvd.h"
 #include "solve/tucker/start.h"
 
@@ -11,6 +12,10 @@
 
 static bool is_direct(const plan *job) {
     return job->method == METHOD_HOSVD || job->method == METHOD_STHOSVD;
+}
+
+static bool iterates_after_cut(const plan *job) {
+    return job->method == METHOD_HOOI || job->given_rule;
 }
 
 static tenfold_status check_direct(const plan *job) {
@@ -25,19 +30,25 @@ static tenfold_status check_accuracy(const plan *job, model_size *size) {
     static const int64_t ones[MAX_ORDER] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
     double error = job->error;
     *size = (model_size){TENFOLD_TUCKER, 1, ones};
-    if (error < accuracy_limit(job->type))
+    if (error > 0 && error < accuracy_limit(job->type))
         return INVALID("--error %g is below what %s can hold, which is %.2g%s", error, dtype_name(job->type),
                        1.01 * accuracy_limit(job->type) /* so that it is rounded up */,
                        dtype_is_single(job->type) ? "; --dtype can name a wider type" : "");
     if (job->has_start || job->init == INIT_RANDOM)
         return INVALID("--error finds the ranks, so it cannot start at random or from a model; give --ranks");
     if (job->starts > 1) return INVALID("--error makes a single start; --starts needs --ranks");
+    if ((job->packs || job->scaled_mode != NO_MODE) && iterates_after_cut(job))
+        return INVALID("iterating would not keep the error of %s, so there is no use for --%s",
+                       job->packs ? "a packed model" : "each scaled slice",
+                       job->given_rule ? job->given_rule : "method hooi");
     return TENFOLD_OK;
 }
 
 static tenfold_status complete_plan(pool *owner, plan *job) {
     model_size *size = &job->size;
-    bool by_accuracy = job->error > 0;
+    bool by_accuracy = job->by_accuracy;
+    if (job->packs && !by_accuracy) return INVALID("--pack needs --error or --max-error, to know what it may give up");
+    if (job->max_error > 0 && !job->packs) return INVALID("--max-error needs --pack");
     if (by_accuracy == option_given(job->options, "ranks"))
         return INVALID(by_accuracy ? "tucker takes --ranks or --error, not both" : "tucker needs --ranks or --error");
     TRY(solver_check_choice(job, "method", "auto hosvd sthosvd hooi"));
@@ -61,10 +72,10 @@ static tenfold_status solve_directly(run *r, const int64_t *ranks) {
 static tenfold_status solve_to_accuracy(run *r) {
     model m;
     section on = section_within(&r->section, "polish", NULL);
-    bool iterates = r->plan->method == METHOD_HOOI || r->plan->given_rule;
+    bool iterates = iterates_after_cut(r->plan);
     if (r->start) m = *r->start;
     if (!r->start || !iterates) TRY(r->start ? fit_directly(r, &m, NAN) : tucker_to_accuracy(r, &m));
-    if (model_parameters(&m) > (double)size_product(m.layout.order, m.layout.shape))
+    if (!r->plan->packs && model_parameters(&m) > (double)size_product(m.layout.order, m.layout.shape))
         TRY(json_warn(r->summary, "the model is larger than the tensor; --error may be below the noise in the data"));
     if (!iterates) return TENFOLD_OK;
     TRY(model_clone(on.owner, &m, &m));
@@ -73,11 +84,9 @@ static tenfold_status solve_to_accuracy(run *r) {
 }
 
 static tenfold_status solve(run *r, const model_size *size) {
-    bool by_accuracy = r->plan->error > 0;
+    bool by_accuracy = r->plan->by_accuracy;
     route way = hooi_route(r, size);
-    if (r->data->missing && by_accuracy)
-        return INVALID("--error cannot find ranks for a tensor with missing entries; give --ranks");
-    if (r->data->missing && is_direct(r->plan))
+    if (r->data->missing && !by_accuracy && is_direct(r->plan))
         return INVALID("%s cannot fit a tensor with missing entries; hooi and auto can", r->plan->method_name);
     r->limits = (form_limits){.keep_bases = true /* they are orthonormal already */, .fixes_tucker_phases = true};
     if (by_accuracy) return solve_to_accuracy(r);

@@ -1,0 +1,102 @@
+#include "coding/index.h"
+#include "coding/levels.h"
+#include "dist/collectives.h"
+
+typedef struct application {
+    const coded *c;
+    range ranges[MAX_ORDER];
+    unsigned repeated_modes;
+    piece_action *action; /* NULL to test the checksums alone */
+    const box *wanted;
+    void *state; /* the action's */
+} application;
+
+static block wanted_part(const application *job, const block *piece) {
+    block selected = block_slice(piece, job->ranges);
+    return block_spread(&selected, job->repeated_modes, job->wanted);
+}
+
+static bool is_needed(const application *job, int64_t index) {
+    const group *all = &job->c->team->all;
+    if (!job->action) return index % all->size == all->rank;
+    block outline = {TENFOLD_FLOAT64, .box = job->c->pieces[index].place, .data = &(double){0}};
+    block met = wanted_part(job, &outline);
+    return box_size(&met.box) > 0;
+}
+
+typedef struct fetched_piece {
+    const coded_piece *entry;
+    uint32_t *words;
+    block values;
+} fetched_piece;
+
+static tenfold_status decode_piece(const coded *c, const fetched_piece *piece) {
+    TRY(levels_decode(piece->entry->words, piece->words, &piece->values));
+    block_dequantise(c->header.quantiser, &piece->values);
+    return TENFOLD_OK;
+}
+
+static tenfold_status decode_batch(const application *job, int count, fetched_piece *batch) {
+    SCOPED_POOL(scratch);
+    bool failed = false;
+    for (int i = 0; i < count; i++)
+        TRY(block_create(&scratch, dtype_wide(job->c->header.type), C_ORDER, &batch[i].entry->place, &batch[i].values));
+#pragma omp parallel for num_threads(job->c->team->least_threads) reduction(|| : failed) if (count > 1)
+    for (int i = 0; i < count; i++) failed = decode_piece(job->c, &batch[i]) || failed;
+    if (failed) return FAILED("out of memory while decoding");
+    for (int i = 0; i < count; i++) {
+        block met = wanted_part(job, &batch[i].values);
+        TRY(job->action(&met, job->state));
+    }
+    return TENFOLD_OK;
+}
+
+/* Each process takes a piece for each of its threads, from `*next` on. Tells whether any had one. */
+static tenfold_status take_round(const application *job, int64_t *next, bool *any) {
+    SCOPED_POOL(scratch);
+    const coded *c = job->c;
+    int threads = c->team->least_threads;
+    int count = 0;
+    fetched_piece *batch = NULL;
+    TRY(POOL_NEW(&scratch, threads, &batch));
+    for (int turn = 0; turn < threads; turn++) {
+        while (*next < c->piece_count && !is_needed(job, *next)) ++*next;
+        const coded_piece *piece = *next < c->piece_count ? &c->pieces[(*next)++] : NULL;
+        uint32_t *words = NULL;
+        *any = piece != NULL;
+        TRY(team_any(c->team, any));
+        if (!*any) break;
+        TRY(coded_fetch(&scratch, c, piece ? piece->first_word : 0, piece ? piece->words : 0, &words));
+        if (piece && !job->action && words_checksum(piece->words, words) != piece->checksum)
+            return INVALID("is damaged: a piece fails its checksum");
+        if (piece && job->action) batch[count++] = (fetched_piece){piece, .words = words};
+    }
+    return decode_batch(job, count, batch);
+}
+
+static tenfold_status take_rounds(const application *job) {
+    int64_t next = 0;
+    for (bool any = true; any;) TRY(take_round(job, &next, &any));
+    return TENFOLD_OK;
+}
+
+tenfold_status coded_verify(const coded *c) {
+    return take_rounds(&(application){.c = c});
+}
+
+tenfold_status coded_visit(const coded *c, const range *ranges, const box *wanted, piece_action *action, void *job) {
+    const box *whole = &c->header.whole;
+    application all = {c, .repeated_modes = unit_modes(whole->order, whole->extent), action, wanted, job};
+    for (int n = 0; n < whole->order; n++)
+        all.ranges[n] = ranges && whole->extent[n] > 1 ? ranges[n] : (range){0, 1, whole->extent[n]};
+    return take_rounds(&all);
+}
+
+static tenfold_status copy_values(const block *values, void *to) {
+    block_copy(to, values);
+    return TENFOLD_OK;
+}
+
+tenfold_status coded_copy(const coded *c, const range *ranges, const block *to) {
+    return coded_visit(c, ranges, &to->box, copy_values, (void *)to);
+}

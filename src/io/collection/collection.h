@@ -1,0 +1,62 @@
+/* A collection: many files, or many variables, as one tensor. A *member* is one variable of one file.
+ *
+ * Each process opens members by itself, one file at a time, on a private team. */
+#pragma once
+
+#include "io/file.h"
+#include "io/tensor_file.h"
+
+/* What is known of a file. Plain data. */
+typedef struct file_facts {
+    int64_t length; /* along the files' mode */
+    file_stamp stamp;
+    tenfold_dtype type; /* that holds all its members */
+    bool has_pieces, is_sequential, has_checksum;
+} file_facts;
+
+typedef struct collection {
+    path_list files;
+    const char *folder; /* that relative names start from, with a slash at its end */
+    tenfold_options *options;
+    int variable_count;
+    const char **variables; /* a single one may be NULL, for each file's only tensor */
+
+    array_header first; /* the first member */
+    int joined_mode;    /* of a member, or NO_MODE */
+    int file_mode;      /* these two are the whole tensor's, or NO_MODE */
+    int variable_mode;
+    int modes[MAX_ORDER]; /* where each mode of a member is in the whole tensor */
+
+    file_facts *facts;
+    int64_t *starts; /* where each file begins in the files' mode, and then that mode's length */
+} collection;
+
+/* Completes a tensor whose files and remarks are set. Collective. */
+MUST_CHECK tenfold_status collection_open(pool *owner, team *crew, const tenfold_options *options, tensor_file *result);
+
+/* The member that a process has open. */
+typedef struct member {
+    const collection *of;
+    team *team;
+    pool memory;
+    int64_t file; /* -1 before the first */
+    archive archive;
+    const array_header *array;
+    tenfold_options options; /* with its own "dataset" */
+} member;
+
+/* All that follows is local. */
+MUST_CHECK tenfold_status member_create(pool *owner, const collection *of, member **result);
+/* Opens a file, unless it is the present one, and chooses a variable. Its messages name the file. */
+MUST_CHECK tenfold_status member_open(member *present, int64_t file, int variable);
+
+/* The `read` and `find_pieces` of an archive whose state is a collection. */
+MUST_CHECK tenfold_status collection_read(const archive *file, int index, const block *wanted);
+MUST_CHECK tenfold_status collection_find_pieces(pool *owner, piece_reader *pieces);
+
+/* Refuses the present member, of that description, unless it agrees with the first file's. A doubt goes to the
+ * "warnings" of `notes`. */
+MUST_CHECK tenfold_status member_check(const member *present, const json_t *description, const json_t *first,
+                                       json_t *notes);
+/* Adds a warning if the numbers in the files' names fall, or the labels of a mode of time do not rise. */
+MUST_CHECK tenfold_status collection_note_order(const collection *all, const json_t *file_mode, json_t *remarks);

@@ -1,0 +1,150 @@
+#include <string.h>
+
+#include "io/collection/collection.h"
+
+tenfold_status member_create(pool *owner, const collection *of, member **result) {
+    TRY(POOL_NEW(owner, 1, result));
+    **result = (member){of, .file = -1};
+    TRY(team_create_private(owner, &(*result)->team));
+    return pool_enclose(owner, &(*result)->memory);
+}
+
+/* After the first look at the files, the caller may have changed its folder. */
+static tenfold_status open_file(member *present, int64_t file) {
+    const collection *all = present->of;
+    const char *path = all->files.paths[file];
+    const char *here = NULL;
+    pool_release(&present->memory);
+    present->file = -1;
+    TRY(file_absolute_path(&present->memory, "", &here));
+    if (*path != '/' && strcmp(here, all->folder) != 0)
+        TRY(pool_format(&present->memory, (char **)&path, "%s%s", all->folder, path));
+    if (all->facts) TRY(file_check_stamp(path, all->facts[file].stamp, path));
+    TRY(archive_open(&present->memory, present->team, path, &present->options, &present->archive));
+    present->file = file;
+    return TENFOLD_OK;
+}
+
+/* A format may list only the array that was asked for. */
+tenfold_status member_open(member *present, int64_t file, int variable) {
+    const char *name = present->of->variables[variable];
+    tenfold_dtype unused = TENFOLD_FLOAT64;
+    present->options = options_with(present->of->options, "dataset", name);
+    if (present->file != file || (name && !archive_find(&present->archive, name))) TRY(open_file(present, file));
+    return tensor_file_choose(&present->archive, &present->options, &present->array, &unused);
+}
+
+/* What a block of the whole tensor has of one member, under that member's own modes and indices. */
+static block member_part(const member *present, int variable, const block *wanted) {
+    const collection *all = present->of;
+    int64_t start = all->starts[present->file];
+    box place = wanted->box;
+    if (all->file_mode != NO_MODE) {
+        place.start[all->file_mode] = start;
+        place.extent[all->file_mode] = all->facts[present->file].length;
+    }
+    if (all->variable_mode != NO_MODE) {
+        place.start[all->variable_mode] = variable;
+        place.extent[all->variable_mode] = 1;
+    }
+    block whole = block_part(wanted, &place);
+    block part = {whole.type, present->array->storage, .box.order = all->first.order, .data = whole.data};
+    for (int n = 0; n < part.box.order; n++) {
+        part.box.start[n] = whole.box.start[all->modes[n]] - (n == all->joined_mode ? start : 0);
+        part.box.extent[n] = whole.box.extent[all->modes[n]];
+        part.stride[n] = whole.stride[all->modes[n]];
+    }
+    return part;
+}
+
+static tenfold_status about_member(const member *present, tenfold_status status) {
+    const char *name = present->array->name;
+    return status_about(present->archive.path, *name ? status_about(name, status) : status);
+}
+
+/* A checksum is tested only by reading the whole member. */
+static tenfold_status read_member(const member *present, const block *part, bool verifies) {
+    SCOPED_POOL(scratch);
+    piece_reader pieces;
+    void *handle = NULL;
+    TRY(pieces_find(&scratch, &present->archive, present->array, &present->options, &pieces));
+    if (!pieces.open || (verifies && pieces.verify)) return pieces_read_together(&pieces, part);
+    TRY(about_member(present, pieces.open(&scratch, &pieces, &handle)));
+    return about_member(present, pieces_read(&pieces, handle, part));
+}
+
+static range files_under(const collection *all, const box *place) {
+    if (all->file_mode == NO_MODE) return (range){0, 1, 1};
+    int64_t start = place->start[all->file_mode];
+    range files = {0, 1, 0};
+    while (all->starts[files.start + 1] <= start) files.start++;
+    while (all->starts[files.start + files.count] < start + place->extent[all->file_mode]) files.count++;
+    return files;
+}
+
+static tenfold_status read_members(member *present, const block *wanted, bool verifies, reading_meter *progress) {
+    const collection *all = present->of;
+    if (box_size(&wanted->box) == 0) return TENFOLD_OK;
+    range files = files_under(all, &wanted->box);
+    int64_t first = all->variable_mode == NO_MODE ? 0 : wanted->box.start[all->variable_mode];
+    int64_t count = all->variable_mode == NO_MODE ? 1 : wanted->box.extent[all->variable_mode];
+    for (int64_t i = 0; i < files.count; i++) {
+        for (int variable = (int)first; variable < first + count; variable++) {
+            TRY(member_open(present, files.start + i, variable));
+            block part = member_part(present, variable, wanted);
+            TRY(read_member(present, &part, verifies));
+        }
+        reading_advance(progress, i + 1, files.count);
+    }
+    return TENFOLD_OK;
+}
+
+tenfold_status collection_read(const archive *file, int index, const block *wanted) {
+    SCOPED_POOL(scratch);
+    member *present = NULL;
+    (void)index;
+    TRY(member_create(&scratch, file->state, &present));
+    return read_members(present, wanted, true, &file->team->reading);
+}
+
+static tenfold_status open_pieces(pool *owner, const piece_reader *pieces, void **handle) {
+    return member_create(owner, pieces->state, (member **)handle);
+}
+
+/* No file stays open between two reads, which may be made on different threads. */
+static tenfold_status read_box(void *handle, const block *wanted) {
+    member *present = handle;
+    tenfold_status status = read_members(present, wanted, false, NULL);
+    pool_release(&present->memory);
+    present->file = -1;
+    return status;
+}
+
+static tenfold_status verify_members(const piece_reader *pieces) {
+    SCOPED_POOL(scratch);
+    const collection *all = pieces->state;
+    member *present = NULL;
+    TRY(member_create(&scratch, all, &present));
+    for (int64_t file = 0; file < all->files.count; file++)
+        for (int variable = 0; all->facts[file].has_checksum && variable < all->variable_count; variable++) {
+            piece_reader own;
+            TRY(member_open(present, file, variable));
+            TRY(pieces_find(&present->memory, &present->archive, present->array, NULL, &own));
+            if (own.verify) TRY(about_member(present, own.verify(&own)));
+        }
+    return TENFOLD_OK;
+}
+
+tenfold_status collection_find_pieces(pool *owner, piece_reader *pieces) {
+    const collection *all = pieces->file->state;
+    (void)owner;
+    pieces->open = open_pieces;
+    pieces->read_box = read_box;
+    pieces->state = all;
+    for (const file_facts *file = all->facts; file < all->facts + all->files.count; file++) {
+        if (!file->has_pieces) pieces->open = NULL;
+        if (file->has_checksum) pieces->verify = verify_members;
+        pieces->is_sequential |= file->is_sequential;
+    }
+    return TENFOLD_OK;
+}

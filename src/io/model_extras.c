@@ -1,0 +1,193 @@
+#include "io/model_extras.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "dist/collectives.h"
+#include "dist/memory.h"
+#include "kernels/elements.h"
+#include "model/packed.h"
+#include "tensor/tensor.h"
+
+enum { PACKED, SCALING, MASK, CORRECTIONS, PART_COUNT };
+static const char *const part_names[PART_COUNT] = {"packed", "scaling", "mask", "corrections"};
+
+bool archive_holds_packed_model(const archive *file) {
+    return archive_find(file, "packed_core") || archive_find(file, "packed_factor_0");
+}
+
+static void add_coded(const char *name, const coded *c, archive_contents *contents) {
+    if (!c) return;
+    held_array *array = &contents->arrays[contents->count++];
+    *array = held_array_of(name, 1, &c->word_count, c->words.type, &c->words, true);
+    array->header.holds_words = true;
+}
+
+void extras_add_arrays(const model *m, archive_contents *contents) {
+    const layout *on = &m->layout;
+    model_extras parts = extras_of(m);
+    if (parts.packed) add_coded("packed_core", parts.packed->core, contents);
+    for (int n = 0; parts.packed && n < on->order; n++)
+        add_coded(numbered_text("packed_factor", n).text, parts.packed->factors[n], contents);
+    add_coded("mask", parts.mask, contents);
+    add_coded("corrections", parts.corrections, contents);
+    const scaling *s = parts.scaling;
+    if (!s) return;
+    box cells = box_collapse(box_whole(on->order, on->shape), s->centred_modes);
+    contents->arrays[contents->count++] =
+        held_array_of("offset", on->order, cells.extent, m->type, &s->offset, scaling_is_primary(s, on));
+    contents->arrays[contents->count++] =
+        held_array_of("scale", on->order, s->scale.box.extent, s->scale.type, &s->scale, team_is_root(on->team));
+}
+
+tenfold_status extras_list_parts(const model *m, json_t *meta) {
+    model_extras parts = extras_of(m);
+    const void *present[PART_COUNT] = {parts.packed, parts.scaling, parts.mask, parts.corrections};
+    json_object_del(meta, "parts");
+    for (int part = 0; part < PART_COUNT; part++)
+        if (present[part]) TRY(json_push_to(meta, "parts", json_string(part_names[part])));
+    return TENFOLD_OK;
+}
+
+static bool lists_part(const json_t *meta, int part) {
+    const json_t *parts = json_object_get(meta, "parts");
+    if (json_number_value(json_object_get(meta, "format_version")) < 2) return false;
+    for (size_t i = 0; i < json_array_size(parts); i++) {
+        const char *name = json_string_value(json_array_get(parts, i));
+        if (name && strcmp(name, part_names[part]) == 0) return true;
+    }
+    return false;
+}
+
+static tenfold_status find_entry(const archive *file, const char *name, const array_header **array) {
+    *array = archive_find(file, name);
+    if (!*array) return INVALID("%s: the model is damaged: it has lost %s", file->path, name);
+    return *(*array)->flaw ? INVALID("%s: %s %s", file->path, name, (*array)->flaw) : TENFOLD_OK;
+}
+
+/* Every format reads whole numbers as doubles. MATLAB makes a column of the list. */
+static tenfold_status read_words(pool *owner, const archive *file, const array_header *array, block *words) {
+    SCOPED_POOL(scratch);
+    const group *all = &file->team->all;
+    box place = box_whole(array->order, array->shape);
+    block numbers;
+    place.start[0] = even_split(array->shape[0], all->size, all->rank);
+    place.extent[0] = even_split(array->shape[0], all->size, all->rank + 1) - place.start[0];
+    TRY(status_about(file->path, team_check_memory(file->team, 12 * (double)place.extent[0], "the model")));
+    TRY(block_create(&scratch, TENFOLD_FLOAT64, C_ORDER, &place, &numbers));
+    TRY(archive_read(file, array, &numbers));
+    place.order = 1;
+    TRY(block_create(owner, TENFOLD_FLOAT32, C_ORDER, &place, words));
+    for (int64_t i = 0; i < place.extent[0]; i++) {
+        double number = ((const double *)numbers.data)[i];
+        ((uint32_t *)words->data)[i] = number >= 0 && number <= UINT32_MAX ? (uint32_t)number : 0;
+    }
+    return TENFOLD_OK;
+}
+
+static tenfold_status open_coded(pool *owner, team *crew, int64_t count, const block *words, coded **result) {
+    TRY(coded_open(owner, crew, count, words, result));
+    return coded_verify(*result);
+}
+
+static tenfold_status read_coded(pool *owner, const archive *file, const char *name, coded **result) {
+    const array_header *array = NULL;
+    block words;
+    TRY(find_entry(file, name, &array));
+    if (size_product(array->order, array->shape) != array->shape[0] || dtype_is_complex(array->type))
+        return INVALID("%s: %s is not a list of words", file->path, name);
+    TRY(read_words(owner, file, array, &words));
+    TRY(team_agree(file->team, TENFOLD_OK));
+    tenfold_status status = team_agree(file->team, open_coded(owner, file->team, array->shape[0], &words, result));
+    return status_about(file->path, status_about(name, status));
+}
+
+static tenfold_status decode_factors(pool *owner, team *crew, const packed_tucker *packed, model *result) {
+    int order = packed->core->header.whole.order;
+    int64_t shape[MAX_ORDER];
+    layout on;
+    TRY(packed_shape(packed, order, shape));
+    TRY(layout_choose(crew, NULL, order, shape, C_ORDER, &on));
+    return packed_decode_factors(owner, packed, &on, result);
+}
+
+tenfold_status extras_read_packed(pool *owner, const archive *file, const json_t *meta, packed_tucker **packed,
+                                  model *result) {
+    *packed = NULL;
+    if (!lists_part(meta, PACKED))
+        return archive_find(file, "factor_0") || !archive_holds_packed_model(file)
+                   ? TENFOLD_OK
+                   : INVALID("%s: the model is damaged: it has lost its meta", file->path);
+    TRY(POOL_NEW(owner, 1, packed));
+    TRY(read_coded(owner, file, "packed_core", &(*packed)->core));
+    int order = (*packed)->core->header.whole.order;
+    if (order < 2) return INVALID("%s: the model is damaged: its core has one mode", file->path);
+    for (int n = 0; n < order; n++)
+        TRY(read_coded(owner, file, numbered_text("packed_factor", n).text, &(*packed)->factors[n]));
+    return status_about(file->path, team_agree(file->team, decode_factors(owner, file->team, *packed, result)));
+}
+
+/* The modes along which an array of that shape is repeated. MATLAB drops trailing modes of length 1. */
+static tenfold_status find_broadcast(const char *path, const char *name, const box *whole, const layout *on,
+                                     unsigned *modes) {
+    bool fits = whole->order <= on->order;
+    *modes = unit_modes(whole->order, whole->extent) | (every_mode(on->order) & ~every_mode(whole->order));
+    for (int n = 0; fits && n < whole->order; n++) fits = *modes & 1U << n || whole->extent[n] == on->shape[n];
+    if (fits) return TENFOLD_OK;
+    return INVALID("%s: %s is %s, which does not fit a tensor of %s", path, name,
+                   shape_text(whole->order, whole->extent).text, shape_text(on->order, on->shape).text);
+}
+
+static tenfold_status find_broadcast_entry(const archive *file, const char *name, const layout *on, bool may_be_complex,
+                                           const array_header **array, unsigned *modes) {
+    TRY(find_entry(file, name, array));
+    if (dtype_is_complex((*array)->type) && !may_be_complex) return INVALID("%s: %s is complex", file->path, name);
+    box whole = box_whole((*array)->order, (*array)->shape);
+    return find_broadcast(file->path, name, &whole, on, modes);
+}
+
+static tenfold_status read_finite(const archive *file, const array_header *array, const block *own) {
+    block wanted = *own;
+    wanted.box.order = array->order;
+    TRY(archive_read(file, array, &wanted));
+    magnitudes found = elements(own->type)->inspect(box_size(&own->box), own->data);
+    if (found.missing == 0 && !isinf(found.largest)) return TENFOLD_OK;
+    return INVALID("%s: %s holds a NaN or an infinity", file->path, array->name);
+}
+
+static tenfold_status read_scaling(pool *owner, const archive *file, const model *m, scaling **result) {
+    const layout *on = &m->layout;
+    const array_header *offset = NULL;
+    const array_header *scale = NULL;
+    unsigned centred = 0;
+    unsigned unscaled = 0;
+    TRY(find_broadcast_entry(file, "offset", on, dtype_is_complex(m->type), &offset, &centred));
+    TRY(find_broadcast_entry(file, "scale", on, false, &scale, &unscaled));
+    unsigned scaled = every_mode(on->order) & ~unscaled;
+    if (__builtin_popcount(scaled) > 1) return INVALID("%s: scale varies along more than one mode", file->path);
+    TRY(scaling_create(owner, on, m->type, centred, scaled ? __builtin_ctz(scaled) : NO_MODE, result));
+    TRY(read_finite(file, offset, &(*result)->offset));
+    return read_finite(file, scale, &(*result)->scale);
+}
+
+static tenfold_status read_overlay(pool *owner, const archive *file, const char *name, const layout *on,
+                                   coded **result) {
+    unsigned unused = 0;
+    TRY(read_coded(owner, file, name, result));
+    const box *whole = &(*result)->header.whole;
+    if (whole->order != on->order) return INVALID("%s: %s has another order than the model", file->path, name);
+    return find_broadcast(file->path, name, whole, on, &unused);
+}
+
+tenfold_status extras_read(pool *owner, const archive *file, const json_t *meta, packed_tucker *packed, model *m) {
+    model_extras *parts = NULL;
+    TRY(POOL_NEW(owner, 1, &parts));
+    parts->packed = packed;
+    if (lists_part(meta, SCALING)) TRY(read_scaling(owner, file, m, &parts->scaling));
+    if (lists_part(meta, MASK)) TRY(read_overlay(owner, file, "mask", &m->layout, &parts->mask));
+    if (lists_part(meta, CORRECTIONS)) TRY(read_overlay(owner, file, "corrections", &m->layout, &parts->corrections));
+    m->extras = parts;
+    return TENFOLD_OK;
+}

@@ -1,0 +1,8 @@
+/* A finished model beside a user's tensor. */
+#pragma once
+
+#include "data/source.h"
+
+/* Adds the errors over the observed entries to the summary. If it `fills`, the missing entries then get the model's
+ * values for good. Collective. */
+MUST_CHECK tenfold_status evaluate_model(const model *m, source *from, bool fills, json_t *summary);

@@ -1,0 +1,65 @@
+#include "job/finish.h"
+
+#include <math.h>
+
+#include "base/json.h"
+#include "solve/driver/fit.h"
+#include "solve/pack/mask.h"
+#include "solve/pack/pack.h"
+#include "tensor/names.h"
+
+/* `found` may already be by that mode's slices. */
+static tenfold_status assess_slices(pool *owner, const run *r, const model *m, int mode, assessment *found) {
+    if (found->slices > 0 && found->mode == mode) return TENFOLD_OK;
+    expansion values = {*m, r->data->exponent, extras_of(m), NULL};
+    values.extras.mask = NULL;
+    model_shift(m, -r->data->exponent);
+    TRY(data_assess(owner, r->data, &values, (assessment_request){.mode = mode}, found));
+    model_shift(m, r->data->exponent);
+    return TENFOLD_OK;
+}
+
+/* A variable of small numbers adds little to the whole error, however wrong it is. */
+static tenfold_status warn_of_lost_variable(const run *r, const json_t *names, const assessment *found) {
+    const double far_above = 4;
+    int64_t worst = assessment_worst_slice(found);
+    double whole = sqrt(found->residual / found->squares);
+    double own = assessment_slice_error(found, worst);
+    const char *name = json_text_at(json_array_get(json_object_get(names, "variables"), (size_t)worst), "name");
+    if (own <= far_above * fmax(whole, 100 * dtype_epsilon(r->data->type)) || own <= r->plan->error) return TENFOLD_OK;
+    return json_warn(r->summary,
+                     "the variable %s has an error of %.2g of its own, against %.2g for the whole; --standardize "
+                     "%s weighs all variables alike",
+                     name, own, whole, VARIABLE_MODE_NAME);
+}
+
+static tenfold_status report_slices(const run *r, const model *m, assessment found) {
+    SCOPED_POOL(scratch);
+    const source *from = r->data->source;
+    int scaled_mode = from->scaling ? from->scaling->scaled_mode : NO_MODE;
+    int variable_mode = names_variable_mode(from->remarks, m->layout.order, m->layout.shape);
+    if (scaled_mode != NO_MODE) {
+        TRY(assess_slices(&scratch, r, m, scaled_mode, &found));
+        for (int64_t i = 0; i < found.slices; i++)
+            TRY(json_push_to(r->summary, "slice_errors", json_of_real(assessment_slice_error(&found, i))));
+    }
+    if (variable_mode == NO_MODE || variable_mode == scaled_mode) return TENFOLD_OK;
+    TRY(assess_slices(&scratch, r, m, variable_mode, &found));
+    return warn_of_lost_variable(r, from->remarks, &found);
+}
+
+tenfold_status finish_model(pool *owner, run *r, bool has_ended, model *result) {
+    bool packs = has_ended && r->plan->packs;
+    model_extras *extras = NULL;
+    assessment found = {0};
+    TRY(POOL_NEW(owner, 1, &extras));
+    extras->scaling = r->data->source->scaling;
+    TRY(packs ? pack_model(owner, r, result, extras, &found) : run_final_model(owner, r, result));
+    result->extras = extras;
+    if (r->plan->by_accuracy && r->data->missing) TRY(mask_encode(owner, r->data, &extras->mask));
+    if (packs) {
+        r->best->error = sqrt(found.residual / found.squares);
+        TRY(json_put(r->summary, "max_error", json_of_real(found.largest)));
+    }
+    return has_ended ? report_slices(r, result, found) : TENFOLD_OK;
+}

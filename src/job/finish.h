@@ -1,0 +1,8 @@
+/* From a solver's best fit to the model that the user gets. */
+#pragma once
+
+#include "solve/driver/run.h"
+
+/* If the solver `has_ended`, also packs the model and keeps its mask where the plan asks for that, and adds the errors
+ * of its slices to the run's summary. Collective. */
+MUST_CHECK tenfold_status finish_model(pool *owner, run *r, bool has_ended, model *result);

@@ -1,0 +1,202 @@
+#include "model/assess.h"
+
+#include <math.h>
+
+#include "dist/collectives.h"
+#include "linalg/fibre.h"
+
+typedef struct tally {
+    double *residuals, *squares; /* by slice */
+    double largest, outliers;
+} tally;
+
+typedef struct comparison {
+    const expansion *e;
+    assessment_request asked;
+    double workspace_bytes;
+    const slab *whole; /* that is being gone through */
+    int64_t slices;
+    int threads;
+    tally *tallies; /* one for each thread */
+} comparison;
+
+/* A fibre's numbers, of which a complex entry has two. Those of a gap are 0. */
+typedef struct differences {
+    int64_t count;
+    fibre_values entries; /* centred and scaled */
+    fibre_values errors;  /* in the user's units */
+    fibre_values units;   /* of the entries */
+} differences;
+
+static void load_entries(const comparison *job, const fibre *along, double *x) {
+    block entries = slab_block(job->whole);
+    int64_t parts = dtype_parts(entries.type);
+    int64_t first = block_offset(&entries, along->index);
+    fibre_load(along, &entries, x);
+    for (int64_t i = 0; job->whole->mask && i < along->count; i++)
+        if (mask_is_set(job->whole->mask, first + i * entries.stride[along->mode])) x[i * parts] = NAN;
+    for (int64_t i = 0; parts == 2 && i < 2 * along->count; i += 2)
+        if (isnan(x[i]) || isnan(x[i + 1])) x[i] = x[i + 1] = NAN;
+}
+
+/* A scale of 0 marks a constant slice of a packed model. */
+static void subtract(const comparison *job, const fibre *along, const block *values, const spread_scaling *by,
+                     differences *d) {
+    double unit = ldexp(1, job->asked.exponent);
+    double *x = d->entries;
+    double *errors = d->errors;
+    double *units = d->units;
+    fibre_values offset;
+    d->count = dtype_parts(values->type) * along->count;
+    load_entries(job, along, x);
+    fibre_load(along, values, errors);
+    fibre_load(along, &by->offset, offset);
+    fibre_load_for_parts(along, &by->scale, dtype_parts(values->type), units);
+#pragma omp simd
+    for (int64_t i = 0; i < d->count; i++) units[i] = unit * (units[i] + (units[i] == 0 ? 1.0 : 0.0));
+    if (job->asked.is_fitted) {
+#pragma omp simd
+        for (int64_t i = 0; i < d->count; i++) errors[i] = x[i] * units[i] - (errors[i] - offset[i]);
+    } else {
+#pragma omp simd
+        for (int64_t i = 0; i < d->count; i++) {
+            errors[i] = x[i] - errors[i];
+            x[i] = (x[i] - offset[i]) / units[i];
+        }
+    }
+#pragma omp simd
+    for (int64_t i = 0; i < d->count; i++) {
+        double entry = x[i];
+        double error = errors[i];
+        errors[i] = entry == entry ? error : 0;
+        x[i] = entry == entry ? entry : 0;
+    }
+}
+
+static double magnitude_at(const double *x, int64_t parts) {
+    return parts == 1 ? fabs(*x) : hypot(x[0], x[1]);
+}
+
+static double largest_magnitude(const differences *d, int64_t parts) {
+    double largest = 0;
+#pragma omp simd reduction(max : largest)
+    for (int64_t i = 0; i < d->count; i++) largest = fabs(d->errors[i]) > largest ? fabs(d->errors[i]) : largest;
+    for (int64_t i = 0; parts == 2 && i < d->count; i += 2)
+        if (fabs(d->errors[i]) + fabs(d->errors[i + 1]) > largest)
+            largest = fmax(largest, magnitude_at(&d->errors[i], 2));
+    return largest;
+}
+
+/* With a draft, the model's values give way to the corrections' levels. */
+static void correct(const comparison *job, const fibre *along, const block *values, differences *d, tally *sums) {
+    const assessment_request *asked = &job->asked;
+    int64_t parts = dtype_parts(values->type);
+    fibre_values levels;
+    for (int64_t i = 0; i < d->count; i += parts) {
+        bool is_outlier = magnitude_at(&d->errors[i], parts) > asked->limit;
+        sums->outliers += is_outlier;
+        for (int64_t k = i; asked->corrections && k < i + parts; k++) {
+            levels[k] = is_outlier ? round(d->errors[k] / asked->correction_step) : 0;
+            d->errors[k] -= levels[k] * asked->correction_step;
+        }
+    }
+    if (asked->corrections) fibre_store(along, levels, values);
+}
+
+static void add_to_slices(const fibre *along, int mode, int64_t parts, const differences *d, tally *sums) {
+    int64_t length = along->mode == mode ? parts : d->count;
+    for (int64_t first = 0, slice = along->index[mode]; first < d->count; first += length, slice++) {
+        double residual = 0;
+        double squares = 0;
+#pragma omp simd reduction(+ : residual, squares)
+        for (int64_t i = first; i < first + length; i++) {
+            double error = d->errors[i] / d->units[i];
+            residual += error * error;
+            squares += d->entries[i] * d->entries[i];
+        }
+        sums->residuals[slice] += residual;
+        sums->squares[slice] += squares;
+    }
+}
+
+static void compare_tile(const comparison *job, const block *values, tally *sums) {
+    spread_scaling by = scaling_spread(job->e->extras.scaling, values);
+    int64_t parts = dtype_parts(values->type);
+    differences d;
+    for (fibre along = fibre_first(values); along.count > 0; fibre_next(&along)) {
+        subtract(job, &along, values, &by, &d);
+        if (job->asked.limit > 0) correct(job, &along, values, &d, sums);
+        sums->largest = fmax(sums->largest, largest_magnitude(&d, parts));
+        add_to_slices(&along, job->asked.mode, parts, &d, sums);
+    }
+}
+
+static tenfold_status compare_part(const slab *part, void *state) {
+    enum { TILE_ENTRIES = 1 << 16 };
+    const comparison *job = state;
+    block values = slab_block(part);
+    tiling tiles = tiling_of(&values.box, values.storage, TILE_ENTRIES);
+    TRY(expansion_write(job->e, part));
+#pragma omp parallel for num_threads(job->threads) if (tiles.count > 1)
+    for (int share = 0; share < job->threads; share++) {
+        tally sums = job->tallies[share];
+        int64_t end = even_split(tiles.count, job->threads, share + 1);
+        for (int64_t i = even_split(tiles.count, job->threads, share); i < end; i++) {
+            box place = tiling_tile(&tiles, i);
+            block tile = block_part(&values, &place);
+            compare_tile(job, &tile, &sums);
+        }
+        job->tallies[share] = sums;
+    }
+    return job->asked.corrections ? coded_add_block(job->asked.corrections, job->threads, &values) : TENFOLD_OK;
+}
+
+static tenfold_status compare_slab(const slab *whole, void *state) {
+    comparison *job = state;
+    job->whole = whole;
+    return slab_visit_parts(whole, job->workspace_bytes, compare_part, job);
+}
+
+static tenfold_status combine_tallies(team *crew, const comparison *job, assessment *result) {
+    for (const tally *sums = job->tallies; sums < job->tallies + job->threads; sums++) {
+        for (int64_t i = 0; i < 2 * job->slices; i++) result->slice_residuals[i] += sums->residuals[i];
+        result->largest = fmax(result->largest, sums->largest);
+        result->outliers += sums->outliers;
+    }
+    TRY(group_reduce(&crew->all, MPI_SUM, 2 * job->slices, result->slice_residuals));
+    TRY(group_reduce(&crew->all, MPI_MAX, 1, &result->largest));
+    TRY(team_total(crew, 1, &result->outliers));
+    for (int64_t i = 0; i < job->slices; i++) {
+        result->residual += result->slice_residuals[i];
+        result->squares += result->slice_squares[i];
+    }
+    return TENFOLD_OK;
+}
+
+tenfold_status assess(pool *owner, slabs x, const expansion *e, assessment_request asked, assessment *result) {
+    SCOPED_POOL(scratch);
+    team *crew = x.layout->team;
+    int64_t slices = x.layout->shape[asked.mode];
+    comparison job = {e, asked, x.workspace_bytes, .slices = slices, .threads = crew->cpu.threads};
+    TRY(POOL_NEW(&scratch, job.threads, &job.tallies));
+    for (tally *sums = job.tallies; sums < job.tallies + job.threads; sums++) {
+        TRY(POOL_NEW(&scratch, 2 * slices, &sums->residuals));
+        sums->squares = sums->residuals + slices;
+    }
+    *result = (assessment){.mode = asked.mode, .slices = slices};
+    TRY(POOL_NEW(owner, 2 * slices, &result->slice_residuals));
+    result->slice_squares = result->slice_residuals + slices;
+    TRY(slabs_visit(x, (pass_wishes){.ignores_gaps = true}, compare_slab, &job));
+    return combine_tallies(crew, &job, result);
+}
+
+double assessment_slice_error(const assessment *found, int64_t slice) {
+    return found->slice_squares[slice] > 0 ? sqrt(found->slice_residuals[slice] / found->slice_squares[slice]) : 0;
+}
+
+int64_t assessment_worst_slice(const assessment *found) {
+    int64_t worst = 0;
+    for (int64_t i = 1; i < found->slices; i++)
+        if (assessment_slice_error(found, i) > assessment_slice_error(found, worst)) worst = i;
+    return worst;
+}

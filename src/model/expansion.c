@@ -1,0 +1,107 @@
+#include "model/expansion.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "dist/collectives.h"
+#include "kernels/elements.h"
+#include "linalg/fibre.h"
+#include "model/evaluate.h"
+#include "model/normal_form.h"
+#include "model/packed.h"
+
+/* With unit columns, the weights or cores carry the magnitude. Sums of them must stay in single precision's range. */
+static tenfold_status choose_exponent(const model *m, int *exponent) {
+    const double most = 0x1p60;
+    double largest = m->weights ? elements(TENFOLD_FLOAT64)->inspect(m->size.terms, m->weights).largest : 0;
+    for (int64_t term = 0; m->cores && term < m->size.terms; term++) {
+        const block *core = &m->cores[term];
+        largest = fmax(largest, elements(core->type)->inspect(box_size(&core->box), core->data).largest);
+    }
+    TRY(group_reduce(&m->layout.team->all, MPI_MAX, 1, &largest));
+    bool is_moderate = largest == 0 || (largest <= most && largest >= 1 / most);
+    *exponent = is_moderate ? 0 : (int)fmax(-1022, fmin(ilogb(largest), 1022));
+    return TENFOLD_OK;
+}
+
+tenfold_status expansion_create(pool *owner, const model *m, const range *ranges, tenfold_dtype type, const layout *to,
+                                bool keeps_mask, expansion **result) {
+    model_extras given = extras_of(m);
+    range *kept = NULL;
+    TRY(POOL_NEW(owner, 1, result));
+    expansion *e = *result;
+    if (dtype_is_complex(m->type) && !dtype_is_complex(type))
+        return INVALID("the model is complex, and %s is real; --dtype complex128 holds both", dtype_name(type));
+    TRY((packed_core_is_deferred(m) ? packed_move : model_move)(owner, m, ranges, type, to, &e->terms));
+    TRY(model_unit_columns(&e->terms)); /* which brings any scaling within the range of single precision */
+    TRY(choose_exponent(&e->terms, &e->exponent));
+    model_shift(&e->terms, -e->exponent);
+    if (given.scaling) TRY(scaling_move(owner, given.scaling, &m->layout, ranges, type, to, &e->extras.scaling));
+    if (given.mask && keeps_mask) TRY(coded_clone(owner, given.mask, &e->extras.mask));
+    if (given.corrections) TRY(coded_clone(owner, given.corrections, &e->extras.corrections));
+    if (!ranges) return TENFOLD_OK;
+    TRY(POOL_NEW(owner, to->order, &kept));
+    e->ranges = memcpy(kept, ranges, (size_t)to->order * sizeof *kept);
+    return TENFOLD_OK;
+}
+
+/* Either may be real where the other is complex. */
+static void combine(const block *target, const block *values, bool blanks) {
+    block part = block_part(target, &values->box);
+    int64_t parts = dtype_parts(part.type);
+    fibre_values x;
+    fibre_values y;
+    for (fibre along = fibre_first(&part); along.count > 0; fibre_next(&along)) {
+        fibre_load(&along, &part, x);
+        elements(dtype_wide(part.type))
+            ->convert(along.count, y, 1, values->type, fibre_start(&along, values), values->stride[along.mode]);
+        for (int64_t i = 0; i < parts * along.count; i++)
+            x[i] = !blanks ? x[i] + y[i] : y[i - i % parts] != 0 ? NAN : x[i];
+        fibre_store(&along, x, &part);
+    }
+}
+
+static tenfold_status add_corrections(const block *values, void *target) {
+    combine(target, values, false);
+    return TENFOLD_OK;
+}
+
+static tenfold_status blank_gaps(const block *values, void *target) {
+    combine(target, values, true);
+    return TENFOLD_OK;
+}
+
+tenfold_status expansion_write(const expansion *e, const slab *part) {
+    model view = model_of_slab(&e->terms, part);
+    block own = slab_block(part);
+    TRY(model_reconstruct(&view, &part->x));
+    scaling_undo(e->extras.scaling, e->exponent, &own);
+    if (e->extras.corrections) TRY(coded_visit(e->extras.corrections, e->ranges, &own.box, add_corrections, &own));
+    return e->extras.mask ? coded_visit(e->extras.mask, e->ranges, &own.box, blank_gaps, &own) : TENFOLD_OK;
+}
+
+typedef struct gap_filling {
+    const expansion *with;
+    block entries;
+} gap_filling;
+
+static tenfold_status fill_part(const slab *part, void *job) {
+    const gap_filling *filled = job;
+    block values = slab_block(part);
+    int64_t parts = dtype_parts(values.type);
+    fibre_values x;
+    fibre_values y;
+    TRY(expansion_write(filled->with, part));
+    for (fibre along = fibre_first(&values); along.count > 0; fibre_next(&along)) {
+        fibre_load(&along, &filled->entries, x);
+        fibre_load(&along, &values, y);
+        for (int64_t i = 0; i < parts * along.count; i += parts)
+            if (isnan(x[i]) || isnan(x[i + parts - 1])) memcpy(&x[i], &y[i], (size_t)parts * sizeof *x);
+        fibre_store(&along, x, &filled->entries);
+    }
+    return TENFOLD_OK;
+}
+
+tenfold_status expansion_fill_gaps(const expansion *e, const slab *part, double workspace_bytes) {
+    return slab_visit_parts(part, workspace_bytes, fill_part, &(gap_filling){e, slab_block(part)});
+}

@@ -1,0 +1,22 @@
+/* A finished model's values in the user's units: offset + scale × terms + corrections, and NaN under the mask. All is
+ * collective. */
+#pragma once
+
+#include "model/extras.h"
+
+/* A model that is ready to give those values on some layout. */
+typedef struct expansion {
+    model terms;
+    int exponent; /* the user's terms are 2^exponent times these */
+    model_extras extras;
+    const range *ranges; /* of the mask and the corrections, or NULL for all */
+} expansion;
+
+/* One for a slice of the model's tensor, or for NULL the whole. It shares nothing with the model. */
+MUST_CHECK tenfold_status expansion_create(pool *owner, const model *m, const range *ranges, tenfold_dtype type,
+                                           const layout *to, bool keeps_mask, expansion **result);
+
+/* Overwrites a slab. */
+MUST_CHECK tenfold_status expansion_write(const expansion *e, const slab *part);
+/* Overwrites only its NaN entries. */
+MUST_CHECK tenfold_status expansion_fill_gaps(const expansion *e, const slab *part, double workspace_bytes);

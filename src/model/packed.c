@@ -1,0 +1,146 @@
+#include "model/packed.h"
+
+#include <math.h>
+
+#include "coding/basis.h"
+#include "dist/memory.h"
+#include "tensor/product.h"
+
+tenfold_status packed_factor(pool *owner, matrix levels, uint32_t flags, matrix *result) {
+    SCOPED_POOL(scratch);
+    matrix vectors;
+    TRY(matrix_create(&scratch, levels.type, levels.rows, levels.columns, &vectors));
+    TRY(basis_from_levels(levels, vectors));
+    if (flags & PACKED_COSINES) TRY(cosine_transform(&scratch, vectors, true, &vectors));
+    return matrix_convert(owner, vectors, TRANSPOSED, vectors.type, result);
+}
+
+tenfold_status packed_shape(const packed_tucker *packed, int order, int64_t *shape) {
+    const coded_header *core = &packed->core->header;
+    for (int n = 0; n < order; n++) {
+        const coded_header *levels = &packed->factors[n]->header;
+        shape[n] = levels->whole.extent[1];
+        bool fits = levels->whole.order == 2 && levels->whole.extent[0] == core->whole.extent[n] &&
+                    levels->whole.extent[0] <= shape[n] && levels->type == dtype_wide(core->type);
+        bool is_known = levels->flags == 0 || (levels->flags == PACKED_COSINES && shape[n] <= MOST_COSINE_LENGTH);
+        if (!fits || !is_known) return INVALID("is damaged: its packed factor %d does not fit its core", n);
+    }
+    return TENFOLD_OK;
+}
+
+/* Every process decodes the whole factor, and those that hold the same rows then agree on their last bits. */
+static tenfold_status decode_factor(const coded *c, const factor *a) {
+    SCOPED_POOL(scratch);
+    matrix levels;
+    matrix whole;
+    TRY(matrix_create(&scratch, a->local.type, a->local.columns, a->rows.length, &levels));
+    block target = block_of_matrix(levels, 0);
+    TRY(coded_copy(c, NULL, &target));
+    TRY(packed_factor(&scratch, levels, c->header.flags, &whole));
+    matrix_copy(a->local, matrix_rows(whole, split_start(&a->rows), a->local.rows));
+    return factor_synchronise(a);
+}
+
+tenfold_status packed_decode_factors(pool *owner, const packed_tucker *packed, const layout *on, model *result) {
+    enum { WHOLE_COPIES = 4 };
+    const coded_header *core = &packed->core->header;
+    double entries = 0;
+    for (int n = 0; n < on->order; n++) entries += WHOLE_COPIES * (double)box_size(&packed->factors[n]->header.whole);
+    TRY(team_check_memory(on->team, entries * (double)dtype_bytes(dtype_wide(core->type)), "decoding the factors"));
+    *result = (model){{TENFOLD_TUCKER, 1, core->whole.extent}, core->type, .layout = *on};
+    for (int n = 0; n < on->order; n++) {
+        TRY(factor_create(owner, &on->modes[n], core->type, core->whole.extent[n], &result->factors[n]));
+        TRY(decode_factor(packed->factors[n], &result->factors[n]));
+    }
+    return TENFOLD_OK;
+}
+
+/* Where a slice has fewer rows of a factor than that has columns, the core takes them in, piece by piece. */
+typedef struct absorption {
+    const engine *cpu;
+    unsigned modes;
+    matrix rows[MAX_ORDER]; /* in those modes, for this process's part of the new core */
+    const block *sum;
+} absorption;
+
+static tenfold_status absorb_piece(const block *values, void *state) {
+    SCOPED_POOL(scratch);
+    const absorption *job = state;
+    tenfold_dtype type = job->sum->type;
+    block product;
+    TRY(block_convert(&scratch, values, dtype_wide(type), C_ORDER, &product));
+    for (int n = 0; n < product.box.order; n++) {
+        if (!(job->modes & 1U << n)) continue;
+        matrix rows = matrix_columns(job->rows[n], values->box.start[n], values->box.extent[n]);
+        TRY(block_multiply(&scratch, job->cpu, &product, n, rows, PLAIN, job->sum->box.start[n], &product));
+    }
+    if (product.type != type) TRY(block_convert(&scratch, &product, type, C_ORDER, &product));
+    block_add(job->sum, &product);
+    return TENFOLD_OK;
+}
+
+static tenfold_status take_factor(pool *owner, const factor *from, const range *ranges, int mode, const model *to,
+                                  absorption *job) {
+    const factor *own = &to->factors[mode];
+    const box *part = &to->cores->box;
+    factor selected;
+    if (!(job->modes & 1U << mode)) return factor_select(own, from, ranges ? &ranges[mode] : NULL);
+    TRY(factor_create(owner, &own->rows, to->type, from->local.columns, &selected));
+    TRY(factor_select(&selected, from, &ranges[mode]));
+    TRY(factor_gather(owner, &selected, &job->rows[mode]));
+    job->rows[mode] = matrix_rows(job->rows[mode], part->start[mode], part->extent[mode]);
+    matrix_add_to_diagonal(matrix_columns(own->local, split_start(&own->rows), own->local.rows), 1);
+    return TENFOLD_OK;
+}
+
+static tenfold_status check_room_for_core(const model_size *size, tenfold_dtype type, const layout *on) {
+    double piece_bytes = MOST_PIECE_ENTRIES * (double)dtype_bytes(dtype_wide(type));
+    double bytes = model_bytes_on(size, type, on) / (dtype_is_single(type) ? 2.0 : 1.0); /* a large core stays single */
+    tenfold_status fits =
+        team_check_memory(on->team, bytes + piece_bytes * on->team->least_threads, "the model's core");
+    if (fits != TENFOLD_INVALID) return fits;
+    return INVALID("%s; or reconstruct a --slice at a time", status_message());
+}
+
+tenfold_status packed_move(pool *owner, const model *m, const range *ranges, tenfold_dtype type, const layout *to,
+                           model *result) {
+    SCOPED_POOL(scratch);
+    const coded *core = m->extras->packed->core;
+    int64_t ranks[MAX_ORDER];
+    model_size size = {TENFOLD_TUCKER, 1, ranks};
+    absorption job = {.cpu = &to->team->cpu};
+    bool finite = false;
+    for (int n = 0; n < to->order; n++) {
+        ranks[n] = min64(m->size.ranks[n], to->shape[n]);
+        if (ranks[n] < m->size.ranks[n]) job.modes |= 1U << n;
+    }
+    TRY(check_room_for_core(&size, type, to));
+    TRY(model_create(owner, &size, type, to, result));
+    box wanted = result->cores->box;
+    job.sum = result->cores;
+    for (int n = 0; n < to->order; n++) {
+        TRY(take_factor(&scratch, &m->factors[n], ranges, n, result, &job));
+        if (!(job.modes & 1U << n) || wanted.extent[n] == 0) continue;
+        wanted.start[n] = 0;
+        wanted.extent[n] = m->size.ranks[n];
+    }
+    TRY(job.modes ? coded_visit(core, NULL, &wanted, absorb_piece, &job) : coded_copy(core, NULL, result->cores));
+    TRY(model_is_finite(result, &finite));
+    return finite ? TENFOLD_OK : INVALID("the packed model's core exceeds the range of %s", dtype_name(type));
+}
+
+tenfold_status packed_decode_core(pool *owner, model *m) {
+    model whole;
+    if (!packed_core_is_deferred(m)) return TENFOLD_OK;
+    TRY(packed_move(owner, m, NULL, m->type, &m->layout, &whole));
+    whole.extras = m->extras;
+    *m = whole;
+    return TENFOLD_OK;
+}
+
+int64_t extras_bytes(const model_extras *parts) {
+    int order = parts->packed ? parts->packed->core->header.whole.order : 0;
+    int64_t bytes = coded_bytes(parts->mask) + coded_bytes(parts->corrections);
+    for (int n = 0; n < order; n++) bytes += coded_bytes(parts->packed->factors[n]);
+    return bytes + (parts->packed ? coded_bytes(parts->packed->core) : 0);
+}

@@ -1,0 +1,25 @@
+/* Quantising an ample model's factors. One process does each mode. All is collective. */
+#pragma once
+
+#include "model/packed.h"
+#include "solve/pack/spread.h"
+
+typedef struct factor_packer {
+    int keeper;      /* the rank of the process that has the two matrices */
+    uint32_t flags;  /* on that process */
+    matrix vectors;  /* the factor's columns as rows, in the coordinates that they are coded in */
+    matrix levels;   /* from the latest quantising */
+    double *squares; /* of the core's slices */
+} factor_packer;
+
+/* Chooses the coordinates that suit about that step. Adds to this process's spread the part of the factor whose errors
+ * the core cannot make up for. */
+MUST_CHECK tenfold_status factor_packer_create(pool *owner, const model *ample, int mode, double step,
+                                               spread *magnitudes, factor_packer *result);
+/* Quantises all the factors to go with a core of that step, and makes the ample model's core against them. `lost`
+ * receives the squares that this gives up. */
+MUST_CHECK tenfold_status factors_quantise(pool *owner, const model *ample, const factor_packer *packers, double step,
+                                           tensor *core, double *lost);
+/* Codes the first so many columns. */
+MUST_CHECK tenfold_status factor_encode(pool *owner, team *crew, const factor_packer *packer, int64_t columns,
+                                        coded **result);
