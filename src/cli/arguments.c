@@ -69,10 +69,12 @@ static int set_option(invocation *call, int index, char *value) {
 
 static int take_operands(invocation *call, poptContext parser) {
     const command *chosen = call->command;
+    const char *none[] = {NULL};
     const char **words = poptGetArgs(parser);
+    if (!words) words = none;
     int least = chosen->operand_count - (tenfold_options_get(call->options, "files") != NULL);
     int count = 0;
-    while (words && words[count]) count++;
+    while (words[count]) count++;
     if (count < least) return refuse(call, "usage: tenfold %s %s", chosen->name, chosen->usage);
     if (count > least && !chosen->takes_files && !call->fill)
         return refuse(call, "unexpected '%s'; usage: tenfold %s %s", words[least], chosen->name, chosen->usage);

@@ -44,6 +44,7 @@ static tenfold_status stream_scaled(const piece_reader *file, file_stamp stamp, 
                              file ? file->path : NULL, .open = open_scaled,
                              .read_box = read_scaled,  .state = reader};
     for (int n = 0; n < on->order; n++) pieces->chunk[n] = file ? file->chunk[n] : 1;
+    pieces->needs_calling_thread = file && file->needs_calling_thread;
     result->x = tensor_outline(on, held->local.type, held->local.storage);
     return stream_file(pieces, stamp, result);
 }

@@ -14,6 +14,7 @@ typedef struct piece_reader {
     const char *path;         /* absolute, since the caller may change its folder between passes */
     int64_t chunk[MAX_ORDER]; /* by mode, what must be decoded whole; ones if there is no such thing */
     bool is_sequential;       /* it decodes all that comes before a piece, so it suits one pass in the file's order */
+    bool needs_calling_thread;
 
     /* Makes a handle that lasts as long as `owner`. Local. */
     tenfold_status (*open)(pool *owner, const struct piece_reader *pieces, void **handle);

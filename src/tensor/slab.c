@@ -75,13 +75,13 @@ slab_grid slab_grid_of(const layout *whole, memory_order sequence, const int64_t
     slab_grid grid = {.whole = *whole, .sequence = sequence, .count = 1};
     for (int n = 0; n < whole->order; n++) {
         const split *rows = &whole->modes[n];
-        grid.step[n] = step[n];
+        grid.step[n] = max64(1, step[n]);
         grid.align[n] = align && step[n] % align[n] == 0 ? align[n] : 1;
         grid.cells[n] = 1;
         for (int part = 0; part < rows->along.size; part++) {
             int64_t end = split_start_of(rows, part + 1);
             if (end - split_start_of(rows, part) > step[n])
-                grid.cells[n] = max64(grid.cells[n], ceil_div(end - first_cut(&grid, n, part), step[n]));
+                grid.cells[n] = max64(grid.cells[n], ceil_div(end - first_cut(&grid, n, part), grid.step[n]));
         }
         grid.count *= grid.cells[n];
     }

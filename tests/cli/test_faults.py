@@ -28,6 +28,8 @@ JOBS = [
     "tucker x.npy ranks=2,3,2",
     "tucker x.npy ranks=2,3,2 method=hosvd",
     "tucker x.npy error=0.1 method=hooi",
+    "tucker gaps.npy error=0.2 max-error=0.3 pack=true standardize=1",
+    "cp - files=list rank=1 method=als center=1 storage=stream",
     "btd x.npy blocks=2x2x1,1x1x1",
     "btd x.npy blocks=1x1x1,1x1x1 init=random",
     "btd x.npy blocks=2x2x2,1x1x1 method=gn init=random",
@@ -57,7 +59,8 @@ def test_each_allocation_may_fail_on_any_process(capsys, processes, jobs):
     tenfold("generate", "cp", "--shape", "13x12x14", "--rank", 2, "--noise", 0.01, "-o", "x.npy")
     np.save("gaps.npy", np.where(np.arange(13 * 12 * 14).reshape(13, 12, 14) % 11, np.load("x.npy"), np.nan))
     tenfold("cp", "x.npy", "--rank", 2, "--method", "als", "--max-iters", 1, "--checkpoint", "resumed.npz.old")
-    jobs = [job if "hosvd" in job else f"{job} max-iters=2" for job in jobs]
+    Path("list").write_text("x.npy\ngaps.npy\n")
+    jobs = [job if "hosvd" in job or "pack" in job else f"{job} max-iters=2" for job in jobs]
     repeats = os.environ.get("FAULT_REPEATS", "1")
     line = [ROOT / "scripts/launch", str(processes), Path(TENFOLD).parent / "fail-allocations", repeats, *jobs]
     result = subprocess.run(line, input="", capture_output=True, text=True)

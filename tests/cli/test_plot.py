@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
+import netCDF4
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
@@ -201,3 +202,15 @@ def test_a_tables_names_and_labels_are_the_axes(plot):
 def test_a_python_without_matplotlib_is_told_so():
     done = subprocess.run([sys.executable, "-S", ROOT / "scripts" / "tenfold-plot"], capture_output=True, text=True)
     assert done.returncode == 2 and done.stderr.startswith("tenfold-plot: needs matplotlib")
+
+
+def test_a_packed_model_is_drawn_with_its_coordinates_and_units(status, rng):
+    with netCDF4.Dataset("x.nc", "w") as file:
+        for name, length in ("depth", 5), ("x", 6):
+            file.createDimension(name, length)
+        file.createVariable("depth", "f4", ("depth",))[:] = 1000 * np.arange(5)
+        file["depth"].units = "m"
+        file.createVariable("T", "f8", ("depth", "x"))[:] = rng.random((5, 6))
+    tenfold("tucker", "x.nc", "--dataset", "T", "--error", 0.1, "--pack", "-o", "packed.npz")
+    assert status("factors", "-o", "out.svg", "packed.npz") == 0
+    assert "depth (m)" in Path("out.svg").read_text() and "4000" in Path("out.svg").read_text()

@@ -57,8 +57,9 @@ TEST(levels_come_back_exactly_in_any_slice) {
 
 SERIAL_TEST(a_geometric_source_costs_little_more_than_its_entropy) {
     enum { SIDE = 60 };
-    for (double mean = 0.01; mean < 200; mean *= 4) {
+    for (int trial = 0; trial < 8; trial++) {
         SCOPED_POOL(scratch);
+        double mean = 0.01 * pow(4, trial);
         box shape = {3, .extent = {SIDE, SIDE, SIDE}};
         double ratio = mean / (1 + mean);
         double entropy = (1 + mean) * log2(1 + mean) - mean * log2(mean) + ratio; /* and a sign */

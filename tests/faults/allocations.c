@@ -113,6 +113,7 @@ static job parse_job(const char *text) {
     char *rest = parsed.words;
     parsed.command = strsep(&rest, " ");
     parsed.path = strsep(&rest, " ");
+    if (strcmp(parsed.path, "-") == 0) parsed.path = NULL; /* for the option "files" */
     if (tenfold_options_create(&parsed.options) || tenfold_options_set(parsed.options, "threads", "1")) abort();
     for (char *value = NULL; (value = strsep(&rest, " "));) {
         const char *name = strsep(&value, "=");

@@ -250,7 +250,9 @@ tenfold_status stream_pass(stream *s, pass_wishes wishes, slab_action *action, v
     tenfold_dtype type = from->x.local.type;
     team *crew = on->team;
     walk w = {s, crew, wishes, action, job, .surveys = !from->facts.known, .tally = survey_begin(on)};
-    w.ahead = (prefetch){.file = s->origin->file, .may_start_thread = crew->may_start_threads};
+    const piece_reader *file = s->origin->file;
+    w.ahead =
+        (prefetch){.file = file, .may_start_thread = crew->may_start_threads && file && !file->needs_calling_thread};
     *is_void = false;
     if (!w.surveys) TRY(survey_check_finite(&from->facts, &from->x, from->name));
     reading_begin(&crew->reading, ++s->origin->passes,

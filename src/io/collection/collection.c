@@ -8,6 +8,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "dist/collectives.h"
+#include "io/format.h"
 #include "tensor/names.h"
 
 /* What the root finds in the first file, beside the descriptions. Plain data. */
@@ -143,6 +144,7 @@ static tenfold_status scan_member(const scan *s, int variable, file_facts *facts
     facts->type = dtype_holding(facts->type, array->type);
     if (variable > 0) return TENFOLD_OK;
     TRY(pieces_find(&scratch, &present->archive, array, NULL, &pieces));
+    facts->is_hdf5 = present->archive.head->is_hdf5;
     facts->has_pieces = pieces.open != NULL;
     facts->is_sequential = pieces.is_sequential;
     facts->has_checksum = pieces.verify != NULL;

@@ -11,7 +11,7 @@ typedef struct file_facts {
     int64_t length; /* along the files' mode */
     file_stamp stamp;
     tenfold_dtype type; /* that holds all its members */
-    bool has_pieces, is_sequential, has_checksum;
+    bool has_pieces, is_sequential, has_checksum, is_hdf5;
 } file_facts;
 
 typedef struct collection {

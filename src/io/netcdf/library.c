@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "io/file.h"
-#include "io/hdf5/library.h"
 
 tenfold_status netcdf_check(int code) {
     if (code == NC_NOERR) return TENFOLD_OK;
@@ -39,7 +38,6 @@ tenfold_status netcdf_open_to_read(pool *owner, const char *path, int *file, int
     char *name = NULL;
     int *kept = NULL;
     TRY(netcdf_plain_name(owner, path, &name));
-    TRY(hdf5_silence(owner)); /* the library does so only on the thread that first called it */
     TRY(POOL_NEW(owner, 1, &kept));
     int outcome = open_with_small_cache(name, file);
     *kept = outcome == NC_NOERR ? *file : -1;
