@@ -1,4 +1,4 @@
-/* Tenfold: CP, Tucker and block-term decompositions of dense tensors across MPI processes.
+/* Tenfold: CP, Tucker and block-term decompositions of tensors across MPI processes.
  *
  * Modes and indices count from 0. Matrices and gathered arrays are dense and in C order.
  *
@@ -138,10 +138,17 @@ TENFOLD_API tenfold_status tenfold_tensor_create(tenfold_context *context, tenfo
 TENFOLD_API tenfold_status tenfold_tensor_lend(tenfold_context *context, tenfold_dtype dtype, int order,
                                                const int64_t *shape, const int64_t *offsets, const int64_t *extents,
                                                const int64_t *strides, const void *data, tenfold_tensor **tensor);
-/* Uses the options "dataset", "files", "join", "missing-value", "shape", "dtype", "order", "index-base", "grid",
- * "storage" and "memory". With "files", the path is NULL. The tensor is
- * held in memory unless "storage" is "stream". Later calls then read the file, which must stay as it is, and the first
- * of them refuses an infinite entry. They keep to this "memory" unless they are given another. */
+/* A sparse tensor with a copy of so many entries. `count`, `indices` and `values` are local: any process may give any
+ * entry. `indices` has `order` numbers for each. Uses the options "unlisted", "grid" and "storage". Where unlisted
+ * entries are zeros, repeated ones add up. Where they are missing, a repeated one is refused. */
+TENFOLD_API tenfold_status tenfold_tensor_from_entries(tenfold_context *context, tenfold_dtype dtype, int order,
+                                                       const int64_t *shape, int64_t count, const int64_t *indices,
+                                                       const void *values, const tenfold_options *options,
+                                                       tenfold_tensor **tensor);
+/* Uses the options "dataset", "files", "join", "missing-value", "shape", "dtype", "order", "index-base", "unlisted",
+ * "grid", "storage" and "memory". With "files", the path is NULL. By default the tensor is dense, or sparse if its file
+ * lists entries and only that fits. If "storage" is "stream", later calls read the file, which must stay as it is, and
+ * the first of them refuses an infinite entry. They keep to this "memory" unless they are given another. */
 TENFOLD_API tenfold_status tenfold_tensor_read(tenfold_context *context, const char *path,
                                                const tenfold_options *options, tenfold_tensor **tensor);
 /* The same for a tensor that will be gone through only once or twice. By default it is streamed if its format allows.
@@ -153,20 +160,30 @@ TENFOLD_API tenfold_status tenfold_tensor_read_files(tenfold_context *context, i
                                                      const tenfold_options *options, tenfold_tensor **tensor);
 TENFOLD_API tenfold_status tenfold_tensor_open_files(tenfold_context *context, int64_t count, const char *const *paths,
                                                      const tenfold_options *options, tenfold_tensor **tensor);
+/* As tenfold_tensor_read_files, with the options of a fit of that kind. It refuses bad options and a lack of memory as
+ * early as it can, and by default makes the tensor sparse where that fit is then cheaper. */
+TENFOLD_API tenfold_status tenfold_tensor_read_to_fit(tenfold_context *context, int64_t count, const char *const *paths,
+                                                      tenfold_kind kind, const tenfold_options *options,
+                                                      tenfold_tensor **tensor);
+/* As tenfold_tensor_open_files, but by default sparse where that is cheaper. Unless `model` is NULL, a list of entries
+ * takes from it the shape, the labels and the index base that it does not give itself. */
+TENFOLD_API tenfold_status tenfold_tensor_open_beside(tenfold_context *context, int64_t count, const char *const *paths,
+                                                      const tenfold_model *model, const tenfold_options *options,
+                                                      tenfold_tensor **tensor);
 /* The extension chooses the format. The file appears whole or not at all. */
 TENFOLD_API tenfold_status tenfold_tensor_write(const tenfold_tensor *tensor, const char *path);
 
 TENFOLD_API int tenfold_tensor_order(const tenfold_tensor *tensor);
 TENFOLD_API const int64_t *tenfold_tensor_shape(const tenfold_tensor *tensor);
 TENFOLD_API tenfold_dtype tenfold_tensor_dtype(const tenfold_tensor *tensor);
-/* "dense" or "stream". */
+/* "dense", "stream" or "sparse". */
 TENFOLD_API const char *tenfold_tensor_storage(const tenfold_tensor *tensor);
 /* Whether it was read from that file, under any name. */
 TENFOLD_API int tenfold_tensor_uses_file(const tenfold_tensor *tensor, const char *path);
 /* Lets later fits centre and scale a tensor that the library holds in place, and not in each pass. That is faster, but
  * restores its entries only to within rounding. A lent tensor stays as it is. Every process must make the call. */
 TENFOLD_API void tenfold_tensor_allow_overwrite(tenfold_tensor *tensor);
-/* This process's block, to read or write; of a lent tensor, the caller's own, and of a streamed one, NULL. Each array,
+/* This process's block, to read or write; of a lent tensor, the caller's own, and of a streamed or sparse one, NULL. Each array,
  * unless NULL, receives one number for each mode. */
 TENFOLD_API void *tenfold_tensor_block(tenfold_tensor *tensor, int64_t *offsets, int64_t *extents, int64_t *strides);
 /* Copies any part of the tensor into `values`. The last three arguments are local. NULL `offsets` and `extents` ask
@@ -214,9 +231,13 @@ TENFOLD_API tenfold_status tenfold_model_unpack(tenfold_model *model);
 TENFOLD_API tenfold_status tenfold_model_describe(const tenfold_model *model, tenfold_report **report);
 /* The model as a tensor in the user's units, or with the option "slice" a part of it. A model that remembers where its
  * tensor had gaps gives NaN there, unless "no-mask" is set. If "storage" is "stream", the tensor keeps a copy
- * of the model and computes its entries in each pass. */
+ * of the model and computes its entries in each pass. With "at", it is a vector of the values at that file's places. */
 TENFOLD_API tenfold_status tenfold_model_reconstruct(const tenfold_model *model, const tenfold_options *options,
                                                      tenfold_tensor **tensor);
+/* The same values at so many places, each of `order` indices. All but the model is local. Every process holds the whole
+ * model during the call. */
+TENFOLD_API tenfold_status tenfold_model_values(const tenfold_model *model, int64_t count, const int64_t *indices,
+                                                void *values);
 /* Gives the missing entries of a tensor that the library owns the model's values. Reports "filled". */
 TENFOLD_API tenfold_status tenfold_model_fill(const tenfold_model *model, tenfold_tensor *tensor,
                                               tenfold_report **report);
@@ -250,7 +271,7 @@ TENFOLD_API tenfold_status tenfold_decompose(tenfold_tensor *tensor, tenfold_kin
 TENFOLD_API tenfold_status tenfold_choose_rank(tenfold_tensor *tensor, const tenfold_options *options,
                                                tenfold_model **model, tenfold_report **report);
 /* A planted tensor and, unless `truth` is NULL, its model. Uses the options "shape", "noise", "collinearity", "dtype",
- * "seed", "grid" and the model's size. */
+ * "seed", "grid" and the model's size, and for a sparse one "entries", "skew" and "unlisted". */
 TENFOLD_API tenfold_status tenfold_generate(tenfold_context *context, tenfold_kind kind, const tenfold_options *options,
                                             tenfold_tensor **tensor, tenfold_model **truth);
 /* Sizes a decomposition of a file from its header alone, on as many processes as the option "processes" says. With a

@@ -7,7 +7,6 @@
 #include "job/decompose.h"
 #include "job/summary.h"
 #include "model/describe.h"
-#include "model/planted.h"
 
 static tenfold_status check_settled_sizes(const tenfold_options *options, const char *name, int order,
                                           const int64_t *sizes) {
@@ -68,8 +67,7 @@ static tenfold_status generate(call *c, tenfold_kind kind, const tenfold_options
     TRY(check_kind(kind));
     TRY(call_new_tensor(c));
     TRY(call_new_model(c));
-    TRY(plant_tensor(&c->tensor->memory, &c->model->memory, c->team, kind, options, &c->tensor->source.x,
-                     &c->model->model));
+    TRY(source_of_planting(&c->model->memory, c->team, kind, options, &c->tensor->source, &c->model->model));
     json_t *summary = NULL;
     TRY(json_own(&c->model->memory, json_pack("{ss}", "command", "generate"), &summary));
     return summary_as_meta(&c->model->memory, &c->tensor->source, options, summary, &c->model->meta);

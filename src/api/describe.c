@@ -3,6 +3,7 @@
 
 #include "api/handles.h"
 #include "base/json.h"
+#include "data/sparse/sparse.h"
 #include "model/describe.h"
 #include "tensor/names.h"
 #include "tensor/spectrum.h"
@@ -14,9 +15,12 @@ static tenfold_status find_mode_ranks(const dataset *data, double tolerance, int
 }
 
 static tenfold_status survey_with_ranks(source *from, double tolerance, int64_t *ranks) {
+    source dense;
     SCOPED_POOL(scratch);
     dataset *data = NULL;
-    TRY(dataset_open(&scratch, from, (data_use){.makes_many_passes = true}, &data));
+    if (from->sparse) TRY(source_survey(from));
+    if (from->sparse) TRY(source_make_dense(&scratch, from, "--n-rank", &dense));
+    TRY(dataset_open(&scratch, from->sparse ? &dense : from, (data_use){.makes_many_passes = true}, &data));
     tenfold_status status = find_mode_ranks(data, tolerance, ranks);
     return status == DATA_SURPRISED ? find_mode_ranks(data, tolerance, ranks) : status;
 }
@@ -32,7 +36,7 @@ static tenfold_status describe_tensor(call *c, source *from, const tenfold_optio
     json_t *summary = c->report->summary;
     TRY(summarise_shape(summary, &from->x.layout, from->x.local.type));
     TRY(json_put(summary, "norm", json_of_real(ldexp(facts->norm, facts->exponent))));
-    TRY(json_put(summary, "missing", json_integer(facts->missing)));
+    TRY(summarise_missing(summary, "missing", from));
     if (wants_ranks) TRY(json_put(summary, "n_rank", json_of_sizes(from->x.layout.order, ranks)));
     TRY(summarise_names(summary, from->remarks, from->x.layout.order, from->x.layout.shape));
     return summarise_storage(summary, from, NULL);

@@ -3,11 +3,14 @@
 
 #include "api/handles.h"
 #include "base/json.h"
+#include "data/values_at.h"
 #include "job/evaluate.h"
 #include "model/match.h"
 
 static tenfold_status reconstruct(call *c, const tenfold_model *handle, const tenfold_options *options) {
     TRY(call_new_tensor(c));
+    if (option_given(options, "at"))
+        return source_of_values_at(&handle->model, handle->meta, options, &c->tensor->source);
     return source_of_model(&handle->model, handle->meta, options, &c->tensor->source);
 }
 
@@ -19,26 +22,43 @@ tenfold_status tenfold_model_reconstruct(const tenfold_model *model, const tenfo
     return call_end(&c, reconstruct(&c, model, options), wanted);
 }
 
-static tenfold_status measure(call *c, const model *m, tenfold_tensor *handle, bool fills) {
+static tenfold_status give_values(const model *m, int64_t count, const int64_t *indices, void *values) {
+    SCOPED_POOL(scratch);
+    entry_store *places = NULL;
+    if (count > 0) REQUIRE(values);
+    TRY(list_callers_places(&scratch, dtype_wide(m->type), m->layout.order, m->layout.shape, count, indices, &places));
+    TRY(model_values_at(m, NULL, &places->list));
+    if (count > 0) matrix_copy(matrix_over(places->list.type, 1, count, values), entry_values(&places->list));
+    return TENFOLD_OK;
+}
+
+tenfold_status tenfold_model_values(const tenfold_model *model, int64_t count, const int64_t *indices, void *values) {
+    REQUIRE(model);
+    call c = call_begin(model->context);
+    return call_end(&c, give_values(&model->model, count, indices, values), (results){0});
+}
+
+static tenfold_status measure(call *c, const tenfold_model *fitted, tenfold_tensor *handle, bool fills) {
+    const model *m = &fitted->model;
     REQUIRE(handle);
     if (fills && handle->source.lent) return INVALID("a lent tensor is never changed, so it cannot be filled");
     TRY(check_alike(&m->layout, &handle->source.x.layout));
     TRY(call_new_report(c));
-    return evaluate_model(m, &handle->source, fills, c->report->summary);
+    return evaluate_model(m, fitted->meta, &handle->source, fills, c->report->summary);
 }
 
 tenfold_status tenfold_model_fill(const tenfold_model *model, tenfold_tensor *tensor, tenfold_report **report) {
     results wanted = results_cleared((results){.report = report});
     REQUIRE(model);
     call c = call_begin(model->context);
-    return call_end(&c, measure(&c, &model->model, tensor, true), wanted);
+    return call_end(&c, measure(&c, model, tensor, true), wanted);
 }
 
 tenfold_status tenfold_model_error(const tenfold_model *model, tenfold_tensor *tensor, tenfold_report **report) {
     results wanted = results_cleared((results){.report = report});
     REQUIRE(model);
     call c = call_begin(model->context);
-    return call_end(&c, measure(&c, &model->model, tensor, false), wanted);
+    return call_end(&c, measure(&c, model, tensor, false), wanted);
 }
 
 static tenfold_status compare(call *c, const model *a, const tenfold_model *other) {

@@ -2,17 +2,49 @@
 #include "api/handles.h"
 #include "io/model_file.h"
 #include "io/tensor_file.h"
+#include "job/estimate.h"
 
 const char *tenfold_formats(void) {
     return archive_formats();
 }
 
-static tenfold_status read_tensor(call *c, int64_t count, const char *const *paths, const tenfold_options *options,
-                                  bool is_read_once) {
+static tenfold_status begin_reading(call *c, int64_t count, const char *const *paths, const tenfold_options *options) {
     if (count == 0 && !option_given(options, "files")) return INVALID("the argument 'path' is NULL");
     TRY(check_paths(count, paths));
-    TRY(call_new_tensor(c));
-    return source_of_file(c->team, (path_list){count, paths}, options, is_read_once, &c->tensor->source);
+    return call_new_tensor(c);
+}
+
+static tenfold_status read_tensor(call *c, int64_t count, const char *const *paths, const tenfold_options *options,
+                                  storage_wishes wishes) {
+    TRY(begin_reading(c, count, paths, options));
+    return source_of_file(c->team, (path_list){count, paths}, options, wishes, &c->tensor->source);
+}
+
+static tenfold_status read_to_fit(call *c, int64_t count, const char *const *paths, tenfold_kind kind,
+                                  const tenfold_options *options) {
+    TRY(check_kind(kind));
+    TRY(begin_reading(c, count, paths, options));
+    return read_for_job(c->team, (path_list){count, paths}, kind, options, &c->tensor->source);
+}
+
+tenfold_status tenfold_tensor_read_to_fit(tenfold_context *context, int64_t count, const char *const *paths,
+                                          tenfold_kind kind, const tenfold_options *options, tenfold_tensor **tensor) {
+    results wanted = results_cleared((results){.tensor = tensor});
+    REQUIRE(context);
+    call c = call_begin(context);
+    return call_end(&c, read_to_fit(&c, count, paths, kind, options), wanted);
+}
+
+tenfold_status tenfold_tensor_open_beside(tenfold_context *context, int64_t count, const char *const *paths,
+                                          const tenfold_model *model, const tenfold_options *options,
+                                          tenfold_tensor **tensor) {
+    results wanted = results_cleared((results){.tensor = tensor});
+    model_outline outline = {0};
+    REQUIRE(context);
+    if (model) outline = (model_outline){model->model.layout.order, model->model.layout.shape, model->meta, false};
+    storage_wishes wishes = {.is_read_once = true, .prefers_sparse = true, .beside = model ? &outline : NULL};
+    call c = call_begin(context);
+    return call_end(&c, read_tensor(&c, count, paths, options, wishes), wanted);
 }
 
 tenfold_status tenfold_tensor_read_files(tenfold_context *context, int64_t count, const char *const *paths,
@@ -20,7 +52,7 @@ tenfold_status tenfold_tensor_read_files(tenfold_context *context, int64_t count
     results wanted = results_cleared((results){.tensor = tensor});
     REQUIRE(context);
     call c = call_begin(context);
-    return call_end(&c, read_tensor(&c, count, paths, options, false), wanted);
+    return call_end(&c, read_tensor(&c, count, paths, options, (storage_wishes){0}), wanted);
 }
 
 tenfold_status tenfold_tensor_open_files(tenfold_context *context, int64_t count, const char *const *paths,
@@ -28,7 +60,7 @@ tenfold_status tenfold_tensor_open_files(tenfold_context *context, int64_t count
     results wanted = results_cleared((results){.tensor = tensor});
     REQUIRE(context);
     call c = call_begin(context);
-    return call_end(&c, read_tensor(&c, count, paths, options, true), wanted);
+    return call_end(&c, read_tensor(&c, count, paths, options, (storage_wishes){.is_read_once = true}), wanted);
 }
 
 tenfold_status tenfold_tensor_read(tenfold_context *context, const char *path, const tenfold_options *options,
@@ -85,10 +117,10 @@ tenfold_status tenfold_model_write(const tenfold_model *model, const char *path)
 
 static tenfold_status look_for_model(team *crew, const char *path, const tenfold_options *options, int *holds_model) {
     SCOPED_POOL(scratch);
-    archive file;
+    archive file = {crew, path, .is_glanced_at = true};
     REQUIRE(path);
     REQUIRE(holds_model);
-    TRY(archive_open(&scratch, crew, path, options, &file));
+    TRY(archive_open_as(&scratch, options, &file));
     const char *dataset = option_text(options, "dataset"); /* which may be meant for another file of the same command */
     *holds_model = archive_holds_model(&file) && !(dataset && archive_find(&file, dataset));
     return TENFOLD_OK;

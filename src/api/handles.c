@@ -1,5 +1,6 @@
 #include "api/handles.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/json.h"
@@ -55,6 +56,22 @@ tenfold_status call_create_tensor(call *c, tenfold_dtype dtype, int order, const
     TRY(layout_choose(c->team, options, order, shape, storage, &on));
     TRY(call_new_tensor(c));
     return tensor_create_checked(&c->tensor->memory, &on, dtype, storage, &c->tensor->source.x);
+}
+
+tenfold_status list_callers_places(pool *owner, tenfold_dtype dtype, int order, const int64_t *shape, int64_t count,
+                                   const int64_t *indices, entry_store **result) {
+    box whole = box_whole(order, shape);
+    if (count < 0) return INVALID("the count of entries is negative");
+    if (count > 0) REQUIRE(indices);
+    TRY(entry_store_create(owner, dtype, &whole, count, result));
+    for (int64_t i = 0; i < count; i++, indices += order) {
+        for (int n = 0; n < order; n++)
+            if (indices[n] < 0 || indices[n] >= shape[n])
+                return INVALID("entry %" PRId64 ", at (%s), lies outside the shape %s", i,
+                               index_text(order, indices).text, shape_text(order, shape).text);
+        entries_append(&(*result)->list, indices, 0);
+    }
+    return TENFOLD_OK;
 }
 
 tenfold_status call_new_model(call *c) {

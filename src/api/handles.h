@@ -66,6 +66,10 @@ MUST_CHECK tenfold_status call_new_report(call *c);
 MUST_CHECK tenfold_status call_create_tensor(call *c, tenfold_dtype dtype, int order, const int64_t *shape,
                                              const tenfold_options *options);
 
+/* A caller's indices as a list, whose values are not initialised. Refuses one outside the shape. Local. */
+MUST_CHECK tenfold_status list_callers_places(pool *owner, tenfold_dtype dtype, int order, const int64_t *shape,
+                                              int64_t count, const int64_t *indices, entry_store **result);
+
 /* A pass over a streamed tensor leaves its survey and its counts there, even in a call that does not change it. */
 static inline source *source_of(const tenfold_tensor *handle) {
     return (source *)&handle->source;

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "api/handles.h"
+#include "data/sparse/sparse.h"
 #include "dist/collectives.h"
 
 static tenfold_status create(call *c, tenfold_dtype dtype, int order, const int64_t *shape,
@@ -84,6 +85,35 @@ tenfold_status tenfold_tensor_lend(tenfold_context *context, tenfold_dtype dtype
     REQUIRE(context);
     call c = call_begin(context);
     return call_end(&c, lend(&c, dtype, order, shape, offsets, extents, strides, data), wanted);
+}
+
+static tenfold_status take_entries(call *c, tenfold_dtype dtype, int order, const int64_t *shape, int64_t count,
+                                   const int64_t *indices, const void *values, const tenfold_options *options) {
+    bool are_missing = option_is(options, "unlisted", "missing");
+    entry_store *entries = NULL;
+    sparse_tensor x;
+    REQUIRE(shape);
+    if (count > 0) REQUIRE(values);
+    TRY(check_dtype(dtype));
+    TRY(shape_check(order, shape));
+    TRY(call_new_tensor(c));
+    pool *owner = &c->tensor->memory;
+    TRY(list_callers_places(owner, dtype, order, shape, count, indices, &entries));
+    if (count > 0) matrix_copy(entry_values(&entries->list), matrix_over(dtype, 1, count, values));
+    TRY(sparse_assemble(owner, c->team, options, entries, are_missing,
+                        (repeat_rule){.kind = are_missing ? REPEATS_ARE_REFUSED : REPEATS_ADD}, &x));
+    TRY(source_of_sparse(&x, &c->tensor->source));
+    if (!option_is(options, "storage", "dense")) return TENFOLD_OK;
+    return source_make_dense(owner, &c->tensor->source, "--storage dense", &c->tensor->source);
+}
+
+tenfold_status tenfold_tensor_from_entries(tenfold_context *context, tenfold_dtype dtype, int order,
+                                           const int64_t *shape, int64_t count, const int64_t *indices,
+                                           const void *values, const tenfold_options *options, tenfold_tensor **tensor) {
+    results wanted = results_cleared((results){.tensor = tensor});
+    REQUIRE(context);
+    call c = call_begin(context);
+    return call_end(&c, take_entries(&c, dtype, order, shape, count, indices, values, options), wanted);
 }
 
 int tenfold_tensor_order(const tenfold_tensor *tensor) {

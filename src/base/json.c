@@ -34,7 +34,7 @@ tenfold_status json_push_to(json_t *object, const char *key, json_t *value) {
 }
 
 tenfold_status json_to_text(pool *owner, const json_t *value, char **text) {
-    *text = json_dumps(value, JSON_ENSURE_ASCII);
+    *text = json_dumps(value, JSON_ENSURE_ASCII | JSON_ENCODE_ANY);
     return *text ? pool_defer(owner, free, *text) : out_of_memory();
 }
 

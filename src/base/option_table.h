@@ -26,7 +26,7 @@ typedef struct option_row {
     const char *same_as; /* the option of which this is another spelling, or NULL */
 } option_row;
 
-enum { OPTION_CAPACITY = 64 };
+enum { OPTION_CAPACITY = 96 };
 
 extern const option_row option_table[];
 extern const int option_count;

@@ -38,6 +38,13 @@ static inline int64_t size_product(int count, const int64_t *sizes) {
     return product;
 }
 
+/* The same product where it may pass 2⁶³, as a sparse tensor's does. */
+static inline double shape_places(int order, const int64_t *shape) {
+    double places = 1;
+    for (int n = 0; n < order; n++) places *= (double)shape[n];
+    return places;
+}
+
 /* Where part `part` starts when `length` is split into `parts` that differ by at most one, the longer first. */
 static inline int64_t even_split(int64_t length, int64_t parts, int64_t part) {
     return part * (length / parts) + min64(part, length % parts);

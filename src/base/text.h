@@ -9,6 +9,10 @@
 /* strtod in the C locale. */
 double text_strtod(const char *text, char **end);
 
+enum { TEXT_OF_REAL_BYTES = 32 };
+/* Writes a number so that it reads back the same, and returns the end of that text, which may lack its zero. */
+char *text_put_real(char *end, double value);
+
 /* Each is true if the whole text is one such number. */
 bool text_to_integer(const char *text, int64_t *value);
 bool text_to_real(const char *text, double *value);
@@ -34,5 +38,6 @@ typedef struct label {
 } label;
 
 label shape_text(int order, const int64_t *shape);
+label index_text(int order, const int64_t *index); /* "3, 0, 5" */
 label bytes_text(double bytes);
 label numbered_text(const char *stem, int64_t number); /* "factor_2" */

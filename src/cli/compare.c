@@ -3,11 +3,12 @@
 static int compare(invocation *call) {
     tenfold_model *const *models = call->models;
     int is_model_first = 0;
-    if (call->operand_count != 2) STEP(find_model(call, 0, 1, &is_model_first));
+    STEP(find_model(call, 0, 1, &is_model_first));
     if (call->operand_count != 2 && !is_model_first)
         return refuse(call, "%s is not a model, which must come before the files of a tensor", call->operands[0]);
-    STEP(read_operands(call, 0, 1));
+    if (is_model_first) STEP(read_operands(call, 0, 1));
     STEP(read_operands(call, 1, call->operand_count - 1));
+    if (!is_model_first) STEP(read_operands(call, 0, 1));
     if (!call->tensor) STEP(refuse_tensor_options(call, NULL));
     if (call->tensor)
         CHECK(call, tenfold_model_error(models[0] ? models[0] : models[1], call->tensor, &call->report));
@@ -21,7 +22,8 @@ const command compare_command = {"compare",
                                  "A B | MODEL X...",
                                  "Match the terms of two models, or measure a model against a tensor",
                                  "  tenfold compare model.npz truth.npz\n"
-                                 "  tenfold compare model.npz X.npy\n",
+                                 "  tenfold compare model.npz X.npy\n"
+                                 "  tenfold compare model.npz held_out.tns --unlisted missing\n",
                                  .operand_count = 2,
                                  .takes_files = true,
                                  .run = compare};

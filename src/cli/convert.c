@@ -17,8 +17,8 @@ static int convert(invocation *call) {
     STEP(check_output(call, call->output, holds_model, call->operands[0]));
     if (!holds_model || tenfold_options_get(call->options, "dataset")) {
         STEP(settle_raw_order(call));
-        CHECK(call, tenfold_tensor_open_files(call->context, call->operand_count, operands_from(call, 0), call->options,
-                                              &call->tensor));
+        CHECK(call, tenfold_tensor_open_beside(call->context, call->operand_count, operands_from(call, 0), NULL,
+                                               call->options, &call->tensor));
         STEP(protect_inputs(call));
         return write_tensor(call);
     }
@@ -36,6 +36,7 @@ const command convert_command = {"convert",
                                  "Write a tensor or a model in another format, or unpack a model",
                                  "  tenfold convert data.mat --dataset X -o X.npy\n"
                                  "  tenfold convert X.h5 --order F -o X.raw\n"
+                                 "  tenfold convert ratings.csv -o ratings.tns\n"
                                  "  tenfold convert model.npz -o model.mat\n",
                                  .operand_count = 1,
                                  .takes_files = true,

@@ -16,7 +16,8 @@ const command generate_command = {
     "Make a tensor from a random model",
     "  tenfold generate cp --shape 40x50x60 --rank 5 --noise 0.1 -o X.npy --truth truth.npz\n"
     "  tenfold generate tucker --shape 40x50x60 --ranks 4,5,6 --dtype complex64 -o X.npy\n"
-    "  tenfold generate btd --shape 40x50x60 --blocks 3x3x3,2x4x3 -o X.npy\n",
+    "  tenfold generate btd --shape 40x50x60 --blocks 3x3x3,2x4x3 -o X.npy\n"
+    "  tenfold generate cp --shape 900x800x700 --rank 5 --entries 200000 --unlisted missing -o X.tns\n",
     .operand_count = 1,
     .needs_output = true,
     .run = generate};

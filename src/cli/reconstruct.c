@@ -4,6 +4,7 @@
 
 static int fill(invocation *call) {
     if (tenfold_options_get(call->options, "slice")) return refuse(call, "--fill writes all of X and takes no --slice");
+    if (tenfold_options_get(call->options, "at")) return refuse(call, "--fill writes all of X and takes no --at");
     char *model = call->operands[0];
     call->operands[0] = call->fill; /* any further operands are more of its files */
     tenfold_status status = tenfold_tensor_open_files(call->context, call->operand_count, operands_from(call, 0),
@@ -19,7 +20,9 @@ static int fill(invocation *call) {
 /* The entries are computed as they are written, unless dense storage is asked for. */
 static int expand(invocation *call) {
     const char *storage = tenfold_options_get(call->options, "storage");
-    STEP(refuse_tensor_options(call, "dtype order grid storage"));
+    const char *places = tenfold_options_get(call->options, "at");
+    STEP(refuse_tensor_options(call, places ? "dtype index-base dataset unlisted" : "dtype order grid storage"));
+    if (places) STEP(check_output(call, call->output, false, places));
     if (!storage || strcmp(storage, "auto") == 0) CHECK(call, tenfold_options_set(call->options, "storage", "stream"));
     return show_failure(call, tenfold_model_reconstruct(call->models[0], call->options, &call->tensor));
 }
@@ -37,6 +40,7 @@ const command reconstruct_command = {"reconstruct",
                                      "  tenfold reconstruct model.npz -o X.npy\n"
                                      "  tenfold reconstruct model.npz --slice 0:10,:,3 -o part.npy\n"
                                      "  tenfold reconstruct run.npz --slice 40,T -o step.nc\n"
+                                     "  tenfold reconstruct model.npz --at wanted.tns -o values.tns\n"
                                      "  tenfold reconstruct model.npz --fill gaps.npy -o filled.npy\n",
                                      .operand_count = 1,
                                      .needs_output = true,

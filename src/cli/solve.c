@@ -39,35 +39,23 @@ static int write_model(invocation *call, const char *path) {
     return 0;
 }
 
-/* From the header alone, so that a bad option or a lack of memory does not wait for a large file to be read. */
 static int size_job(invocation *call) {
-    if (call->command == &rank_command && !tenfold_options_get(call->options, "max-rank"))
-        return refuse(call, "rank needs --max-rank");
-    if (!call->dry_run && tenfold_options_get(call->options, "processes"))
-        return refuse(call, "--processes is for --dry-run");
     CHECK(call, tenfold_estimate_files(call->context, call->operand_count, operands_from(call, 0),
                                        kind_of(call->command), call->options, &call->report));
-    if (call->dry_run) {
-        take_report(call);
-        return 0;
-    }
-    const char *shortage = tenfold_report_text(call->report, "shortage");
-    if (shortage)
-        return refuse(call, "%s: %s",
-                      call->operand_count ? call->operands[0] : tenfold_options_get(call->options, "files"), shortage);
-    tenfold_report_free(call->report);
-    call->report = NULL;
+    take_report(call);
     return 0;
 }
 
 static int solve(invocation *call) {
     const char *checkpoint = tenfold_options_get(call->options, "checkpoint");
-    STEP(size_job(call));
-    if (call->dry_run) return 0;
+    if (call->command == &rank_command && !tenfold_options_get(call->options, "max-rank"))
+        return refuse(call, "rank needs --max-rank");
+    if (call->dry_run) return size_job(call);
+    if (tenfold_options_get(call->options, "processes")) return refuse(call, "--processes is for --dry-run");
     STEP(check_output(call, call->output, true, call->operands[0]));
     if (checkpoint) STEP(check_output(call, call->output, true, checkpoint));
-    CHECK(call, tenfold_tensor_read_files(call->context, call->operand_count, operands_from(call, 0), call->options,
-                                          &call->tensor));
+    CHECK(call, tenfold_tensor_read_to_fit(call->context, call->operand_count, operands_from(call, 0),
+                                           kind_of(call->command), call->options, &call->tensor));
     STEP(protect_inputs(call));
     tenfold_tensor_allow_overwrite(call->tensor);
     STEP(shorten_time_limit(call));

@@ -6,8 +6,8 @@ typedef struct application {
     const coded *c;
     range ranges[MAX_ORDER];
     unsigned repeated_modes;
-    piece_action *action;
-    const box *wanted; /* NULL to test the checksums alone */
+    piece_action *action; /* NULL to test the checksums alone */
+    const box *wanted; 
     void *state; /* the action's */
 } application;
 
@@ -18,7 +18,7 @@ static block wanted_part(const application *job, const block *piece) {
 
 static bool is_needed(const application *job, int64_t index) {
     const group *all = &job->c->team->all;
-    if (!job->wanted) return index % all->size == all->rank;
+    if (!job->action) return index % all->size == all->rank;
     block outline = {TENFOLD_FLOAT64, .box = job->c->pieces[index].place, .data = &(double){0}};
     block met = wanted_part(job, &outline);
     return box_size(&met.box) > 0;
@@ -67,9 +67,9 @@ static tenfold_status take_round(const application *job, int64_t *next, bool *an
         TRY(team_any(c->team, any));
         if (!*any) break;
         TRY(coded_fetch(&scratch, c, piece ? piece->first_word : 0, piece ? piece->words : 0, &words));
-        if (piece && !job->wanted && words_checksum(piece->words, words) != piece->checksum)
+        if (piece && !job->action && words_checksum(piece->words, words) != piece->checksum)
             return INVALID("is damaged: a piece fails its checksum");
-        if (piece && job->wanted) batch[count++] = (fetched_piece){piece, .words = words};
+        if (piece && job->action) batch[count++] = (fetched_piece){piece, .words = words};
     }
     return decode_batch(job, count, batch);
 }

@@ -46,6 +46,14 @@ tenfold_status multiply_by_slabs(pool *owner, const dataset *data, const factor 
     return TENFOLD_OK;
 }
 
+static tenfold_status add_squares(const slab *part, void *squares) {
+    return tensor_add_own_squares(&part->x, squares);
+}
+
+tenfold_status squares_by_slabs(const dataset *data, double *squares) {
+    return slabs_visit(data_slabs(data), (pass_wishes){.accepts_device = true}, add_squares, squares);
+}
+
 typedef struct comparison {
     const model *model;
     bool has_gaps;

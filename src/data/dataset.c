@@ -6,7 +6,9 @@
 #include "data/storage.h"
 #include "dist/collectives.h"
 #include "model/observed.h"
+#include "tensor/fingerprint.h"
 #include "tensor/product.h"
+#include "tensor/spectrum.h"
 
 /* The storage's own way, or else the shared one. */
 #define OPERATION(data, name) ((data)->storage->name ? (data)->storage->name : name##_by_slabs)
@@ -39,13 +41,9 @@ tenfold_status dataset_open(pool *owner, source *from, data_use use, dataset **r
     return (*result)->storage->open(*result, use);
 }
 
-static tenfold_status add_squares(const slab *part, void *squares) {
-    return tensor_add_own_squares(&part->x, squares);
-}
-
 tenfold_status dataset_as_complete(const dataset *data, dataset *result) {
     double squares = 0;
-    TRY(data->storage->read(data, (pass_wishes){.accepts_device = true}, add_squares, &squares));
+    TRY(OPERATION(data, squares)(data, &squares));
     TRY(team_total(data->layout.team, 1, &squares));
     *result = *data;
     result->norm = sqrt(squares);
@@ -61,9 +59,40 @@ tenfold_status data_check_signal(const dataset *data) {
     return data->norm != 0 ? TENFOLD_OK : source_check_signal(data->source);
 }
 
+double data_observed(const dataset *data) {
+    return data->sparse && data->missing ? data->sparse->listed : layout_places(&data->layout) - (double)data->missing;
+}
+
 double data_observed_share(const dataset *data) {
-    int64_t entries = size_product(data->layout.order, data->layout.shape);
-    return (double)(entries - data->missing) / (double)entries;
+    return data_observed(data) / layout_places(&data->layout);
+}
+
+/* A listed entry's arithmetic is not blocked for the registers, and measured about ten times as slow as a dense one's. */
+double data_pass_entries(const dataset *data) {
+    return data->sparse ? 10 * data->sparse->listed : layout_places(&data->layout);
+}
+
+tenfold_status data_announce(const dataset *data, double passes, double width) {
+    return work_announce(data->layout.team, work_of_pass(data->type, passes * data_pass_entries(data), width));
+}
+
+tenfold_status data_fingerprint(const dataset *data, uint64_t *result) {
+    return data->sparse ? sparse_fingerprint(data->sparse, result) : tensor_fingerprint(data_slabs(data), result);
+}
+
+tenfold_status data_leading_vectors(const dataset *data, int mode, const factor *vectors) {
+    if (data->sparse) return sparse_leading_vectors(data->sparse, mode, vectors);
+    return tensor_leading_vectors(data_slabs(data), mode, vectors, NULL);
+}
+
+tenfold_status data_seed_columns(const dataset *data, int mode, const factor *a) {
+    SCOPED_POOL(scratch);
+    int64_t count = min64(a->local.columns, unfolding_side(data->layout.order, data->layout.shape, mode));
+    factor vectors;
+    TRY(factor_create(&scratch, &a->rows, a->local.type, count, &vectors));
+    TRY(data_leading_vectors(data, mode, &vectors));
+    matrix_copy(matrix_columns(a->local, 0, count), vectors.local);
+    return TENFOLD_OK;
 }
 
 static tenfold_status read_slabs(void *state, pass_wishes wishes, slab_action *action, void *job) {
@@ -112,8 +141,22 @@ tenfold_status data_contract_part(const dataset *data, int mode, const factor *r
     return data_contract(data, mode, &alone);
 }
 
+tenfold_status contract_maps_by_terms(const dataset *data, tenfold_status (*contract_locally)(const dataset *, int, matrix), const model *m, matrix cores, const factor *sums) {
+    SCOPED_POOL(scratch);
+    factor contracted;
+    TRY(factor_create(&scratch, &sums->rows, m->type, cores.columns, &contracted));
+    TRY(contract_locally(data, 2, contracted.local));
+    for (int64_t r = 0, first = 0; r < m->size.terms; r++) {
+        int64_t entries = term_rank_of(&m->size, 3, r, 0) * term_rank_of(&m->size, 3, r, 1);
+        matrix_multiply(1, matrix_columns(contracted.local, first, entries), PLAIN,
+                        matrix_columns(cores, first, entries), ADJOINT, 1, matrix_columns(sums->local, r, 1));
+        first += entries;
+    }
+    return TENFOLD_OK;
+}
+
 tenfold_status data_contract_maps(const dataset *data, const model *m, matrix cores, const factor *result) {
-    TRY(announce_passes(&data->layout, data->type, 1, (double)m->size.terms));
+    TRY(data_announce(data, 1, (double)m->size.terms));
     matrix_zero(result->local);
     TRY(OPERATION(data, contract_maps)(data, m, cores, result));
     return factor_sum_copies(result);
@@ -123,7 +166,7 @@ tenfold_status data_observed_grams(pool *owner, const dataset *data, const model
     const layout *on = &data->layout;
     int64_t pairs = pair_index(0, m->size.terms);
     double share = data_observed_share(data);
-    TRY(announce_passes(on, data->type, fmin(share, 1 - share) + 3 / (double)on->shape[on->order - 1], (double)pairs));
+    TRY(data_announce(data, data->sparse ? 1 : fmin(share, 1 - share) + 3 / (double)on->shape[on->order - 1], (double)pairs));
     TRY(factor_create(owner, &on->modes[mode], m->type, pairs, result));
     TRY(OPERATION(data, observed_grams)(data, m, mode, result));
     return factor_sum_copies(result);
@@ -134,7 +177,7 @@ tenfold_status data_multiply(pool *owner, const dataset *data, const factor *fac
 }
 
 static tenfold_status announce_evaluation(const dataset *data, const model *m) {
-    return announce_passes(&data->layout, data->type, 1, (double)m->factors[0].local.columns);
+    return data_announce(data, 1, (double)m->factors[0].local.columns);
 }
 
 tenfold_status data_residual(const dataset *data, const model *m, bool fills, double *squares) {
@@ -157,5 +200,6 @@ tenfold_status data_assess(pool *owner, const dataset *data, const expansion *e,
     asked.is_fitted = true;
     asked.exponent = data->exponent;
     TRY(announce_evaluation(data, &e->terms));
+    if (data->sparse) return assess_listed(owner, data->sparse, e, asked, result);
     return assess(owner, data_slabs(data), e, asked, result);
 }

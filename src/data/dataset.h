@@ -23,11 +23,12 @@ typedef struct dataset {
     /* Until a pass or data_survey has been made, the norm may be NaN and the others 0. */
     int exponent; /* the user's tensor is 2^exponent times this one */
     double norm;  /* of the observed entries */
-    int64_t missing;
+    int64_t missing; /* a count that stops short of 2⁶³: see data_observed */
     bool keeps_zeros; /* set by a method that leaves the missing entries out of its equations, and wants no filling */
 
     source *source;        /* NULL for a tensor that the library made itself */
     struct device *device; /* that holds the block, or NULL */
+    const sparse_tensor *sparse; /* its listed entries, or NULL. Such a dataset has no slabs, and is never held or gathered */
 
     /* The rest is for src/data alone. */
     const struct storage *storage;
@@ -59,8 +60,16 @@ MUST_CHECK tenfold_status dataset_as_complete(const dataset *data, dataset *resu
 MUST_CHECK tenfold_status data_survey(const dataset *data);
 /* Refuses data to which no error can be relative: all zeros, or all missing. It passes what is not yet surveyed. */
 MUST_CHECK tenfold_status data_check_signal(const dataset *data);
-/* The part of all entries that is observed. */
+/* The entries that are observed, and their part of all. */
+double data_observed(const dataset *data);
 double data_observed_share(const dataset *data);
+/* The size of a model's squares over the observed entries, beside those over all. It is 1 but for a sparse tensor, where
+ * it may be far below any rounding error. */
+static inline double data_gram_scale(const dataset *data) {
+    return data->sparse ? data_observed_share(data) : 1;
+}
+/* The dense entries whose work a pass has. */
+double data_pass_entries(const dataset *data);
 /* Whether measuring a model changes the tensor. */
 static inline bool data_is_filled(const dataset *data) {
     return data->missing > 0 && !data->keeps_zeros;
@@ -68,6 +77,11 @@ static inline bool data_is_filled(const dataset *data) {
 
 /* Plain values, for Gram matrices, QR and hashes. */
 slabs data_slabs(const dataset *data);
+/* See tensor/fingerprint.h and tensor/spectrum.h. What fills a sparse tensor's gaps does not count. */
+MUST_CHECK tenfold_status data_fingerprint(const dataset *data, uint64_t *result);
+MUST_CHECK tenfold_status data_leading_vectors(const dataset *data, int mode, const factor *vectors);
+/* Overwrites the first columns of `a`, which may have any number, with as many of those as the unfolding has. */
+MUST_CHECK tenfold_status data_seed_columns(const dataset *data, int mode, const factor *a);
 /* The entries as one tensor, for a dataset that is small. It is not to be changed. */
 MUST_CHECK tenfold_status data_hold(pool *owner, const dataset *data, tensor *result);
 

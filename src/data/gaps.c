@@ -100,17 +100,29 @@ tenfold_status gaps_by_slice(dataset *data, int mode, const double **counts) {
 }
 
 tenfold_status gaps_census(dataset *data, int mode, slice_census *result) {
+    SCOPED_POOL(scratch);
     const layout *on = &data->layout;
-    double entries = (double)size_product(on->order, on->shape) / (double)on->shape[mode];
-    const double *gaps = NULL;
+    double entries = layout_places(on) / (double)on->shape[mode];
+    const double *counts = NULL;
     *result = (slice_census){.observed = 1};
-    TRY(gaps_by_slice(data, mode, &gaps));
+    TRY(data->sparse ? sparse_count_by_slice(&scratch, data->sparse, mode, (double **)&counts)
+                     : gaps_by_slice(data, mode, &counts));
     for (int64_t i = 0; i < on->shape[mode]; i++) {
-        if (gaps[i] == entries && result->empty++ == 0) result->first_empty = i;
-        if (gaps[i] == entries || 1 - gaps[i] / entries >= result->observed) continue;
+        double share = data->sparse ? counts[i] / entries : 1 - counts[i] / entries;
+        if (share == 0 && result->empty++ == 0) result->first_empty = i;
+        if (share == 0 || share >= result->observed) continue;
         result->sparsest = i;
-        result->observed = 1 - gaps[i] / entries;
+        result->observed = share;
     }
+    return TENFOLD_OK;
+}
+
+tenfold_status gaps_count_thin_slices(const dataset *data, int mode, int64_t needed, int64_t *count) {
+    SCOPED_POOL(scratch);
+    double *listed = NULL;
+    TRY(sparse_count_by_slice(&scratch, data->sparse, mode, &listed));
+    *count = 0;
+    for (int64_t i = 0; i < data->layout.shape[mode]; i++) *count += listed[i] > 0 && listed[i] < (double)needed;
     return TENFOLD_OK;
 }
 

@@ -1,5 +1,6 @@
 #include "data/scaled.h"
 
+#include "data/sparse/sparse.h"
 #include "data/stream/stream.h"
 
 /* A reader that scales what another one reads, or else what it copies from a block. */
@@ -55,6 +56,18 @@ static void undo_scaling(void *resource) {
     scaled->original->facts.known = false;
 }
 
+static tenfold_status scale_listed(const sparse_tensor *given, source *scaled) {
+    sparse_tensor x = *given;
+    matrix values;
+    TRY(matrix_clone(scaled->memory, entry_values(&x.local), &values));
+    x.local.values = values.data;
+    for (int64_t i = 0; i < x.local.count; i++) {
+        block one = entries_block(&x.local, i);
+        scaling_apply(scaled->scaling, &one);
+    }
+    return source_of_sparse(&x, scaled);
+}
+
 tenfold_status source_scaled(pool *owner, source *from, scaling *by, source **result) {
     file_stamp stamp = {0};
     const piece_reader *file = source_is_streamed(from) ? stream_plain_file(from, &stamp) : NULL;
@@ -67,6 +80,7 @@ tenfold_status source_scaled(pool *owner, source *from, scaling *by, source **re
     scaled->memory_limit = from->memory_limit;
     scaled->x = from->x;
     TRY(pool_format(owner, (char **)&scaled->name, "%s (centred and scaled)", from->name));
+    if (from->sparse) return scale_listed(from->sparse, scaled);
     if (file) TRY(source_check_streaming(file, NULL));
     if (file) return stream_scaled(file, stamp, &from->x, scaled);
     tensor held;

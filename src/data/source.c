@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "data/sparse/sparse.h"
 #include "data/storage.h"
 #include "data/stream/stream.h"
 #include "dist/collectives.h"
@@ -9,6 +10,7 @@
 #include "dist/memory.h"
 #include "gpu/device.h"
 #include "io/collection/open.h"
+#include "model/planted.h"
 #include "tensor/names.h"
 
 source source_in_memory(pool *owner, const char *name) {
@@ -47,9 +49,7 @@ const char *source_streaming_advice(const tensor_file *file) {
 }
 
 static double bytes_of(const box *place, tenfold_dtype type) {
-    double bytes = (double)dtype_bytes(type);
-    for (int n = 0; n < place->order; n++) bytes *= (double)place->extent[n];
-    return bytes;
+    return shape_places(place->order, place->extent) * (double)dtype_bytes(type);
 }
 
 static tenfold_status read_whole(const tensor_file *file, source *result) {
@@ -91,25 +91,80 @@ static tenfold_status take_over(const tensor_file *file, const tenfold_options *
     return TENFOLD_OK;
 }
 
-tenfold_status source_of_file(team *crew, path_list files, const tenfold_options *options, bool is_read_once,
+/* A sweep costs the same both ways where about a twentieth is listed. A small tensor stays dense, where the search for a
+ * start is most thorough. */
+tenfold_status source_chooses_sparse(const tensor_file *file, const tenfold_options *options, bool prefers_sparse,
+                                     bool *is_sparse) {
+    const double small_bytes = 32e6;
+    team *crew = file->archive.team;
+    double places = shape_places(file->array->order, file->array->shape);
+    double dense_bytes = places * (double)dtype_bytes(file->type);
+    shortage lack;
+    *is_sparse = option_is(options, "storage", "sparse");
+    if (!file->is_listing || !option_is(options, "storage", "auto")) return TENFOLD_OK;
+    *is_sparse = prefers_sparse && 20 * file->listed < places && dense_bytes > small_bytes;
+    bool is_smaller = file->listed * (double)listed_bytes(file->array->order, file->type) < dense_bytes;
+    if (*is_sparse || !is_smaller || option_given(options, "processes")) return TENFOLD_OK;
+    TRY(team_find_shortage(crew, dense_bytes / crew->all.size, &lack));
+    *is_sparse = *lack.text;
+    return TENFOLD_OK;
+}
+
+static tenfold_status read_or_stream(pool *file_memory, tensor_file *file, const tenfold_options *options,
+                                     bool is_read_once, source *result) {
+    bool streams = option_is(options, "storage", "stream");
+    layout on;
+    tensor_file_forget_entries(file);
+    if (streams && !(is_read_once && file->pieces.open)) TRY(source_check_streaming(&file->pieces, options));
+    TRY(layout_choose_for(file->archive.team, options, tensor_file_grid_problem(file), &on));
+    result->x = tensor_outline(&on, file->type, file->storage);
+    if (is_read_once && !streams && !option_is(options, "storage", "dense"))
+        TRY(chooses_streaming(file, &result->x, &streams));
+    if (streams) pool_adopt(result->memory, file_memory);
+    TRY(streams ? stream_file(&file->pieces, file->stamp, result) : read_whole(file, result));
+    return streams || option_is(options, "device", "gpu") ? TENFOLD_OK : survey_tensor(&result->x, &result->facts);
+}
+
+static tenfold_status read_as_list(pool *file_memory, tensor_file *file, const tenfold_options *options,
+                                   source *result) {
+    SCOPED_POOL(scratch);
+    source whole = source_in_memory(&scratch, result->name);
+    if (file->is_listing) return source_list_file(file, NULL, options, result);
+    TRY(read_or_stream(file_memory, file, options, true, &whole));
+    slabs entries = source_slabs(&whole);
+    return source_list_file(file, &entries, options, result);
+}
+
+tenfold_status source_of_open_file(pool *file_memory, tensor_file *file, const tenfold_options *options,
+                                   bool is_read_once, bool is_sparse, source *result) {
+    result->memory_limit = option_bytes(options, "memory");
+    result->unlisted_are_missing = file->unlisted_are_missing;
+    TRY(take_over(file, options, result));
+    return is_sparse ? read_as_list(file_memory, file, options, result)
+                     : read_or_stream(file_memory, file, options, is_read_once, result);
+}
+
+tenfold_status source_of_file(team *crew, path_list files, const tenfold_options *options, storage_wishes wishes,
                               source *result) {
     SCOPED_POOL(scratch);
     double began = clock_seconds();
-    bool streams = option_is(options, "storage", "stream");
     tensor_file *file = NULL;
-    layout on;
-    crew->memory_limit = result->memory_limit = option_bytes(options, "memory");
-    TRY(tensor_file_open(&scratch, crew, files, options, &file));
-    TRY(take_over(file, options, result));
-    if (streams && !(is_read_once && file->pieces.open)) TRY(source_check_streaming(&file->pieces, options));
-    TRY(layout_choose_for(crew, options, tensor_file_grid_problem(file), &on));
-    result->x = tensor_outline(&on, file->type, file->storage);
-    if (is_read_once && option_is(options, "storage", "auto")) TRY(chooses_streaming(file, &result->x, &streams));
-    if (streams) pool_adopt(result->memory, &scratch);
-    TRY(streams ? stream_file(&file->pieces, file->stamp, result) : read_whole(file, result));
-    if (!streams && !option_is(options, "device", "gpu")) TRY(survey_tensor(&result->x, &result->facts));
+    bool is_sparse = false;
+    crew->memory_limit = option_bytes(options, "memory");
+    TRY(tensor_file_open(&scratch, crew, files, options, wishes.beside, &file));
+    TRY(source_chooses_sparse(file, options, wishes.prefers_sparse, &is_sparse));
+    TRY(source_of_open_file(&scratch, file, options, wishes.is_read_once, is_sparse, result));
     result->read_seconds = clock_seconds() - began;
     return TENFOLD_OK;
+}
+
+tenfold_status source_of_planting(pool *model_owner, team *crew, tenfold_kind kind, const tenfold_options *options,
+                                  source *result, model *truth) {
+    sparse_tensor x;
+    if (!option_given(options, "entries"))
+        return plant_tensor(result->memory, model_owner, crew, kind, options, &result->x, truth);
+    TRY(plant_sparse(result->memory, model_owner, crew, kind, options, &x, truth));
+    return source_of_sparse(&x, result);
 }
 
 tenfold_status source_of_model(const model *m, const json_t *names, const tenfold_options *options, source *result) {
@@ -121,6 +176,7 @@ tenfold_status source_of_model(const model *m, const json_t *names, const tenfol
     layout on;
     expansion *values = NULL;
     crew->memory_limit = result->memory_limit = option_bytes(options, "memory");
+    if (option_is(options, "storage", "sparse")) return INVALID("a model's values are dense; --at gives some of them");
     TRY(names_parse_slice(names, option_text(options, "slice"), m->layout.order, m->layout.shape, &part));
     TRY(names_of_slice(result->memory, names, m->layout.shape, &part, &result->remarks));
     TRY(slice_layout(crew, options, &part, &on));
@@ -176,7 +232,7 @@ slabs source_slabs(source *from) {
 
 tenfold_status source_hold(pool *owner, source *from, tensor *result) {
     *result = from->x;
-    if (!source_is_streamed(from) && !from->is_off_grid) return TENFOLD_OK;
+    if (from->storage == &dense_storage && !from->is_off_grid) return TENFOLD_OK;
     TRY(tensor_create_checked(owner, &from->x.layout, from->x.local.type, from->x.local.storage, result));
     if (from->is_off_grid) return exchange(&from->x.layout.team->all, from->lent, &result->local);
     return slabs_gather(source_slabs(from), &result->local);
@@ -184,10 +240,17 @@ tenfold_status source_hold(pool *owner, source *from, tensor *result) {
 
 tenfold_status source_write(source *from, const char *path) {
     SCOPED_POOL(scratch);
+    const layout *on = &from->x.layout;
+    const entry_list *places = from->places;
+    tensor_notes notes = {from->remarks, from->unlisted_are_missing};
     tensor held;
-    if (source_is_streamed(from)) return tensor_file_write_slabs(source_slabs(from), from->remarks, path);
+    if (places && archive_lists_entries(path))
+        return tensor_file_write_list(on->team, places->box.order, places->box.extent, places, notes, path);
+    if (from->sparse && archive_lists_entries(path))
+        return tensor_file_write_list(on->team, on->order, on->shape, &from->sparse->local, notes, path);
+    if (from->storage != &dense_storage) return tensor_file_write_slabs(source_slabs(from), notes, path);
     TRY(source_hold(&scratch, from, &held));
-    return tensor_file_write(&held, from->remarks, path);
+    return tensor_file_write(&held, notes, path);
 }
 
 tenfold_status source_fill(source *from, const expansion *with) {
@@ -207,7 +270,15 @@ const char *source_storage_name(const source *from) {
 }
 
 bool source_is_streamed(const source *from) {
-    return from->storage != &dense_storage;
+    return from->storage == &stream_storage;
+}
+
+tenfold_status summarise_missing(json_t *summary, const char *key, const source *from) {
+    const sparse_tensor *x = from->sparse;
+    bool is_beyond_integers = x && x->unlisted_are_missing && layout_places(&x->layout) >= 0x1p63;
+    TRY(json_put(summary, key,
+                 is_beyond_integers ? json_real(layout_places(&x->layout) - x->listed) : json_integer(from->facts.missing)));
+    return x ? json_put(summary, "listed", json_integer((json_int_t)x->listed)) : TENFOLD_OK;
 }
 
 tenfold_status summarise_storage(json_t *summary, const source *from, const device *gpu) {
@@ -222,5 +293,5 @@ tenfold_status summarise_storage(json_t *summary, const source *from, const devi
     if (mark && from->facts.known && from->facts.missing == 0 && !json_object_get(summary, "filled"))
         TRY(json_warn(summary, "%s: no entry is stored as %s, the --missing-value", original->name, mark));
     if (gpu) TRY(json_put(summary, "device_name", json_of_text(gpu->name)));
-    return json_put(summary, "passes", json_of_real(decoded / (double)size_product(on->order, on->shape)));
+    return json_put(summary, "passes", json_of_real(decoded / layout_places(on)));
 }

@@ -6,12 +6,16 @@
 #include "data/survey.h"
 #include "io/tensor_file.h"
 #include "model/expansion.h"
+#include "tensor/sparse.h"
 
 typedef struct source {
     const struct storage *storage;
     void *state;  /* the storage's own */
     pool *memory; /* which lasts as long as the source */
     tensor x;     /* only dense storage has entries here */
+    const sparse_tensor *sparse; /* and sparse storage here; otherwise NULL */
+    const entry_list *places;    /* of a vector of a model's values, or NULL */
+    bool unlisted_are_missing;   /* when it is written as a list */
 
     const char *name;  /* for messages */
     const block *lent; /* the caller's buffer, which may be padded and must not be changed; or NULL */
@@ -32,11 +36,26 @@ typedef struct source {
 
 /* One in dense storage, whose tensor is yet to be set. Local. */
 source source_in_memory(pool *owner, const char *name);
-/* Reads a file, or prepares to stream it, as the option "storage" says. If that leaves the choice, it is streamed only
- * if it `is_read_once`. `result` comes from source_in_memory. */
-MUST_CHECK tenfold_status source_of_file(team *crew, path_list files, const tenfold_options *options, bool is_read_once,
-                                         source *result);
-/* The same for a model's values, by the options "slice", "dtype", "grid", "storage" and "no-mask". */
+
+/* What decides the storage where the option leaves the choice. All zero is dense, or sparse if only that fits. */
+typedef struct storage_wishes {
+    bool is_read_once;           /* so it is streamed if it can be */
+    bool prefers_sparse;         /* where that is cheaper */
+    const model_outline *beside; /* may be NULL */
+} storage_wishes;
+
+/* Reads files, or prepares to stream them. `result` comes from source_in_memory. */
+MUST_CHECK tenfold_status source_of_file(team *crew, path_list files, const tenfold_options *options,
+                                         storage_wishes wishes, source *result);
+/* The same in two steps. A streamed source takes over the open file's pool. */
+MUST_CHECK tenfold_status source_chooses_sparse(const tensor_file *file, const tenfold_options *options,
+                                                bool prefers_sparse, bool *is_sparse);
+MUST_CHECK tenfold_status source_of_open_file(pool *file_memory, tensor_file *file, const tenfold_options *options,
+                                              bool is_read_once, bool is_sparse, source *result);
+/* The tensor that the options describe, as for tenfold_generate, and its model. */
+MUST_CHECK tenfold_status source_of_planting(pool *model_owner, team *crew, tenfold_kind kind,
+                                             const tenfold_options *options, source *result, model *truth);
+/* A model's values, by the options "slice", "dtype", "grid", "storage" and "no-mask". */
 MUST_CHECK tenfold_status source_of_model(const model *m, const json_t *names, const tenfold_options *options,
                                           source *result);
 
@@ -57,7 +76,7 @@ slabs source_slabs(source *from);
 /* The same in memory: the source's own tensor if it has one, and otherwise a copy. */
 MUST_CHECK tenfold_status source_hold(pool *owner, source *from, tensor *result);
 MUST_CHECK tenfold_status source_write(source *from, const char *path);
-/* Gives the missing entries of one that is not lent a model's values, for good. A streamed source keeps `with`. */
+/* Gives the missing entries of one that is neither lent nor sparse a model's values, for good. A streamed source keeps `with`. */
 MUST_CHECK tenfold_status source_fill(source *from, const expansion *with);
 
 static inline const source *source_original(const source *from) {
@@ -68,5 +87,7 @@ static inline const source *source_original(const source *from) {
 bool source_least_slab(const source *from, box *size);
 const char *source_storage_name(const source *from);
 bool source_is_streamed(const source *from);
+/* Adds the count of its missing entries, which it must know, and for a sparse one "listed". */
+MUST_CHECK tenfold_status summarise_missing(json_t *summary, const char *key, const source *from);
 /* Adds "storage", "device" and "passes", the name of the device if there is one, and the reader's warnings. */
 MUST_CHECK tenfold_status summarise_storage(json_t *summary, const source *from, const struct device *gpu);

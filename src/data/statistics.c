@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "dist/collectives.h"
+#include "dist/memory.h"
 #include "linalg/fibre.h"
 
 /* A *cell* is the entries that share an offset. Their sum is taken about one of them, the *pivot*. That keeps the
@@ -65,6 +66,17 @@ static tenfold_status add_sums(const slab *part, void *job) {
             if (fabs(entry[0]) > *largest || fabs(entry[s->parts - 1]) > *largest)
                 *largest = is_gap(entry, s->parts) ? *largest : fmax(fabs(entry[0]), fabs(entry[s->parts - 1]));
         }
+    }
+    return TENFOLD_OK;
+}
+
+/* The zeros that a sparse tensor does not list add to no sum here, since it is then not centred. */
+static tenfold_status visit_entries(source *from, slab_action *action, statistics *s) {
+    slab one = {0};
+    if (!from->sparse) return slabs_visit(source_slabs(from), (pass_wishes){0}, action, s);
+    for (int64_t i = 0; i < from->sparse->local.count; i++) {
+        slab_take_entry(&one, &from->sparse->local, i);
+        TRY(action(&one, s));
     }
     return TENFOLD_OK;
 }
@@ -166,10 +178,11 @@ static tenfold_status find_scales(statistics *s, source *from) {
     for (int64_t i = 0; i < s->slices; i++) overall = fmax(overall, s->largest[i]);
     for (int64_t i = 0; i < s->slices; i++) s->largest[i] = shares_offsets ? overall : s->largest[i];
     for (int64_t i = 0; i < s->slices; i++) s->largest[i] += s->largest[i] == 0;
-    TRY(slabs_visit(source_slabs(from), (pass_wishes){0}, add_squares, s));
+    TRY(visit_entries(from, add_squares, s));
     TRY(group_reduce(&crew->all, MPI_SUM, s->slices, s->squares));
     TRY(group_reduce(&crew->all, MPI_SUM, s->slices, s->observed));
     for (int64_t i = 0; i < s->slices; i++) {
+        if (from->sparse && !from->unlisted_are_missing) s->observed[i] = layout_places(&from->x.layout) / (double)s->slices;
         double scale = s->squares[i] > 0 ? s->largest[i] * sqrt(s->squares[i] / s->observed[i]) : 0;
         scales[i] = scale > 0 ? scale : 1;
     }
@@ -194,9 +207,13 @@ tenfold_status source_find_scaling(pool *owner, source *from, unsigned centred_m
     const layout *on = &from->x.layout;
     tenfold_dtype type = from->x.local.type;
     statistics s;
+    box cells = box_collapse(from->x.local.box, centred_modes);
+    if (from->sparse && centred_modes)
+        TRY(team_check_memory(on->team, 4 * shape_places(on->order, cells.extent) * (double)dtype_bytes(dtype_wide(type)),
+                              "centring, with a mean for each place in the other modes,"));
     TRY(scaling_create(owner, on, type, centred_modes ? centred_modes : every_mode(on->order), scaled_mode, result));
     TRY(statistics_create(&scratch, *result, centred_modes != 0, &s));
-    TRY(slabs_visit(source_slabs(from), (pass_wishes){0}, add_sums, &s));
+    TRY(visit_entries(from, add_sums, &s));
     TRY(group_reduce(&on->team->all, MPI_MAX, s.slices, s.largest));
     for (int64_t i = 0; i < s.slices; i++)
         if (isinf(s.largest[i])) TRY(source_survey(from)); /* which says where */

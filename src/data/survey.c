@@ -1,8 +1,6 @@
 #include "data/survey.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 
 #include "base/text.h"
 #include "dist/collectives.h"
@@ -136,16 +134,17 @@ tenfold_status survey_tensor(const tensor *dense, survey *result) {
     return survey_end(&tally, dense->local.type, result);
 }
 
+tenfold_status refuse_infinite_entry(const char *name, int order, const int64_t *index, tenfold_dtype type) {
+    return INVALID("%s: the entry at (%s) is infinite as a %s", name, index_text(order, index).text, dtype_name(type));
+}
+
 tenfold_status survey_check_finite(const survey *found, const tensor *outline, const char *name) {
     const layout *on = &outline->layout;
-    label index = {""};
-    size_t used = 0;
+    int64_t index[MAX_ORDER];
     if (found->first_infinity < 0) return TENFOLD_OK;
-    for (int n = 0; n < on->order; n++) {
-        int64_t i = found->first_infinity / size_product(on->order - n - 1, on->shape + n + 1) % on->shape[n];
-        used += (size_t)snprintf(index.text + used, sizeof index.text - used, "%s%" PRId64, n ? ", " : "", i);
-    }
-    return INVALID("%s: the entry at (%s) is infinite as a %s", name, index.text, dtype_name(outline->local.type));
+    for (int n = 0; n < on->order; n++)
+        index[n] = found->first_infinity / size_product(on->order - n - 1, on->shape + n + 1) % on->shape[n];
+    return refuse_infinite_entry(name, on->order, index, outline->local.type);
 }
 
 void block_condition(const engine *cpu, const block *own, mask_word *mask, int exponent) {

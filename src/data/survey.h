@@ -33,6 +33,7 @@ MUST_CHECK tenfold_status survey_tensor(const tensor *dense, survey *result);
 
 /* Refuses a tensor with an infinite entry, and says where it is. Local. */
 MUST_CHECK tenfold_status survey_check_finite(const survey *found, const tensor *outline, const char *name);
+MUST_CHECK tenfold_status refuse_infinite_entry(const char *name, int order, const int64_t *index, tenfold_dtype type);
 
 /* Between a dense block as it was given and as the solvers see it: divided by 2^exponent, and with zeros for the
  * missing entries, whose bits are set in `mask` unless that is NULL. Both are local. */

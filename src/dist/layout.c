@@ -5,7 +5,7 @@
 #include "dist/collectives.h"
 #include "dist/grid.h"
 
-static tenfold_status layout_of_partition(team *crew, const int64_t *shape, const partition *cut, layout *result) {
+tenfold_status layout_of_partition(team *crew, const int64_t *shape, const partition *cut, layout *result) {
     *result = (layout){.team = crew, .order = cut->order};
     memcpy(result->shape, shape, (size_t)cut->order * sizeof *shape);
     return grid_connect(cut, result);

@@ -2,8 +2,8 @@
  * end of the public call that made them, or as long as they are held (grid.h). */
 #pragma once
 
+#include "dist/partition.h"
 #include "dist/team.h"
-#include "linalg/block.h"
 
 /* One mode's indices, cut into along.size parts. This process has part along.rank. */
 typedef struct split {
@@ -47,6 +47,8 @@ static inline bool split_is_primary(const split *rows) {
 /* Another length, in even parts on the same processes. */
 split split_resized(const split *rows, int64_t length);
 
+/* Collective. */
+MUST_CHECK tenfold_status layout_of_partition(team *crew, const int64_t *shape, const partition *cut, layout *result);
 /* Even parts on a grid with parts[n] processes along mode n. Collective. */
 MUST_CHECK tenfold_status layout_on_grid(team *crew, int order, const int64_t *shape, const int64_t *parts,
                                          layout *result);
@@ -57,6 +59,10 @@ MUST_CHECK tenfold_status layout_of_boxes(team *crew, const int64_t *shape, cons
 layout layout_solo(team *crew, int order, const int64_t *shape);
 /* The same grid, with another length of one mode. If it keeps its length, it keeps its parts. */
 layout layout_with_length(const layout *from, int mode, int64_t length);
+
+static inline double layout_places(const layout *of) {
+    return shape_places(of->order, of->shape);
+}
 
 /* This process's indices. */
 box layout_box(const layout *of);

@@ -48,11 +48,15 @@ static tenfold_status about_file(team *crew, const char *path, tenfold_status st
     return status_about(path, team_agree(crew, status));
 }
 
+tenfold_status archive_open_as(pool *owner, const tenfold_options *options, archive *file) {
+    TRY(team_agree(file->team, TENFOLD_OK));
+    return about_file(file->team, file->path, open_by_content(owner, options, file));
+}
+
 tenfold_status archive_open(pool *owner, team *crew, const char *path, const tenfold_options *options,
                             archive *result) {
     *result = (archive){.team = crew, .path = path};
-    TRY(team_agree(crew, TENFOLD_OK));
-    return about_file(crew, path, open_by_content(owner, options, result));
+    return archive_open_as(owner, options, result);
 }
 
 tenfold_status archive_add(pool *owner, archive *file, const char *name, array_header **array) {
@@ -101,15 +105,14 @@ static tenfold_status share_text(pool *owner, team *crew, int64_t bytes, const c
 }
 
 tenfold_status archive_share_headers(pool *owner, archive *file) {
-    int64_t sizes[3] = {file->count, bytes_of_text(file->meta), bytes_of_text(file->modes)};
+    int64_t sizes[2] = {file->count, bytes_of_text(file->meta)};
     TRY(team_share(file->team, sizeof sizes, sizes));
     if (!team_is_root(file->team)) {
         file->count = (int)sizes[0];
         TRY(POOL_NEW(owner, file->count, &file->arrays));
     }
     TRY(team_share(file->team, sizes[0] * (int64_t)sizeof *file->arrays, file->arrays));
-    TRY(share_text(owner, file->team, sizes[1], &file->meta));
-    return share_text(owner, file->team, sizes[2], &file->modes);
+    return share_text(owner, file->team, sizes[1], &file->meta);
 }
 
 const array_header *archive_find(const archive *file, const char *name) {
@@ -120,7 +123,7 @@ const array_header *archive_find(const archive *file, const char *name) {
 
 static tenfold_status describe_on_root(pool *owner, const archive *file, const array_header *array, json_t **result) {
     TRY(json_own(owner, json_object(), result));
-    if (file->modes) TRY(json_put(*result, "modes", json_loads(file->modes, 0, NULL)));
+    if (file->modes) TRY(json_put(*result, "modes", json_incref(file->modes)));
     return file->describe ? status_about(file->path, file->describe(file, array, *result)) : TENFOLD_OK;
 }
 

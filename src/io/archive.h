@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/options.h"
+#include "linalg/entry_list.h"
 #include "tensor/slab.h"
 
 enum { NAME_CAPACITY = 256, FLAW_CAPACITY = 192, NOTE_CAPACITY = 384 };
@@ -19,20 +20,31 @@ typedef struct array_header {
     bool holds_words; /* for writing: what passes for float32 is 32-bit unsigned integers */
 } array_header;
 
+/* The model that a tensor is read to be held against. A list of a few entries cannot tell its own shape. */
+typedef struct model_outline {
+    int order;
+    const int64_t *shape;
+    const json_t *names;  /* see tensor/names.h */
+    bool needs_no_values; /* only the places are wanted */
+} model_outline;
+
 typedef struct archive archive;
 struct piece_reader;
 
 struct archive {
     team *team;
     const char *path;
+    const model_outline *beside; /* may be NULL */
+    bool is_glanced_at;          /* only to tell whether it holds a model, which is not worth a pass over a listing */
     const struct file_head *head;
     int count;
     array_header *arrays;
     const char *meta;  /* a model's JSON text, or NULL */
-    const char *modes; /* a JSON array of each mode's "name" and "labels", or NULL */
+    json_t *modes; /* a JSON array of each mode's "name" and "labels", or NULL */
     /* May be NULL. Adds to an array's description what the file says of it: see archive_describe. On the root. */
     tenfold_status (*describe)(const archive *file, const array_header *array, json_t *description);
     bool has_indices;   /* it lists entries by their coordinates */
+    struct listing *listing; /* set if it does so, or by their labels */
     bool is_collection; /* it stands for several files or variables, which its messages name themselves */
     tenfold_status (*read)(const archive *file, int index, const block *wanted);
     /* Completes a reader whose file and array are set, if it can; NULL if it never can. Collective. */
@@ -43,6 +55,8 @@ struct archive {
 /* Finds the format by the content, and reads the headers. The file is closed when `owner` is released. Collective. */
 MUST_CHECK tenfold_status archive_open(pool *owner, team *crew, const char *path, const tenfold_options *options,
                                        archive *result);
+/* The same for an archive whose first four fields are set. */
+MUST_CHECK tenfold_status archive_open_as(pool *owner, const tenfold_options *options, archive *file);
 /* The array of that name, or NULL. */
 const array_header *archive_find(const archive *file, const char *name);
 /* An object with the array's "modes" (see tensor/names.h) and "attributes", and the file's single "time" as a mode of
@@ -57,6 +71,7 @@ typedef struct held_array {
     array_header header;
     block held;
     const slabs *streamed;   /* if set, the entries come from a pass over these, as do all the file's */
+    const entry_list *listed; /* if set, they are these, for a format that lists entries */
     const slice_index *only; /* if set, the array is that one slice of the slabs, without its mode */
     int part;                /* of complex slabs under a real header: 0 for the real parts, and 1 for the imaginary */
 } held_array;
@@ -66,6 +81,7 @@ typedef struct archive_contents {
     held_array *arrays;
     const char *meta;    /* set for a model, and NULL for a tensor */
     const json_t *names; /* a tensor's, or NULL: see tensor/names.h */
+    bool unlisted_are_missing; /* in a format that lists entries */
 } archive_contents;
 
 /* `own` is this process's block, which counts only if it `is_primary` among its copies. */
@@ -79,5 +95,7 @@ MUST_CHECK tenfold_status archive_write(team *crew, const char *path, const char
 /* Refuses a path that archive_write could not write. Collective. */
 MUST_CHECK tenfold_status archive_check_output(team *crew, const char *path, const char *extension, bool for_model);
 
+/* Whether the path's extension is that of a format that lists entries. */
+bool archive_lists_entries(const char *path);
 /* The names of the formats that this build reads. */
 const char *archive_formats(void);

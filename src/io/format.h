@@ -19,7 +19,7 @@ typedef tenfold_status format_open(pool *owner, const tenfold_options *options, 
 typedef tenfold_status format_write(team *crew, const char *path, const archive_contents *contents);
 
 format_open npy_open, npz_open, hdf5_open, mat73_open, mat5_open, netcdf_open, table_open, text_open, raw_open;
-format_write npy_write, npz_write, hdf5_write, mat73_write, mat5_write, netcdf_write, raw_write;
+format_write npy_write, npz_write, hdf5_write, mat73_write, mat5_write, netcdf_write, raw_write, coordinates_write;
 
 /* Both refuse a format that is unknown, or that this build has left out. */
 MUST_CHECK tenfold_status format_find_reader(const file_head *head, const tenfold_options *options,

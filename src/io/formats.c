@@ -1,6 +1,7 @@
 /* Which format a file is in, and which an extension asks for. It also knows what the build has left out. */
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/text.h"
 #include "io/format.h"
@@ -135,7 +136,13 @@ static const struct {
     {".nc", WITH_NETCDF(netcdf_write, NULL), .takes_tensors = true, .library = "NetCDF"},
     {".mat", write_mat, .takes_models = true, .takes_tensors = true},
     {".raw .bin", raw_write, .takes_tensors = true},
+    {".tns", coordinates_write, .takes_tensors = true},
 };
+
+bool archive_lists_entries(const char *path) {
+    const char *extension = strrchr(path, '.');
+    return extension && strcasecmp(extension, ".tns") == 0;
+}
 
 tenfold_status format_find_writer(const char *extension, bool for_model, format_write **writer) {
     char lower[16] = "";

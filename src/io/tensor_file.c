@@ -5,6 +5,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "io/listing/listing.h"
 #include "io/mat.h"
 #include "io/model_file.h"
 #include "tensor/names.h"
@@ -104,6 +105,14 @@ bool tensor_file_names_several(const archive *file, const tenfold_options *optio
     return name && strchr(name, ',') && !archive_find(file, name);
 }
 
+static tenfold_status note_listing(const listing *all, tensor_file *file) {
+    file->is_listing = true;
+    file->listed = (double)all->count;
+    file->unlisted_are_missing = all->unlisted_are_missing;
+    file->lists_gaps = all->lists_gaps;
+    return file->archive.has_indices ? json_put(file->remarks, "index_base", json_integer(all->base)) : TENFOLD_OK;
+}
+
 tenfold_status tensor_file_take_array(pool *owner, const tenfold_options *options, tensor_file *file) {
     SCOPED_POOL(scratch);
     json_t *description = NULL;
@@ -113,17 +122,29 @@ tenfold_status tensor_file_take_array(pool *owner, const tenfold_options *option
     json_t *modes = json_object_get(description, "modes");
     if (modes) TRY(json_put(file->remarks, "modes", json_incref(modes)));
     TRY(names_add_variable(file->remarks, file->array->name, json_object_get(description, "attributes")));
+    if (file->archive.listing) TRY(note_listing(file->archive.listing, file));
     return pieces_find(owner, &file->archive, file->array, options, &file->pieces);
 }
 
-tenfold_status tensor_file_write(const tensor *x, const json_t *names, const char *path) {
-    held_array array = held_array_of("X", x->layout.order, x->layout.shape, x->local.type, &x->local, true);
-    return archive_write(x->layout.team, path, NULL, &(archive_contents){1, &array, .names = names});
+static tenfold_status write_array(team *crew, held_array *array, tensor_notes notes, const char *path) {
+    return archive_write(crew, path, NULL, &(archive_contents){1, array, NULL, notes.names, notes.unlisted_are_missing});
 }
 
-tenfold_status tensor_file_write_slabs(slabs x, const json_t *names, const char *path) {
+tenfold_status tensor_file_write(const tensor *x, tensor_notes notes, const char *path) {
+    held_array array = held_array_of("X", x->layout.order, x->layout.shape, x->local.type, &x->local, true);
+    return write_array(x->layout.team, &array, notes, path);
+}
+
+tenfold_status tensor_file_write_slabs(slabs x, tensor_notes notes, const char *path) {
     tensor outline = tensor_outline(x.layout, x.type, x.storage);
     held_array array = held_array_of("X", x.layout->order, x.layout->shape, x.type, &outline.local, true);
     array.streamed = &x;
-    return archive_write(x.layout->team, path, NULL, &(archive_contents){1, &array, .names = names});
+    return write_array(x.layout->team, &array, notes, path);
+}
+
+tenfold_status tensor_file_write_list(team *crew, int order, const int64_t *shape, const entry_list *own,
+                                      tensor_notes notes, const char *path) {
+    held_array array = held_array_of("X", order, shape, own->type, &(block){0}, false);
+    array.listed = own;
+    return write_array(crew, &array, notes, path);
 }

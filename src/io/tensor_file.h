@@ -29,6 +29,10 @@ typedef struct tensor_file {
     tenfold_dtype type;
     memory_order storage;
     json_t *remarks; /* its names (tensor/names.h), and any "warnings" about the reading */
+
+    bool is_listing; /* all its files list entries */
+    double listed;   /* so many, or else as many as it has places */
+    bool unlisted_are_missing, lists_gaps;
 } tensor_file;
 
 static inline grid_problem tensor_file_grid_problem(const tensor_file *file) {
@@ -37,7 +41,16 @@ static inline grid_problem tensor_file_grid_problem(const tensor_file *file) {
 
 /* All are collective. This one completes a tensor of one array, whose archive is open. */
 MUST_CHECK tenfold_status tensor_file_take_array(pool *owner, const tenfold_options *options, tensor_file *file);
-/* `names` may be NULL. */
-MUST_CHECK tenfold_status tensor_file_write(const tensor *x, const json_t *names, const char *path);
+
+/* What is written beside a tensor's entries, by a format that has a place for it. */
+typedef struct tensor_notes {
+    const json_t *names; /* may be NULL */
+    bool unlisted_are_missing;
+} tensor_notes;
+
+MUST_CHECK tenfold_status tensor_file_write(const tensor *x, tensor_notes notes, const char *path);
 /* In one pass. */
-MUST_CHECK tenfold_status tensor_file_write_slabs(slabs x, const json_t *names, const char *path);
+MUST_CHECK tenfold_status tensor_file_write_slabs(slabs x, tensor_notes notes, const char *path);
+/* For a format that lists entries. */
+MUST_CHECK tenfold_status tensor_file_write_list(team *crew, int order, const int64_t *shape, const entry_list *own,
+                                                 tensor_notes notes, const char *path);

@@ -6,7 +6,6 @@
 #include "base/memory_limits.h"
 #include "dist/collectives.h"
 #include "job/estimate.h"
-#include "model/planted.h"
 
 /* The least, mean and most of each process's `value`, added to `row`. */
 static tenfold_status add_spread(team *crew, double value, json_t *row) {
@@ -69,7 +68,7 @@ tenfold_status bench_job(pool *owner, team *crew, tenfold_kind kind, const tenfo
     TRY(refuse_if_too_large(crew, kind, options));
     {
         SCOPED_POOL(truth);
-        TRY(plant_tensor(&scratch, &truth, crew, kind, options, &planted.x, &unused));
+        TRY(source_of_planting(&truth, crew, kind, options, &planted, &unused));
     }
     TRY(source_survey(&planted));
     TRY(team_agree(crew, TENFOLD_OK)); /* so that all clocks start together */
@@ -78,6 +77,8 @@ tenfold_status bench_job(pool *owner, team *crew, tenfold_kind kind, const tenfo
     double generated = clock_seconds();
     TRY(decompose(&scratch, &planted, &job, &unused, &fitted));
     TRY(summarise_spending(crew, &before, clock_seconds() - generated, fitted));
+    if (planted.sparse) TRY(json_put(fitted, "entries", json_object()));
+    if (planted.sparse) TRY(add_spread(crew, (double)planted.sparse->local.count, json_object_get(fitted, "entries")));
     TRY(json_put(fitted, "command", json_string("bench")));
     TRY(json_put(fitted, "kind", json_string(kind_name(kind))));
     json_object_del(json_object_get(fitted, "seconds"), "read");

@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "data/scaled.h"
+#include "data/sparse/sparse.h"
 #include "data/statistics.h"
 #include "io/model_file.h"
 #include "job/cost/cost.h"
@@ -130,23 +131,35 @@ static tenfold_status run_plan(pool *owner, dataset *data, const plan *job, cons
     return summarise_run(owner, r, result, w->stop, summary);
 }
 
+/* Replaces the user's source by the one that is fitted. The model keeps the scaling. */
+static tenfold_status prepare_source(pool *model_owner, pool *owner, const plan *job, source **from) {
+    source *dense = NULL;
+    scaling *by = NULL;
+    if (job->needs_dense) {
+        TRY(POOL_NEW(owner, 1, &dense));
+        TRY(source_make_dense(owner, *from, job->needs_dense, dense));
+        *from = dense;
+    }
+    if (!job->centred_modes && job->scaled_mode == NO_MODE) return TENFOLD_OK;
+    TRY(source_find_scaling(model_owner, *from, job->centred_modes, job->scaled_mode, &by));
+    return source_scaled(owner, *from, by, from);
+}
+
 tenfold_status decompose(pool *owner, source *from, const decomposition *asked, model *result, json_t **summary) {
     SCOPED_POOL(scratch);
     const layout *on = &from->x.layout;
     meter before = *on->team->spent;
     watch w = {.observer = asked->observer, .began = clock_seconds()};
     request wanted = {asked->chooses_rank, asked->kind, asked->options, from->x.local.type,
-                      on->order,           on->shape,   from->remarks,  asked->start != NULL};
+                      on->order,           on->shape,   from->remarks,  asked->start != NULL, {0}};
     plan job;
     dataset *data = NULL;
     if (option_given(asked->options, "processes")) return INVALID("--processes is for --dry-run");
+    if (from->sparse) TRY(source_survey(from));
+    wanted.listing = (list_facts){from->sparse != NULL, from->unlisted_are_missing, from->facts.missing > 0};
     TRY(request_plan(&scratch, &wanted, &job));
     on->team->memory_limit = job.memory_limit;
-    if (job.centred_modes || job.scaled_mode != NO_MODE) {
-        scaling *by = NULL;
-        TRY(source_find_scaling(owner, from, job.centred_modes, job.scaled_mode, &by));
-        TRY(source_scaled(&scratch, from, by, &from));
-    }
+    TRY(prepare_source(owner, &scratch, &job, &from));
     TRY(dataset_open(&scratch, from, (data_use){cost_least_workspace(from, &job), true, job.is_on_gpu}, &data));
     tenfold_status status = run_plan(owner, data, &job, asked->start, &w, result, summary);
     if (status == DATA_SURPRISED) status = run_plan(owner, data, &job, asked->start, &w, result, summary);

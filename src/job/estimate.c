@@ -2,15 +2,19 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/json.h"
 #include "base/text.h"
 #include "data/gpu/gpu.h"
 #include "data/stream/stream.h"
+#include "dist/balance.h"
 #include "dist/collectives.h"
 #include "dist/memory.h"
 #include "io/collection/open.h"
 #include "job/cost/cost.h"
+#include "model/planted.h"
+#include "solve/checkpoint/checkpoint.h"
 
 /* A view of the options that leaves out the space-separated `names`. */
 static tenfold_options options_without(const tenfold_options *options, const char *names) {
@@ -21,16 +25,18 @@ static tenfold_options options_without(const tenfold_options *options, const cha
 }
 
 tenfold_options options_after_planting(const tenfold_options *options) {
-    return options_without(options, option_given(options, "error") ? "noise collinearity ranks" : "noise collinearity");
+    return options_without(options, option_given(options, "error") ? "noise collinearity entries skew ranks" : "noise collinearity entries skew");
 }
 
 /* A job on a grid that need not be the team's. */
 typedef struct sizing {
     plan job;
-    const tensor_file *file; /* NULL for a generated tensor */
+    tensor_file *file; /* NULL for a generated tensor */
     bool streams;
     memory_order storage;
     int64_t parts[MAX_ORDER];
+    listed_share listed; /* of a sparse tensor: the most entries and the most rows that any process has */
+    int64_t most_rows[MAX_ORDER];
 } sizing;
 
 /* For one process, beyond what it has at the start. */
@@ -44,27 +50,73 @@ static bool names_files(path_list files, const tenfold_options *options) {
     return files.count > 0 || option_given(options, "files");
 }
 
-static tenfold_status describe_job(pool *owner, team *crew, path_list files, request asked, sizing *result) {
+static tenfold_status choose_storage(const tensor_file *file, const tenfold_options *options, list_facts *result) {
+    const char *checkpoint = option_text(options, "checkpoint");
+    *result = (list_facts){false, file->unlisted_are_missing, file->lists_gaps};
+    TRY(source_chooses_sparse(file, options, true, &result->is_sparse));
+    if (!checkpoint || !file->is_listing || !option_is(options, "storage", "auto")) return TENFOLD_OK;
+    return checkpoint_settle_storage(file->archive.team, checkpoint, &result->is_sparse);
+}
+
+static tenfold_status plan_job(pool *owner, team *crew, path_list files, request asked, bool plants_entries, sizing *result) {
     const tenfold_options *options = asked.options;
     int64_t shape[MAX_ORDER];
     tensor_file *file = NULL;
-    if (names_files(files, options)) TRY(tensor_file_open(owner, crew, files, options, &file));
-    const char *path = file ? file->archive.path : NULL;
-    asked.names = file ? file->remarks : NULL;
+    crew->memory_limit = option_bytes(options, "memory");
+    if (names_files(files, options)) TRY(tensor_file_open(owner, crew, files, options, NULL, &file));
+    if (!file) TRY(planted_shape(options, &asked.order, shape));
     *result = (sizing){.file = file, .streams = file && option_is(options, "storage", "stream")};
     result->storage = file ? file->storage : option_is(options, "order", "F") ? FORTRAN_ORDER : C_ORDER;
+    asked.names = file ? file->remarks : NULL;
     asked.type = file ? file->type : option_dtype(options, TENFOLD_FLOAT64);
-    asked.order = file ? file->array->order : option_sizes(options, "shape", shape);
+    asked.order = file ? file->array->order : asked.order;
     asked.shape = file ? file->array->shape : shape;
-    if (asked.order < 2)
-        return path ? INVALID("%s has one mode, and a decomposition needs two", path)
-                    : INVALID("a generated tensor needs a --shape of at least 2 modes, such as 40x50x60");
-    TRY(request_plan(owner, &asked, &result->job));
-    if (result->streams) TRY(source_check_streaming(&file->pieces, options));
-    int64_t processes = option_given(options, "processes") ? option_integer(options, "processes") : crew->all.size;
-    if (result->streams) TRY(status_about(path, stream_check_size(asked.order, asked.shape, asked.type, processes)));
-    grid_problem generated = {asked.order, asked.shape, result->storage, NULL};
-    return grid_choose(options, processes, file ? tensor_file_grid_problem(file) : generated, result->parts);
+    if (asked.order < 2) return INVALID("%s has one mode, and a decomposition needs two", file->archive.path);
+    asked.listing = (list_facts){plants_entries, option_is(options, "unlisted", "missing"), false};
+    if (file) TRY(choose_storage(file, options, &asked.listing));
+    result->listed.unlisted_are_missing = asked.listing.unlisted_are_missing;
+    return request_plan(owner, &asked, &result->job);
+}
+
+static tenfold_status choose_dense_grid(int64_t processes, sizing *s) {
+    const plan *job = &s->job;
+    const tensor_file *file = s->file;
+    grid_problem generated = {job->order, job->shape, s->storage, NULL};
+    if (file) tensor_file_forget_entries(file);
+    if (s->streams) TRY(source_check_streaming(&file->pieces, job->options));
+    if (s->streams) TRY(status_about(file->archive.path, stream_check_size(job->order, job->shape, job->type, processes)));
+    return grid_choose(job->options, processes, file ? tensor_file_grid_problem(file) : generated, s->parts);
+}
+
+/* A file that is not a listing is taken to have entries everywhere, which random places stand for. */
+static tenfold_status choose_sparse_grid(team *crew, const tenfold_options *options, int64_t processes, sizing *s) {
+    enum { PLANTED_SAMPLE = 1 << 17 };
+    SCOPED_POOL(scratch);
+    label shape = shape_text(s->job.order, s->job.shape);
+    tenfold_options planting = options_with(options, "shape", shape.text);
+    double listed = s->file ? s->file->listed : option_real(options, "entries");
+    entry_store *sample = NULL;
+    balanced_partition chosen;
+    if (s->file && s->file->is_listing)
+        TRY(status_about(s->file->archive.path, team_agree(crew, tensor_file_entries(&scratch, s->file, true, &sample))));
+    else
+        TRY(plant_places(&scratch, crew, &planting, (int64_t)fmin(listed, PLANTED_SAMPLE), &sample));
+    TRY(partition_balance(&scratch, crew, options, processes, &sample->list, listed, &chosen));
+    s->listed.entries = chosen.busiest;
+    for (int n = 0; n < s->job.order; n++) {
+        const int64_t *bounds = chosen.cut.bounds[n];
+        s->parts[n] = chosen.cut.parts[n];
+        for (int64_t p = 0; p < s->parts[n]; p++) s->most_rows[n] = max64(s->most_rows[n], bounds[p + 1] - bounds[p]);
+    }
+    return TENFOLD_OK;
+}
+
+static job_share share_of(const sizing *s, int64_t process) {
+    job_share share = share_on_grid(&s->job, s->storage, s->parts, process);
+    if (!s->job.is_sparse) return share;
+    share.listed = &s->listed;
+    memcpy(share.own.box.extent, s->most_rows, sizeof s->most_rows);
+    return share;
 }
 
 /* How often one pass decodes an entry, on average, since processes share the chunks at their borders. */
@@ -119,7 +171,7 @@ static forecast forecast_stream(const sizing *s, const job_share *whole, double 
 }
 
 static forecast forecast_for(const sizing *s, int64_t process, double room) {
-    job_share share = share_on_grid(&s->job, s->storage, s->parts, process);
+    job_share share = share_of(s, process);
     return s->streams ? forecast_stream(s, &share, room) : forecast_dense(s, &share);
 }
 
@@ -152,7 +204,7 @@ static tenfold_status find_gpu_shortage(team *crew, const sizing *s, json_t *sum
 
 static tenfold_status summarise_forecast(json_t *summary, const sizing *s, const forecast *needs, double at_start) {
     const plan *job = &s->job;
-    job_share share = share_on_grid(job, s->storage, s->parts, 0);
+    job_share share = share_of(s, 0);
     double least = at_start + needs->least_bytes;
     double most = at_start + needs->most_bytes;
     TRY(json_put(summary, "shape", json_of_sizes(job->order, job->shape)));
@@ -160,7 +212,7 @@ static tenfold_status summarise_forecast(json_t *summary, const sizing *s, const
     TRY(json_put(summary, "method", json_string(job->method_name)));
     TRY(json_put(summary, "processes", json_integer(size_product(job->order, s->parts))));
     TRY(json_put(summary, "grid", json_of_sizes(job->order, s->parts)));
-    TRY(json_put(summary, "storage", json_string(s->streams ? "stream" : "dense")));
+    TRY(json_put(summary, "storage", json_string(s->streams ? "stream" : job->is_sparse ? "sparse" : "dense")));
     TRY(json_put(summary, "device", json_string(job->is_on_gpu ? "gpu" : "cpu")));
     TRY(json_put(summary, "passes", json_of_real(round(100 * needs->passes) / 100)));
     TRY(json_put(summary, "block_bytes", json_of_count(share_bytes(&share))));
@@ -191,41 +243,64 @@ static tenfold_status find_shortage(team *crew, const sizing *s, double room, js
     shortage lack = {""};
     TRY(team_find_shortage(crew, forecast_for(s, crew->all.rank, room).least_bytes, &lack));
     if (!*lack.text) return job->is_on_gpu ? find_gpu_shortage(crew, s, summary) : TENFOLD_OK;
+    bool could_stream = s->file && !s->streams && !job->is_on_gpu && !job->is_sparse && !job->needs_dense;
+    const char *form = s->streams ? "streamed " : job->is_sparse ? "sparse " : job->needs_dense ? "dense " : "";
     return json_put(summary, "shortage",
-                    json_sprintf("%s on a %s%s tensor of %s %s%s", job->command, s->streams ? "streamed " : "",
+                    json_sprintf("%s%s%s on a %s%s tensor of %s %s%s", job->needs_dense ? job->needs_dense : "",
+                                 job->needs_dense ? " cannot keep the tensor sparse, and " : "", job->command, form,
                                  shape_text(job->order, job->shape).text, dtype_name(job->type), lack.text,
-                                 s->file && !s->streams && !job->is_on_gpu ? source_streaming_advice(s->file) : ""));
+                                 could_stream ? source_streaming_advice(s->file) : ""));
 }
 
 /* A job for other processes than the team's is sized for all the memory that it names. */
-static tenfold_status estimate(team *crew, path_list files, const request *asked, json_t *summary) {
+static tenfold_status estimate(team *crew, const tenfold_options *options, sizing *s, json_t *summary) {
     SCOPED_POOL(scratch);
-    bool is_for_team = !option_given(asked->options, "processes");
-    sizing s;
+    bool is_for_team = !option_given(options, "processes");
+    int64_t processes = is_for_team ? crew->all.size : option_integer(options, "processes");
+    double most_memory = s->job.memory_limit;
     ceiling *limit = NULL;
-    TRY(describe_job(&scratch, crew, files, *asked, &s));
-    crew->memory_limit = s.job.memory_limit;
-    if (s.streams) TRY(team_limit_memory(&scratch, crew, 0, "the job", &limit));
+    TRY(s->job.is_sparse ? choose_sparse_grid(crew, options, processes, s) : choose_dense_grid(processes, s));
+    if (s->streams) TRY(team_limit_memory(&scratch, crew, 0, "the job", &limit));
     double figures[] = {memory_taken(crew), -ceiling_room()};
     TRY(group_reduce(&crew->all, MPI_MAX, COUNT_OF(figures), figures));
     double at_start = figures[0];
-    double room = !is_for_team && s.job.memory_limit > 0 ? s.job.memory_limit - at_start : -figures[1];
-    forecast needs = forecast_for(&s, 0, room);
-    if (s.job.memory_limit > 0)
-        needs.most_bytes = fmax(needs.least_bytes, fmin(needs.most_bytes, s.job.memory_limit - at_start));
-    TRY(summarise_forecast(summary, &s, &needs, at_start));
-    if (s.file) TRY(json_copy_warnings(summary, s.file->remarks));
-    TRY(note_assumptions(summary, &s));
-    return is_for_team ? find_shortage(crew, &s, room, summary) : TENFOLD_OK;
+    double room = !is_for_team && most_memory > 0 ? most_memory - at_start : -figures[1];
+    forecast needs = forecast_for(s, 0, room);
+    if (most_memory > 0) needs.most_bytes = fmax(needs.least_bytes, fmin(needs.most_bytes, most_memory - at_start));
+    TRY(summarise_forecast(summary, s, &needs, at_start));
+    if (s->file) TRY(json_copy_warnings(summary, s->file->remarks));
+    TRY(note_assumptions(summary, s));
+    return is_for_team ? find_shortage(crew, s, room, summary) : TENFOLD_OK;
+}
+
+static request request_of(tenfold_kind kind, const tenfold_options *options) {
+    return (request){kind == TENFOLD_CP && option_given(options, "max-rank"), kind, .options = options};
 }
 
 tenfold_status estimate_job(pool *owner, team *crew, path_list files, tenfold_kind kind, const tenfold_options *options,
                             json_t **summary) {
-    bool chooses_rank = kind == TENFOLD_CP && option_given(options, "max-rank");
-    const char *command = chooses_rank ? "rank" : kind_name(kind);
+    SCOPED_POOL(scratch);
     tenfold_options generated = options_after_planting(options);
-    TRY(json_own(owner, json_pack("{ssss}", "command", command, "kind", kind_name(kind)), summary));
-    return estimate(crew, files,
-                    &(request){chooses_rank, kind, .options = names_files(files, options) ? options : &generated},
-                    *summary);
+    sizing s;
+    TRY(plan_job(&scratch, crew, files, request_of(kind, names_files(files, options) ? options : &generated),
+                 option_given(options, "entries"), &s));
+    TRY(json_own(owner, json_pack("{ssss}", "command", s.job.command, "kind", kind_name(kind)), summary));
+    return estimate(crew, options, &s, *summary);
+}
+
+/* A sparse tensor's needs are known exactly once it is dealt out, and the fit then refuses it. */
+tenfold_status read_for_job(team *crew, path_list files, tenfold_kind kind, const tenfold_options *options,
+                            source *result) {
+    SCOPED_POOL(scratch);
+    double began = clock_seconds();
+    json_t *sized = NULL;
+    sizing s;
+    TRY(plan_job(&scratch, crew, files, request_of(kind, options), false, &s));
+    TRY(json_own(&scratch, json_object(), &sized));
+    if (!s.job.is_sparse) TRY(estimate(crew, options, &s, sized));
+    const char *lack = json_text_at(sized, "shortage");
+    if (lack) return INVALID("%s: %s", files.count ? *files.paths : option_text(options, "files"), lack);
+    TRY(source_of_open_file(&scratch, s.file, options, false, s.job.is_sparse, result));
+    result->read_seconds = clock_seconds() - began;
+    return TENFOLD_OK;
 }

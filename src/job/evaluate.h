@@ -5,4 +5,4 @@
 
 /* Adds the errors over the observed entries to the summary. If it `fills`, the missing entries then get the model's
  * values for good. Collective. */
-MUST_CHECK tenfold_status evaluate_model(const model *m, source *from, bool fills, json_t *summary);
+MUST_CHECK tenfold_status evaluate_model(const model *m, const json_t *meta, source *from, bool fills, json_t *summary);

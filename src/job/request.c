@@ -71,6 +71,16 @@ static tenfold_status read_scaling(plan *job) {
     return TENFOLD_OK;
 }
 
+static const char *dense_need(const request *asked, const plan *job) {
+    bool lists_zeros = !asked->listing.unlisted_are_missing;
+    if (job->centred_modes && lists_zeros) return option_given(job->options, "center") ? "--center" : "--standardize";
+    if (job->by_accuracy) return job->error > 0 ? "--error" : "--max-error";
+    if (job->is_on_gpu) return "--device gpu";
+    if (job->method == METHOD_STHOSVD) return "--method sthosvd";
+    if (job->size.kind == TENFOLD_TUCKER && core_is_large(job->order, job->size.ranks)) return "so large a core";
+    return lists_zeros && asked->listing.lists_gaps ? "a fit with NaN among zeros that are not listed" : NULL;
+}
+
 tenfold_status request_plan(pool *owner, const request *given, plan *result) {
     request numbered = *given;
     const request *asked = &numbered;
@@ -88,5 +98,8 @@ tenfold_status request_plan(pool *owner, const request *given, plan *result) {
     if (result->is_on_gpu && option_is(asked->options, "storage", "stream"))
         return INVALID("--device gpu holds the tensor in memory, so it does not go with --storage stream");
     if (result->init == INIT_PUREST && asked->kind != TENFOLD_LL1) return INVALID("--init purest is for ll1");
-    return result->solver->complete_plan(owner, result);
+    TRY(result->solver->complete_plan(owner, result));
+    result->needs_dense = asked->listing.is_sparse ? dense_need(asked, result) : NULL;
+    result->is_sparse = asked->listing.is_sparse && !result->needs_dense;
+    return TENFOLD_OK;
 }

@@ -3,6 +3,11 @@
 
 #include "solve/driver/solver.h"
 
+/* All false for a tensor that is not held as a list. */
+typedef struct list_facts {
+    bool is_sparse, unlisted_are_missing, lists_gaps;
+} list_facts;
+
 /* A job as far as a file's header tells it. */
 typedef struct request {
     bool chooses_rank;
@@ -13,6 +18,7 @@ typedef struct request {
     const int64_t *shape;
     const json_t *names; /* see tensor/names.h */
     bool has_model;      /* to start from, in place of the option "init" */
+    list_facts listing;
 } request;
 
 /* Refuses options that cannot be honoured. Local. */

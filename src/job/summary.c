@@ -24,7 +24,7 @@ tenfold_status summarise_run(pool *owner, const run *r, const model *m, const ch
     json_t *value = NULL;
     TRY(json_own(owner, json_pack("{ss}", "command", r->plan->command), summary));
     TRY(summarise_shape(*summary, &r->data->layout, r->data->type));
-    TRY(json_put(*summary, "missing", json_integer(r->data->missing)));
+    TRY(summarise_missing(*summary, "missing", r->data->source));
     TRY(json_put(*summary, "method", json_string(r->plan->method_name)));
     TRY(summarise_grid(*summary, &r->data->layout));
     TRY(summarise_storage(*summary, r->data->source, r->data->device));

@@ -4,6 +4,7 @@
 #include "base/sizes.h"
 #include "kernels/contract.h"
 #include "kernels/contract_piece.h"
+#include "kernels/entries.h"
 #include "kernels/gaps.h"
 
 static bool runs_baseline(void) {
@@ -27,7 +28,7 @@ static bool runs_avx512(void) {
         [TENFOLD_COMPLEX64] = &name##_complex64_##isa, [TENFOLD_COMPLEX128] = &name##_complex128_##isa                 \
     }
 
-#define LOOPS(isa) &sizes_float64_##isa, BY_TYPE(contract, isa), BY_TYPE(gaps, isa)
+#define LOOPS(isa) &sizes_float64_##isa, BY_TYPE(contract, isa), BY_TYPE(gaps, isa), BY_TYPE(entries, isa)
 
 /* The best first. */
 static const struct kernel KERNELS[] = {
@@ -64,4 +65,8 @@ tenfold_status kernel_find(const char *name, const struct kernel **result) {
 
 const gap_loops *kernel_gap_loops(const struct kernel *kernel, tenfold_dtype type) {
     return kernel->gaps[type];
+}
+
+const entry_loops *kernel_entry_loops(const struct kernel *kernel, tenfold_dtype type) {
+    return kernel->entries[type];
 }

@@ -46,6 +46,7 @@ struct kernel {
     const kernel_sizes *sizes;
     piece_function *contract[DTYPE_COUNT];
     const struct gap_loops *gaps[DTYPE_COUNT];
+    const struct entry_loops *entries[DTYPE_COUNT];
 };
 
 piece_function contract_float32_baseline, contract_float64_baseline, contract_complex64_baseline,

@@ -100,6 +100,14 @@ block block_of_matrix(matrix a, int64_t first_row) {
     return (block){.type = a.type, .storage = C_ORDER, .box = place, .stride = {a.stride, 1}, .data = a.data};
 }
 
+block block_of_unfolding(matrix a, int mode, int order, const int64_t *shape) {
+    box row = box_collapse(box_whole(order, shape), 1U << mode);
+    block whole = block_over(a.type, C_ORDER, &row, a.data);
+    whole.box.extent[mode] = a.rows;
+    whole.stride[mode] = a.stride;
+    return whole;
+}
+
 matrix block_as_row(const block *a) {
     return matrix_over(a->type, 1, box_size(&a->box), a->data);
 }

@@ -64,6 +64,8 @@ MUST_CHECK tenfold_status block_convert(pool *owner, const block *a, tenfold_dty
                                         block *result);
 /* A matrix as the rows from `first_row` on of a tensor of order 2. */
 block block_of_matrix(matrix a, int64_t first_row);
+/* A dense matrix as the tensor whose unfolding in a mode it is, with the other modes in C order. */
+block block_of_unfolding(matrix a, int mode, int order, const int64_t *shape);
 /* A dense block as one row, for the elementwise functions of matrices. */
 matrix block_as_row(const block *a);
 

@@ -13,7 +13,7 @@ typedef struct eigenproblem {
     double *values;
     matrix adjoint; /* and the rest: for some_pairs */
     int64_t skipped;
-    int *support;
+    int *support, *found;
 } eigenproblem;
 
 /* As many pairs as `adjoint` has rows, ascending. LAPACK sees the conjugate of `a`, so those rows are the conjugates of
@@ -23,12 +23,11 @@ static int some_pairs(const void *arguments, lapack_workspace w) {
     int n = (int)p->a.rows;
     int highest = n - (int)p->skipped;
     int lowest = highest - (int)p->adjoint.rows + 1;
-    int found = 0;
     if (dtype_is_complex(p->a.type))
-        return LAPACKE_zheevr_work(LAPACK_COL_MAJOR, 'V', 'I', 'L', n, p->a.data, n, 0, 0, lowest, highest, 0, &found,
+        return LAPACKE_zheevr_work(LAPACK_COL_MAJOR, 'V', 'I', 'L', n, p->a.data, n, 0, 0, lowest, highest, 0, p->found,
                                    p->values, p->adjoint.data, n, p->support, w.numbers, w.number_count, w.reals,
                                    w.real_count, w.integers, w.integer_count);
-    return LAPACKE_dsyevr_work(LAPACK_COL_MAJOR, 'V', 'I', 'L', n, p->a.data, n, 0, 0, lowest, highest, 0, &found,
+    return LAPACKE_dsyevr_work(LAPACK_COL_MAJOR, 'V', 'I', 'L', n, p->a.data, n, 0, 0, lowest, highest, 0, p->found,
                                p->values, p->adjoint.data, n, p->support, w.numbers, w.number_count, w.integers,
                                w.integer_count);
 }
@@ -44,31 +43,41 @@ static int all_pairs(const void *arguments, lapack_workspace w) {
                                w.integers, w.integer_count);
 }
 
-tenfold_status matrix_eigen_after(pool *owner, matrix hermitian, int64_t skipped, int64_t count, double *values,
-                                  matrix *vectors) {
+/* Fills in the pairs, unless LAPACK finds fewer than it was asked for, as it may where they end within a cluster. */
+static tenfold_status find_pairs(matrix hermitian, int64_t skipped, bool finds_all, double *values, matrix vectors,
+                                 bool *is_found) {
     SCOPED_POOL(scratch);
     int64_t n = hermitian.rows;
-    bool finds_all = skipped == 0 && 4 * count > n && n < 32000; /* beyond which its workspace exceeds 32-bit indices */
-    eigenproblem p = {.skipped = skipped};
+    int found = 0;
+    eigenproblem p = {.skipped = skipped, .found = &found};
     lapack_call call = {"an eigenproblem", finds_all ? all_pairs : some_pairs, &p, .type = hermitian.type};
-    TRY(matrix_create(owner, hermitian.type, n, count, vectors));
-    if (count == 0) return TENFOLD_OK;
     TRY(matrix_clone(&scratch, hermitian, &p.a));
     for (int64_t i = 0; i < n; i++) TRY(lapack_check_input(call.job, matrix_columns(matrix_rows(p.a, i, 1), i, n - i)));
     TRY(POOL_NEW(&scratch, n, &p.values));
     if (finds_all) {
         p.adjoint = p.a;
     } else {
-        TRY(matrix_create(&scratch, hermitian.type, count, n, &p.adjoint));
+        TRY(matrix_create(&scratch, hermitian.type, vectors.columns, n, &p.adjoint));
         TRY(POOL_NEW(&scratch, 2 * n, &p.support));
     }
     TRY(lapack_run(call));
-    for (int64_t j = 0; j < count; j++) {
-        int64_t ascending = p.adjoint.rows - 1 - j;
+    *is_found = finds_all || found == vectors.columns;
+    for (int64_t j = 0; j < vectors.columns; j++) {
+        int64_t ascending = p.adjoint.rows - 1 - j - (finds_all ? skipped : 0);
         values[j] = p.values[ascending];
-        matrix_assign(matrix_columns(*vectors, j, 1), matrix_rows(p.adjoint, ascending, 1), ADJOINT);
+        matrix_assign(matrix_columns(vectors, j, 1), matrix_rows(p.adjoint, ascending, 1), ADJOINT);
     }
     return TENFOLD_OK;
+}
+
+tenfold_status matrix_eigen_after(pool *owner, matrix hermitian, int64_t skipped, int64_t count, double *values,
+                                  matrix *vectors) {
+    int64_t n = hermitian.rows;
+    bool finds_all = skipped == 0 && 4 * count > n && n < 32000; /* beyond which its workspace exceeds 32-bit indices */
+    bool is_found = count == 0;
+    TRY(matrix_create(owner, hermitian.type, n, count, vectors));
+    if (!is_found && !finds_all) TRY(find_pairs(hermitian, skipped, false, values, *vectors, &is_found));
+    return is_found ? TENFOLD_OK : find_pairs(hermitian, skipped, true, values, *vectors, &is_found);
 }
 
 tenfold_status matrix_eigen(pool *owner, matrix hermitian, int64_t count, double *values, matrix *vectors) {

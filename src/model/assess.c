@@ -1,9 +1,11 @@
 #include "model/assess.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "dist/collectives.h"
 #include "linalg/fibre.h"
+#include "model/listed.h"
 
 typedef struct tally {
     double *residuals, *squares; /* by slice */
@@ -173,21 +175,67 @@ static tenfold_status combine_tallies(team *crew, const comparison *job, assessm
     return TENFOLD_OK;
 }
 
+static tenfold_status begin_comparison(pool *owner, pool *result_owner, const layout *on, comparison *job,
+                                       assessment *result) {
+    job->slices = on->shape[job->asked.mode];
+    TRY(POOL_NEW(owner, job->threads, &job->tallies));
+    for (tally *sums = job->tallies; sums < job->tallies + job->threads; sums++) {
+        TRY(POOL_NEW(owner, 2 * job->slices, &sums->residuals));
+        sums->squares = sums->residuals + job->slices;
+    }
+    *result = (assessment){.mode = job->asked.mode, .slices = job->slices};
+    TRY(POOL_NEW(result_owner, 2 * job->slices, &result->slice_residuals));
+    result->slice_squares = result->slice_residuals + job->slices;
+    return TENFOLD_OK;
+}
+
 tenfold_status assess(pool *owner, slabs x, const expansion *e, assessment_request asked, assessment *result) {
     SCOPED_POOL(scratch);
     team *crew = x.layout->team;
-    int64_t slices = x.layout->shape[asked.mode];
-    comparison job = {e, asked, x.workspace_bytes, .slices = slices, .threads = crew->cpu.threads};
-    TRY(POOL_NEW(&scratch, job.threads, &job.tallies));
-    for (tally *sums = job.tallies; sums < job.tallies + job.threads; sums++) {
-        TRY(POOL_NEW(&scratch, 2 * slices, &sums->residuals));
-        sums->squares = sums->residuals + slices;
-    }
-    *result = (assessment){.mode = asked.mode, .slices = slices};
-    TRY(POOL_NEW(owner, 2 * slices, &result->slice_residuals));
-    result->slice_squares = result->slice_residuals + slices;
+    comparison job = {e, asked, x.workspace_bytes, .threads = crew->cpu.threads};
+    TRY(begin_comparison(&scratch, owner, x.layout, &job, result));
     TRY(slabs_visit(x, (pass_wishes){.ignores_gaps = true}, compare_slab, &job));
     return combine_tallies(crew, &job, result);
+}
+
+/* Adds the model's squares where zeros are not listed. Each slice's are a difference that may have lost its digits, so
+ * they are scaled to their sum, which has not. `values` is workspace. */
+static tenfold_status add_unlisted(const comparison *job, const entry_list *values) {
+    SCOPED_POOL(scratch);
+    int mode = job->asked.mode;
+    int64_t rows = values->box.extent[mode];
+    model view = model_over_box(&job->e->terms, &values->box);
+    double *by_slice = NULL;
+    double rough = 0;
+    double outside = 0;
+    TRY(POOL_NEW(&scratch, rows, &by_slice));
+    TRY(model_add_inner(&view, &view, mode, by_slice, &(double){0}));
+    matrix_zero(entry_values(values));
+    TRY(model_add_values(&view, 1, values));
+    for (int64_t i = 0; i < values->count; i++) by_slice[values->index[mode][i]] -= pow(cabs(entries_value(values, i)), 2);
+    for (int64_t i = 0; i < rows; i++) rough += by_slice[i] = fmax(by_slice[i], DBL_MIN);
+    TRY(model_squares_outside(&view, values, matrix_squares(entry_values(values)), 0, &outside));
+    outside = ldexp(outside, 2 * (job->e->exponent - job->asked.exponent));
+    for (int64_t i = 0; i < rows; i++) job->tallies->residuals[values->box.start[mode] + i] += by_slice[i] / rough * outside;
+    return TENFOLD_OK;
+}
+
+tenfold_status assess_listed(pool *owner, const sparse_tensor *x, const expansion *e, assessment_request asked,
+                             assessment *result) {
+    SCOPED_POOL(scratch);
+    slab given = {0};
+    comparison job = {e, asked, .whole = &given, .threads = 1};
+    entry_list values;
+    TRY(begin_comparison(&scratch, owner, &x->layout, &job, result));
+    TRY(entries_with_zeros(&scratch, &x->local, &values));
+    TRY(expansion_write_listed(e, &values));
+    for (int64_t i = 0; i < values.count; i++) {
+        block value = entries_block(&values, i);
+        slab_take_entry(&given, &x->local, i);
+        compare_tile(&job, &value, job.tallies);
+    }
+    if (!x->unlisted_are_missing) TRY(add_unlisted(&job, &values));
+    return combine_tallies(x->layout.team, &job, result);
 }
 
 double assessment_slice_error(const assessment *found, int64_t slice) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/expansion.h"
+#include "tensor/sparse.h"
 
 /* All zero asks for the sums of a tensor in the user's units, by the slices of mode 0. */
 typedef struct assessment_request {
@@ -28,6 +29,11 @@ typedef struct assessment {
 /* One pass. The expansion is on the tensor's layout, and has no mask. Collective. */
 MUST_CHECK tenfold_status assess(pool *owner, slabs x, const expansion *e, assessment_request asked,
                                  assessment *result);
+
+/* The same for a sparse tensor, with no limit. Where its unlisted entries are zeros, the expansion has no offset and no
+ * corrections, and the largest error is that of the listed entries. */
+MUST_CHECK tenfold_status assess_listed(pool *owner, const sparse_tensor *x, const expansion *e,
+                                        assessment_request asked, assessment *result);
 
 /* Relative to the slice's own norm, or 0 for a slice that has none. */
 double assessment_slice_error(const assessment *found, int64_t slice);

@@ -19,8 +19,7 @@ tenfold_status summarise_grid(json_t *summary, const layout *of) {
 
 tenfold_status summarise_size(json_t *summary, const model *m) {
     int order = m->layout.order;
-    double entries = 1;
-    for (int n = 0; n < order; n++) entries *= (double)m->layout.shape[n];
+    double entries = layout_places(&m->layout);
     if (m->size.kind == TENFOLD_CP) {
         TRY(json_put(summary, "rank", json_integer(m->size.terms)));
     } else if (m->size.kind == TENFOLD_TUCKER) {

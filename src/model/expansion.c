@@ -7,6 +7,7 @@
 #include "kernels/elements.h"
 #include "linalg/fibre.h"
 #include "model/evaluate.h"
+#include "model/listed.h"
 #include "model/normal_form.h"
 #include "model/packed.h"
 
@@ -78,6 +79,39 @@ tenfold_status expansion_write(const expansion *e, const slab *part) {
     scaling_undo(e->extras.scaling, e->exponent, &own);
     if (e->extras.corrections) TRY(coded_visit(e->extras.corrections, e->ranges, &own.box, add_corrections, &own));
     return e->extras.mask ? coded_visit(e->extras.mask, e->ranges, &own.box, blank_gaps, &own) : TENFOLD_OK;
+}
+
+typedef struct listed_target {
+    const entry_list *list;
+    bool blanks;
+} listed_target;
+
+static tenfold_status combine_listed(const block *values, void *job) {
+    const listed_target *target = job;
+    const entry_list *list = target->list;
+    for (int64_t first = 0; first < list->count; first += STRETCH_ENTRIES) {
+        if (!entries_may_meet(list, first, &values->box)) continue;
+        for (int64_t i = first; i < min64(first + STRETCH_ENTRIES, list->count); i++) {
+            if (entries_offset_in(list, i, values) < 0) continue;
+            block one = entries_block(list, i);
+            combine(&one, values, target->blanks);
+        }
+    }
+    return TENFOLD_OK;
+}
+
+tenfold_status expansion_write_listed(const expansion *e, const entry_list *list) {
+    const model_extras *extras = &e->extras;
+    model view = model_over_box(&e->terms, &list->box);
+    TRY(model_add_values(&view, 1, list));
+    for (int64_t i = 0; (extras->scaling || e->exponent != 0) && i < list->count; i++) {
+        block one = entries_block(list, i);
+        scaling_undo(extras->scaling, e->exponent, &one);
+    }
+    if (extras->corrections)
+        TRY(coded_visit(extras->corrections, NULL, &list->box, combine_listed, &(listed_target){list, false}));
+    return extras->mask ? coded_visit(extras->mask, NULL, &list->box, combine_listed, &(listed_target){list, true})
+                        : TENFOLD_OK;
 }
 
 typedef struct gap_filling {

@@ -18,5 +18,7 @@ MUST_CHECK tenfold_status expansion_create(pool *owner, const model *m, const ra
 
 /* Overwrites a slab. */
 MUST_CHECK tenfold_status expansion_write(const expansion *e, const slab *part);
+/* The same for a wide list of zeros, within the process's block. */
+MUST_CHECK tenfold_status expansion_write_listed(const expansion *e, const entry_list *list);
 /* Overwrites only its NaN entries. */
 MUST_CHECK tenfold_status expansion_fill_gaps(const expansion *e, const slab *part, double workspace_bytes);

@@ -66,11 +66,18 @@ static tenfold_status make_collinear(const factor *a, int mode, double cosine) {
     return TENFOLD_OK;
 }
 
-static tenfold_status plant_model(pool *owner, const model_size *size, const tenfold_options *options, const tensor *x,
-                                  model *truth) {
-    TRY(model_create(owner, size, x->local.type, &x->layout, truth));
+tenfold_status planted_shape(const tenfold_options *options, int *order, int64_t *shape) {
+    *order = option_sizes(options, "shape", shape);
+    if (*order < 2) return INVALID("a generated tensor needs a --shape of at least 2 modes, such as 40x50x60");
+    if (option_given(options, "entries")) return TENFOLD_OK;
+    return option_given(options, "skew") ? INVALID("--skew needs --entries") : TENFOLD_OK;
+}
+
+tenfold_status plant_model(pool *owner, const model_size *size, const tenfold_options *options, tenfold_dtype type,
+                           const layout *on, model *truth) {
+    TRY(model_create(owner, size, type, on, truth));
     model_randomise(truth, random_stream(option_integer(options, "seed"), "planted"));
-    for (int n = 0; option_given(options, "collinearity") && n < x->layout.order; n++)
+    for (int n = 0; option_given(options, "collinearity") && n < on->order; n++)
         TRY(make_collinear(&truth->factors[n], n, option_real(options, "collinearity")));
     return model_normalise(truth, (form_limits){0});
 }
@@ -88,15 +95,15 @@ static tenfold_status add_relative_noise(const tensor *x, const tenfold_options 
 tenfold_status plant_tensor(pool *tensor_owner, pool *model_owner, team *crew, tenfold_kind kind,
                             const tenfold_options *options, tensor *x, model *truth) {
     int64_t shape[MAX_ORDER];
-    int order = option_sizes(options, "shape", shape);
+    int order = 0;
     memory_order storage = option_is(options, "order", "F") ? FORTRAN_ORDER : C_ORDER;
-    if (order < 2) return INVALID("a generated tensor needs a --shape of at least 2 modes, such as 40x50x60");
     model_size size;
     layout on;
+    TRY(planted_shape(options, &order, shape));
     TRY(model_size_from_options(model_owner, options, kind, order, shape, &size));
     TRY(layout_choose(crew, options, order, shape, storage, &on));
     TRY(tensor_create_checked(tensor_owner, &on, option_dtype(options, TENFOLD_FLOAT64), storage, x));
-    TRY(plant_model(model_owner, &size, options, x, truth));
+    TRY(plant_model(model_owner, &size, options, x->local.type, &on, truth));
     TRY(model_reconstruct(truth, x));
     return option_real(options, "noise") > 0 ? add_relative_noise(x, options) : TENFOLD_OK;
 }

@@ -29,6 +29,12 @@ void factor_randomise(const factor *a, random_key key) {
     matrix_randomise(a->local, key, split_start(&a->rows));
 }
 
+term_factors term_factors_of(const factor *factors, int order, int64_t terms, const int64_t *ranks) {
+    term_factors result = {.terms = terms, .ranks = ranks};
+    for (int n = 0; n < order; n++) result.of_mode[n] = factors[n].local;
+    return result;
+}
+
 matrix factor_share(const factor *a) {
     return matrix_rows(a->local, 0, split_is_primary(&a->rows) ? a->local.rows : 0);
 }

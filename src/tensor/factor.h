@@ -5,6 +5,7 @@
 
 #include "dist/collectives.h"
 #include "dist/layout.h"
+#include "linalg/entry_products.h"
 
 typedef struct factor {
     split rows;
@@ -17,6 +18,9 @@ MUST_CHECK tenfold_status factor_create(pool *owner, const split *rows, tenfold_
 MUST_CHECK tenfold_status factor_clone(pool *owner, const factor *a, factor *result);
 factor factor_columns(const factor *a, int64_t first, int64_t count);
 void factor_randomise(const factor *a, random_key key);
+
+/* This process's rows of a factor for each mode. */
+term_factors term_factors_of(const factor *factors, int order, int64_t terms, const int64_t *ranks);
 
 /* The rows of a whole matrix, which every process holds, converted. */
 MUST_CHECK tenfold_status factor_of_matrix(pool *owner, const split *rows, matrix whole, factor *result);

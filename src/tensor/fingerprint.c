@@ -54,11 +54,27 @@ static tenfold_status hash_slab(const slab *part, void *job) {
     return TENFOLD_OK;
 }
 
+static tenfold_status sum_hashes(team *crew, uint64_t own, uint64_t *sum) {
+    double halves[2] = {(double)(own >> 32U), (double)(own & UINT32_MAX)}; /* whose sums are exact */
+    TRY(team_total(crew, 2, halves));
+    *sum = ((uint64_t)halves[0] << 32U) + (uint64_t)halves[1];
+    return TENFOLD_OK;
+}
+
 tenfold_status tensor_fingerprint(slabs x, uint64_t *fingerprint) {
     hashing hash = {box_whole(x.layout->order, x.layout->shape), 0};
     TRY(slabs_visit(x, (pass_wishes){0}, hash_slab, &hash));
-    double halves[2] = {(double)(hash.sum >> 32U), (double)(hash.sum & UINT32_MAX)}; /* whose sums are exact */
-    TRY(team_total(x.layout->team, 2, halves));
-    *fingerprint = ((uint64_t)halves[0] << 32U) + (uint64_t)halves[1];
-    return TENFOLD_OK;
+    return sum_hashes(x.layout->team, hash.sum, fingerprint);
+}
+
+tenfold_status sparse_fingerprint(const sparse_tensor *x, uint64_t *fingerprint) {
+    const entry_list *own = &x->local;
+    uint64_t sum = 0;
+#pragma omp parallel for num_threads(x->layout.team->cpu.threads) reduction(+ : sum) if (own->count > 1 << 16)
+    for (int64_t i = 0; i < own->count; i++) {
+        uint64_t place = 0;
+        for (int n = 0; n < own->box.order; n++) place = hash_word((uint64_t)(own->box.start[n] + own->index[n][i]), place);
+        sum += hash_line(own->type, dtype_advance(own->type, own->values, i), 1, (int64_t)(place >> 1U), 0);
+    }
+    return sum_hashes(x->layout.team, sum, fingerprint);
 }

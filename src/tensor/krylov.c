@@ -6,8 +6,6 @@
 #include "dist/collectives.h"
 #include "linalg/factorise.h"
 
-enum { MOST_STEPS = 400 };
-
 /* The root's. The orthonormal basis has up to three blocks: the best vectors so far, the direction that they came from,
  * and the newest one, which their residuals give. */
 typedef struct subspace {
@@ -76,31 +74,31 @@ static tenfold_status advance(subspace *s, matrix image, matrix newest, bool *co
     return extend(s, newest);
 }
 
-tenfold_status krylov_leading(pool *owner, const unfolding *u, int64_t count, double negligible, double *values,
+tenfold_status krylov_leading(pool *owner, const gram_operator *gram, int64_t count, double negligible, double *values,
                               matrix *vectors, bool *converged) {
     SCOPED_POOL(scratch);
-    team *crew = u->x.layout->team;
-    tenfold_dtype type = dtype_wide(u->x.type);
-    double tolerance = dtype_is_single(u->x.type) ? 1e-7 : 1e-11;
+    team *crew = gram->team;
+    tenfold_dtype type = dtype_wide(gram->type);
+    double tolerance = dtype_is_single(gram->type) ? 1e-7 : 1e-11;
     subspace s = {
         .width = count + KRYLOV_SPARE_COLUMNS, .wanted = count, .tolerance = tolerance, .negligible = negligible};
     matrix newest;
     matrix image;
-    TRY(matrix_create(&scratch, type, u->side, s.width, &newest));
-    TRY(matrix_create(&scratch, type, u->side, s.width, &image));
-    TRY(matrix_create(&scratch, type, team_is_root(crew) ? u->side : 0, 3 * s.width, &s.basis));
+    TRY(matrix_create(&scratch, type, gram->side, s.width, &newest));
+    TRY(matrix_create(&scratch, type, gram->side, s.width, &image));
+    TRY(matrix_create(&scratch, type, team_is_root(crew) ? gram->side : 0, 3 * s.width, &s.basis));
     TRY(matrix_clone(&scratch, s.basis, &s.image));
     TRY(POOL_NEW(&scratch, s.width, &s.squares));
     matrix_randomise(newest, random_stream(0, "krylov"), 0);
     if (team_is_root(crew)) TRY(extend(&s, newest));
     *converged = false;
-    for (int step = 0; step < MOST_STEPS && !*converged; step++) {
+    for (int step = 0; step < gram->most_steps && !*converged; step++) {
         TRY(team_share_matrix(crew, newest));
-        TRY(unfolding_apply_gram(u, newest, image));
+        TRY(gram->apply(gram->context, newest, image));
         if (team_is_root(crew)) TRY(advance(&s, image, newest, converged));
         TRY(team_share(crew, sizeof *converged, converged));
     }
-    TRY(matrix_create(owner, type, u->side, count, vectors));
+    TRY(matrix_create(owner, type, gram->side, count, vectors));
     if (team_is_root(crew)) matrix_copy(*vectors, matrix_columns(s.basis, 0, count));
     for (int64_t j = 0; j < count; j++) values[j] = sqrt(fmax(0, s.squares[j]));
     TRY(team_share(crew, count * (int64_t)sizeof *values, values));

@@ -33,7 +33,7 @@ tenfold_status names_add_variable(json_t *names, const char *name, json_t *attri
 }
 
 tenfold_status names_copy(json_t *to, const json_t *from) {
-    static const char *const keys[] = {"modes", "variables", "scalars"};
+    static const char *const keys[] = {"modes", "variables", "scalars", "index_base"};
     for (int i = 0; i < COUNT_OF(keys); i++)
         if (json_object_get(from, keys[i])) TRY(json_put(to, keys[i], json_incref(json_object_get(from, keys[i]))));
     return TENFOLD_OK;

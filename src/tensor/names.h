@@ -5,6 +5,7 @@
  *                "attributes" such as "units", and the flags "is_record" and "holds_variables"
  *   "variables"  the "name" and "attributes" of each array that the tensor was made of
  *   "scalars"    the modes that a slice has dropped, each with its one label
+ *   "index_base" what the indices of its file of coordinates counted from
  * All is local. */
 #pragma once
 

@@ -91,8 +91,9 @@ slab_grid slab_grid_of(const layout *whole, memory_order sequence, const int64_t
 static void find_cells(const slab_grid *grid, int64_t index, int64_t *cells) {
     for (int axis = grid->whole.order - 1; axis >= 0; axis--) {
         int mode = axis_mode(grid->sequence, grid->whole.order, axis);
-        cells[mode] = index % grid->cells[mode];
-        index /= grid->cells[mode];
+        int64_t count = max64(1, grid->cells[mode]);
+        cells[mode] = index % count;
+        index /= count;
     }
 }
 

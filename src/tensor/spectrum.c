@@ -80,6 +80,15 @@ static bool suits_krylov(const spectrum *s) {
     return spectrum_suits_krylov(s->of.x.type, s->of.x.workspace_bytes, s->of.side, s->count);
 }
 
+static tenfold_status apply_gram(const void *of, matrix q, matrix result) {
+    return unfolding_apply_gram(of, q, result);
+}
+
+static tenfold_status solve_by_krylov(pool *owner, spectrum *s, double negligible, bool *converged) {
+    gram_operator gram = {s->of.x.layout->team, s->of.x.type, s->of.side, apply_gram, &s->of, KRYLOV_MOST_STEPS};
+    return krylov_leading(owner, &gram, s->count, negligible, s->values, &s->vectors, converged);
+}
+
 tenfold_status tensor_spectrum(pool *owner, slabs x, int mode, double squares, double tail, spectrum *result) {
     enum { FIRST_COUNT = 16 };
     unfolding u = unfolding_of(x, mode);
@@ -88,7 +97,7 @@ tenfold_status tensor_spectrum(pool *owner, slabs x, int mode, double squares, d
         bool converged = false;
         TRY(begin_spectrum(owner, x, mode, count, result));
         if (!suits_krylov(result)) break;
-        TRY(krylov_leading(owner, &u, count, 1e-4 * tail, result->values, &result->vectors, &converged));
+        TRY(solve_by_krylov(owner, result, 1e-4 * tail, &converged));
         result->rest = fmax(0, squares - spectrum_tail(result, 0));
         if (converged && 2 * spectrum_rank(result, tail) < count) return TENFOLD_OK;
     }
@@ -175,7 +184,7 @@ static tenfold_status solve_by_square_matrix(pool *owner, spectrum *s) {
 static tenfold_status leading_spectrum(pool *owner, slabs x, int mode, int64_t count, spectrum *s) {
     bool solved = false;
     TRY(begin_spectrum(owner, x, mode, count, s));
-    if (suits_krylov(s)) TRY(krylov_leading(owner, &s->of, s->count, 0, s->values, &s->vectors, &solved));
+    if (suits_krylov(s)) TRY(solve_by_krylov(owner, s, 0, &solved));
     return solved ? TENFOLD_OK : solve_by_square_matrix(owner, s);
 }
 
@@ -186,16 +195,6 @@ tenfold_status tensor_leading_vectors(slabs x, int mode, const factor *vectors, 
     TRY(leading_spectrum(&scratch, x, mode, vectors->local.columns, &s));
     for (int64_t j = 0; values && j < vectors->local.columns; j++) values[j] = j < s.count ? s.values[j] : 0;
     return spectrum_vectors(&s, vectors);
-}
-
-tenfold_status tensor_seed_columns(slabs x, int mode, const factor *a) {
-    SCOPED_POOL(scratch);
-    int64_t count = min64(a->local.columns, unfolding_side(x.layout->order, x.layout->shape, mode));
-    factor vectors;
-    TRY(factor_create(&scratch, &a->rows, a->local.type, count, &vectors));
-    TRY(tensor_leading_vectors(x, mode, &vectors, NULL));
-    matrix_copy(matrix_columns(a->local, 0, count), vectors.local);
-    return TENFOLD_OK;
 }
 
 /* The processes that hold copies of the same rows share out the columns, which makes the matrix a tensor. */

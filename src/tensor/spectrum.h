@@ -9,9 +9,6 @@
  * the mode's unfolding. They are orthonormal whatever the unfolding's rank, and their phases do not depend on the grid.
  * `values`, unless NULL, receives as many singular values. */
 MUST_CHECK tenfold_status tensor_leading_vectors(slabs x, int mode, const factor *vectors, double *values);
-/* Overwrites the first columns of `a`, which may have any number, with as many of those vectors as the unfolding has.
- */
-MUST_CHECK tenfold_status tensor_seed_columns(slabs x, int mode, const factor *a);
 /* As tensor_leading_vectors, for a matrix whose rows are dealt out like those of `vectors`. */
 MUST_CHECK tenfold_status factor_leading_vectors(const factor *a, const factor *vectors);
 /* Makes each column's first entry of largest magnitude real and positive. */

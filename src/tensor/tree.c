@@ -52,6 +52,10 @@ void tree_use(tree *t, const factor *factors, int64_t terms, const int64_t *rank
     tree_forget(t);
 }
 
+term_factors tree_factors(const tree *t) {
+    return term_factors_of(t->factors, t->whole.layout.order, t->terms, t->ranks);
+}
+
 void tree_forget(tree *t) {
     t->depth = 0;
 }

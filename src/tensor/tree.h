@@ -8,6 +8,7 @@
  * contractions of a block on a device stay there. */
 #pragma once
 
+#include "linalg/entry_products.h"
 #include "tensor/slab.h"
 
 typedef struct tree tree;
@@ -18,6 +19,7 @@ MUST_CHECK tenfold_status tree_create(pool *owner, const tensor *x, tree **resul
 /* Starts anew with these factors, one for each mode, which the tree refers to from now on. ranks[term * order + mode]
  * is a term's number of columns, and NULL `ranks` means one column each. */
 void tree_use(tree *t, const factor *factors, int64_t terms, const int64_t *ranks);
+term_factors tree_factors(const tree *t);
 void tree_factor_changed(tree *t, int mode);
 /* All the factors have changed, or the tensor has. */
 void tree_forget(tree *t);

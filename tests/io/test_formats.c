@@ -31,7 +31,7 @@ static void round_trip(const char *name, const whole *values, tenfold_dtype type
     SCOPED_POOL(scratch);
     const char *path = test_path(&scratch, name);
     tensor x = tensor_of_whole(&scratch, values, type, storage);
-    EXPECT_OK(tensor_file_write(&x, NULL, path));
+    EXPECT_OK(tensor_file_write(&x, (tensor_notes){0}, path));
     /* A raw file needs these, and for the others the order is that of the tensor in memory. */
     bool is_fortran = (storage == FORTRAN_ORDER) == (strstr(name, ".raw") != NULL);
     expect_to_read(path,

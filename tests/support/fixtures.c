@@ -285,7 +285,7 @@ whole whole_of_dataset(pool *owner, const dataset *data) {
 
 tenfold_status read_tensor(pool *owner, const char *path, const tenfold_options *options, tensor *result) {
     source from = source_in_memory(owner, path);
-    tenfold_status status = source_of_file(test_team(), (path_list){1, &path}, options, false, &from);
+    tenfold_status status = source_of_file(test_team(), (path_list){1, &path}, options, (storage_wishes){0}, &from);
     *result = from.x;
     return status;
 }

@@ -128,6 +128,10 @@ TEST(a_block_of_many_panels_is_seen_whole) {
     for (int n = 0; n < 2; n++) check_vectors(&x, n, 3, 2, 1e-3);
 }
 
+static tenfold_status apply_gram(const void *of, matrix q, matrix result) {
+    return unfolding_apply_gram(of, q, result);
+}
+
 TEST(the_krylov_method_agrees_with_the_gram_matrix) {
     for (int type = 0; type < DTYPE_COUNT; type++) {
         SCOPED_POOL(scratch);
@@ -136,11 +140,12 @@ TEST(the_krylov_method_agrees_with_the_gram_matrix) {
             type ? whole_random(&scratch, type, 3, shape, 5) : known_spectrum(&scratch, type, 3, shape, 2, 0.5);
         tensor x = tensor_of_whole(&scratch, &values, type, type / 2);
         spectrum s;
+        gram_operator gram = {test_team(), type, shape[0] < 56 ? shape[0] : 56, apply_gram, &s.of, KRYLOV_MOST_STEPS};
         matrix vectors;
         double found[3];
         bool converged = false;
         EXPECT_OK(tensor_spectrum(&scratch, tensor_slabs(&x), 0, squares_of(&x), 1, &s));
-        EXPECT_OK(krylov_leading(&scratch, &s.of, 3, 0, found, &vectors, &converged));
+        EXPECT_OK(krylov_leading(&scratch, &gram, 3, 0, found, &vectors, &converged));
         EXPECT(converged);
         for (int64_t j = 0; j < (type ? 3 : 2); j++) {
             double complex cosine = matrix_inner(matrix_columns(vectors, j, 1), matrix_columns(s.vectors, j, 1));

@@ -169,20 +169,12 @@ static tenfold_status read_block(const dataset *data, pass_wishes wishes, slab_a
     return action(&(slab){tensor_outline(&x->layout, data->type, data->order), x->local.box, held->host_mask}, job);
 }
 
-/* The maps are as large as slices of the block. So the tree contracts the block with the terms' factors, and the small
- * result meets their cores on the host. */
+static tenfold_status contract_on_tree(const dataset *data, int mode, matrix result) {
+    return tree_contract_locally(data->tree, mode, result);
+}
+
 static tenfold_status contract_maps(const dataset *data, const model *m, matrix cores, const factor *sums) {
-    SCOPED_POOL(scratch);
-    factor contracted;
-    TRY(factor_create(&scratch, &sums->rows, m->type, cores.columns, &contracted));
-    TRY(tree_contract_locally(data->tree, 2, contracted.local));
-    for (int64_t r = 0, first = 0; r < m->size.terms; r++) {
-        int64_t entries = term_rank_of(&m->size, 3, r, 0) * term_rank_of(&m->size, 3, r, 1);
-        matrix_multiply(1, matrix_columns(contracted.local, first, entries), PLAIN,
-                        matrix_columns(cores, first, entries), ADJOINT, 1, matrix_columns(sums->local, r, 1));
-        first += entries;
-    }
-    return TENFOLD_OK;
+    return contract_maps_by_terms(data, contract_on_tree, m, cores, sums);
 }
 
 const storage gpu_storage = {.name = "dense",

@@ -8,7 +8,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "dist/collectives.h"
-#include "io/format.h"
+#include "io/listing/listing.h"
 #include "tensor/names.h"
 
 /* What the root finds in the first file, beside the descriptions. Plain data. */
@@ -125,6 +125,13 @@ static tenfold_status add_labels(const scan *s, const json_t *description, int64
     return FAILED("out of memory while reading the coordinates");
 }
 
+static void note_listing(const listing *own, file_facts *facts) {
+    facts->is_listing = true;
+    facts->unlisted_are_missing = own->unlisted_are_missing;
+    facts->lists_gaps = own->lists_gaps;
+    facts->listed = own->count;
+}
+
 static tenfold_status scan_member(const scan *s, int variable, file_facts *facts) {
     SCOPED_POOL(scratch);
     const member *present = s->present;
@@ -144,6 +151,7 @@ static tenfold_status scan_member(const scan *s, int variable, file_facts *facts
     facts->type = dtype_holding(facts->type, array->type);
     if (variable > 0) return TENFOLD_OK;
     TRY(pieces_find(&scratch, &present->archive, array, NULL, &pieces));
+    if (present->archive.listing) note_listing(present->archive.listing, facts);
     facts->is_hdf5 = present->archive.head->is_hdf5;
     facts->has_pieces = pieces.open != NULL;
     facts->is_sequential = pieces.is_sequential;
@@ -257,6 +265,17 @@ static void take_chunks(const collection *all, const int64_t *chunk, piece_reade
         if (all->starts[file] % pieces->chunk[all->file_mode] != 0) pieces->chunk[all->file_mode] = 1;
 }
 
+/* Files that differ in what they leave out make no single list. */
+static void sum_listings(const collection *all, tensor_file *result) {
+    result->is_listing = true;
+    result->unlisted_are_missing = all->facts->unlisted_are_missing;
+    for (const file_facts *file = all->facts; file < all->facts + all->files.count; file++) {
+        result->is_listing &= file->is_listing && file->unlisted_are_missing == result->unlisted_are_missing;
+        result->listed += (double)file->listed;
+        result->lists_gaps |= file->lists_gaps;
+    }
+}
+
 static tenfold_status make_archive(pool *owner, team *crew, collection *all, array_header *whole, tensor_file *result) {
     char *name = NULL;
     int64_t more = all->files.count - 1;
@@ -302,6 +321,7 @@ tenfold_status collection_open(pool *owner, team *crew, const tenfold_options *o
     TRY(scan_all_files(owner, crew, all, descriptions, labels, result->remarks));
     TRY(describe_modes(all, whole->order, descriptions, labels, result->remarks));
     TRY(make_archive(owner, crew, all, whole, result));
+    sum_listings(all, result);
     take_chunks(all, found.chunk, &result->pieces);
     return TENFOLD_OK;
 }

@@ -12,6 +12,8 @@ typedef struct file_facts {
     file_stamp stamp;
     tenfold_dtype type; /* that holds all its members */
     bool has_pieces, is_sequential, has_checksum, is_hdf5;
+    bool is_listing, unlisted_are_missing, lists_gaps;
+    int64_t listed;
 } file_facts;
 
 typedef struct collection {
@@ -53,6 +55,9 @@ MUST_CHECK tenfold_status member_open(member *present, int64_t file, int variabl
 /* The `read` and `find_pieces` of an archive whose state is a collection. */
 MUST_CHECK tenfold_status collection_read(const archive *file, int index, const block *wanted);
 MUST_CHECK tenfold_status collection_find_pieces(pool *owner, piece_reader *pieces);
+
+/* The entries of this process's share of the files, which all list theirs. Collective. */
+MUST_CHECK tenfold_status collection_entries(pool *owner, const archive *file, tenfold_dtype type, entry_store **result);
 
 /* Refuses the present member, of that description, unless it agrees with the first file's. A doubt goes to the
  * "warnings" of `notes`. */

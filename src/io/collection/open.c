@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "dist/collectives.h"
 #include "io/collection/collection.h"
+#include "io/listing/listing.h"
 
 enum { LIST_CAPACITY = 1 << 28 };
 
@@ -69,11 +70,12 @@ static tenfold_status list_files(pool *owner, team *crew, path_list given, const
 }
 
 /* One array is read by all the processes together, which suits a format that only one of them can parse. */
-static tenfold_status open_contents(pool *owner, team *crew, const tenfold_options *options, tensor_file *file) {
+static tenfold_status open_contents(pool *owner, team *crew, const tenfold_options *options, const model_outline *beside, tensor_file *file) {
     SCOPED_POOL(opened);
     if (file->files.count == 1 && !option_given(options, "join")) {
         file->stamp = file_stamp_of(*file->files.paths);
-        TRY(archive_open(&opened, crew, *file->files.paths, options, &file->archive));
+        file->archive = (archive){crew, *file->files.paths, .beside = beside};
+        TRY(archive_open_as(&opened, options, &file->archive));
         if (!tensor_file_names_several(&file->archive, options)) {
             pool_adopt(owner, &opened);
             return tensor_file_take_array(owner, options, file);
@@ -84,13 +86,24 @@ static tenfold_status open_contents(pool *owner, team *crew, const tenfold_optio
 }
 
 tenfold_status tensor_file_open(pool *owner, team *crew, path_list given, const tenfold_options *options,
-                                tensor_file **result) {
+ const model_outline *beside, tensor_file **result) {
     TRY(POOL_NEW(owner, 1, result));
     tensor_file *file = *result;
     TRY(json_own(owner, json_object(), &file->remarks));
     TRY(list_files(owner, crew, given, options, &file->files));
-    TRY(open_contents(owner, crew, options, file));
+    TRY(open_contents(owner, crew, options, beside, file));
+    if (!file->is_listing) file->listed = shape_places(file->array->order, file->array->shape);
+    if (!file->is_listing) file->unlisted_are_missing = option_is(options, "unlisted", "missing");
     file->storage = file->array->storage;
     if (option_given(options, "order")) file->storage = option_is(options, "order", "F") ? FORTRAN_ORDER : C_ORDER;
     return TENFOLD_OK;
+}
+
+tenfold_status tensor_file_entries(pool *owner, tensor_file *file, bool accepts_sample, entry_store **result) {
+    if (file->archive.listing) return listing_take_entries(owner, file->archive.listing, accepts_sample, result);
+    return collection_entries(owner, &file->archive, file->type, result);
+}
+
+void tensor_file_forget_entries(const tensor_file *file) {
+    if (file->archive.listing) entry_store_clear(file->archive.listing->kept);
 }

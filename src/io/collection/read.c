@@ -1,6 +1,8 @@
 #include <string.h>
 
+#include "dist/memory.h"
 #include "io/collection/collection.h"
+#include "io/listing/listing.h"
 
 tenfold_status member_create(pool *owner, const collection *of, member **result) {
     TRY(POOL_NEW(owner, 1, result));
@@ -105,6 +107,39 @@ tenfold_status collection_read(const archive *file, int index, const block *want
     (void)index;
     TRY(member_create(&scratch, file->state, &present));
     return read_members(present, wanted, true, &file->team->reading);
+}
+
+static tenfold_status append_member(member *present, int64_t file, entry_list *list) {
+    const collection *all = present->of;
+    entry_store *own = NULL;
+    TRY(member_open(present, file, 0));
+    TRY(about_member(present, listing_take_entries(&present->memory, present->archive.listing, false, &own)));
+    if (own->list.count != all->facts[file].listed) return about_member(present, INVALID("changed while it was read"));
+    for (int64_t i = 0; i < own->list.count; i++) {
+        int64_t index[MAX_ORDER] = {0};
+        for (int n = 0; n < all->first.order; n++) index[all->modes[n]] = own->list.index[n][i];
+        index[all->file_mode] += all->starts[file];
+        entries_append(list, index, entries_value(&own->list, i));
+    }
+    return TENFOLD_OK;
+}
+
+tenfold_status collection_entries(pool *owner, const archive *file, tenfold_dtype type, entry_store **result) {
+    SCOPED_POOL(scratch);
+    const collection *all = file->state;
+    const group *readers = &file->team->all;
+    box whole = box_whole(file->arrays->order, file->arrays->shape);
+    int64_t first = even_split(all->files.count, readers->size, readers->rank);
+    int64_t end = even_split(all->files.count, readers->size, readers->rank + 1);
+    int64_t count = 0;
+    member *present = NULL;
+    for (int64_t i = first; i < end; i++) count += all->facts[i].listed;
+    TRY(team_check_memory(file->team, (double)count * (double)(listed_bytes(whole.order, type) + 8),
+                          "holding the files' entries"));
+    TRY(entry_store_create(owner, type, &whole, count, result));
+    TRY(member_create(&scratch, all, &present));
+    for (int64_t i = first; i < end; i++) TRY(append_member(present, i, &(*result)->list));
+    return TENFOLD_OK;
 }
 
 static tenfold_status open_pieces(pool *owner, const piece_reader *pieces, void **handle) {

@@ -15,15 +15,22 @@ static bool could_part_thousands(const char *cell) {
 
 bool cell_to_number(const char *cell, decimal_signs *seen, double *value) {
     char respelled[400];
-    size_t length = strspn(cell, "0123456789+-.,eE");
-    if (cell[length] || length >= sizeof respelled) return false;
-    memcpy(respelled, cell, length + 1);
-    char *comma = strchr(respelled, ',');
-    if (comma) *comma = '.';
+    bool has_point = false;
+    bool has_comma = false;
+    size_t length = 0;
+    for (; cell[length]; length++) {
+        char letter = cell[length];
+        bool is_digit = letter >= '0' && letter <= '9';
+        if (length + 1 == sizeof respelled || (!is_digit && !strchr("+-.,eE", letter))) return false;
+        has_point |= letter == '.';
+        has_comma |= letter == ',';
+        respelled[length] = (char)(letter == ',' ? '.' : letter);
+    }
+    respelled[length] = '\0';
     if (!text_to_real(respelled, value)) return false;
-    seen->point |= strchr(cell, '.') != NULL;
-    seen->comma |= comma != NULL;
-    seen->sure_comma |= comma && !could_part_thousands(cell);
+    seen->point |= has_point;
+    seen->comma |= has_comma;
+    seen->sure_comma |= has_comma && !could_part_thousands(cell);
     return true;
 }
 

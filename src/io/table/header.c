@@ -1,6 +1,7 @@
 #include "io/table/header.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "io/table/cells.h"
@@ -88,12 +89,7 @@ static tenfold_status go_to_header(pool *owner, const char *path, const table_he
                                                                           : INVALID("changed while it was read");
 }
 
-tenfold_status header_open_rows(pool *owner, const char *path, const table_header *header, table_rows **rows) {
-    const table_row *row = NULL;
-    return go_to_header(owner, path, header, rows, &row);
-}
-
-static tenfold_status assign_columns(pool *owner, const table_row *row, table_header *header) {
+static tenfold_status assign_columns(const table_row *row, table_header *header) {
     for (int column = 0; column < header->width; column++) {
         bool is_mode = column != header->value_column && !holds_row_numbers(name_in(row, column));
         if ((is_mode && header->order == MAX_ORDER) || header->width > MOST_CELLS)
@@ -101,7 +97,7 @@ static tenfold_status assign_columns(pool *owner, const table_row *row, table_he
                                 "has %" PRId64 " columns; a long table has one for each of up to %d modes, and one "
                                 "for the values",
                                 header->width, MAX_ORDER);
-        TRY(pool_format(owner, &header->names[column], "%s", name_in(row, column)));
+        snprintf(header->names[column], sizeof *header->names, "%s", name_in(row, column));
         if (is_mode) header->mode_columns[header->order++] = column;
     }
     return header->order > 0 ? TENFOLD_OK : INVALID_LINE(row->line, "names no column for %s", "a mode");
@@ -115,7 +111,7 @@ static tenfold_status refuse_unknown_column(const table_header *header, const ch
     return INVALID("has no column '%.60s'; choose with --dataset among: %s", wanted, list);
 }
 
-tenfold_status header_find(pool *owner, const char *path, const char *wanted, table_header *result) {
+tenfold_status header_find(const char *path, const char *wanted, table_header *result) {
     SCOPED_POOL(scratch);
     table_rows *rows = NULL;
     const table_row *row = NULL;
@@ -128,6 +124,7 @@ tenfold_status header_find(pool *owner, const char *path, const char *wanted, ta
                        "values. A wide table must be made long first, and coordinates are parted by blanks");
     *result = (table_header){best.delimiter, best.line, best.width, .value_column = best.value_column};
     TRY(go_to_header(&scratch, path, result, &rows, &row));
-    TRY(assign_columns(owner, row, result));
+    TRY(assign_columns(row, result));
+    result->body = rows_place(rows);
     return lacks_column ? refuse_unknown_column(result, wanted) : TENFOLD_OK;
 }

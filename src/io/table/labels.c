@@ -4,70 +4,247 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
+#include "dist/collectives.h"
+#include "dist/deliver.h"
 #include "io/table/cells.h"
+
+/* A short label's digest tells it from all others, so that looking it up reads nothing but its slot. */
+typedef struct slot {
+    uint64_t digest; /* 0 in an empty slot */
+    int64_t number;
+} slot;
+
+/* A hash table with open addressing. Jansson's took half of the time of reading a table. */
+struct label_set {
+    pool text_memory, table_memory;
+    int64_t count, capacity; /* the latter is a power of two, and at least twice the former */
+    slot *slots;
+    const char **texts; /* by number */
+    char *free_text;
+    int64_t free_bytes;
+};
+
+static const uint64_t IS_LONG = UINT64_C(1) << 63U;
+
+static uint64_t digest_of_label(const char *text, int64_t length) {
+    uint64_t letters = 0;
+    if (length >= (int64_t)sizeof letters) return digest_of(0, length, text) | IS_LONG;
+    for (int64_t i = 0; i < length; i++) letters = letters << 8U | (unsigned char)text[i];
+    return letters;
+}
+
+static slot *find_slot(const label_set *labels, uint64_t digest, const char *text) {
+    for (uint64_t place = (digest ^ digest >> 29U) * 0x9e3779b97f4a7c15U >> 32U;; place++) {
+        slot *found = &labels->slots[place & (uint64_t)(labels->capacity - 1)];
+        if (found->digest == 0) return found;
+        if (found->digest == digest && (!(digest & IS_LONG) || strcmp(labels->texts[found->number], text) == 0))
+            return found;
+    }
+}
+
+static tenfold_status grow_table(label_set *labels) {
+    SCOPED_POOL(memory);
+    label_set larger = {.capacity = max64(64, 2 * labels->capacity)};
+    TRY(POOL_NEW(&memory, larger.capacity, &larger.slots));
+    TRY(pool_zeroed(&memory, larger.capacity / 2, sizeof(char *), (void *)&larger.texts));
+    for (const slot *old = labels->slots; labels->slots && old < labels->slots + labels->capacity; old++) {
+        if (old->digest == 0) continue;
+        larger.texts[old->number] = labels->texts[old->number];
+        *find_slot(&larger, old->digest, larger.texts[old->number]) = *old;
+    }
+    pool_release(&labels->table_memory);
+    pool_adopt(&labels->table_memory, &memory);
+    labels->capacity = larger.capacity;
+    labels->slots = larger.slots;
+    labels->texts = larger.texts;
+    return TENFOLD_OK;
+}
+
+static tenfold_status keep_text(label_set *labels, const char *text, int64_t length) {
+    enum { CHUNK_BYTES = 1 << 15 };
+    if (labels->free_bytes <= length) {
+        TRY(pool_allocate(&labels->text_memory, CHUNK_BYTES + length, 1, (void *)&labels->free_text));
+        labels->free_bytes = CHUNK_BYTES + length;
+    }
+    labels->texts[labels->count++] = memcpy(labels->free_text, text, (size_t)length + 1);
+    labels->free_text += length + 1;
+    labels->free_bytes -= length + 1;
+    return TENFOLD_OK;
+}
+
+static tenfold_status check_label(const char *text) {
+    json_t *unicode = json_string(text);
+    json_decref(unicode);
+    if (!*text) return INVALID("the label is empty; every row needs one for each mode");
+    return unicode ? TENFOLD_OK : INVALID("the label is not UTF-8 text; save the file as UTF-8");
+}
+
+tenfold_status labels_number(label_set *labels, const char *text, int64_t *number) {
+    int64_t length = (int64_t)strlen(text);
+    uint64_t digest = digest_of_label(text, length);
+    if (2 * labels->count >= labels->capacity) TRY(grow_table(labels));
+    slot *found = find_slot(labels, digest, text);
+    if (found->digest == 0) {
+        TRY(check_label(text));
+        TRY(keep_text(labels, text, length));
+        *found = (slot){digest, labels->count - 1};
+    }
+    *number = found->number;
+    return TENFOLD_OK;
+}
+
+void labels_clear(label_set *labels) {
+    pool_release(&labels->text_memory);
+    pool_release(&labels->table_memory);
+    *labels = (label_set){0};
+}
+
+static void release_labels(void *labels) {
+    labels_clear(labels);
+}
+
+tenfold_status labels_create(pool *owner, label_set **result) {
+    TRY(POOL_NEW(owner, 1, result));
+    return pool_defer(owner, release_labels, *result);
+}
+
+int64_t labels_count(const label_set *labels) {
+    return labels->count;
+}
+
+/* The texts with their zeros, in the order of the processes that their digests name. `bytes` counts each one's. */
+static tenfold_status pack_texts(pool *owner, const label_set *labels, int processes, int64_t **bytes, char **packed) {
+    SCOPED_POOL(scratch);
+    int64_t *next = NULL;
+    int *homes = NULL;
+    TRY(POOL_NEW(owner, processes, bytes));
+    TRY(POOL_NEW(&scratch, processes + 1, &next));
+    TRY(POOL_NEW(&scratch, labels->count, &homes));
+    for (int64_t i = 0; i < labels->count; i++) {
+        int64_t length = (int64_t)strlen(labels->texts[i]);
+        homes[i] = (int)((digest_of(0, length, labels->texts[i]) >> 24U) % (uint64_t)processes);
+        (*bytes)[homes[i]] += length + 1;
+    }
+    for (int p = 0; p < processes; p++) next[p + 1] = next[p] + (*bytes)[p];
+    TRY(POOL_NEW(owner, next[processes], packed));
+    for (int64_t i = 0; i < labels->count; i++)
+        next[homes[i]] = stpcpy(*packed + next[homes[i]], labels->texts[i]) + 1 - *packed;
+    return TENFOLD_OK;
+}
+
+static tenfold_status unpack_texts(pool *owner, int64_t bytes, const char *packed, label_set **result) {
+    TRY(labels_create(owner, result));
+    for (const char *text = packed; text < packed + bytes; text += strlen(text) + 1)
+        TRY(labels_number(*result, text, &(int64_t){0}));
+    return TENFOLD_OK;
+}
+
+/* Most processes have most labels. So each label first goes to one of them, and is gathered only from there. */
+static tenfold_status unite(pool *owner, team *crew, const label_set *own, label_set **all) {
+    SCOPED_POOL(scratch);
+    int64_t *bytes = NULL;
+    int64_t total = 0;
+    char *packed = NULL;
+    label_set *homed = NULL;
+    delivery plan;
+    TRY(pack_texts(&scratch, own, crew->all.size, &bytes, &packed));
+    TRY(delivery_plan(&scratch, &crew->all, bytes, &plan));
+    TRY(deliver_items(&scratch, &plan, 1, packed, (void *)&packed));
+    TRY(unpack_texts(&scratch, plan.arriving, packed, &homed));
+    TRY(pack_texts(&scratch, homed, 1, &bytes, &packed));
+    TRY(group_gather_lists(&scratch, &crew->all, 1, *bytes, packed, &total, (void *)&packed));
+    return unpack_texts(owner, total, packed, all);
+}
 
 typedef struct sorted_label {
     const char *text;
-    json_t *index;
+    int64_t serial;
     bool is_number;
     double number;
 } sorted_label;
 
-tenfold_status labels_add(json_t *labels, const char *text) {
-    if (json_object_get(labels, text)) return TENFOLD_OK;
-    if (!*text) return INVALID("the label is empty; every row needs one for each mode");
-    json_t *unicode = json_string(text);
-    if (!unicode) return INVALID("the label is not UTF-8 text; save the file as UTF-8");
-    json_decref(unicode);
-    return json_put(labels, text, json_integer(0));
-}
-
 /* Longer numbers, such as identifiers, may differ and yet be the same double. */
-static bool is_exact(const sorted_label *label) {
-    return label->is_number && fabs(label->number) < 0x1p53;
+static bool is_exact(const sorted_label *one) {
+    return one->is_number && fabs(one->number) < 0x1p53;
 }
 
-static int compare_labels(const void *first, const void *second) {
-    const sorted_label *a = first;
-    const sorted_label *b = second;
+static int compare_values(const sorted_label *a, const sorted_label *b) {
     if (a->is_number != b->is_number) return a->is_number ? -1 : 1;
     if (a->is_number && a->number != b->number) return a->number < b->number ? -1 : 1;
     return is_exact(a) ? 0 : strcmp(a->text, b->text);
 }
 
-static json_t *json_of_label(const sorted_label *label, bool as_number) {
-    if (!as_number) return json_string(label->text);
-    return label->number == floor(label->number) ? json_integer((json_int_t)label->number) : json_real(label->number);
+static int compare_labels(const void *first, const void *second) {
+    const sorted_label *a = first;
+    const sorted_label *b = second;
+    return compare_values(a, b) ? compare_values(a, b) : strcmp(a->text, b->text);
 }
 
-tenfold_status labels_sort(json_t *labels, char delimiter, json_t *in_order) {
+static json_t *json_of_label(const sorted_label *one, bool as_number) {
+    if (!as_number) return json_string(one->text);
+    return one->number == floor(one->number) ? json_integer((json_int_t)one->number) : json_real(one->number);
+}
+
+static tenfold_status find_places(const label_set *labels, char delimiter, json_t *in_order, int32_t *places) {
     SCOPED_POOL(scratch);
     sorted_label *all = NULL;
-    size_t count = 0;
     decimal_signs seen = {0};
-    const char *text = NULL;
-    json_t *index = NULL;
     bool are_numbers = true;
-    TRY(POOL_NEW(&scratch, (int64_t)json_object_size(labels), &all));
-    json_object_foreach(labels, text, index) {
-        sorted_label *label = &all[count++];
-        *label = (sorted_label){text, .index = index};
-        label->is_number = cell_to_number(text, &seen, &label->number);
+    TRY(POOL_NEW(&scratch, labels->count, &all));
+    for (int64_t i = 0; i < labels->count; i++) {
+        all[i] = (sorted_label){labels->texts[i], .serial = i};
+        all[i].is_number = cell_to_number(all[i].text, &seen, &all[i].number);
     }
-    for (sorted_label *label = all; label < all + count; label++) {
-        if (strchr(label->text, ',') && !decimal_signs_are_clear(seen, delimiter)) label->is_number = false;
-        are_numbers &= is_exact(label);
+    for (sorted_label *one = all; one < all + labels->count; one++) {
+        if (strchr(one->text, ',') && !decimal_signs_are_clear(seen, delimiter)) one->is_number = false;
+        are_numbers &= is_exact(one);
     }
-    qsort(all, count, sizeof *all, compare_labels);
-    for (sorted_label *label = all; label < all + count; label++) {
-        if (label == all || compare_labels(label - 1, label) != 0)
-            TRY(json_push(in_order, json_of_label(label, are_numbers)));
-        json_integer_set(label->index, (json_int_t)json_array_size(in_order) - 1);
+    qsort(all, (size_t)labels->count, sizeof *all, compare_labels);
+    for (sorted_label *one = all; one < all + labels->count; one++) {
+        if (one == all || compare_values(one - 1, one) != 0) TRY(json_push(in_order, json_of_label(one, are_numbers)));
+        places[one->serial] = (int32_t)json_array_size(in_order) - 1;
     }
     return TENFOLD_OK;
 }
 
-int64_t labels_index(const json_t *labels, const char *text) {
-    const json_t *index = json_object_get(labels, text);
-    return index ? json_integer_value(index) : -1;
+tenfold_status labels_sort(team *crew, label_set *own, char delimiter, json_t *in_order, int32_t *numbering) {
+    SCOPED_POOL(scratch);
+    label_set *all = own;
+    int32_t *places = NULL;
+    if (crew->all.size > 1) TRY(unite(&scratch, crew, own, &all));
+    TRY(POOL_NEW(&scratch, all->count, &places));
+    TRY(find_places(all, delimiter, in_order, places));
+    for (int64_t i = 0, serial = 0; i < own->count; i++) {
+        TRY(labels_number(all, own->texts[i], &serial));
+        numbering[i] = places[serial];
+    }
+    return TENFOLD_OK;
+}
+
+static tenfold_status number_json(label_set *labels, const json_t *one, int64_t *number) {
+    char digits[TEXT_OF_REAL_BYTES] = "?";
+    if (json_is_number(one)) *text_put_real(digits, json_number_value(one)) = '\0';
+    return labels_number(labels, json_string_length(one) > 0 ? json_string_value(one) : digits, number);
+}
+
+tenfold_status labels_match(const json_t *labels, const json_t *known, int32_t *places, const json_t **stranger) {
+    SCOPED_POOL(scratch);
+    label_set *numbered = NULL;
+    int32_t *place_of = NULL;
+    int64_t number = 0;
+    TRY(labels_create(&scratch, &numbered));
+    TRY(POOL_NEW(&scratch, (int64_t)json_array_size(known), &place_of));
+    for (size_t i = 0; i < json_array_size(known); i++) {
+        TRY(number_json(numbered, json_array_get(known, i), &number));
+        place_of[number] = (int32_t)i;
+    }
+    int64_t count = numbered->count;
+    *stranger = NULL;
+    for (size_t i = 0; !*stranger && i < json_array_size(labels); i++) {
+        TRY(number_json(numbered, json_array_get(labels, i), &number));
+        if (number < count) places[i] = place_of[number];
+        if (number >= count) *stranger = json_array_get(labels, i);
+    }
+    return TENFOLD_OK;
 }

@@ -1,7 +1,7 @@
 /* The rows of a CSV or TSV file, one at a time. libcsv parses them. */
 #pragma once
 
-#include "base/pool.h"
+#include "io/listing/share.h"
 
 /* A long table has far fewer columns, so further cells are counted and not kept. */
 enum { MOST_CELLS = 64 };
@@ -17,5 +17,9 @@ typedef struct table_row {
 typedef struct table_rows table_rows;
 
 MUST_CHECK tenfold_status rows_open(pool *owner, const char *path, char delimiter, table_rows **result);
+/* Goes to the start of a row, and gives none that starts at or after the offset `end`. */
+void rows_seek(table_rows *rows, text_place start, int64_t end);
+/* Where the next row starts. */
+text_place rows_place(const table_rows *rows);
 /* The next row that is not blank. It lasts until the next call. */
 MUST_CHECK tenfold_status rows_next(table_rows *rows, const table_row **row);

@@ -1,143 +1,151 @@
-/* Lines of indices and a value. An entry that is not listed is 0, and one that is repeated is the sum. */
+/* Lines of indices and a value. */
 #include <inttypes.h>
 #include <limits.h>
-#include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "io/text/entries.h"
+#include "io/listing/listing.h"
 #include "io/text/text_file.h"
 
-/* Takes a line, with its indices as they are written. A NULL `value` is passed over. */
-static tenfold_status take_entry(words *text, int order, int64_t *index, double *value) {
-    int64_t line = text->place.line;
-    for (int n = 0; n < order; n++) {
-        tenfold_status status = words_take_whole(text, "an index", 0, INT_MAX, &index[n]);
-        if (status != TENFOLD_OK)
-            status_set_message("%s; each line holds %d indices and a value", status_message(), order);
-        TRY(status);
-        if (!words_continue_line(text)) return INVALID_LINE(line, "is too short for %d indices and a value", order);
-    }
-    TRY(value ? words_take_real(text, value) : words_skip(text));
-    return words_continue_line(text) ? INVALID_LINE(line, "holds more than %d indices and a value", order) : TENFOLD_OK;
+typedef struct line_reader {
+    words text;
+    int order;
+    bool lacks_values;
+} line_reader;
+
+static tenfold_status begin(pool *owner, const listing *all, void **cursor) {
+    line_reader *reader = NULL;
+    TRY(POOL_NEW(owner, 1, &reader));
+    *cursor = reader;
+    reader->order = all->file->arrays->order;
+    reader->lacks_values = ((const coordinates_header *)all->state)->lacks_values;
+    TRY(words_open(owner, all->file->path, &reader->text));
+    reader->text.end = all->share.end;
+    return words_seek(&reader->text, all->share.start);
 }
 
-static tenfold_status find_order(words *text, int *order) {
-    word_place start = text->place;
-    double number = 0;
-    TRY(words_take_real(text, &number));
-    for (*order = 0; words_continue_line(text) && *order <= MAX_ORDER; ++*order) TRY(words_take_real(text, &number));
-    if (*order < 1 || *order > MAX_ORDER)
-        return INVALID_LINE(start.line, "a line of coordinates holds 1 to %d indices and a value", MAX_ORDER);
+static tenfold_status take_entry(void *cursor, listed_entry *entry) {
+    line_reader *reader = cursor;
+    words *text = &reader->text;
+    int order = reader->order;
+    const char *value = reader->lacks_values ? "" : " and a value";
+    if (!*text->word) return TENFOLD_OK;
+    entry->line = text->place.line;
+    entry->value = 0;
+    for (int n = 0; n < order + !reader->lacks_values; n++) {
+        if (n > 0 && !words_continue_line(text))
+            return INVALID_LINE(entry->line, "is too short for %d indices%s", order, value);
+        tenfold_status status = n < order ? words_take_whole(text, "an index", 0, INT_MAX, &entry->index[n])
+                                          : words_take_real(text, &entry->value);
+        if (status != TENFOLD_OK && n < order)
+            status_set_message("%s; each line holds %d indices%s", status_message(), order, value);
+        TRY(status);
+    }
+    return words_continue_line(text) ? INVALID_LINE(entry->line, "holds more than %d indices%s", order, value)
+                                     : TENFOLD_OK;
+}
+
+static tenfold_status refuse_repeat(void *cursor, int64_t line, int64_t earlier_line) {
+    (void)cursor;
+    return INVALID("line %" PRId64 " repeats the entry of line %" PRId64
+                   "; where unlisted entries are missing, each has one value",
+                   line, earlier_line);
+}
+
+static tenfold_status count_first_line(words *text, int *numbers) {
+    text_place start = text->place;
+    *numbers = 0;
+    do TRY(words_take_real(text, &(double){0}));
+    while (++*numbers <= MAX_ORDER + 1 && words_continue_line(text));
     return words_seek(text, start);
 }
 
-/* What a pass over the lines shows. Larger indices than the bits can hold are all taken to differ. */
-enum { TRACKED_INDICES = 1 << 20 };
-typedef struct census {
-    int64_t lines, least;
-    int64_t largest[MAX_ORDER], distinct[MAX_ORDER];
-    bool values_are_whole;
-    unsigned char *seen; /* a bit for each mode and index */
-} census;
-
-static void count_index(census *found, int mode, int64_t index) {
-    found->least = min64(found->least, index);
-    found->largest[mode] = max64(found->largest[mode], index);
-    unsigned char *bits = &found->seen[(mode * (int64_t)TRACKED_INDICES + index % TRACKED_INDICES) / 8];
-    unsigned char bit = (unsigned char)(index < TRACKED_INDICES ? 1U << index % 8 : 0);
-    found->distinct[mode] += !(*bits & bit);
-    *bits |= bit;
+/* Returns the order that it gives, or 0. */
+static int read_own_heading(const file_head *head, coordinates_header *header, int64_t *shape) {
+    char line[sizeof(label) + 100];
+    label sizes = {""};
+    char unlisted[8] = "";
+    int mark = words_mark_length(head->bytes, head->length);
+    snprintf(line, sizeof line, "%.*s", (int)sizeof line - 1, head->bytes + mark);
+    if (sscanf(line, COORDINATES_HEADING "%335s index-base=1 unlisted=%7s", sizes.text, unlisted) != 2) return 0;
+    header->has_base = true;
+    header->base = 1;
+    header->unlisted_are_missing = strcmp(unlisted, "missing") == 0;
+    return (int)max64(0, text_to_integers(sizes.text, "x", MAX_ORDER, shape));
 }
 
-static tenfold_status take_census(words *text, int order, census *found) {
-    SCOPED_POOL(scratch);
-    int64_t index[MAX_ORDER];
-    double value = 0;
-    *found = (census){.least = 1, .values_are_whole = true};
-    TRY(POOL_NEW(&scratch, order * (int64_t)TRACKED_INDICES / 8, &found->seen));
-    for (; *text->word; found->lines++) {
-        TRY(take_entry(text, order, index, found->values_are_whole ? &value : NULL));
-        found->values_are_whole = value == floor(value);
-        for (int n = 0; n < order; n++) count_index(found, n, index[n]);
-    }
-    found->seen = NULL;
-    return TENFOLD_OK;
+tenfold_status coordinates_read_heading(const archive *file, const tenfold_options *options, words *text,
+                                        coordinates_header *header, array_header *array) {
+    int numbers = 0;
+    *header = (coordinates_header){.start = text->place, .promised = -1};
+    int declared = read_own_heading(file->head, header, array->shape);
+    int given = option_sizes(options, "shape", array->shape);
+    header->has_shape = given || declared;
+    if (!*text->word && !declared) return INVALID("holds only blanks and comments");
+    if (*text->word) TRY(count_first_line(text, &numbers));
+    header->lacks_values = file->beside && file->beside->needs_no_values && numbers == file->beside->order;
+    array->order = numbers ? numbers - !header->lacks_values : declared;
+    if (array->order < 1 || array->order > MAX_ORDER)
+        return INVALID_LINE(header->start.line, "a line of coordinates holds 1 to %d indices and a value", MAX_ORDER);
+    if (!header->has_shape || array->order == (given ? given : declared)) return TENFOLD_OK;
+    return INVALID_LINE(header->start.line, "holds %d indices, but %s has %d modes", array->order,
+                        given ? "--shape" : "the shape in line 1", given ? given : declared);
+}
+
+/* An index of 0 settles it, and so does one that is as large as its mode is long. Entries that were held out from a
+ * model's own count as those did. */
+static void settle_base(listing *all, bool has_shape, array_header *array) {
+    const model_outline *beside = all->file->beside;
+    const json_t *models = beside ? json_object_get(beside->names, "index_base") : NULL;
+    bool is_sure = all->least == 0 || all->count == 0 || !has_shape;
+    for (int n = 0; n < array->order; n++) is_sure |= all->largest[n] == array->shape[n];
+    all->base = is_sure || !models ? all->least : json_integer_value(models) != 0;
+    if (!is_sure && !models)
+        array_set_note(array, "the indices could count from 0 or 1, and are taken from 1; see --index-base");
 }
 
 /* Measurements such as wavelengths leave slices empty. A grid of counts may not, but it is seldom named .tns. */
-static void note_doubt(const char *path, const census *found, array_header *array) {
-    const char *extension = strrchr(path, '.');
-    int64_t total = 0;
-    for (int n = 0; n < array->order; n++) total += max64(0, array->shape[n] - found->distinct[n]);
-    if (total == 0 && (!found->values_are_whole || (extension && strcmp(extension, ".tns") == 0))) return;
+static tenfold_status note_doubt(const listing *all, array_header *array) {
+    const char *extension = strrchr(all->file->path, '.');
+    int64_t empty = 0;
+    TRY(listing_count_empty_slices(all, &empty));
+    if (empty == 0 && (!all->values_are_whole || (extension && strcmp(extension, ".tns") == 0))) return TENFOLD_OK;
     array_set_note(array,
                    "the lines are read as indices and a value: a %.90s tensor with %" PRId64
                    " entries listed, and %" PRId64
                    " empty slices. If that is meant, --shape says so; a table of labels needs a header",
-                   shape_text(array->order, array->shape).text, found->lines, total);
-}
-
-tenfold_status coordinates_survey(const archive *file, const tenfold_options *options, array_header *array) {
-    text_file *state = file->state;
-    census found;
-    state->starts[0] = state->text.place;
-    state->promised = -1;
-    TRY(find_order(&state->text, &array->order));
-    TRY(take_census(&state->text, array->order, &found));
-    state->base = option_given(options, "index-base") ? option_integer(options, "index-base") : found.least;
-    int given = option_sizes(options, "shape", array->shape);
-    if (given && given != array->order)
-        return INVALID_LINE(state->starts[0].line, "holds %d indices, but --shape has %d modes", array->order, given);
-    if (given) return TENFOLD_OK;
-    for (int n = 0; n < array->order; n++) array->shape[n] = max64(1, found.largest[n] + 1 - state->base);
-    note_doubt(file->path, &found, array);
+                   shape_text(array->order, array->shape).text, all->count, empty);
     return TENFOLD_OK;
 }
 
-tenfold_status coordinates_find_base(text_file *state, array_header *array) {
-    census found;
-    TRY(take_census(&state->text, array->order, &found));
-    state->base = found.least;
-    bool is_sure = found.least == 0 || found.lines == 0;
-    for (int n = 0; n < array->order; n++) is_sure |= found.largest[n] == array->shape[n];
-    if (!is_sure) array_set_note(array, "the indices could count from 0 or 1, and are taken from 1; see --index-base");
-    return TENFOLD_OK;
-}
-
-typedef struct reading {
-    text_file *state;
-    const array_header *array;
-    int64_t count;
-} reading;
-
-static tenfold_status read_entry(void *source, listed_entry *next) {
-    reading *from = source;
-    const array_header *array = from->array;
-    words *text = &from->state->text;
-    int64_t base = from->state->base;
-    int64_t line = text->place.line;
-    next->is_past_end = !*text->word;
-    if (next->is_past_end) return TENFOLD_OK;
-    TRY(take_entry(text, array->order, next->index, &next->value));
-    for (int n = 0; n < array->order; n++) {
-        if (next->index[n] < base)
-            return INVALID_LINE(line, "an index is 0, but they count from 1; see %s", "--index-base");
-        if (next->index[n] - base >= array->shape[n])
-            return INVALID_LINE(line, "the index %" PRId64 ", counted from %" PRId64 ", lies outside the shape %s",
-                                next->index[n], base, shape_text(array->order, array->shape).text);
-        next->index[n] -= base;
+static tenfold_status settle_shape(const tenfold_options *options, coordinates_header header, listing *all,
+                                   array_header *array) {
+    const model_outline *beside = all->file->beside;
+    bool is_plain = header.promised < 0 && option_given(options, "shape") && !beside;
+    if (!header.has_shape && beside && beside->order == array->order) {
+        memcpy(array->shape, beside->shape, (size_t)array->order * sizeof *array->shape);
+        header.has_shape = true;
     }
-    from->count++;
-    return TENFOLD_OK;
+    all->base = option_given(options, "index-base") ? option_integer(options, "index-base") : header.base;
+    if (!option_given(options, "index-base") && !header.has_base) settle_base(all, header.has_shape && !is_plain, array);
+    if (header.has_shape) return TENFOLD_OK;
+    for (int n = 0; n < array->order; n++) array->shape[n] = max64(1, all->largest[n] + 1 - all->base);
+    return note_doubt(all, array);
 }
 
-tenfold_status coordinates_read(const archive *file, int index, const block *wanted) {
-    text_file *state = file->state;
-    reading from = {state, .array = &file->arrays[index]};
-    if (state) TRY(words_seek(&state->text, state->starts[0]));
-    TRY(entries_read(file, false, read_entry, &from, wanted));
-    if (!state || state->promised < 0 || state->promised == from.count) return TENFOLD_OK;
-    return INVALID_LINE(state->text.taken_line, "the header promises %" PRId64 " entries, but there are %" PRId64,
-                        state->promised, from.count);
+tenfold_status coordinates_open(pool *owner, const tenfold_options *options, coordinates_header header, archive *file) {
+    static const listing_format lines = {begin, take_entry, refuse_repeat, NULL};
+    coordinates_header *kept = NULL;
+    TRY(POOL_NEW(owner, 1, &kept));
+    TRY(listing_create(owner, options, &lines, header.unlisted_are_missing, file));
+    listing *all = file->listing;
+    *kept = header;
+    all->state = kept;
+    TRY(listing_survey(owner, options, header.start, all));
+    if (header.promised >= 0 && header.promised != all->count)
+        return INVALID_LINE(all->last_line ? all->last_line : header.start.line,
+                            "the header promises %" PRId64 " entries, but there are %" PRId64, header.promised,
+                            all->count);
+    return settle_shape(options, header, all, file->arrays);
 }

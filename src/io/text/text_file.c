@@ -10,6 +10,12 @@
 #include "dist/collectives.h"
 #include "io/relay.h"
 
+/* The state of an archive, on the root. */
+typedef struct text_file {
+    words text;
+    text_place starts[MAX_ORDER + 1]; /* of each array's values */
+} text_file;
+
 static tenfold_status take_line_of_sizes(words *text, const char *what, int count, int64_t least, int64_t most,
                                          int64_t *sizes) {
     int64_t line = text->place.line;
@@ -60,19 +66,19 @@ static tenfold_status list_tensor(pool *owner, text_file *state, archive *file) 
     return may_fit ? TENFOLD_OK : count_values(&state->text, array, 0);
 }
 
-static tenfold_status list_sptensor(pool *owner, const tenfold_options *options, text_file *state, archive *file) {
-    words *text = &state->text;
+static tenfold_status list_sptensor(pool *owner, words *text, coordinates_header *header, archive *file) {
     array_header *array = NULL;
     TRY(archive_add(owner, file, "", &array));
     TRY(words_skip(text));
     bool is_from_0 = words_are_at(text, "indices-start-at-zero"); /* as GenTen notes it */
-    bool names_base = is_from_0 || words_are_at(text, "indices-start-at-one");
-    if (names_base) TRY(words_skip(text));
+    header->has_base = is_from_0 || words_are_at(text, "indices-start-at-one");
+    header->base = !is_from_0;
+    header->has_shape = true;
+    if (header->has_base) TRY(words_skip(text));
     TRY(take_shape(text, array));
-    TRY(take_line_of_sizes(text, "the count of entries", 1, 0, INT64_C(1) << 53, &state->promised));
-    state->starts[0] = text->place;
-    state->base = option_given(options, "index-base") ? option_integer(options, "index-base") : !is_from_0;
-    return names_base || option_given(options, "index-base") ? TENFOLD_OK : coordinates_find_base(state, array);
+    TRY(take_line_of_sizes(text, "the count of entries", 1, 0, INT64_C(1) << 53, &header->promised));
+    header->start = text->place;
+    return TENFOLD_OK;
 }
 
 static tenfold_status list_factor(pool *owner, text_file *state, int mode, const int64_t shape[2], archive *file) {
@@ -117,7 +123,7 @@ static tenfold_status refuse_other_text(const file_head *head, const tenfold_opt
     return INVALID("is in Octave's text format; save it with save -v7, or give --shape if its rows are coordinates");
 }
 
-static tenfold_status list_arrays(pool *owner, const tenfold_options *options, archive *file) {
+static tenfold_status list_arrays(pool *owner, const tenfold_options *options, coordinates_header *header, archive *file) {
     text_file *state = NULL;
     array_header *array = NULL;
     TRY(POOL_NEW(owner, 1, &state));
@@ -128,8 +134,7 @@ static tenfold_status list_arrays(pool *owner, const tenfold_options *options, a
     if (words_are_at(text, "tensor")) return list_tensor(owner, state, file);
     if (words_are_at(text, "ktensor")) return list_ktensor(owner, state, file);
     file->has_indices = true;
-    if (words_are_at(text, "sptensor")) return list_sptensor(owner, options, state, file);
-    if (!*text->word) return INVALID("holds only blanks and comments");
+    if (words_are_at(text, "sptensor")) return list_sptensor(owner, text, header, file);
     if (!strchr("+-.0123456789", *text->word)) {
         tenfold_status unknown = format_refuse_unknown();
         status_set_message("line %" PRId64 " starts with '%.40s', not with tensor, sptensor, ktensor, an index or a #, "
@@ -138,7 +143,7 @@ static tenfold_status list_arrays(pool *owner, const tenfold_options *options, a
         return unknown;
     }
     TRY(archive_add(owner, file, "", &array));
-    return coordinates_survey(file, options, array);
+    return coordinates_read_heading(file, options, text, header, array);
 }
 
 static tenfold_status read_tile(void *source, int64_t first, const block *tile) {
@@ -164,8 +169,12 @@ static tenfold_status read_values(const archive *file, int index, const block *w
 }
 
 tenfold_status text_open(pool *owner, const tenfold_options *options, archive *file) {
-    if (team_is_root(file->team)) TRY(list_arrays(owner, options, file));
+    coordinates_header header = {0};
+    if (team_is_root(file->team)) TRY(list_arrays(owner, options, &header, file));
     TRY(team_share(file->team, sizeof file->has_indices, &file->has_indices));
-    file->read = file->has_indices ? coordinates_read : read_values;
-    return archive_share_headers(owner, file);
+    TRY(archive_share_headers(owner, file));
+    file->read = read_values;
+    if (!file->has_indices || file->is_glanced_at) return TENFOLD_OK;
+    TRY(team_share(file->team, sizeof header, &header));
+    return coordinates_open(owner, options, header, file);
 }

@@ -1,20 +1,24 @@
-/* Tensor Toolbox text and FROSTT coordinates. The root parses them, and passes the values on in bounded pieces. */
+/* Tensor Toolbox text and FROSTT coordinates. The root parses the headers, and the arrays that list every value. */
 #pragma once
 
 #include "io/format.h"
 #include "io/text/words.h"
 
-/* The state of an archive, on the root. */
-typedef struct text_file {
-    words text;
-    word_place starts[MAX_ORDER + 1]; /* of each array's values */
-    int64_t base;                     /* what coordinates count from */
-    int64_t promised;                 /* lines of coordinates; -1 if no header says */
-} text_file;
+/* Coordinates that Tenfold has written begin with this comment. It goes on with "3x4x5 index-base=1 unlisted=zero". */
+#define COORDINATES_HEADING "# tenfold shape="
 
-/* Finds the order, the shape and the base of coordinates that have no header, and notes any doubt. */
-MUST_CHECK tenfold_status coordinates_survey(const archive *file, const tenfold_options *options, array_header *array);
-/* Finds the base of coordinates whose header gives only their shape. */
-MUST_CHECK tenfold_status coordinates_find_base(text_file *state, array_header *array);
-/* Collective. */
-MUST_CHECK tenfold_status coordinates_read(const archive *file, int index, const block *wanted);
+/* What is known of coordinates before their first line. Plain data. */
+typedef struct coordinates_header {
+    text_place start;
+    bool has_shape, has_base, unlisted_are_missing;
+    int64_t base;
+    int64_t promised; /* lines; -1 if no header says */
+    bool lacks_values;
+} coordinates_header;
+
+/* Completes that of a file with no Tensor Toolbox header, and the array's order, from its first line. Local. */
+MUST_CHECK tenfold_status coordinates_read_heading(const archive *file, const tenfold_options *options, words *text,
+                                                   coordinates_header *header, array_header *array);
+/* Makes the archive's listing, and completes its array. Collective. */
+MUST_CHECK tenfold_status coordinates_open(pool *owner, const tenfold_options *options, coordinates_header header,
+                                           archive *file);

@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/text.h"
+#include "io/file.h"
 
 static const char byte_order_mark[] = "\xef\xbb\xbf";
 enum { MARK_BYTES = sizeof byte_order_mark - 1 };
@@ -93,54 +95,71 @@ bool words_look_like_table(const char *bytes, int64_t length) {
     return has_delimiter && (has_line_end || length > COUNT_OF(line)) && !starts_like_words(line);
 }
 
-static bool is_at_comment(const words *text) {
-    int next = text->letter == '/' ? ungetc(getc_unlocked(text->source), text->source) : 0;
-    return starts_comment(text->letter, next);
+enum { BUFFER_BYTES = 1 << 16 };
+
+/* Makes sure that the buffer has a whole word and the letter after it, if the text does. */
+static tenfold_status look_ahead(words *text) {
+    int64_t left = text->end - text->cursor.offset;
+    if (text->filled - text->next >= min64(left, sizeof text->word + 2)) return TENFOLD_OK;
+    int64_t count = min64(left, BUFFER_BYTES);
+    text->next = text->buffer;
+    text->filled = text->buffer + count;
+    text->buffer[count] = '\0';
+    return file_read(text->descriptor, text->cursor.offset, count, text->buffer);
 }
 
-static void advance(words *text) {
-    int passed = text->letter;
-    text->letter = getc_unlocked(text->source);
-    text->cursor.offset++;
-    if (passed == '\n' || (passed == '\r' && text->letter != '\n')) text->cursor.line++;
+static tenfold_status skip_blanks(words *text) {
+    for (bool in_comment = false; text->cursor.offset < text->end; text->cursor.offset++, text->next++) {
+        TRY(look_ahead(text));
+        int letter = (unsigned char)text->next[0];
+        in_comment = starts_comment(letter, text->next[1]) || (in_comment && !ends_line(letter));
+        if (!in_comment && !is_blank(letter)) break;
+        text->cursor.line += letter == '\n' || (letter == '\r' && text->next[1] != '\n');
+    }
+    return TENFOLD_OK;
+}
+
+/* As nearly all the letters of a number are. */
+static bool is_plain(char letter) {
+    return letter >= '0' ? letter <= '~' : letter == '.';
 }
 
 tenfold_status words_skip(words *text) {
-    for (bool in_comment = false; text->letter != EOF; advance(text)) {
-        in_comment = is_at_comment(text) || (in_comment && !ends_line(text->letter));
-        if (!in_comment && !is_blank(text->letter)) break;
-    }
+    TRY(skip_blanks(text));
+    const char *letters = text->next;
+    int64_t most = min64(text->filled - letters, sizeof text->word);
+    int64_t length = 0;
     text->taken_line = text->place.line;
     text->place = text->cursor;
-    size_t length = 0;
-    for (; text->letter != EOF && !is_blank(text->letter) && !is_at_comment(text); advance(text)) {
-        if (length + 1 == sizeof text->word)
-            return INVALID_LINE(text->place.line, "'%.20s...' is too long to be a number", text->word);
-        text->word[length++] = (char)(text->letter < ' ' || text->letter > '~' ? '?' : text->letter);
+    for (; length < most; length++) {
+        char letter = letters[length];
+        if (!is_plain(letter)) {
+            if (is_blank(letter) || starts_comment(letter, letters[length + 1])) break;
+            if (letter < ' ' || letter > '~') letter = '?';
+        }
+        text->word[length] = letter;
     }
+    if (length == sizeof text->word)
+        return INVALID_LINE(text->place.line, "'%.20s...' is too long to be a number", text->word);
     text->word[length] = '\0';
-    return text->letter == EOF && ferror(text->source) ? FAILED("reading failed: %s", strerror(errno)) : TENFOLD_OK;
+    text->next += length;
+    text->cursor.offset += length;
+    return TENFOLD_OK;
 }
 
-tenfold_status words_seek(words *text, word_place place) {
-    if (fseeko(text->source, place.offset, SEEK_SET) != 0) return FAILED("reading failed: %s", strerror(errno));
-    text->letter = getc_unlocked(text->source);
+tenfold_status words_seek(words *text, text_place place) {
+    text->next = text->filled = text->buffer;
     text->cursor = place;
     text->place.line = 0;
     return words_skip(text);
 }
 
-static void close_source(void *source) {
-    fclose(source);
-}
-
 tenfold_status words_open(pool *owner, const char *path, words *text) {
-    char start[MARK_BYTES];
-    *text = (words){.source = fopen(path, "rbe")};
-    if (!text->source) return INVALID("cannot be read: %s", strerror(errno));
-    TRY(pool_defer(owner, close_source, text->source));
-    size_t length = fread(start, 1, sizeof start, text->source);
-    return words_seek(text, (word_place){words_mark_length(start, (int64_t)length), 1});
+    *text = (words){0};
+    TRY(file_open_to_read(owner, path, &text->descriptor, &text->end));
+    TRY(POOL_NEW(owner, BUFFER_BYTES + 1, &text->buffer));
+    TRY(file_read(text->descriptor, 0, min64(text->end, MARK_BYTES), text->buffer));
+    return words_seek(text, (text_place){words_mark_length(text->buffer, text->end), 1});
 }
 
 bool words_are_at(const words *text, const char *keyword) {
@@ -174,7 +193,9 @@ tenfold_status words_take_real(words *text, double *value) {
 /* Plain digits, the usual case, are several times quicker than strtod. */
 static bool parse_whole(const char *word, double *value) {
     const char *end = word;
-    for (*value = 0; *end >= '0' && *end <= '9'; end++) *value = 10 * *value + (*end - '0');
+    int64_t whole = 0;
+    for (; *end >= '0' && *end <= '9' && whole < INT64_MAX / 16; end++) whole = 10 * whole + (*end - '0');
+    *value = (double)whole;
     return !*end || (parse_real(word, value) && *value == floor(*value));
 }
 

@@ -2,24 +2,20 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stdio.h>
 
-#include "base/pool.h"
+#include "io/listing/share.h"
 
 enum { END_OF_TEXT = 0x1a }; /* which DOS editors append */
 
-/* Where a word starts. */
-typedef struct word_place {
-    int64_t offset, line;
-} word_place;
-
 typedef struct words {
-    FILE *source;
+    int descriptor;
+    int64_t end;    /* the offset at which the words end: that of the file's end, unless it is changed before a seek */
     char word[400]; /* the one to be taken next; empty at the end of the file */
-    word_place place;
+    text_place place;
     int64_t taken_line; /* that of the word before */
-    int letter;         /* the first that has not been looked at... */
-    word_place cursor;  /* ...and its place */
+    text_place cursor;  /* of the first letter that has not been looked at */
+    char *buffer;       /* which has the letters from `next` to `filled`, and then a zero */
+    const char *next, *filled;
 } words;
 
 /* Whether a file that starts with these bytes is text. */
@@ -30,7 +26,7 @@ bool words_look_like_table(const char *bytes, int64_t length);
 int words_mark_length(const char *bytes, int64_t length);
 
 MUST_CHECK tenfold_status words_open(pool *owner, const char *path, words *text);
-MUST_CHECK tenfold_status words_seek(words *text, word_place place);
+MUST_CHECK tenfold_status words_seek(words *text, text_place place);
 MUST_CHECK tenfold_status words_skip(words *text);
 
 /* Whether the next word stands on the same line as the last one. */
@@ -44,6 +40,3 @@ bool words_are_at(const words *text, const char *keyword);
 /* Both know Fortran's exponents, and no locale. A whole number may be written as a real, as numpy.savetxt does. */
 MUST_CHECK tenfold_status words_take_real(words *text, double *value);
 MUST_CHECK tenfold_status words_take_whole(words *text, const char *what, int64_t least, int64_t most, int64_t *value);
-
-/* A fault in that line. */
-#define INVALID_LINE(line, format, ...) INVALID("line %lld: " format, (long long)(line), __VA_ARGS__)

@@ -83,11 +83,18 @@ static double searching_bytes(const job_share *share, const plan *job, bool may_
 /* The offset, and the pivots, sums and counts that it comes from. */
 static double scaling_bytes(const job_share *share, const plan *job) {
     box cells = box_collapse(share->own.box, job->centred_modes);
-    return job->centred_modes ? 4 * (double)box_size(&cells) * number_bytes(share) : 0;
+    return job->centred_modes ? 4 * shape_places(cells.order, cells.extent) * number_bytes(share) : 0;
+}
+
+/* Sorting the entries comes before the solver's work. */
+static double listed_bytes_beside(const job_share *share, const plan *job) {
+    return fmax(12 * share_entries(share),
+                cost_of(share, job).workspace_bytes + 2 * largest_factor_bytes(share, &job->size));
 }
 
 double cost_most_workspace(const job_share *share, const plan *job, bool may_have_gaps) {
     const double most_kept = 32e6; /* of what is freed, malloc keeps the blocks under this size */
-    double bytes = fmax(solving_bytes(share, job, may_have_gaps), searching_bytes(share, job, may_have_gaps));
+    double bytes = share->listed ? listed_bytes_beside(share, job)
+                                 : fmax(solving_bytes(share, job, may_have_gaps), searching_bytes(share, job, may_have_gaps));
     return bytes + scaling_bytes(share, job) + traffic_bytes(share, job, bytes) + fmin(bytes / 8, most_kept);
 }

@@ -11,7 +11,13 @@ typedef struct job_share {
     double workspace_bytes;   /* and spare_bytes: as a dataset's */
     double spare_bytes;
     const box *slab; /* the size of those in which it is streamed, or NULL */
+    const struct listed_share *listed; /* NULL unless it is sparse */
 } job_share;
+
+typedef struct listed_share {
+    double entries;
+    bool unlisted_are_missing;
+} listed_share;
 
 typedef struct cost {
     double workspace_bytes; /* the most that is held at once beside the block, or beside its slabs */

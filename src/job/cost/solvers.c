@@ -4,7 +4,9 @@
 #include "job/cost/solvers.h"
 #include "solve/btd/attempts.h"
 #include "solve/constraints/smooth.h"
+#include "solve/cp/pruned.h"
 #include "solve/cp/route.h"
+#include "solve/missing/first_fill.h"
 #include "solve/optimise/optimisers.h"
 #include "solve/tucker/hosvd.h"
 #include "solve/tucker/start.h"
@@ -63,6 +65,14 @@ static cost streamed_shrinking_cost(const job_share *share, const int64_t *ranks
     return total;
 }
 
+/* All the modes at once, through the contraction of the shortest. */
+static cost listed_shrinking_cost(const job_share *share, const int64_t *ranks) {
+    model_size size = {TENFOLD_TUCKER, 1, ranks};
+    int shortest = 0;
+    for (int n = 1; n < share->own.box.order; n++) shortest = share->shape[n] < share->shape[shortest] ? n : shortest;
+    return (cost){contracted_bytes(share, &size, shortest) + cores_bytes(share, &size), .passes = 1};
+}
+
 /* Each product is made while the one before it is held. */
 cost shrinking_cost(const job_share *share, const int64_t *ranks, bool finds_vectors) {
     int order = share->own.box.order;
@@ -70,6 +80,7 @@ cost shrinking_cost(const job_share *share, const int64_t *ranks, bool finds_vec
     job_share rest = *share;
     cost total = {0};
     if (share->slab) return streamed_shrinking_cost(share, ranks, finds_vectors);
+    if (share->listed) return listed_shrinking_cost(share, ranks);
     for (unsigned done = 0; done + 1 != 1U << order;) {
         int mode = sthosvd_next_mode(order, rest.shape, ranks, done);
         double held = done ? share_bytes(&rest) : 0;
@@ -131,7 +142,7 @@ static cost tucker_cost(const job_share *share, const plan *job, const model_siz
         total.workspace_bytes = fmax(total.workspace_bytes, all_vectors_cost(share, size).workspace_bytes);
     else if (is_large || is_hooi || !by_accuracy)
         total.workspace_bytes = fmax(total.workspace_bytes, shrinking_cost(share, size->ranks, true).workspace_bytes);
-    if (!by_accuracy && job->method == METHOD_AUTO &&
+    if (!by_accuracy && job->method == METHOD_AUTO && !share->listed &&
         hooi_ample_ranks(job->type, job->order, job->shape, size->ranks, ample))
         total.workspace_bytes = with_compression(share, ample, 1, total.workspace_bytes);
     total.workspace_bytes += (starts_of(job, 1) + 1) * model_bytes(share, size) + factors_bytes(share, size);
@@ -220,15 +231,46 @@ job_share share_streamed(job_share share, const box *slab, double spare_bytes) {
     return share;
 }
 
-cost cost_of(const job_share *share, const plan *job) {
+static cost solver_cost(const job_share *share, const plan *job) {
     const model_size *size = &job->size;
     if (job->size.kind == TENFOLD_CP) return cp_cost(share, job, size);
     return job->size.kind == TENFOLD_TUCKER ? tucker_cost(share, job, size) : block_terms_cost(share, job, size);
 }
 
+/* A CP fit of that rank beside the first model, with the rows' Gram matrices if entries are missing. */
+static double listed_fit_bytes(const job_share *share, int64_t rank) {
+    model_size size = {TENFOLD_CP, rank, NULL};
+    double grams = share->listed->unlisted_are_missing ? (double)(rank + 1) / 2 + 2 : 0;
+    return 4 * factors_bytes(share, &size) + grams * largest_factor_bytes(share, &size);
+}
+
+/* The start, the filling and its remainder, and Gauss-Newton in place of an alternating method. */
+static double listed_workspace(const job_share *share, const plan *job, double solving) {
+    const model_size *size = &job->size;
+    bool has_gaps = share->listed->unlisted_are_missing;
+    int64_t columns[MAX_ORDER];
+    for (int n = 0; n < job->order; n++) columns[n] = columns_before(size, job->order, size->terms, n);
+    double filling = has_gaps ? share_entries(share) * number_bytes(share) + 2 * model_bytes(share, size) : 0;
+    if (size->kind != TENFOLD_CP)
+        return !has_gaps ? solving
+                         : solving + filling + GAUSS_NEWTON_VECTORS * model_bytes(share, size) +
+                               listed_fit_bytes(share, first_fill_rank(job->order, columns));
+    bool alternates = job->method == METHOD_AUTO || job->method == METHOD_ALS;
+    int64_t rank = cp_starts_pruned(job, has_gaps) ? cp_overcomplete_rank(size->terms, has_gaps) : size->terms;
+    return fmax(solving + (alternates ? 0 : filling), listed_fit_bytes(share, rank) + (rank > size->terms ? factors_bytes(share, size) : 0));
+}
+
+cost cost_of(const job_share *share, const plan *job) {
+    cost total = solver_cost(share, job);
+    if (share->listed) total.workspace_bytes = listed_workspace(share, job, total.workspace_bytes);
+    return total;
+}
+
 double cost_least_workspace(const source *from, const plan *job) {
     job_share share = {job->shape, .own = from->x.local, .workspace_bytes = block_workspace_budget(&from->x.local)};
+    listed_share listed = {from->sparse ? (double)from->sparse->local.count : 0, from->unlisted_are_missing};
     box slab;
+    if (from->sparse) share.listed = &listed;
     layout_grid(&from->x.layout, share.parts);
     if (source_least_slab(from, &slab)) share = share_streamed(share, &slab, 0);
     return cost_of(&share, job).workspace_bytes;

@@ -11,13 +11,12 @@
 #include "tensor/tree_plan.h"
 
 double share_entries(const job_share *share) {
-    double entries = 1;
-    for (int n = 0; n < share->own.box.order; n++) entries *= (double)share->own.box.extent[n];
-    return entries;
+    return share->listed ? share->listed->entries : shape_places(share->own.box.order, share->own.box.extent);
 }
 
 double share_bytes(const job_share *share) {
-    return share_entries(share) * (double)dtype_bytes(share->own.type);
+    const block *own = &share->own;
+    return share_entries(share) * (double)(share->listed ? listed_bytes(own->box.order, own->type) : dtype_bytes(own->type));
 }
 
 double number_bytes(const job_share *share) {
@@ -160,6 +159,18 @@ static bool plan_mode(const job_share *share, const model_size *size, int mode, 
     return share_entries(&part) == share_entries(share);
 }
 
+/* A sparse tensor has no tree, and each mode is a pass. Threads' copies of a result stay small beside the entries. */
+static cost listed_sweep_cost(const job_share *share, const model_size *size) {
+    int order = share->own.box.order;
+    cost sweep = {.passes = order};
+    for (int n = 0; n < order; n++) {
+        double columns = term_entries(share, size, n);
+        sweep.flops += entries_contraction_flops(share->own.type, order, share_entries(share), columns, size->ranks);
+        if (size->kind != TENFOLD_TUCKER) sweep.bytes_sent += factor_update_bytes(share, size, n);
+    }
+    return sweep;
+}
+
 /* Follows the tree's own plans, through enough sweeps for them to repeat. */
 cost tree_cost(const job_share *share, const model_size *size, bool carries_over) {
     const block *own = &share->own;
@@ -170,6 +181,7 @@ cost tree_cost(const job_share *share, const model_size *size, bool carries_over
     double levels[MAX_ORDER] = {0};
     pass latest = serves_nothing;
     cost sweep = {0};
+    if (share->listed) return listed_sweep_cost(share, size);
     for (int step = 0; can_plan && step < sweeps * order; step++) {
         int axis = axis_mode(own->storage, order, step % order);
         if (!carries_over && step % order == 0) latest = serves_nothing;
@@ -193,6 +205,8 @@ cost tree_cost(const job_share *share, const model_size *size, bool carries_over
 
 cost maps_cost(const job_share *share, const model_size *size) {
     block at_once = share->own;
+    if (share->listed)
+        return (cost){.workspace_bytes = (double)at_once.box.extent[2] * term_entries(share, size, 2) * number_bytes(share)};
     if (share->slab) at_once.box = *share->slab;
     double flops = product_flops(share) * share_entries(share) * (double)size->terms;
     return (cost){maps_workspace_bytes(&at_once, size->terms), flops, .passes = 1};
@@ -209,6 +223,9 @@ cost vectors_cost(const job_share *share, int mode, int64_t count) {
     double moved = share_bytes(share) * (1 - 1 / sharers);
     double products = product_flops(share) * share_entries(share);
     double width = wanted + KRYLOV_SPARE_COLUMNS;
+    if (share->listed)
+        return (cost){1.5 * share_bytes(share) + KRYLOV_BLOCKS * width * (double)share->shape[mode] * number_bytes(share),
+                      KRYLOV_PASSES * 2 * products * width, KRYLOV_PASSES, .bytes_sent = share_bytes(share)};
     if (spectrum_suits_krylov(share->own.type, share->workspace_bytes, (int64_t)side, (int64_t)wanted))
         return (cost){buffers + KRYLOV_BLOCKS * width * column, KRYLOV_PASSES * 2 * products * width, KRYLOV_PASSES,
                       .bytes_sent = KRYLOV_PASSES * moved};

@@ -4,7 +4,6 @@
 
 #include "model/planted.h"
 #include "solve/btd/system.h"
-#include "tensor/spectrum.h"
 
 tenfold_status btd_start_random(const model *m, random_key key, double norm) {
     model_randomise(m, key);
@@ -28,7 +27,7 @@ static tenfold_status project_on_terms(run *r, const model *m) {
 
 tenfold_status btd_start_svd(run *r, random_key key, const model *m) {
     model_randomise(m, key);
-    for (int n = 0; n < m->layout.order; n++) TRY(tensor_seed_columns(data_slabs(r->data), n, &m->factors[n]));
+    for (int n = 0; n < m->layout.order; n++) TRY(data_seed_columns(r->data, n, &m->factors[n]));
     TRY(model_normalise(m, (form_limits){0}));
     return project_on_terms(r, m);
 }

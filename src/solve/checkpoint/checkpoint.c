@@ -10,7 +10,6 @@
 #include "dist/collectives.h"
 #include "io/model_file.h"
 #include "solve/driver/solver.h"
-#include "tensor/fingerprint.h"
 
 struct checkpoint {
     const char *path;
@@ -25,6 +24,9 @@ struct checkpoint {
 };
 
 static const char inherited_prefix[] = "state_inherited_";
+
+/* Ends the description of a sparse tensor, whose fingerprint is not that of its dense form. */
+static const char sparse_mark[] = ", sparse";
 
 static const char *const defining_options[] = {"rank",   "max-rank",   "ranks",       "error", "blocks",
                                                "method", "constraint", "fix",         "init",  "seed",
@@ -52,10 +54,10 @@ static tenfold_status describe_problem(pool *owner, const run *r, checkpoint *fi
     const layout *on = &r->data->layout;
     uint64_t fingerprint = 0;
     char *text = NULL;
-    TRY(tensor_fingerprint(data_slabs(r->data), &fingerprint));
-    TRY(pool_format(&scratch, &text, "%s %s, 2^%d, %" PRId64 " missing, %016" PRIx64,
+    TRY(data_fingerprint(r->data, &fingerprint));
+    TRY(pool_format(&scratch, &text, "%s %s, 2^%d, %" PRId64 " missing, %016" PRIx64 "%s",
                     shape_text(on->order, on->shape).text, dtype_name(r->data->type), r->data->exponent,
-                    r->data->missing, fingerprint));
+                    r->data->missing, fingerprint, r->data->sparse ? sparse_mark : ""));
     TRY(json_own(owner, json_pack("{ssss}", "tensor", text, "command", r->plan->command), &file->problem));
     for (int i = 0; i < COUNT_OF(defining_options); i++) {
         TRY(canonical_value(&scratch, r->plan->options, defining_options[i], &text));
@@ -86,10 +88,18 @@ static tenfold_status values_agree(const char *name, const char *a, const char *
     return *result ? has_every_item(b, a, result) : TENFOLD_OK;
 }
 
+static bool is_of_sparse_tensor(const json_t *problem) {
+    const char *described = json_text_at(problem, "tensor");
+    return described && strstr(described, sparse_mark);
+}
+
 /* An option that the file does not name came after its time, and so had its default. */
 static tenfold_status check_problem(const json_t *saved, json_t *problem) {
     SCOPED_POOL(scratch);
     if (!json_object_get(saved, "tensor")) return INVALID("is not a checkpoint; --init starts from a model");
+    if (is_of_sparse_tensor(saved) != is_of_sparse_tensor(problem))
+        return INVALID("is the checkpoint of a tensor in other storage; --storage %s goes on from it",
+                       is_of_sparse_tensor(saved) ? "sparse" : "dense");
     if (!json_equal(json_object_get(saved, "tensor"), json_object_get(problem, "tensor")))
         return INVALID("is the checkpoint of another tensor");
     const char *key = NULL;
@@ -151,6 +161,24 @@ static tenfold_status resume(run *r, checkpoint *file) {
     return history ? inherit(r, file, inherited_prefix, history) : TENFOLD_OK;
 }
 
+static tenfold_status find_file(team *crew, const char *path, bool *exists) {
+    *exists = team_is_root(crew) && (access(path, F_OK) == 0 || errno != ENOENT);
+    return team_any(crew, exists);
+}
+
+tenfold_status checkpoint_settle_storage(team *crew, const char *path, bool *is_sparse) {
+    SCOPED_POOL(scratch);
+    bool exists = false;
+    archive saved;
+    json_t *meta = NULL;
+    TRY(find_file(crew, path, &exists));
+    if (!exists) return TENFOLD_OK;
+    TRY(archive_open(&scratch, crew, path, NULL, &saved));
+    TRY(model_file_meta(&scratch, &saved, &meta));
+    if (json_object_get(meta, "problem")) *is_sparse = is_of_sparse_tensor(json_object_get(meta, "problem"));
+    return TENFOLD_OK;
+}
+
 tenfold_status checkpoint_open(run *r, checkpoint **result) {
     const char *path = r->plan->checkpoint;
     pool *owner = r->section.owner;
@@ -161,8 +189,8 @@ tenfold_status checkpoint_open(run *r, checkpoint **result) {
     *file = (checkpoint){.path = path, .state_version = r->plan->solver->state_version};
     TRY(archive_check_output(r->team, path, ".npz", true));
     TRY(describe_problem(owner, r, file));
-    bool exists = team_is_root(r->team) && (access(path, F_OK) == 0 || errno != ENOENT);
-    TRY(team_any(r->team, &exists));
+    bool exists = false;
+    TRY(find_file(r->team, path, &exists));
     if (exists) TRY(resume(r, file));
     r->section.store = &file->store;
     *result = file;

@@ -11,6 +11,8 @@ typedef struct checkpoint checkpoint;
 /* Gives the run's sections a store, which draws on the file if it exists. Refuses the checkpoint of another problem.
  * The result is NULL if the plan has no checkpoint. Collective. */
 MUST_CHECK tenfold_status checkpoint_open(run *r, checkpoint **result);
+/* If the file exists, sets whether the tensor was sparse, which it must be again. Collective. */
+MUST_CHECK tenfold_status checkpoint_settle_storage(team *crew, const char *path, bool *is_sparse);
 bool checkpoint_was_resumed(const checkpoint *file);
 /* Whether it was resumed from a run that had come to its end. */
 bool checkpoint_was_final(const checkpoint *file);

@@ -17,7 +17,7 @@ tenfold_status find_shifts(pool *owner, const factor_problem *p, shifts *result)
     TRY(POOL_NEW(owner, p->gram.rows, &result->damping));
     for (int64_t r = 0; r < p->gram.rows; r++) {
         double size = creal(matrix_get(p->gram, r, r));
-        result->damping[r] = damping_for(p->precision) * (size > 0 ? size : 1);
+        result->damping[r] = damping_for(p->precision) * (size > 0 ? size : 1) * (p->scale > 0 ? p->scale : 1);
         result->diagonal[r] = result->damping[r] + (p->ridge ? p->ridge[r] : 0);
     }
     return TENFOLD_OK;

@@ -86,6 +86,7 @@ static tenfold_status pose_problem(pool *owner, const sweeper *s, int mode, fact
                                .l1 = l1_of(s, mode),
                                .smooth = smooth_of(s, mode),
                                .nonneg = s->limits->modes[mode].nonneg,
+                               .scale = data_gram_scale(s->data),
                                .precision = dtype_epsilon(m->type)};
     return TENFOLD_OK;
 }
@@ -189,7 +190,7 @@ static tenfold_status solve_weights(const sweeper *s, matrix equations) {
     SCOPED_POOL(scratch);
     const model *m = s->system->model;
     int64_t rank = m->size.terms;
-    double damping = damping_for(dtype_epsilon(m->type));
+    double damping = damping_for(dtype_epsilon(m->type)) * data_gram_scale(s->data);
     quadratic q;
     TRY(quadratic_create(&scratch, rank, rank - 1, 1, &q));
     q.nonneg = true;
@@ -252,8 +253,8 @@ static tenfold_status leaving_out_pays(dataset *data, int64_t rank, bool *pay) {
     double pass = 4 + (double)rank;
     double leaving_out = 1.5 * pass + 6 * on->order * share * (1 - share) * (double)pair_index(0, rank);
     bool are_scattered = false;
-    *pay = data->missing && observed_grams_fit(on->order, on->shape, rank);
-    if (!*pay || leaving_out <= 4 * pass / share) return TENFOLD_OK;
+    *pay = data->missing && (data->sparse || observed_grams_fit(on->order, on->shape, rank));
+    if (!*pay || data->sparse || leaving_out <= 4 * pass / share) return TENFOLD_OK;
     TRY(gaps_are_scattered(data, &are_scattered));
     for (int n = 0; are_scattered && n < on->order; n++) {
         slice_census slices;

@@ -52,7 +52,7 @@ static tenfold_status solve(run *r, const model_size *size) {
     TRY(POOL_NEW(&scratch, size->terms, &rows));
     rank_evidence table = {.order = on->order,
                            .shape = on->shape,
-                           .observed = (double)(size_product(on->order, on->shape) - r->data->missing),
+                           .observed = data_observed(r->data),
                            .vanishing = fmax(1e-11, 20 * dtype_epsilon(r->data->type)),
                            .target = r->rules.target_error,
                            .rows = rows};

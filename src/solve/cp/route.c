@@ -9,6 +9,7 @@
 #include "solve/cp/constrained.h"
 #include "solve/cp/feasible.h"
 #include "solve/cp/gradient.h"
+#include "solve/cp/pruned.h"
 #include "solve/cp/start.h"
 #include "solve/missing/guess.h"
 #include "solve/search/search.h"
@@ -67,14 +68,28 @@ static bool limit_core(int order, const int64_t *shape, int64_t rank, int64_t *c
     return fits;
 }
 
+/* Compressing holds the tensor contracted in all modes but one. For a sparse one that may dwarf all else. */
+static bool compresses_cheaply(const plan *job, const int64_t *core_shape) {
+    const double most_numbers = 1 << 22;
+    bool is_cheap = true;
+    for (int n = 0; n < job->order; n++)
+        is_cheap &= shape_places(job->order, core_shape) / (double)core_shape[n] * (double)job->shape[n] <= most_numbers;
+    return is_cheap;
+}
+
 bool cp_core_shape(const plan *job, bool has_start, int64_t rank, int64_t *core_shape) {
     bool fits = limit_core(job->order, job->shape, rank, core_shape);
     if (job->init == INIT_ALGEBRAIC) return true;
     bool has_free_starts = !has_start || (job->starts > 1 && !job->has_fixed_modes);
+    if (job->is_sparse && (job->init == INIT_AUTO || !compresses_cheaply(job, core_shape))) return false;
     if (!fits || rank > MOST_SEARCHED_RANK || !has_free_starts || !fits_on_core(job)) return false;
     return size_product(job->order, core_shape) <= size_product(job->order, job->shape) / 4 ||
            cp_algebraic_applies(job->order, core_shape, rank) ||
            search_is_small(job->type, job->order, job->shape, rank);
+}
+
+bool cp_starts_pruned(const plan *job, bool has_gaps) {
+    return job->is_sparse && job->init == INIT_AUTO && (fits_on_core(job) || has_gaps);
 }
 
 static const method *choose_method(const run *r) {
@@ -131,8 +146,12 @@ static tenfold_status make_start(run *r, const section *on, route *way, const mo
     way->is_open = is_free && r->plan->method == METHOD_AUTO;
     if (way->compressed && (way->refine || way->number == 0)) return search(r, on, way, m);
     limit_core(m->layout.order, m->layout.shape, m->size.terms, ranks);
-    if (is_svd) TRY(guess_gaps(r, ranks));
-    TRY(is_svd ? cp_start_svd(r, 0, m) : cp_start_random(r, way->number, m));
+    if (cp_starts_pruned(r->plan, r->data->missing > 0)) {
+        TRY(cp_start_pruned(r, on, way->number, m));
+    } else {
+        if (is_svd && !r->data->sparse) TRY(guess_gaps(r, ranks));
+        TRY(is_svd ? cp_start_svd(r, 0, m) : cp_start_random(r, way->number, m));
+    }
     return prepare(r, way, m);
 }
 

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "model/planted.h"
-#include "tensor/spectrum.h"
 
 tenfold_status cp_start_random(const run *r, int64_t start, const model *m) {
     model_randomise(m, run_key(r, "start", start));
@@ -14,6 +13,6 @@ tenfold_status cp_start_random(const run *r, int64_t start, const model *m) {
 
 tenfold_status cp_start_svd(const run *r, int64_t start, const model *m) {
     TRY(cp_start_random(r, start, m));
-    for (int n = 0; n < m->layout.order; n++) TRY(tensor_seed_columns(data_slabs(r->data), n, &m->factors[n]));
+    for (int n = 0; n < m->layout.order; n++) TRY(data_seed_columns(r->data, n, &m->factors[n]));
     return TENFOLD_OK;
 }

@@ -42,6 +42,9 @@ typedef struct plan {
     int order;
     int64_t shape[MAX_ORDER];
 
+    bool is_sparse;          /* the tensor is, and stays so */
+    const char *needs_dense; /* what in the options cannot keep a sparse tensor so, or NULL */
+
     model_size size;   /* where the solver chooses it: the largest rank for CP, and the least core for Tucker */
     bool chooses_rank; /* among CP models */
     bool by_accuracy;  /* a Tucker model's ranks are chosen for one of the next two, or both */

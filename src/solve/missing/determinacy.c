@@ -26,6 +26,18 @@ static tenfold_status warn_of_empty_slices(run *r, int mode, const slice_census 
                      slices->empty, mode, slices->first_empty);
 }
 
+/* Nearly all of a sparse tensor is gaps, so shares tell little, and counts must do. */
+static tenfold_status warn_of_thin_slices(run *r, int mode) {
+    int64_t columns = r->best->model.factors[mode].local.columns;
+    int64_t count = 0;
+    TRY(gaps_count_thin_slices(r->data, mode, columns, &count));
+    if (count == 0) return TENFOLD_OK;
+    return json_warn(r->summary,
+                     "%" PRId64 " slice%s of mode %d ha%s fewer than %" PRId64
+                     " entries, so the data do not determine the model there",
+                     count, count > 1 ? "s" : "", mode, count > 1 ? "ve" : "s", columns);
+}
+
 /* A slice of the model is its row of the factor times a basis, which is the model with an identity for that factor.
  * Finds the largest share of its squares that any combination of that basis has in the slice's gaps. */
 static tenfold_status find_row_share(const run *r, int mode, int64_t slice, double *share) {
@@ -113,7 +125,7 @@ static bool is_open(const run *r, double share, double observed) {
 tenfold_status warn_of_gaps(run *r) {
     const model *m = &r->best->model;
     double observed = data_observed_share(r->data);
-    bool is_undetermined = model_parameters(m) > observed * (double)size_product(m->layout.order, m->layout.shape);
+    bool is_undetermined = model_parameters(m) > data_observed(r->data);
     double share = 0;
     const constraints *limits = &r->plan->constraints;
     if (!r->data->missing) return TENFOLD_OK;
@@ -122,10 +134,10 @@ tenfold_status warn_of_gaps(run *r) {
         TRY(gaps_census(r->data, n, &slices));
         TRY(warn_of_empty_slices(r, n, &slices));
         if (is_undetermined || slices.observed == 1 || limits->modes[n].fixed || limits->modes[n].smooth > 0) continue;
-        TRY(find_row_share(r, n, slices.sparsest, &share));
+        TRY(r->data->sparse ? warn_of_thin_slices(r, n) : find_row_share(r, n, slices.sparsest, &share));
         is_undetermined = is_open(r, share, slices.observed);
     }
-    for (int64_t term = 0; m->cores && term < m->size.terms && !is_undetermined; term++) {
+    for (int64_t term = 0; m->cores && !r->data->sparse && term < m->size.terms && !is_undetermined; term++) {
         TRY(find_core_share(r, term, &share));
         is_undetermined = is_open(r, share, observed);
     }

@@ -6,7 +6,6 @@
 #include "model/planted.h"
 #include "solve/constraints/factor_problem.h"
 #include "solve/driver/iterate.h"
-#include "tensor/spectrum.h"
 
 static tenfold_status begin(fit *f, const section *on) {
     (void)on;
@@ -23,7 +22,7 @@ static tenfold_status update(const run *r, const model *m, int mode, double shri
     double *ridge = NULL;
     factor right;
     factor grams;
-    factor_problem problem = {&right, .row_grams = &grams, .precision = dtype_epsilon(m->type)};
+    factor_problem problem = {&right, .row_grams = &grams, .scale = data_gram_scale(r->data), .precision = dtype_epsilon(m->type)};
     TRY(POOL_NEW(&scratch, m->size.terms, &ridge));
     for (int64_t j = 0; j < m->size.terms; j++) ridge[j] = shrinkage / fmax(m->weights[j], shrinkage);
     problem.ridge = ridge;
@@ -42,35 +41,64 @@ static tenfold_status sweep(fit *f) {
     const layout *on = &f->model.layout;
     double rows = 0;
     for (int n = 0; n < on->order; n++) rows += (double)on->shape[n];
-    double shrinkage = 0.7 * f->error * f->run->data->norm * sqrt(rows / (double)size_product(on->order, on->shape));
+    double shrinkage = 0.7 * f->error * f->run->data->norm * sqrt(rows / layout_places(on));
     for (int n = 0; n < on->order; n++) TRY(update(f->run, &f->model, n, shrinkage));
     return fit_measure(f);
 }
 
-/* Filling alone failed at 15 observed entries for each number of the model, and did well at 150. */
-tenfold_status first_fill(run *r, const section *on, const model *tucker, double *error) {
+/* Further starts are random mixtures of the first one's columns. */
+static tenfold_status seed_factor(const run *r, int64_t start, int mode, const factor *a) {
+    SCOPED_POOL(scratch);
+    matrix mixing;
+    matrix mixed;
+    double *norms = NULL;
+    TRY(data_seed_columns(r->data, mode, a));
+    if (start == 0) return TENFOLD_OK;
+    TRY(matrix_create(&scratch, a->local.type, a->local.columns, a->local.columns, &mixing));
+    matrix_randomise(mixing, random_branch(run_key(r, "mixing", start), mode), 0);
+    TRY(matrix_product(&scratch, a->local, PLAIN, mixing, PLAIN, &mixed));
+    matrix_copy(a->local, mixed);
+    TRY(POOL_NEW(&scratch, mixed.columns, &norms));
+    return factor_normalise(a, norms);
+}
+
+tenfold_status fit_observed_with_shrinkage(run *r, const section *on, int64_t rank, int64_t start, model *m,
+                                           double *error) {
     static const method shrinking_als = {"guessing gaps", begin, .step = sweep};
-    const layout *whole = &tucker->layout;
-    double share = data_observed_share(r->data);
-    int64_t widest = 0;
-    for (int n = 0; n < whole->order; n++) widest = max64(widest, tucker->size.ranks[n]);
-    model_size size = {TENFOLD_CP, min64(2 * widest + 2, 24), NULL};
-    bool are_few =
-        share < 0.5 && share * (double)size_product(whole->order, whole->shape) < 50 * model_parameters(tucker);
-    *error = 1;
-    TRY(data_fill(r->data, (filling){0}));
-    if (!are_few || widest > size.terms || !observed_grams_fit(whole->order, whole->shape, size.terms))
-        return gaps_fill_with_mean(r->data);
-    section own = section_within(on, "first", NULL);
+    const layout *whole = &r->data->layout;
     run preparing = run_preparing(r, (stop_rules){40, .tol = 3e-3, .target_error = 1e-4});
     const fit *f = NULL;
-    model m;
-    TRY(model_create(own.owner, &size, tucker->type, whole, &m));
-    model_randomise(&m, run_key(r, "first fill", 0));
-    TRY(model_unit_columns(&m));
-    for (int n = 0; n < whole->order; n++) TRY(tensor_seed_columns(data_slabs(r->data), n, &m.factors[n]));
-    for (int64_t j = 0; j < size.terms; j++) m.weights[j] = r->data->norm / sqrt((double)size.terms);
-    TRY(iterate(&preparing, &own, &shrinking_als, NULL, &m, &f));
+    TRY(data_fill(r->data, (filling){0}));
+    TRY(model_create(on->owner, &(model_size){TENFOLD_CP, rank, NULL}, r->data->type, whole, m));
+    model_randomise(m, run_key(r, "first fill", 0));
+    TRY(model_unit_columns(m));
+    for (int n = 0; !fit_is_saved(on) && n < whole->order; n++) TRY(seed_factor(r, start, n, &m->factors[n]));
+    for (int64_t j = 0; j < rank; j++) m->weights[j] = r->data->norm / sqrt((double)rank * data_gram_scale(r->data));
+    TRY(iterate(&preparing, on, &shrinking_als, NULL, m, &f));
     *error = f->error;
+    return TENFOLD_OK;
+}
+
+int64_t first_fill_rank(int order, const int64_t *ranks) {
+    int64_t widest = 0;
+    for (int n = 0; n < order; n++) widest = max64(widest, ranks[n]);
+    return min64(2 * widest + 2, 24);
+}
+
+/* Filling alone failed at 15 observed entries for each number of the model, and did well at 150. */
+tenfold_status first_fill(run *r, const section *on, const model *tucker, double *error) {
+    const layout *whole = &tucker->layout;
+    int64_t rank = first_fill_rank(whole->order, tucker->size.ranks);
+    bool are_few = data_observed_share(r->data) < 0.5 && data_observed(r->data) < 50 * model_parameters(tucker);
+    bool is_within_reach = observed_grams_fit(whole->order, whole->shape, rank);
+    section own = section_within(on, "first", NULL);
+    model m;
+    for (int n = 0; n < whole->order; n++) is_within_reach &= tucker->size.ranks[n] <= rank;
+    *error = 1;
+    if (!are_few || !is_within_reach) {
+        TRY(data_fill(r->data, (filling){0}));
+        return gaps_fill_with_mean(r->data);
+    }
+    TRY(fit_observed_with_shrinkage(r, &own, rank, 0, &m, error));
     return data_fill(r->data, (filling){.model = &m});
 }

@@ -22,10 +22,6 @@ static bool is_mostly_missing(const run *r) {
     return data_observed_share(r->data) < 0.5;
 }
 
-static double observed_entries(const fit *f) {
-    return (double)(size_product(f->model.layout.order, f->model.layout.shape) - f->run->data->missing);
-}
-
 static double free_numbers(const layout *on, const double *ranks) {
     double core = 1;
     double factors = 0;
@@ -50,7 +46,7 @@ static double noise_in_slice(const fit *f, double error, int mode) {
 static bool admit_columns(const fit *f, double error, growth *g) {
     const model *m = &f->model;
     double least[MAX_ORDER] = {0};
-    double gap_errors = pow(error * f->run->data->norm, 2) * (double)f->run->data->missing / observed_entries(f);
+    double gap_errors = pow(error * f->run->data->norm, 2) * (double)f->run->data->missing / data_observed(f->run->data);
     /* A first fill that was fitted has errors like noise. Those of a growing model can stand ten times as high. */
     if (f->history.count > 0 || error == 1) gap_errors *= 100;
     int admissions = 0;
@@ -62,7 +58,7 @@ static bool admit_columns(const fit *f, double error, growth *g) {
             if (next > 0 && g->slices[n][next] < fmax(least[n], noise_in_slice(f, error, n))) continue;
             if (least[n] == 0) least[n] = fmin(g->slices[n][next] / 2, gap_errors);
             g->admitted[n]++;
-            bool is_determined = next == 0 || 2 * free_numbers(&m->layout, g->admitted) <= observed_entries(f);
+            bool is_determined = next == 0 || 2 * free_numbers(&m->layout, g->admitted) <= data_observed(f->run->data);
             g->admitted[n] -= !is_determined;
             admissions += is_determined;
         }
@@ -106,7 +102,7 @@ static tenfold_status step(fit *f) {
 static tenfold_status review(fit *f) {
     growth *g = f->state;
     double share = data_observed_share(f->run->data);
-    double score = f->error / (1 - free_numbers(&f->model.layout, g->admitted) / observed_entries(f));
+    double score = f->error / (1 - free_numbers(&f->model.layout, g->admitted) / data_observed(f->run->data));
     f->is_finished = f->error < 100 * dtype_epsilon(f->model.type);
     double gain = (f->history.count > 1 ? f->earlier_objective : 1) - f->error;
     bool has_settled = gain <= g->gain && gain < 0.02 * share * f->error;
@@ -137,8 +133,19 @@ static tenfold_status find_guess(run *r, const int64_t *ranks) {
     return TENFOLD_OK;
 }
 
+/* Filling moves as fast as the observed share, so a sparse tensor keeps its first fill. */
+static tenfold_status find_sparse_guess(run *r, const int64_t *ranks) {
+    section on = section_within(&r->section, "guess", NULL);
+    model *m = NULL;
+    TRY(POOL_NEW(on.owner, 1, &m));
+    TRY(fit_observed_with_shrinkage(r, &on, first_fill_rank(r->data->layout.order, ranks), 0, m, &(double){0}));
+    r->guess = m;
+    return TENFOLD_OK;
+}
+
 tenfold_status guess_gaps(run *r, const int64_t *ranks) {
     if (!r->data->missing) return TENFOLD_OK;
+    if (!r->guess && r->data->sparse) TRY(find_sparse_guess(r, ranks));
     TRY(r->guess ? data_fill(r->data, (filling){.model = r->guess}) : find_guess(r, ranks));
     data_invalidate_all(r->data);
     r->holds_guess = true;

@@ -4,13 +4,13 @@
 
 #include "solve/search/schedule.h"
 
-static double sweep_work(tenfold_dtype type, int order, const int64_t *shape, int64_t width) {
-    return 1.5 * work_of_pass(type, (double)size_product(order, shape), (double)width);
+static double sweep_work(tenfold_dtype type, double entries, int64_t width) {
+    return 1.5 * work_of_pass(type, entries, (double)width);
 }
 
 /* Half a second must buy a few attempts. */
 bool search_is_small(tenfold_dtype type, int order, const int64_t *shape, int64_t width) {
-    return 200 * sweep_work(type, order, shape, width) <= WORK_PER_SECOND / 2;
+    return 200 * sweep_work(type, shape_places(order, shape), width) <= WORK_PER_SECOND / 2;
 }
 
 static int64_t width_of(const model *m) {
@@ -21,20 +21,20 @@ static int64_t width_of(const model *m) {
 
 /* A stage may cost what 100 sweeps over the tensor do, but no more than 20 seconds, for which all processes wait. The
  * stages of a small problem share a second. */
-static double budget_for(const model *m, int stages) {
-    double sweeps = 100 * sweep_work(m->type, m->layout.order, m->layout.shape, width_of(m));
+static double budget_for(const dataset *data, const model *m, int stages) {
+    double sweeps = 100 * sweep_work(m->type, data_pass_entries(data), width_of(m));
     return fmin(fmax(sweeps, WORK_PER_SECOND / stages), 20 * WORK_PER_SECOND);
 }
 
 /* The squares that white noise would leave in the core, judged by what the compression left out; 0 where that is too
- * little to judge by. The spare columns have sought out the noise, and each holds about a fibre's worth. Gaps hide
+ * little to judge by, or sparse. The spare columns have sought out the noise, and each holds about a fibre's worth. Gaps hide
  * noise from what was left out, and add to it in the core. */
 static double noise_in_core(const dataset *data, const compression *c, const model *m) {
     const layout *whole = &data->layout;
     const int64_t *ranks = c->core.layout.shape;
     double inside = (double)size_product(whole->order, ranks);
-    double outside = (double)size_product(whole->order, whole->shape) - inside;
-    if (outside < inside / 8) return 0;
+    double outside = layout_places(whole) - inside;
+    if (outside < inside / 8 || data->sparse) return 0;
     for (int n = 0; n < whole->order; n++)
         inside += (double)(max64(0, ranks[n] - m->factors[n].local.columns) * whole->shape[n]);
     return c->outside * inside / outside / pow(data_observed_share(data), 2);
@@ -45,7 +45,7 @@ static bool has_second_stage(const run *r, const route *way, const model *m) {
     const layout *whole = &m->layout;
     bool loses_detail = box_size(&way->compressed->core.local.box) < size_product(whole->order, whole->shape) &&
                         m->size.kind != TENFOLD_TUCKER;
-    return way->is_open && search_is_small(m->type, whole->order, whole->shape, width_of(m)) &&
+    return way->is_open && !r->data->sparse && search_is_small(m->type, whole->order, whole->shape, width_of(m)) &&
            (loses_detail || r->data->missing || r->plan->is_constrained);
 }
 
@@ -55,7 +55,7 @@ tenfold_status search(run *r, const section *on, const route *way, const model *
     section on_core = section_within(on, "core", &scratch);
     section on_whole = section_within(on, "whole", &scratch);
     int stages = 1 + has_second_stage(r, way, m);
-    stage s = {r, way, true, .budget = budget_for(m, stages), .noise = noise_in_core(r->data, c, m)};
+    stage s = {r, way, true, .budget = budget_for(r->data, m, stages), .noise = noise_in_core(r->data, c, m)};
     model best;
     TRY(dataset_of_tensor(&scratch, &c->core, &s.data));
     TRY(model_create(on_core.owner, &m->size, c->core.local.type, &c->core.layout, &best));

@@ -73,13 +73,9 @@ static tenfold_status project_on_tree(pool *owner, const run *r, const model *m,
 /* The mode's unfolding of the core is Uᴴ Y. */
 static tenfold_status core_from_projection(const model *m, int mode, const factor *y) {
     SCOPED_POOL(scratch);
-    box row = box_whole(m->layout.order, m->size.ranks);
     matrix unfolding;
     TRY(projection_reduce(&scratch, y, &m->factors[mode], &unfolding));
-    row.extent[mode] = 1;
-    block all = block_over(unfolding.type, C_ORDER, &row, unfolding.data);
-    all.box.extent[mode] = unfolding.rows;
-    all.stride[mode] = unfolding.stride;
+    block all = block_of_unfolding(unfolding, mode, m->layout.order, m->size.ranks);
     block_copy(m->cores, &all);
     return TENFOLD_OK;
 }

@@ -20,7 +20,7 @@ double share_for_max_error(const run *r) {
     const dataset *data = r->data;
     const scaling *by = data->source->scaling;
     double scale = by ? elements(TENFOLD_FLOAT64)->inspect(box_size(&by->scale.box), by->scale.data).largest : 1;
-    double observed = (double)(size_product(data->layout.order, data->layout.shape) - data->missing);
+    double observed = data_observed(data);
     double error = ldexp(r->plan->max_error, -data->exponent) / scale / 3 * sqrt(observed) / data->norm;
     return allowed_share(data->type, fmax(accuracy_limit(data->type), fmin(error, 1)));
 }

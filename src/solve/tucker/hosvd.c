@@ -32,7 +32,7 @@ static tenfold_status compute_factor(const run *r, pool *owner, const operand *f
     if (goal->ranks) {
         choice[RANK] = (double)goal->ranks[mode];
         TRY(factor_create(owner, &x.layout->modes[mode], x.type, goal->ranks[mode], u));
-        return tensor_leading_vectors(x, mode, u, NULL);
+        return from->product ? tensor_leading_vectors(x, mode, u, NULL) : data_leading_vectors(r->data, mode, u);
     }
     /* More is kept than the budget needs, for the joint choice to cut. Noise falls off too slowly for a small share of
      * the budget to hold it, but what one mode drops of it is gone for the others too, so twice the least rank is

@@ -1,6 +1,7 @@
 #include "solve/tucker/start.h"
 
 #include "dist/collectives.h"
+#include "solve/btd/methods.h"
 #include "solve/missing/guess.h"
 #include "solve/search/search.h"
 #include "solve/subspace/sweep.h"
@@ -14,7 +15,7 @@ static tenfold_status start_directly(run *r, const section *outer, const model *
     truncation goal = {.ranks = m->size.ranks};
     model direct;
     double spent = 0;
-    TRY(r->plan->init == INIT_SVD ? tucker_hosvd(&scratch, r, &on, &goal, &direct)
+    TRY(r->plan->init == INIT_SVD || r->data->sparse ? tucker_hosvd(&scratch, r, &on, &goal, &direct)
                                   : tucker_sthosvd(&scratch, r, &on, &goal, &direct, &spent));
     model_copy(m, &direct);
     return TENFOLD_OK;
@@ -86,9 +87,18 @@ static tenfold_status start_freely(run *r, const section *on, route *way, const 
     return search(r, &own, way, m);
 }
 
+/* A sparse tensor's singular vectors cost many passes, and leave out what fills its gaps. */
+static tenfold_status start_on_list(run *r, const route *way, const model *m) {
+    sweep_report report;
+    TRY(start_from_sketch(r, way, m));
+    return tucker_sweep(r, m, ROUGH_SWEEP, &report);
+}
+
 static tenfold_status make_start(run *r, const section *on, route *way, const model *m) {
-    bool is_auto = way->polish == &subspace_hooi;
+    bool is_auto = way->polish != &exact_hooi;
     TRY(guess_gaps(r, m->size.ranks));
+    if (r->data->sparse && way->number == 0 && r->plan->init == INIT_AUTO && (is_auto || r->data->missing))
+        return start_on_list(r, way, m);
     if (way->number > 0 || r->plan->init == INIT_RANDOM)
         return is_auto ? start_from_sketch(r, way, m) : start_at_random(r, way, 0, m);
     bool is_free = is_auto && r->plan->init == INIT_AUTO;
@@ -96,8 +106,9 @@ static tenfold_status make_start(run *r, const section *on, route *way, const mo
 }
 
 route hooi_route(const run *r, const model_size *size) {
+    const method *hooi = r->plan->method == METHOD_HOOI ? &exact_hooi : &subspace_hooi;
     return (route){.size = *size,
-                   .polish = r->plan->method == METHOD_HOOI ? &exact_hooi : &subspace_hooi,
+                   .polish = filling_is_too_slow(r) ? &btd_gauss_newton : hooi,
                    .prepare = prepare,
                    .make_start = make_start,
                    .start_on_core = start_on_core,

@@ -1,0 +1,71 @@
+#include "data/values_at.h"
+
+#include "base/json.h"
+#include "base/text.h"
+#include "dist/memory.h"
+#include "io/listing/listing.h"
+
+tenfold_status model_values_at(const model *m, const tenfold_options *options, const entry_list *places) {
+    SCOPED_POOL(scratch);
+    layout alone = layout_solo(m->layout.team, m->layout.order, m->layout.shape);
+    expansion *whole = NULL;
+    entry_list wide;
+    TRY(team_check_memory(m->layout.team, 2 * model_bytes_on(&m->size, m->type, &alone), "the whole model"));
+    TRY(expansion_create(&scratch, m, NULL, places->type, &alone, !option_is(options, "no-mask", "true"), &whole));
+    TRY(entries_with_zeros(&scratch, places, &wide));
+    TRY(expansion_write_listed(whole, &wide));
+    matrix_copy(entry_values(places), entry_values(&wide));
+    return TENFOLD_OK;
+}
+
+static tenfold_status check_places(const archive *file, const layout *needs) {
+    const array_header *array = file->arrays;
+    bool is_within = array->order == needs->order;
+    for (int n = 0; is_within && n < needs->order; n++) is_within = array->shape[n] == needs->shape[n];
+    if (is_within) return TENFOLD_OK;
+    return INVALID("lists places of a %s tensor, and the model's is %s", shape_text(array->order, array->shape).text,
+                   shape_text(needs->order, needs->shape).text);
+}
+
+static tenfold_status read_places(pool *owner, const model *m, const json_t *names, const tenfold_options *options,
+                                  json_t *remarks, entry_list *result) {
+    SCOPED_POOL(scratch);
+    model_outline outline = {m->layout.order, m->layout.shape, names, true};
+    archive file = {m->layout.team, option_text(options, "at"), .beside = &outline};
+    entry_store *places = NULL;
+    TRY(archive_open_as(&scratch, options, &file));
+    if (!file.listing) return INVALID("%s: --at takes coordinates or a long table", file.path);
+    TRY(status_about(file.path, check_places(&file, &m->layout)));
+    TRY(status_about(file.path, team_agree(file.team, listing_take_entries(owner, file.listing, false, &places))));
+    *result = places->list;
+    return *file.arrays->note ? json_warn(remarks, "%s: %s", file.path, file.arrays->note) : TENFOLD_OK;
+}
+
+/* The processes' lists follow each other. */
+static tenfold_status lay_out_vector(team *crew, int64_t own_count, layout *result) {
+    SCOPED_POOL(scratch);
+    partition cut = {1, .parts = {crew->all.size}};
+    TRY(POOL_NEW(&scratch, crew->all.size + 1, &cut.bounds[0]));
+    int64_t *bounds = cut.bounds[0];
+    TRY(group_gather(&crew->all, sizeof own_count, &own_count, bounds + 1));
+    for (int p = 0; p < crew->all.size; p++) bounds[p + 1] += bounds[p];
+    TRY(shape_check(1, &bounds[crew->all.size]));
+    return layout_of_partition(crew, &bounds[crew->all.size], &cut, result);
+}
+
+tenfold_status source_of_values_at(const model *m, const json_t *names, const tenfold_options *options,
+                                   source *result) {
+    entry_list *places = NULL;
+    layout on;
+    if (option_given(options, "slice")) return INVALID("--at names the places, so it takes no --slice");
+    TRY(POOL_NEW(result->memory, 1, &places));
+    TRY(json_own(result->memory, json_object(), &result->remarks));
+    TRY(read_places(result->memory, m, names, options, result->remarks, places));
+    TRY(status_about(option_text(options, "at"), lay_out_vector(m->layout.team, places->count, &on)));
+    TRY(tensor_create(result->memory, &on, option_dtype(options, m->type), C_ORDER, &result->x));
+    places->type = result->x.local.type;
+    places->values = result->x.local.data;
+    result->places = places;
+    result->unlisted_are_missing = true;
+    return model_values_at(m, options, places);
+}

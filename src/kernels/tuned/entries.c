@@ -1,0 +1,203 @@
+/* Rows are a few vectors long, so a loop's set-up and remainder would cost more than its arithmetic. Each row is
+ * therefore taken in runs whose lengths are constants, and the usual orders have loops of their own. */
+#include "kernels/entries.h"
+
+#include "kernels/contract_piece.h"
+#include "kernels/tuned/vector.h"
+
+enum {
+    RUN = CACHE_LINE / sizeof(wide),
+    AHEAD = 8 /* entries; from 4 to 16 measured alike */
+};
+
+/* Calls `step(arguments, first column, count)` on runs that cover a row. */
+#define IN_RUNS(width, step, ...)                                                                                      \
+    do {                                                                                                               \
+        int64_t column = 0;                                                                                            \
+        for (; column + 2 * RUN <= (width); column += 2 * RUN) step(__VA_ARGS__, column, 2 * RUN);                     \
+        if (column == (width)) break;                                                                                  \
+        UNROLLED for (int run = RUN; run > 0; run /= 2) {                                                              \
+            if (!((width)&run)) continue;                                                                              \
+            step(__VA_ARGS__, column, run);                                                                            \
+            column += run;                                                                                             \
+        }                                                                                                              \
+    } while (0)
+
+#define BY_ORDER(name, loop)                                                                                           \
+    static void name(const entry_job *job, int64_t first, int64_t end) {                                               \
+        const entry_job copy = *job; /* which no store can be taken to change */                                       \
+        if (copy.others == 2)                                                                                          \
+            loop(&copy, 2, first, end);                                                                                \
+        else if (copy.others == 3)                                                                                     \
+            loop(&copy, 3, first, end);                                                                                \
+        else                                                                                                           \
+            loop(&copy, copy.others, first, end);                                                                      \
+    }
+
+INLINE wide conjugate(wide value) {
+#if IS_COMPLEX
+    return conj(value);
+#else
+    return value;
+#endif
+}
+
+INLINE wide *row_of(const picked_rows *from, int64_t entry) {
+    return (wide *)from->data + from->index[entry] * from->stride;
+}
+
+INLINE void prefetch_row(const picked_rows *from, int64_t entry) {
+    const wide *row = row_of(from, entry);
+    for (int64_t k = 0; k < from->width; k += RUN) __builtin_prefetch(row + k);
+}
+
+INLINE void pick_rows(const entry_job *job, int others, int64_t entry, const wide **rows) {
+    for (int m = 0; m < others; m++) rows[m] = row_of(&job->other[m], entry);
+    if (!job->prefetches || entry + AHEAD >= job->count) return;
+    for (int m = 0; m < others; m++) prefetch_row(&job->other[m], entry + AHEAD);
+    prefetch_row(&job->own, entry + AHEAD);
+}
+
+INLINE bool is_passed_over(const entry_job *job, int64_t entry) {
+    return (uint32_t)(job->own.index[entry] - job->first_row) >= (uint32_t)(job->end_row - job->first_row);
+}
+
+/* z = start ∗ the rows, over one run. */
+INLINE void multiply_run(wide *z, wide start, const wide *const *rows, int others, int64_t column, int count) {
+    UNROLLED for (int j = 0; j < count; j++) z[j] = start * rows[0][column + j];
+    for (int m = 1; m < others; m++) UNROLLED for (int j = 0; j < count; j++) z[j] *= rows[m][column + j];
+}
+
+INLINE void add_run(wide *sums, wide value, const wide *const *rows, int others, int64_t column, int count) {
+    wide z[2 * RUN];
+    multiply_run(z, conjugate(value), rows, others, column, count);
+    UNROLLED for (int j = 0; j < count; j++) sums[column + j] += conjugate(z[j]);
+}
+
+INLINE void store_run(wide *target, wide value, const wide *const *rows, int others, int64_t column, int count) {
+    wide z[2 * RUN];
+    multiply_run(z, value, rows, others, column, count);
+    UNROLLED for (int j = 0; j < count; j++) target[column + j] = z[j];
+}
+
+INLINE void dot_run(wide *sum, const wide *own, const wide *const *rows, int others, int64_t column, int count) {
+    wide z[2 * RUN];
+    multiply_run(z, 1, rows, others, column, count);
+    UNROLLED for (int j = 0; j < count; j++) z[j] *= own[column + j];
+    UNROLLED for (int half = RUN; half > 0; half /= 2) {
+        if (half < count) UNROLLED for (int j = 0; j < half; j++) z[j] += z[j + half];
+    }
+    *sum += z[0];
+}
+
+INLINE void add_khatri_rao_of(const entry_job *job, int others, int64_t first, int64_t end) {
+    const wide *rows[MAX_ORDER];
+    for (int64_t entry = first; entry < end; entry++) {
+        if (is_passed_over(job, entry)) continue;
+        wide value = ((const scalar *)job->values)[entry];
+        wide *sums = row_of(&job->own, entry);
+        pick_rows(job, others, entry, rows);
+        IN_RUNS(job->own.width, add_run, sums, value, rows, others);
+    }
+}
+
+INLINE void dot_khatri_rao_of(const entry_job *job, int others, int64_t first, int64_t end) {
+    const wide *rows[MAX_ORDER];
+    for (int64_t entry = first; entry < end; entry++) {
+        wide sum = 0;
+        const wide *own = row_of(&job->own, entry);
+        pick_rows(job, others, entry, rows);
+        IN_RUNS(job->own.width, dot_run, &sum, own, rows, others);
+        ((scalar *)job->values)[entry] += (scalar)sum;
+    }
+}
+
+/* The Kronecker product of all the rows but the last. It grows backwards in the workspace, in place. */
+INLINE const wide *multiply_out(const entry_job *job, int others, const wide *const *rows, int64_t *length) {
+    static const wide one = 1;
+    const wide *product = others > 1 ? rows[0] : &one;
+    *length = others > 1 ? job->other[0].width : 1;
+    for (int m = 1; m < others - 1; m++) {
+        int64_t width = job->other[m].width;
+        for (int64_t k = *length - 1; k >= 0; k--) {
+            wide factor = product[k];
+            IN_RUNS(width, store_run, (wide *)job->workspace + k * width, factor, &rows[m], 1);
+        }
+        product = job->workspace;
+        *length *= width;
+    }
+    return product;
+}
+
+INLINE void add_kronecker_of(const entry_job *job, int others, int64_t first, int64_t end) {
+    const wide *rows[MAX_ORDER];
+    int64_t width = job->other[others - 1].width;
+    for (int64_t entry = first; entry < end; entry++) {
+        if (is_passed_over(job, entry)) continue;
+        int64_t length = 0;
+        wide value = ((const scalar *)job->values)[entry];
+        wide *sums = row_of(&job->own, entry);
+        pick_rows(job, others, entry, rows);
+        const wide *slow = multiply_out(job, others, rows, &length);
+        for (int64_t k = 0; k < length; k++, sums += width) {
+            wide factor = value * conjugate(slow[k]);
+            IN_RUNS(width, add_run, sums, factor, &rows[others - 1], 1);
+        }
+    }
+}
+
+INLINE void dot_kronecker_of(const entry_job *job, int others, int64_t first, int64_t end) {
+    const wide *rows[MAX_ORDER];
+    int64_t width = job->other[others - 1].width;
+    for (int64_t entry = first; entry < end; entry++) {
+        int64_t length = 0;
+        wide sum = 0;
+        const wide *own = row_of(&job->own, entry);
+        pick_rows(job, others, entry, rows);
+        const wide *slow = multiply_out(job, others, rows, &length);
+        for (int64_t k = 0; k < length; k++, own += width) {
+            wide part = 0;
+            IN_RUNS(width, dot_run, &part, own, &rows[others - 1], 1);
+            sum += slow[k] * part;
+        }
+        ((scalar *)job->values)[entry] += (scalar)sum;
+    }
+}
+
+INLINE void add_pairs_of(const entry_job *job, int others, int64_t first, int64_t end) {
+    const wide *rows[MAX_ORDER];
+    int64_t rank = job->other[0].width;
+    wide *z = job->workspace;
+    const wide *conjugates = z;
+    for (int64_t entry = first; entry < end; entry++) {
+        if (is_passed_over(job, entry)) continue;
+        wide *sums = row_of(&job->own, entry);
+        pick_rows(job, others, entry, rows);
+        IN_RUNS(rank, store_run, z, 1, rows, others);
+        for (int64_t s = 0; IS_COMPLEX && s < rank; s++) z[s] = conjugate(z[s]);
+        for (int64_t s = 0; s < rank; sums += ++s) {
+            wide factor = conjugates[s];
+            IN_RUNS(s + 1, add_run, sums, factor, &conjugates, 1);
+        }
+    }
+}
+
+BY_ORDER(add_khatri_rao, add_khatri_rao_of)
+BY_ORDER(dot_khatri_rao, dot_khatri_rao_of)
+
+static void add_kronecker(const entry_job *job, int64_t first, int64_t end) {
+    const entry_job copy = *job;
+    add_kronecker_of(&copy, copy.others, first, end);
+}
+
+static void dot_kronecker(const entry_job *job, int64_t first, int64_t end) {
+    const entry_job copy = *job;
+    dot_kronecker_of(&copy, copy.others, first, end);
+}
+
+static void add_pairs(const entry_job *job, int64_t first, int64_t end) {
+    const entry_job copy = *job;
+    add_pairs_of(&copy, copy.others, first, end);
+}
+
+const entry_loops TUNED(entries) = {add_khatri_rao, add_kronecker, add_pairs, dot_khatri_rao, dot_kronecker};

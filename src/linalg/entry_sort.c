@@ -1,0 +1,206 @@
+/* A radix sort from the leading digit on. A digit is the next few bits of the curve, taken from several indices. */
+#include "linalg/entry_sort.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { DIGIT_BITS = 8, DIGIT_VALUES = 1 << DIGIT_BITS, MOST_DIGITS = 31 * MAX_ORDER / DIGIT_BITS + 1 };
+enum { FEW_ENTRIES = 24 }; /* which are sorted sooner by insertion than by counting */
+
+typedef struct digit {
+    int shift[MAX_ORDER], bits[MAX_ORDER];
+} digit;
+
+typedef struct sorter {
+    entry_list list;
+    unsigned modes;
+    int digit_count;
+    digit digits[MOST_DIGITS];
+    uint32_t *keys, *spare; /* one of each for an entry */
+} sorter;
+
+/* Moves each entry to the next free place for its key. Everything moves as words of 32 bits, one word at a time, so
+ * that the spare array is small. */
+static void deal(const entry_list *list, const uint32_t *keys, int64_t key_count, const int64_t *counts, int64_t *next,
+                 uint32_t *spare) {
+    for (int array = 0; array <= list->box.order; array++) {
+        int64_t step = entry_item_bytes(list, array);
+        char *items = entry_array(list, array);
+        for (char *word = items; word < items + step; word += sizeof *spare) {
+            for (int64_t key = 0, sum = 0; key < key_count; sum += counts[key++]) next[key] = sum;
+            for (int64_t i = 0; i < list->count; i++) memcpy(&spare[next[keys[i]]++], word + i * step, sizeof *spare);
+            for (int64_t i = 0; i < list->count; i++) memcpy(word + i * step, &spare[i], sizeof *spare);
+        }
+    }
+}
+
+static void count_keys(int64_t count, const uint32_t *keys, int64_t key_count, int64_t *counts) {
+    memset(counts, 0, (size_t)key_count * sizeof *counts);
+    for (int64_t i = 0; i < count; i++) counts[keys[i]]++;
+}
+
+tenfold_status entries_sort_by_key(const entry_list *list, const uint32_t *keys, int64_t key_count, int64_t *counts) {
+    SCOPED_POOL(scratch);
+    int64_t *next = NULL;
+    uint32_t *spare = NULL;
+    count_keys(list->count, keys, key_count, counts);
+    if (list->count == 0 || counts[keys[0]] == list->count) return TENFOLD_OK;
+    TRY(POOL_NEW(&scratch, key_count, &next));
+    TRY(pool_allocate(&scratch, list->count, sizeof *spare, (void *)&spare));
+    deal(list, keys, key_count, counts, next, spare);
+    return TENFOLD_OK;
+}
+
+static void plan_digits(sorter *s) {
+    int order = s->list.box.order;
+    int left[MAX_ORDER] = {0};
+    int total = 0;
+    for (int n = 0; n < order; total += left[n++])
+        while (s->modes & 1U << n && INT64_C(1) << left[n] < s->list.box.extent[n]) left[n]++;
+    s->digit_count = (int)ceil_div(total, DIGIT_BITS);
+    for (int bit = 0; bit < total; bit++) {
+        digit *present = &s->digits[bit / DIGIT_BITS];
+        int longest = 0;
+        for (int n = 1; n < order; n++) longest = left[n] > left[longest] ? n : longest;
+        present->shift[longest] = --left[longest];
+        present->bits[longest]++;
+    }
+}
+
+static bool comes_before(const entry_list *list, unsigned modes, int64_t a, int64_t b) {
+    for (int n = 0; n < list->box.order; n++)
+        if (modes & 1U << n && list->index[n][a] != list->index[n][b]) return list->index[n][a] < list->index[n][b];
+    return false;
+}
+
+/* So few lie close together in any order, and this one is the cheapest. */
+static void sort_few(const sorter *s, int64_t first, int64_t count) {
+    int64_t order[FEW_ENTRIES];
+    uint32_t spare[FEW_ENTRIES];
+    for (int64_t i = 0; i < count; i++) {
+        int64_t place = i;
+        for (; place > 0 && comes_before(&s->list, s->modes, first + i, order[place - 1]); place--)
+            order[place] = order[place - 1];
+        order[place] = first + i;
+    }
+    for (int array = 0; array <= s->list.box.order; array++) {
+        int64_t step = entry_item_bytes(&s->list, array);
+        char *items = entry_array(&s->list, array);
+        for (char *word = items; word < items + step; word += sizeof *spare) {
+            for (int64_t i = 0; i < count; i++) memcpy(&spare[i], word + order[i] * step, sizeof *spare);
+            for (int64_t i = 0; i < count; i++) memcpy(word + (first + i) * step, &spare[i], sizeof *spare);
+        }
+    }
+}
+
+static void find_keys(const entry_list *part, const digit *of, uint32_t *keys) {
+    memset(keys, 0, (size_t)part->count * sizeof *keys);
+    for (int n = 0; n < part->box.order; n++) {
+        const int32_t *index = part->index[n];
+        int bits = of->bits[n];
+        int shift = of->shift[n];
+        if (bits == 0) continue;
+#pragma omp simd
+        for (int64_t i = 0; i < part->count; i++)
+            keys[i] = keys[i] << bits | ((uint32_t)index[i] >> shift & ((1U << bits) - 1));
+    }
+}
+
+static void sort_from_digit(const sorter *s, int place, int64_t first, int64_t count) {
+    enum { TASK_ENTRIES = 1 << 14 }; /* which repay handing them to another thread */
+    int64_t counts[DIGIT_VALUES];
+    int64_t next[DIGIT_VALUES];
+    if (place == s->digit_count) return;
+    if (count <= FEW_ENTRIES) {
+        sort_few(s, first, count);
+        return;
+    }
+    entry_list part = entries_part(&s->list, first, count);
+    uint32_t *keys = s->keys + first;
+    find_keys(&part, &s->digits[place], keys);
+    count_keys(count, keys, DIGIT_VALUES, counts);
+    if (counts[keys[0]] < count) deal(&part, keys, DIGIT_VALUES, counts, next, s->spare + first);
+    for (int key = 0; key < DIGIT_VALUES; first += counts[key++]) {
+        int64_t own = counts[key];
+        if (own >= TASK_ENTRIES) {
+#pragma omp task
+            sort_from_digit(s, place + 1, first, own);
+        } else if (own > 1) {
+            sort_from_digit(s, place + 1, first, own);
+        }
+    }
+}
+
+tenfold_status entries_sort(const entry_list *list, unsigned modes, int threads) {
+    SCOPED_POOL(scratch);
+    sorter *s = NULL;
+    TRY(POOL_NEW(&scratch, 1, &s));
+    s->list = *list;
+    s->modes = modes;
+    plan_digits(s);
+    TRY(pool_allocate(&scratch, list->count, sizeof *s->keys, (void *)&s->keys));
+    TRY(pool_allocate(&scratch, list->count, sizeof *s->spare, (void *)&s->spare));
+#pragma omp parallel num_threads(threads)
+#pragma omp single
+    sort_from_digit(s, 0, 0, list->count);
+    return TENFOLD_OK;
+}
+
+bool entries_agree(const entry_list *list, unsigned modes, int64_t a, int64_t b) {
+    bool agree = true;
+    for (int n = 0; n < list->box.order; n++) agree &= !(modes & 1U << n) || list->index[n][a] == list->index[n][b];
+    return agree;
+}
+
+tenfold_status entries_find_reach(pool *owner, entry_list *list) {
+    int32_t *reach = NULL;
+    TRY(POOL_NEW(owner, 2 * ceil_div(list->count, STRETCH_ENTRIES) * list->box.order, &reach));
+    list->reach = reach;
+    for (int64_t first = 0; first < list->count; first += STRETCH_ENTRIES)
+        for (int n = 0; n < list->box.order; n++) {
+            int64_t least = INT32_MAX;
+            int64_t largest = 0;
+            for (int64_t i = first; i < min64(first + STRETCH_ENTRIES, list->count); i++) {
+                least = min64(least, list->index[n][i]);
+                largest = max64(largest, list->index[n][i]);
+            }
+            *reach++ = (int32_t)least;
+            *reach++ = (int32_t)largest;
+        }
+    return TENFOLD_OK;
+}
+
+int64_t entries_find_repeat(const entry_list *list) {
+    for (int64_t i = 1; i < list->count; i++)
+        if (entries_agree(list, every_mode(list->box.order), i - 1, i)) return i;
+    return -1;
+}
+
+/* Appends one of the list's former entries, which lies at or after its present end. */
+static void keep(entry_list *list, int64_t entry, double complex value) {
+    int64_t index[MAX_ORDER];
+    entries_index(list, entry, index);
+    entries_append(list, index, value);
+}
+
+void entries_add_repeats(entry_list *list) {
+    int64_t count = list->count;
+    int64_t repeat = entries_find_repeat(list);
+    if (repeat < 0) return;
+    list->count = repeat - 1;
+    for (int64_t first = list->count, end = 0; first < count; first = end) {
+        double complex sum = entries_value(list, first);
+        for (end = first + 1; end < count && entries_agree(list, every_mode(list->box.order), first, end); end++)
+            sum += entries_value(list, end);
+        keep(list, first, sum);
+    }
+}
+
+void entries_drop_gaps(entry_list *list) {
+    int64_t count = list->count;
+    list->count = 0;
+    for (int64_t i = 0; i < count; i++) {
+        double complex value = entries_value(list, i);
+        if (!isnan(creal(value)) && !isnan(cimag(value))) keep(list, i, value);
+    }
+}

@@ -1,0 +1,211 @@
+/* A sparse tensor's components are mostly local: a busy user, a route, a topic. A random start misses some, and no sweep
+ * trades one component for another. So the model gets more of them for a while, and then loses those that matter least.
+ * Among zeros the new ones grow from entries that are badly fitted. Among gaps all come from singular vectors. */
+#include "solve/cp/pruned.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "base/text.h"
+#include "linalg/factorise.h"
+#include "model/listed.h"
+#include "solve/cp/als.h"
+#include "solve/cp/start.h"
+#include "solve/missing/first_fill.h"
+
+static const stop_rules ROUGH_FIT = {25, .tol = 1e-4, .target_error = 1e-4};
+
+/* From 30 entries for each row, twice the rank completed 4 of 8 planted tensors, and four times the rank 7. */
+int64_t cp_overcomplete_rank(int64_t rank, bool has_gaps) {
+    return rank + (has_gaps ? max64(10, rank / 2) : max64(3, rank / 4));
+}
+
+/* With G for the components' inner products, leaving out component j and weighing the others anew adds 1 / G⁻¹[j, j]
+ * to the squared error. `scales` follows the new weights, in units of the old. */
+static void drop_cheapest(matrix inverse, double *scales, bool *is_dropped) {
+    int64_t j = 0;
+    double least = INFINITY;
+    for (int64_t k = 0; k < inverse.rows; k++) {
+        double cost = scales[k] * scales[k] / creal(matrix_get(inverse, k, k));
+        if (is_dropped[k] || !(cost < least || is_dropped[j])) continue;
+        least = cost;
+        j = k;
+    }
+    is_dropped[j] = true;
+    for (int64_t k = 0; k < inverse.rows; k++) {
+        if (is_dropped[k]) continue;
+        double ratio = creal(matrix_get(inverse, k, j) / matrix_get(inverse, j, j));
+        scales[k] -= ratio * scales[j];
+        matrix_axpby(-ratio, matrix_rows(inverse, j, 1), 1, matrix_rows(inverse, k, 1));
+    }
+}
+
+static tenfold_status invert_cosines(pool *owner, const model *ample, matrix *inverse) {
+    SCOPED_POOL(scratch);
+    const double ridge = 1e-8; /* which makes twins merely cheap */
+    int64_t rank = ample->size.terms;
+    matrix gram;
+    matrix cosines;
+    matrix root;
+    TRY(matrix_create(&scratch, dtype_wide(ample->type), rank, rank, &gram));
+    TRY(matrix_clone(&scratch, gram, &cosines));
+    matrix_fill(cosines, 1);
+    for (int n = 0; n < ample->layout.order; n++) {
+        TRY(factor_cross(&ample->factors[n], &ample->factors[n], gram));
+        matrix_hadamard(cosines, gram);
+    }
+    TRY(matrix_convert(&scratch, cosines, PLAIN, TENFOLD_FLOAT64, &cosines));
+    TRY(matrix_clone(&scratch, cosines, &root));
+    matrix_add_to_diagonal(cosines, ridge);
+    TRY(matrix_inverse_root(cosines, DBL_EPSILON, root));
+    return matrix_product(owner, root, PLAIN, root, ADJOINT, inverse);
+}
+
+/* The columns of `ample` have unit norm. */
+static tenfold_status prune(const model *ample, const model *m) {
+    SCOPED_POOL(scratch);
+    int64_t rank = ample->size.terms;
+    matrix inverse;
+    matrix weights;
+    bool *is_dropped = NULL;
+    int64_t *kept = NULL;
+    TRY(invert_cosines(&scratch, ample, &inverse));
+    TRY(matrix_clone(&scratch, matrix_over(TENFOLD_FLOAT64, 1, rank, ample->weights), &weights));
+    TRY(POOL_NEW(&scratch, rank, &is_dropped));
+    TRY(POOL_NEW(&scratch, rank, &kept));
+    for (int64_t left = rank; left > m->size.terms; left--) drop_cheapest(inverse, weights.data, is_dropped);
+    for (int64_t j = 0, count = 0; j < rank; j++)
+        if (!is_dropped[j]) kept[count++] = j;
+    TRY(team_share(m->layout.team, rank * (int64_t)sizeof *kept, kept));
+    TRY(team_share_matrix(m->layout.team, weights));
+    for (int n = 0; n < m->layout.order; n++) matrix_select_columns(m->factors[n].local, ample->factors[n].local, kept);
+    matrix_select_columns(matrix_over(TENFOLD_FLOAT64, 1, m->size.terms, m->weights), weights, kept);
+    return TENFOLD_OK;
+}
+
+static tenfold_status fit_roughly(const run *r, const section *on, int64_t sweeps, const model *m, double *error) {
+    run preparing = run_preparing(r, ROUGH_FIT);
+    const fit *f = NULL;
+    preparing.rules.max_iterations = sweeps;
+    preparing.section.owner = on->owner;
+    TRY(iterate(&preparing, on, &cp_extrapolated_als, NULL, m, &f));
+    *error = f->error;
+    return TENFOLD_OK;
+}
+
+/* Overwrites so many components from `first` on. Each becomes 1 at a single entry that `m` fits badly, and its first
+ * update makes it the residual's fibre through that entry. */
+static tenfold_status seed_components(const run *r, const model *m, random_key key, int64_t first, int64_t count,
+                                      const model *trial) {
+    SCOPED_POOL(scratch);
+    drawn_entry *drawn = NULL;
+    TRY(POOL_NEW(&scratch, count, &drawn));
+    TRY(model_draw_misfits(m, &r->data->sparse->local, key, count, drawn));
+    for (int n = 0; n < m->layout.order; n++) {
+        matrix a = matrix_columns(trial->factors[n].local, first, count);
+        matrix_zero(a);
+        for (int64_t j = 0; j < count; j++) {
+            int64_t row = drawn[j].index[n] - split_start(&m->layout.modes[n]);
+            if (drawn[j].priority > 0 && row >= 0 && row < a.rows) matrix_set(a, row, j, 1);
+        }
+    }
+    return TENFOLD_OK;
+}
+
+/* Three components can do the work of two, so that none can go without a long refit. Two of them are then all but
+ * parallel in some mode. Finds the weaker of the most parallel pair. */
+static tenfold_status find_twin(const model *m, int64_t *twin) {
+    SCOPED_POOL(scratch);
+    double largest = 0;
+    matrix cosines;
+    TRY(matrix_create(&scratch, dtype_wide(m->type), m->size.terms, m->size.terms, &cosines));
+    *twin = 0;
+    for (int n = 0; n < m->layout.order; n++) {
+        TRY(factor_cross(&m->factors[n], &m->factors[n], cosines));
+        for (int64_t j = 0; j < cosines.rows; j++)
+            for (int64_t k = 0; k < j; k++) {
+                if (cabs(matrix_get(cosines, k, j)) <= largest) continue;
+                largest = cabs(matrix_get(cosines, k, j));
+                *twin = m->weights[j] < m->weights[k] ? j : k;
+            }
+    }
+    return team_share(m->layout.team, sizeof *twin, twin);
+}
+
+/* A component that several have split among them would be lost whole, as each piece matters little. So a third of the
+ * spare ones go at a time, and a few sweeps let the others take over their part. */
+static tenfold_status shed_components(const run *r, const section *on, int64_t rank, model *m, double *error) {
+    enum { SWEEPS_BETWEEN = 2 };
+    SCOPED_POOL(latest);
+    while (m->size.terms > rank) {
+        SCOPED_POOL(next);
+        model_size size = {TENFOLD_CP, m->size.terms - ceil_div(m->size.terms - rank, 3), NULL};
+        bool is_last = size.terms == rank;
+        section own = section_within(on, numbered_text("rank", size.terms).text, is_last ? NULL : &next);
+        model smaller;
+        TRY(model_create(own.owner, &size, m->type, &m->layout, &smaller));
+        TRY(prune(m, &smaller));
+        *m = smaller;
+        pool_release(&latest);
+        TRY(fit_roughly(r, &own, is_last ? ROUGH_FIT.max_iterations : SWEEPS_BETWEEN, m, error));
+        pool_adopt(&latest, &next);
+    }
+    return TENFOLD_OK;
+}
+
+/* Round 0 is a fit from a random start. After it, adding components takes turns with replacing one. */
+static tenfold_status make_trial(const run *r, const section *on, int64_t start, int64_t round, const model *best,
+                                 model *trial, double *error) {
+    int64_t rank = best->size.terms;
+    bool adds = round % 2 == 1;
+    model_size size = {TENFOLD_CP, adds ? cp_overcomplete_rank(rank, false) : rank, NULL};
+    random_key key = random_branch(run_key(r, "misfits", start), round);
+    int64_t first = rank;
+    TRY(model_create(on->owner, &size, best->type, &best->layout, trial));
+    for (int n = 0; n < best->layout.order; n++)
+        matrix_copy(matrix_columns(trial->factors[n].local, 0, rank), best->factors[n].local);
+    if (round > 0 && !adds) TRY(find_twin(best, &first));
+    TRY(round > 0 ? seed_components(r, best, key, first, adds ? size.terms - rank : 1, trial)
+                  : cp_start_random(r, start, trial));
+    TRY(fit_roughly(r, on, adds ? ROUGH_FIT.max_iterations / 2 : ROUGH_FIT.max_iterations, trial, error));
+    return shed_components(r, on, rank, trial, error);
+}
+
+/* Rounds go on until two in a row gain less than a hundredth of what the model explains, or of what it leaves. */
+static tenfold_status exchange_components(run *r, const section *on, int64_t start, const model *m) {
+    enum { ROUNDS, ERROR, FAILURES, STATE_LENGTH, MOST_ROUNDS = 16 };
+    double *state = NULL;
+    TRY(POOL_NEW(on->owner, STATE_LENGTH, &state));
+    state[ERROR] = 1;
+    TRY(keep_numbers(on, "exchange", STATE_LENGTH, state));
+    TRY(keep_model(on, "best", m));
+    for (; state[FAILURES] < 2 && state[ERROR] > ROUGH_FIT.target_error && state[ROUNDS] < MOST_ROUNDS; state[ROUNDS]++) {
+        SCOPED_POOL(scratch);
+        int64_t round = (int64_t)state[ROUNDS];
+        section own = section_within(on, numbered_text("round", round).text, &scratch);
+        double before = state[ERROR] * state[ERROR];
+        double error = 1;
+        model trial;
+        TRY(make_trial(r, &own, start, round, m, &trial, &error));
+        section_forget(&own);
+        state[FAILURES] = before - error * error > 0.01 * fmin(before, 1 - before) ? 0 : state[FAILURES] + 1;
+        if (round > 0 && error >= state[ERROR]) continue;
+        model_copy(m, &trial);
+        state[ERROR] = error;
+    }
+    return TENFOLD_OK;
+}
+
+tenfold_status cp_start_pruned(run *r, const section *on, int64_t start, const model *m) {
+    SCOPED_POOL(scratch);
+    section own = section_within(on, "overcomplete", &scratch);
+    model ample;
+    if (r->data->missing) {
+        TRY(fit_observed_with_shrinkage(r, &own, cp_overcomplete_rank(m->size.terms, true), start, &ample, &(double){0}));
+        TRY(prune(&ample, m));
+    } else {
+        TRY(exchange_components(r, &own, start, m));
+    }
+    section_forget(&own);
+    return TENFOLD_OK;
+}
