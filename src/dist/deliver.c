@@ -68,7 +68,7 @@ tenfold_status deliver_items(pool *owner, const delivery *plan, int64_t item_byt
     return TENFOLD_OK;
 }
 
-tenfold_status deliver_entries(team *crew, entry_store *entries, const uint32_t *keys, pool *key_memory) {
+tenfold_status deliver_entries(team *crew, entry_store *entries, uint32_t *keys, pool *key_memory) {
     SCOPED_POOL(scratch);
     entry_list *list = &entries->list;
     int64_t *sent = NULL;

@@ -19,4 +19,4 @@ MUST_CHECK tenfold_status deliver_items(pool *owner, const delivery *plan, int64
                                         void *arrived);
 /* Sends each entry to the process that its key names, one array at a time. Entries arrive in the order of their
  * senders, and then in their own. The keys' pool is released on the way. */
-MUST_CHECK tenfold_status deliver_entries(team *crew, entry_store *entries, const uint32_t *keys, pool *key_memory);
+MUST_CHECK tenfold_status deliver_entries(team *crew, entry_store *entries, uint32_t *keys, pool *key_memory);

@@ -19,19 +19,27 @@ typedef struct sorter {
     uint32_t *keys, *spare; /* one of each for an entry */
 } sorter;
 
-/* Moves each entry to the next free place for its key. Everything moves as words of 32 bits, one word at a time, so
- * that the spare array is small. */
-static void deal(const entry_list *list, const uint32_t *keys, int64_t key_count, const int64_t *counts, int64_t *next,
+/* Moves each entry to the next free place for its key, which that place overwrites. Everything moves as words of 32
+ * bits, one word at a time, so that the spare array is small. */
+static void deal(const entry_list *list, uint32_t *keys, int64_t key_count, const int64_t *counts, int64_t *next,
                  uint32_t *spare) {
+    int64_t count = list->count;
+    for (int64_t key = 0, sum = 0; key < key_count; sum += counts[key++]) next[key] = sum;
+    for (int64_t i = 0; i < count; i++) keys[i] = (uint32_t)next[keys[i]]++;
     for (int array = 0; array <= list->box.order; array++) {
         int64_t step = entry_item_bytes(list, array);
         char *items = entry_array(list, array);
         for (char *word = items; word < items + step; word += sizeof *spare) {
-            for (int64_t key = 0, sum = 0; key < key_count; sum += counts[key++]) next[key] = sum;
-            for (int64_t i = 0; i < list->count; i++) memcpy(&spare[next[keys[i]]++], word + i * step, sizeof *spare);
-            for (int64_t i = 0; i < list->count; i++) memcpy(word + i * step, &spare[i], sizeof *spare);
+            for (int64_t i = 0; i < count; i++) memcpy(&spare[keys[i]], word + i * step, sizeof *spare);
+            if (step == sizeof *spare) memcpy(word, spare, (size_t)(count * step));
+            for (int64_t i = 0; step != sizeof *spare && i < count; i++) memcpy(word + i * step, &spare[i], sizeof *spare);
         }
     }
+}
+
+static tenfold_status check_count(const entry_list *list) {
+    if (list->count <= UINT32_MAX) return TENFOLD_OK;
+    return INVALID("%g entries are more than the limit of 2^32 for one process; use more processes", (double)list->count);
 }
 
 static void count_keys(int64_t count, const uint32_t *keys, int64_t key_count, int64_t *counts) {
@@ -39,10 +47,11 @@ static void count_keys(int64_t count, const uint32_t *keys, int64_t key_count, i
     for (int64_t i = 0; i < count; i++) counts[keys[i]]++;
 }
 
-tenfold_status entries_sort_by_key(const entry_list *list, const uint32_t *keys, int64_t key_count, int64_t *counts) {
+tenfold_status entries_sort_by_key(const entry_list *list, uint32_t *keys, int64_t key_count, int64_t *counts) {
     SCOPED_POOL(scratch);
     int64_t *next = NULL;
     uint32_t *spare = NULL;
+    TRY(check_count(list));
     count_keys(list->count, keys, key_count, counts);
     if (list->count == 0 || counts[keys[0]] == list->count) return TENFOLD_OK;
     TRY(POOL_NEW(&scratch, key_count, &next));
@@ -134,6 +143,7 @@ static void sort_from_digit(const sorter *s, int place, int64_t first, int64_t c
 tenfold_status entries_sort(const entry_list *list, unsigned modes, int threads) {
     SCOPED_POOL(scratch);
     sorter *s = NULL;
+    TRY(check_count(list));
     TRY(POOL_NEW(&scratch, 1, &s));
     s->list = *list;
     s->modes = modes;

@@ -4,8 +4,8 @@
 
 #include "linalg/entry_list.h"
 
-/* By their keys, which are below `key_count`. `counts` receives the number of entries with each. */
-MUST_CHECK tenfold_status entries_sort_by_key(const entry_list *list, const uint32_t *keys, int64_t key_count,
+/* By their keys, which are below `key_count`, and are lost. `counts` receives the number of entries with each. */
+MUST_CHECK tenfold_status entries_sort_by_key(const entry_list *list, uint32_t *keys, int64_t key_count,
                                               int64_t *counts);
 
 /* Along a Z-order curve through the modes whose bits are set, which halves the longest of them again and again. Entries

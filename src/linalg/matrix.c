@@ -79,6 +79,22 @@ void matrix_multiply(double alpha, matrix a, transpose a_op, matrix b, transpose
         matrix_scale(c, beta);
 }
 
+/* BLAS may add up a small product in one chain, even across calls. Its error then grows with the rows, where those are
+ * alike. So such a product is made in strips, each summed apart. */
+void matrix_cross(matrix left, matrix right, matrix product) {
+    enum { STRIP = 512, SMALL_PRODUCT = 1024 };
+    _Alignas(64) double complex numbers[SMALL_PRODUCT];
+    numbers[0] = 0; /* GCC takes matrix_over for a reader of them */
+    matrix term = matrix_over(product.type, product.rows, product.columns, numbers);
+    int64_t strip = product.rows * product.columns <= SMALL_PRODUCT ? STRIP : max64(1, left.rows);
+    for (int64_t first = 0; first == 0 || first < left.rows; first += strip) {
+        int64_t count = min64(strip, left.rows - first);
+        matrix_multiply(1, matrix_rows(left, first, count), ADJOINT, matrix_rows(right, first, count), PLAIN, 0,
+                        first == 0 ? product : term);
+        if (first > 0) matrix_axpby(1, term, 1, product);
+    }
+}
+
 void matrix_gram(matrix a, transpose op, matrix gram) {
     if (a.rows == 0 || a.columns == 0)
         matrix_zero(gram);
@@ -173,10 +189,27 @@ void matrix_mirror_upper(matrix square) {
 }
 
 void matrix_scale_columns(matrix a, const double *factors) {
-    int64_t shift = dtype_parts(a.type) - 1;
     for (int64_t i = 0; i < a.rows; i++) {
         double *row = matrix_at(a, i, 0);
-        for (int64_t j = 0; j < a.columns << shift; j++) row[j] *= factors[j >> shift];
+        if (dtype_is_complex(a.type)) {
+            for (int64_t j = 0; j < 2 * a.columns; j++) row[j] *= factors[j / 2];
+        } else {
+#pragma omp simd
+            for (int64_t j = 0; j < a.columns; j++) row[j] *= factors[j];
+        }
+    }
+}
+
+void matrix_add_column_products(matrix a, matrix b, double *sums) {
+    for (int64_t i = 0; i < a.rows; i++) {
+        const double *x = matrix_at(a, i, 0);
+        const double *y = matrix_at(b, i, 0);
+        if (dtype_is_complex(a.type)) {
+            for (int64_t j = 0; j < 2 * a.columns; j++) sums[j / 2] += x[j] * y[j];
+        } else {
+#pragma omp simd
+            for (int64_t j = 0; j < a.columns; j++) sums[j] += x[j] * y[j];
+        }
     }
 }
 

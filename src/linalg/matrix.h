@@ -8,6 +8,7 @@
 #include "base/pool.h"
 #include "base/random.h"
 #include "base/scalar.h"
+#include "base/sizes.h"
 #include "kernels/blas.h"
 
 typedef struct matrix {
@@ -38,6 +39,12 @@ static inline matrix matrix_rows(matrix a, int64_t first, int64_t count) {
     return (matrix){a.type, count, a.columns, a.stride, matrix_at(a, first, 0)};
 }
 
+/* One of so many even parts of the rows. */
+static inline matrix matrix_part(matrix a, int64_t parts, int64_t part) {
+    int64_t first = even_split(a.rows, parts, part);
+    return matrix_rows(a, first, even_split(a.rows, parts, part + 1) - first);
+}
+
 static inline matrix matrix_columns(matrix a, int64_t first, int64_t count) {
     return (matrix){a.type, a.rows, count, a.stride, matrix_at(a, 0, first)};
 }
@@ -60,6 +67,8 @@ void matrix_copy(matrix to, matrix from);
 void matrix_zero(matrix a);
 /* c = alpha op(a) op(b) + beta c */
 void matrix_multiply(double alpha, matrix a, transpose a_op, matrix b, transpose b_op, double beta, matrix c);
+/* product = leftᴴ right, for any number of rows */
+void matrix_cross(matrix left, matrix right, matrix product);
 /* The upper triangle of gram = op(a) op(a)ᴴ, where op is PLAIN or ADJOINT. */
 void matrix_gram(matrix a, transpose op, matrix gram);
 /* y = alpha x + beta y */
@@ -88,6 +97,8 @@ double matrix_trace(matrix square);
 /* Makes a square matrix Hermitian from its upper triangle. */
 void matrix_mirror_upper(matrix square);
 void matrix_scale_columns(matrix a, const double *factors);
+/* sums[j] += Re ⟨column j of a, column j of b⟩ */
+void matrix_add_column_products(matrix a, matrix b, double *sums);
 /* Column j of `to` = column order[j] of `from`. */
 void matrix_select_columns(matrix to, matrix from, const int64_t *order);
 /* Standard normal real and imaginary parts, as the rows from `first_row` on of a matrix that `key` determines. */

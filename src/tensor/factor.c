@@ -40,27 +40,11 @@ matrix factor_share(const factor *a) {
 }
 
 matrix factor_portion(const factor *a) {
-    const group *copies = &a->rows.across;
-    int64_t first = even_split(a->local.rows, copies->size, copies->rank);
-    return matrix_rows(a->local, first, even_split(a->local.rows, copies->size, copies->rank + 1) - first);
+    return matrix_part(a->local, a->rows.across.size, a->rows.across.rank);
 }
 
-/* BLAS may add up a small product in one chain, even across calls. Its error then grows with the rows, where those are
- * alike. So such a product is made in strips, each summed apart. */
 summand factor_cross_part(const factor *a, const factor *b, matrix product) {
-    enum { STRIP = 512, SMALL_PRODUCT = 1024 };
-    _Alignas(64) double complex numbers[SMALL_PRODUCT];
-    numbers[0] = 0; /* GCC takes matrix_over for a reader of them */
-    matrix term = matrix_over(product.type, product.rows, product.columns, numbers);
-    matrix left = factor_portion(a);
-    matrix right = factor_portion(b);
-    int64_t strip = product.rows * product.columns <= SMALL_PRODUCT ? STRIP : max64(1, left.rows);
-    for (int64_t first = 0; first == 0 || first < left.rows; first += strip) {
-        int64_t count = min64(strip, left.rows - first);
-        matrix_multiply(1, matrix_rows(left, first, count), ADJOINT, matrix_rows(right, first, count), PLAIN, 0,
-                        first == 0 ? product : term);
-        if (first > 0) matrix_axpby(1, term, 1, product);
-    }
+    matrix_cross(factor_portion(a), factor_portion(b), product);
     return (summand){product, a == b};
 }
 
@@ -155,7 +139,7 @@ tenfold_status factor_normalise(const factor *a, double *norms) {
         if (norms[j] < 1e-300) norms[j] = 0; /* its inverse would overflow */
         inverses[j] = norms[j] == 0 ? 0 : 1 / norms[j];
     }
-    matrix_scale_columns(a->local, inverses);
+    factor_scale_columns(a, inverses);
     return TENFOLD_OK;
 }
 
@@ -186,16 +170,36 @@ tenfold_status factor_leading_phases(const factor *a, matrix phases) {
     return group_sum(all, phases);
 }
 
-tenfold_status factor_solve(const factor *a, matrix semidefinite, double precision) {
+/* Waking a thread costs about what a few thousand numbers do. */
+int factor_threads(const factor *a) {
+    return (int)max64(1, min64(team_of(a)->cpu.threads, a->local.rows * a->local.columns >> 13));
+}
+
+/* In strips that stay in the cache between the two products, and that are the same on any number of threads. */
+tenfold_status factor_solve(const factor *a, const factor *right, matrix semidefinite, double precision) {
     SCOPED_POOL(scratch);
+    int64_t strip = min64(a->local.rows, max64(128, 8192 / a->local.columns));
+    int threads = factor_threads(a);
     matrix root;
-    matrix half;
+    matrix halves;
     TRY(matrix_create(&scratch, semidefinite.type, semidefinite.rows, semidefinite.rows, &root));
     TRY(matrix_inverse_root(semidefinite, precision, root));
     TRY(team_unify_matrix(team_of(a), root));
-    TRY(matrix_product(&scratch, a->local, PLAIN, root, PLAIN, &half));
-    matrix_multiply(1, half, PLAIN, root, ADJOINT, 0, a->local);
+    TRY(matrix_create(&scratch, root.type, threads * strip, root.columns, &halves));
+#pragma omp parallel for num_threads(threads)
+    for (int thread = 0; thread < threads; thread++)
+        for (int64_t first = thread * strip; first < a->local.rows; first += threads * strip) {
+            matrix half = matrix_rows(halves, thread * strip, min64(strip, a->local.rows - first));
+            matrix_multiply(1, matrix_rows(right->local, first, half.rows), PLAIN, root, PLAIN, 0, half);
+            matrix_multiply(1, half, PLAIN, root, ADJOINT, 0, matrix_rows(a->local, first, half.rows));
+        }
     return TENFOLD_OK;
+}
+
+void factor_scale_columns(const factor *a, const double *by) {
+    int threads = factor_threads(a);
+#pragma omp parallel for num_threads(threads)
+    for (int thread = 0; thread < threads; thread++) matrix_scale_columns(matrix_part(a->local, threads, thread), by);
 }
 
 tenfold_status factor_roughness(const factor *a, double *roughness) {

@@ -62,8 +62,13 @@ MUST_CHECK tenfold_status factor_roughness(const factor *a, double *roughness);
 /* Overwrites `a`, which has no more columns than rows, with the nearest matrix of orthonormal columns. */
 MUST_CHECK tenfold_status factor_make_polar(const factor *a);
 
-/* a = a V†, for a small positive semidefinite V that every process holds. See matrix_inverse_root for `precision`. */
-MUST_CHECK tenfold_status factor_solve(const factor *a, matrix semidefinite, double precision);
+/* Both are local. The first gives the threads that a pass over the local rows repays. */
+int factor_threads(const factor *a);
+void factor_scale_columns(const factor *a, const double *by);
+
+/* a = right V†, for a small positive semidefinite V that every process holds. `right` may be `a`. See
+ * matrix_inverse_root for `precision`. */
+MUST_CHECK tenfold_status factor_solve(const factor *a, const factor *right, matrix semidefinite, double precision);
 
 /* This process's share of a sum over all rows: the local rows if it is their primary holder, and otherwise none. */
 matrix factor_share(const factor *a);

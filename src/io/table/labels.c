@@ -15,7 +15,7 @@ typedef struct slot {
     int64_t number;
 } slot;
 
-/* A hash table with open addressing. Jansson's took half of the time of reading a table. */
+/* A hash table with open addressing. Unlike Jansson's, it can be asked ahead of time, and keeps no node for each label. */
 struct label_set {
     pool text_memory, table_memory;
     int64_t count, capacity; /* the latter is a power of two, and at least twice the former */
@@ -34,9 +34,20 @@ static uint64_t digest_of_label(const char *text, int64_t length) {
     return letters;
 }
 
+static slot *slot_of(const label_set *labels, uint64_t digest, uint64_t probe) {
+    uint64_t place = ((digest ^ digest >> 29U) * 0x9e3779b97f4a7c15U >> 32U) + probe;
+    return &labels->slots[place & (uint64_t)(labels->capacity - 1)];
+}
+
+void labels_expect(const label_set *labels, const char *text) {
+    enum { CACHED_SLOTS = 1 << 14 };
+    if (labels->capacity > CACHED_SLOTS)
+        __builtin_prefetch(slot_of(labels, digest_of_label(text, (int64_t)strlen(text)), 0));
+}
+
 static slot *find_slot(const label_set *labels, uint64_t digest, const char *text) {
-    for (uint64_t place = (digest ^ digest >> 29U) * 0x9e3779b97f4a7c15U >> 32U;; place++) {
-        slot *found = &labels->slots[place & (uint64_t)(labels->capacity - 1)];
+    for (uint64_t probe = 0;; probe++) {
+        slot *found = slot_of(labels, digest, probe);
         if (found->digest == 0) return found;
         if (found->digest == digest && (!(digest & IS_LONG) || strcmp(labels->texts[found->number], text) == 0))
             return found;

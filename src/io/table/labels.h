@@ -11,6 +11,8 @@ typedef struct label_set label_set;
 MUST_CHECK tenfold_status labels_create(pool *owner, label_set **result);
 void labels_clear(label_set *labels);
 int64_t labels_count(const label_set *labels);
+/* Fetches what labels_number will look at into the cache. */
+void labels_expect(const label_set *labels, const char *text);
 /* A label's number, which is the next one if it is new. Refuses one that is empty or not UTF-8. */
 MUST_CHECK tenfold_status labels_number(label_set *labels, const char *text, int64_t *number);
 

@@ -70,6 +70,7 @@ static tenfold_status take_row(void *cursor, listed_entry *entry) {
                             row->count, row->count == 1 ? "" : "s", header->line, header->width);
     const char *cell = header->value_column < 0 ? "0" : row->cells[header->value_column];
     entry->line = row->line;
+    for (int n = 0; n < header->order; n++) labels_expect(from->state->labels[n], row->cells[header->mode_columns[n]]);
     if (cell_to_value(cell, &from->state->signs, &entry->value)) return take_labels(from, entry);
     return INVALID_LINE(row->line, "'%.40s' in the column %.40s is neither a finite number nor NA; %s", cell,
                         header->names[header->value_column], "--dataset names the column of the values");

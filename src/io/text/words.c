@@ -125,7 +125,13 @@ static bool is_plain(char letter) {
 }
 
 tenfold_status words_skip(words *text) {
-    TRY(skip_blanks(text));
+    const char *gap = text->next;
+    if (text->filled - gap > (int64_t)sizeof text->word + 2 && (*gap == ' ' || *gap == '\n') && is_plain(gap[1])) {
+        text->cursor.line += *text->next++ == '\n'; /* the usual case: one blank, well inside the buffer */
+        text->cursor.offset++;
+    } else {
+        TRY(skip_blanks(text));
+    }
     const char *letters = text->next;
     int64_t most = min64(text->filled - letters, sizeof text->word);
     int64_t length = 0;

@@ -7,8 +7,12 @@
 
 enum {
     RUN = CACHE_LINE / sizeof(wide),
-    AHEAD = 8 /* entries; from 4 to 16 measured alike */
+    DOUBLE_LANES = VECTOR_BYTES / sizeof(double),
+    WIDE_LANES = DOUBLE_LANES / PARTS,
+    AHEAD = 8 /* entries */
 };
+
+typedef double wide_vector __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(double)), may_alias));
 
 /* Calls `step(arguments, first column, count)` on runs that cover a row. */
 #define IN_RUNS(width, step, ...)                                                                                      \
@@ -62,32 +66,69 @@ INLINE bool is_passed_over(const entry_job *job, int64_t entry) {
     return (uint32_t)(job->own.index[entry] - job->first_row) >= (uint32_t)(job->end_row - job->first_row);
 }
 
-/* z = start ∗ the rows, over one run. */
-INLINE void multiply_run(wide *z, wide start, const wide *const *rows, int others, int64_t column, int count) {
-    UNROLLED for (int j = 0; j < count; j++) z[j] = start * rows[0][column + j];
-    for (int m = 1; m < others; m++) UNROLLED for (int j = 0; j < count; j++) z[j] *= rows[m][column + j];
+INLINE wide_vector load_wide(const wide *source) {
+    return *(const wide_vector *)source;
 }
 
+INLINE wide_vector spread(wide value) {
+    wide_vector result = {0};
+    UNROLLED for (int i = 0; i < DOUBLE_LANES; i++) result[i] = IS_COMPLEX && i % 2 ? cimag(value) : creal(value);
+    return result;
+}
+
+INLINE wide_vector conjugate_vector(wide_vector a) {
+    if (IS_COMPLEX) a *= spread((wide)CMPLX(1, -1));
+    return a;
+}
+
+INLINE wide_vector multiply(wide_vector a, wide_vector b) {
+    wide_vector reals = {0};
+    wide_vector imaginaries = {0};
+    wide_vector swapped = {0};
+    if (!IS_COMPLEX) return a * b;
+    UNROLLED for (int i = 0; i < DOUBLE_LANES; i++) {
+        reals[i] = b[i & ~1];
+        imaginaries[i] = b[i | 1];
+        swapped[i] = a[i ^ 1];
+    }
+    return a * reals - conjugate_vector(swapped * imaginaries);
+}
+
+/* start ∗ the rows, from one column on: a vector of it, and a single number. */
+INLINE wide_vector vector_product(wide_vector start, const wide *const *rows, int others, int64_t column) {
+    for (int m = 0; m < others; m++) start = multiply(start, load_wide(rows[m] + column));
+    return start;
+}
+
+INLINE wide number_product(wide start, const wide *const *rows, int others, int64_t column) {
+    for (int m = 0; m < others; m++) start *= rows[m][column];
+    return start;
+}
+
+/* The three take a run of whole vectors, or one that is shorter than a vector. */
 INLINE void add_run(wide *sums, wide value, const wide *const *rows, int others, int64_t column, int count) {
-    wide z[2 * RUN];
-    multiply_run(z, conjugate(value), rows, others, column, count);
-    UNROLLED for (int j = 0; j < count; j++) sums[column + j] += conjugate(z[j]);
+    UNROLLED for (int j = 0; count < WIDE_LANES && j < count; j++)
+        sums[column + j] += conjugate(number_product(conjugate(value), rows, others, column + j));
+    UNROLLED for (int j = 0; j + WIDE_LANES <= count; j += WIDE_LANES)
+        *(wide_vector *)(sums + column + j) +=
+            conjugate_vector(vector_product(spread(conjugate(value)), rows, others, column + j));
 }
 
 INLINE void store_run(wide *target, wide value, const wide *const *rows, int others, int64_t column, int count) {
-    wide z[2 * RUN];
-    multiply_run(z, value, rows, others, column, count);
-    UNROLLED for (int j = 0; j < count; j++) target[column + j] = z[j];
+    UNROLLED for (int j = 0; count < WIDE_LANES && j < count; j++)
+        target[column + j] = number_product(value, rows, others, column + j);
+    UNROLLED for (int j = 0; j + WIDE_LANES <= count; j += WIDE_LANES)
+        *(wide_vector *)(target + column + j) = vector_product(spread(value), rows, others, column + j);
 }
 
 INLINE void dot_run(wide *sum, const wide *own, const wide *const *rows, int others, int64_t column, int count) {
-    wide z[2 * RUN];
-    multiply_run(z, 1, rows, others, column, count);
-    UNROLLED for (int j = 0; j < count; j++) z[j] *= own[column + j];
-    UNROLLED for (int half = RUN; half > 0; half /= 2) {
-        if (half < count) UNROLLED for (int j = 0; j < half; j++) z[j] += z[j + half];
-    }
-    *sum += z[0];
+    wide_vector sums = {0};
+    UNROLLED for (int j = 0; count < WIDE_LANES && j < count; j++)
+        *sum += number_product(own[column + j], rows, others, column + j);
+    if (count < WIDE_LANES) return;
+    UNROLLED for (int j = 0; j < count; j += WIDE_LANES)
+        sums += vector_product(load_wide(own + column + j), rows, others, column + j);
+    UNROLLED for (int i = 0; i < DOUBLE_LANES; i += PARTS) *sum += (wide)CMPLX(sums[i], sums[i + PARTS - 1]);
 }
 
 INLINE void add_khatri_rao_of(const entry_job *job, int others, int64_t first, int64_t end) {

@@ -57,8 +57,7 @@ static tenfold_status update_freely(btd_system *s, int mode, overlap *sums) {
     const model *m = s->terms.model;
     TRY(orthonormalise_cores(s, mode));
     TRY(btd_system_build(s, mode));
-    matrix_copy(m->factors[mode].local, s->right[mode].local);
-    TRY(factor_solve(&m->factors[mode], s->others[mode], dtype_epsilon(m->type)));
+    TRY(factor_solve(&m->factors[mode], &s->right[mode], s->others[mode], dtype_epsilon(m->type)));
     if (sums) TRY(btd_system_overlap(s, mode, sums));
     TRY(orthonormalise_factors(s, mode));
     unpack_cores(&s->terms, s->cores[mode]);

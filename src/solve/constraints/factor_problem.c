@@ -66,8 +66,7 @@ static tenfold_status solve_linear(const factor *b, const factor_problem *p) {
     TRY(matrix_clone(&scratch, p->gram, &shifted));
     for (int64_t r = 0; p->ridge && r < shifted.rows; r++)
         matrix_set(shifted, r, r, matrix_get(shifted, r, r) + p->ridge[r]);
-    matrix_copy(b->local, p->right->local);
-    return factor_solve(b, shifted, p->precision);
+    return factor_solve(b, p->right, shifted, p->precision);
 }
 
 tenfold_status factor_solve_constrained(const factor *b, const factor_problem *problem) {

@@ -4,8 +4,7 @@ tenfold_status cp_als_update(cp_system *s, int mode) {
     const model *m = s->model;
     const factor *a = &m->factors[mode];
     TRY(cp_system_build(s, mode));
-    matrix_copy(a->local, s->mttkrp[mode].local);
-    TRY(factor_solve(a, s->others, dtype_epsilon(m->type)));
+    TRY(factor_solve(a, &s->mttkrp[mode], s->others, dtype_epsilon(m->type)));
     return cp_system_normalise(s, mode, a);
 }
 

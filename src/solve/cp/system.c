@@ -1,6 +1,7 @@
 #include "solve/cp/system.h"
 
 #include <math.h>
+#include <string.h>
 
 tenfold_status cp_system_create(pool *owner, fit *f, cp_system **result) {
     const model *m = &f->model;
@@ -32,18 +33,27 @@ tenfold_status cp_system_build(cp_system *s, int mode) {
     return data_contract(s->data, mode, &s->mttkrp[mode]);
 }
 
-/* The Gram matrix and the inner products share a message. */
+/* The Gram matrix and the inner products share a message. Each thread has a square for the one, and a row below it for
+ * the others. */
 static tenfold_status measure_columns(cp_system *s, int mode, const factor *a) {
-    matrix own = factor_portion(a);
-    matrix right = factor_portion(&s->mttkrp[mode]);
-    int64_t shift = dtype_parts(own.type) - 1;
-    for (int64_t r = 0; r < own.columns; r++) s->inner[r] = 0;
-    for (int64_t i = 0; i < own.rows; i++) {
-        const double *x = matrix_at(own, i, 0);
-        const double *y = matrix_at(right, i, 0);
-        for (int64_t k = 0; k < own.columns << shift; k++) s->inner[k >> shift] += x[k] * y[k];
+    SCOPED_POOL(scratch);
+    int64_t rank = a->local.columns;
+    int threads = factor_threads(a);
+    matrix sums;
+    TRY(matrix_create(&scratch, a->local.type, threads * (rank + 1), rank, &sums));
+#pragma omp parallel for num_threads(threads)
+    for (int thread = 0; thread < threads; thread++) {
+        matrix own = matrix_part(factor_portion(a), threads, thread);
+        matrix own_sums = matrix_part(sums, threads, thread);
+        matrix_cross(own, own, matrix_rows(own_sums, 0, rank));
+        matrix_add_column_products(own, matrix_part(factor_portion(&s->mttkrp[mode]), threads, thread),
+                                   matrix_at(own_sums, rank, 0));
     }
-    summand parts[] = {factor_cross_part(a, a, s->grams[mode]), summand_of_numbers(own.columns, s->inner)};
+    for (int thread = 1; thread < threads; thread++)
+        matrix_axpby(1, matrix_part(sums, threads, thread), 1, matrix_part(sums, threads, 0));
+    matrix_copy(s->grams[mode], matrix_rows(sums, 0, rank));
+    memcpy(s->inner, matrix_at(sums, rank, 0), (size_t)rank * sizeof *s->inner);
+    summand parts[] = {{s->grams[mode], true}, summand_of_numbers(rank, s->inner)};
     data_invalidate(s->data, mode);
     return team_sum(s->model->layout.team, COUNT_OF(parts), parts);
 }
@@ -62,25 +72,23 @@ tenfold_status cp_system_refresh_all(cp_system *s) {
     return team_sum(m->layout.team, m->layout.order, parts);
 }
 
-/* The norms are on the Gram matrix's diagonal. In units of the data's norm, only a negligible one underflows there. */
+/* The norms are on the Gram matrix's diagonal. The data is of moderate magnitude, so only a negligible one underflows. */
 tenfold_status cp_system_normalise(cp_system *s, int mode, const factor *b) {
     SCOPED_POOL(scratch);
     const double negligible = 1e-140;
-    double unit = s->data->norm > 0 ? s->data->norm : 1;
     matrix gram = s->grams[mode];
     double *inverses = NULL;
     TRY(POOL_NEW(&scratch, gram.rows, &inverses));
-    matrix_scale(b->local, 1 / unit);
     TRY(measure_columns(s, mode, b));
     for (int64_t r = 0; r < gram.rows; r++) {
         double norm = sqrt(creal(matrix_get(gram, r, r)));
         inverses[r] = norm < negligible ? 0 : 1 / norm;
-        s->model->weights[r] = norm < negligible ? 0 : norm * unit;
+        s->model->weights[r] = norm < negligible ? 0 : norm;
         s->inner[r] *= inverses[r];
         matrix_scale(matrix_rows(gram, r, 1), inverses[r]);
     }
     matrix_scale_columns(gram, inverses);
-    matrix_scale_columns(b->local, inverses);
+    factor_scale_columns(b, inverses);
     return TENFOLD_OK;
 }
 
