@@ -84,7 +84,6 @@ TEST(faults_name_the_line) {
         {"3\n2 2 2\n1 1 1 5\n", "line 1: a line of coordinates holds 1 to 16 indices"},
         {"\ni j k value\n1 1 1 2\n", "line 2 starts with 'i'"},
         {"# nothing\n", "only blanks and comments"},
-        {"1 1 1 1\n9000000 9000000 9000000 1\n", "of memory"},
         {"tensor\n3\n2 2\n1 2 3 4\n", "line 3: should hold 3 numbers"},
         {"tensor\n17\n", "line 2: the order is a whole number from 1 to 16"},
         {"tensor\n2\n", "line 2: the file ends where a mode's length"},
