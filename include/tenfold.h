@@ -234,7 +234,7 @@ TENFOLD_API tenfold_status tenfold_model_describe(const tenfold_model *model, te
  * of the model and computes its entries in each pass. With "at", it is a vector of the values at that file's places. */
 TENFOLD_API tenfold_status tenfold_model_reconstruct(const tenfold_model *model, const tenfold_options *options,
                                                      tenfold_tensor **tensor);
-/* The same values at so many places, each of `order` indices. All but the model is local. Every process holds the whole
+/* The same values, in double precision, at so many places, each of `order` indices. All but the model is local. Every process holds the whole
  * model during the call. */
 TENFOLD_API tenfold_status tenfold_model_values(const tenfold_model *model, int64_t count, const int64_t *indices,
                                                 void *values);

@@ -58,13 +58,13 @@ TEST(any_process_may_give_any_entry) {
     }
 }
 
-static tenfold_model *fit(pool *owner, const tenfold_tensor *x, bool is_tucker, double *error) {
+static tenfold_model *fit(pool *owner, tenfold_tensor *x, bool is_tucker, double *error) {
     const char *ranks = "2,2,2,2" + 2 * (4 - tenfold_tensor_order(x));
     tenfold_options *options = test_options(owner, is_tucker ? "ranks" : "rank", is_tucker ? ranks : "2", "method",
                                             is_tucker ? "hooi" : "als", "init", "random", "max-iters", "3", "tol", "0", NULL);
     tenfold_model *m = NULL;
     tenfold_report *report = NULL;
-    EXPECT_OK((is_tucker ? tenfold_tucker : tenfold_cp)(x, options, NULL, &m, &report));
+    EXPECT_OK(tenfold_decompose(x, is_tucker ? TENFOLD_TUCKER : TENFOLD_CP, options, NULL, &m, &report));
     *error = tenfold_report_number(report, "relative_error");
     tenfold_report_free(report);
     EXPECT_OK(pool_defer(owner, free_model, m));
@@ -74,11 +74,11 @@ static tenfold_model *fit(pool *owner, const tenfold_tensor *x, bool is_tucker, 
 /* Each process asks for all the places, the last one first. */
 static whole values_of(pool *owner, const tenfold_model *m, tenfold_dtype type, const whole *like) {
     int64_t *indices = NULL;
-    void *array = array_of_whole(owner, like, type);
+    void *array = array_of_whole(owner, like, dtype_wide(type));
     EXPECT_OK(POOL_NEW(owner, like->size * like->order, &indices));
     for (int64_t i = 0; i < like->size; i++) whole_index(like, like->size - 1 - i, indices + i * like->order);
     EXPECT_OK(tenfold_model_values(m, like->size, indices, array));
-    whole backwards = whole_of_array(owner, type, like->order, like->shape, array);
+    whole backwards = whole_of_array(owner, dtype_wide(type), like->order, like->shape, array);
     whole found = whole_zeros(owner, like->order, like->shape);
     for (int64_t i = 0; i < like->size; i++) found.values[i] = backwards.values[like->size - 1 - i];
     return found;

@@ -37,6 +37,10 @@ JOBS = [
     "ll1 gaps.npy blocks=1,1 constraint=nonneg",
     "cp gaps.npy rank=2 method=als init=svd storage=stream",
     "tucker x.npy ranks=2,3,2 method=sthosvd storage=stream",
+    "cp x.tns rank=2 storage=sparse",
+    "cp x.csv rank=2 storage=sparse",
+    "tucker x.tns ranks=2,3,2 method=hooi storage=sparse unlisted=missing",
+    "bench cp shape=50x60x70 rank=2 method=als entries=300 skew=1",
 ]
 # Where the sums of a sweep are made in groups, some processes hear nothing from the one that failed.
 JOBS_ON_A_GRID = [
@@ -60,6 +64,8 @@ def test_each_allocation_may_fail_on_any_process(capsys, processes, jobs):
     np.save("gaps.npy", np.where(np.arange(13 * 12 * 14).reshape(13, 12, 14) % 11, np.load("x.npy"), np.nan))
     tenfold("cp", "x.npy", "--rank", 2, "--method", "als", "--max-iters", 1, "--checkpoint", "resumed.npz.old")
     Path("list").write_text("x.npy\ngaps.npy\n")
+    tenfold("generate", "cp", "--shape", "13x12x14", "--rank", 2, "--entries", 500, "-o", "x.tns")
+    np.savetxt("x.csv", np.loadtxt("x.tns"), "%g", ",", header="a,b,c,value", comments="")
     jobs = [job if "hosvd" in job or "pack" in job else f"{job} max-iters=2" for job in jobs]
     repeats = os.environ.get("FAULT_REPEATS", "1")
     line = [ROOT / "scripts/launch", str(processes), Path(TENFOLD).parent / "fail-allocations", repeats, *jobs]

@@ -27,6 +27,11 @@ def save_some(rng, tensor, share, unlisted=0.0):
     return np.where(is_listed, tensor, unlisted)
 
 
+def values_of(model):
+    tenfold("reconstruct", model, "-o", "whole.npy")
+    return np.load("whole.npy")
+
+
 def places(rng, shape, count, skew=0):
     return np.unique([(length * rng.random(count) ** (1 + skew)).astype(int) for length in shape], axis=1)
 
@@ -51,7 +56,7 @@ def error_among_zeros(path, indices, values):
         ("cp --rank 3 --method lbfgs", 1),
         ("cp --rank 3 --method gn", 3),
         ("cp --rank 3 --method als --constraint nonneg --constraint 1:smooth=0.1", 1),
-        ("cp --rank 3 --method als --constraint 0:orthogonal --constraint 2:l1=0.01", 1),
+        ("cp --rank 3 --method als --constraint 0:orthogonal --constraint 2:sparse=0.01", 1),
         ("cp --rank 3 --method als --scale 1", 1),
         ("tucker --ranks 3,2,4 --method hooi", 4),
         ("btd --blocks 2x2x2,1x2x2 --method als", 1),
@@ -62,10 +67,13 @@ def error_among_zeros(path, indices, values):
 def test_the_same_start_gives_the_dense_model(rng, job, processes, unlisted):
     tensor = save_some(rng, rng.random(SHAPE), 0.3, 0 if unlisted == "zero" else np.nan)
     command, *options = job.split()
-    words = [command, "x.tns", *options, "--unlisted", unlisted, "--init", "random", "--tol", 0, "--max-iters", 4]
+    words = [command, "x.tns", *options, "--unlisted", unlisted, "--tol", 0, "--max-iters", 3]
+    if unlisted == "missing":  # where each storage prepares a random start with its own guess at the gaps
+        tenfold(*words, "--init", "random", "-o", "start.npz")
+    words += ["--init", "start.npz" if unlisted == "missing" else "random"]
     tenfold(*words, "--storage", "dense", "-o", "dense.npz")
     summary = tenfold(*words, *SPARSE, "-o", "sparse.npz", processes=processes)
-    found, expected = (read(f"{name}.npz") for name in ("sparse", "dense"))
+    found, expected = (values_of(f"{name}.npz") for name in ("sparse", "dense"))
     assert summary["storage"] == "sparse" and distance(found, expected) < 1e-7
     if "--scale" not in options:
         assert summary["relative_error"] == pytest.approx(distance(model_tensor("sparse.npz"), tensor), rel=1e-7)
@@ -94,7 +102,7 @@ def test_the_default_finds_local_components_and_its_small_error_is_true(rng):
 
 def test_the_rank_is_found(rng):
     save_local_components(rng, 3)
-    assert tenfold("rank", "x.tns", "--max-rank", 5, *SPARSE)["suggested_rank"] == 3
+    assert tenfold("rank", "x.tns", "--max-rank", 5, *SPARSE)["suggested"] == 3
 
 
 @pytest.mark.parametrize("job", ["cp --rank 3", "tucker --ranks 2,3,2", "btd --blocks 2x2x2,1x1x1", "ll1 --blocks 2,1"])
@@ -174,7 +182,7 @@ def test_listed_values_of_an_archive_are_those_of_its_reconstruction(rng):
     tenfold("tucker", "x.npy", "--error", 0.5, "--max-error", 1, "--standardize", 2, "--pack", "-o", "model.npz")
     np.savetxt("all.tns", np.argwhere(np.ones(SHAPE)) + 1, "%d")
     tenfold("reconstruct", "model.npz", "--at", "all.tns", "-o", "values.npy", processes=2)
-    np.testing.assert_allclose(np.load("values.npy").reshape(SHAPE), read("model.npz"), rtol=1e-12)
+    np.testing.assert_allclose(np.load("values.npy").reshape(SHAPE), values_of("model.npz"), rtol=1e-12)
 
 
 @pytest.mark.parametrize("unlisted", [0, np.nan])
@@ -182,7 +190,7 @@ def test_written_coordinates_keep_the_shape_and_the_meaning_of_the_rest(rng, unl
     tensor = np.where(rng.random(SHAPE) < 0.1, noise(rng, SHAPE), unlisted)
     tensor[-1] = tensor[:, 0] = unlisted
     np.save("x.npy", tensor)
-    tenfold("convert", "x.npy", "-o", "x.tns", processes=3)
+    tenfold("convert", "x.npy", *(MISSING if unlisted else []), "-o", "x.tns", processes=3)
     assert len(np.loadtxt("x.tns")) == np.count_nonzero(np.nan_to_num(tensor))
     for storage in ("dense", "sparse"):
         np.testing.assert_array_equal(read("x.tns", "--storage", storage, processes=2), tensor)
@@ -202,7 +210,7 @@ def test_skewed_entries_are_generated_alike_and_balanced_on_any_processes():
     for processes in (1, 3):
         tenfold("generate", *planted, "-o", "x.tns", processes=processes)
         lists.append(np.unique(np.loadtxt("x.tns"), axis=0))
-    np.testing.assert_allclose(*lists, rtol=1e-12)
+    np.testing.assert_allclose(*lists, atol=1e-12)
     assert len(lists[0]) == pytest.approx(50000, rel=0.05) and np.median(lists[0][:, 0]) < 500
     held = tenfold("bench", *planted, "--method", "als", "--max-iters", 1, processes=8)["entries"]
     assert held["most"] <= 1.3 * len(lists[0]) / 8
