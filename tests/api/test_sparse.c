@@ -36,8 +36,7 @@ static whole draw_values(pool *owner, uint64_t trial) {
     uint64_t state = trial;
     int order = 2 + (int)(trial % 3);
     int64_t shape[MAX_ORDER];
-    for (int n = 0; n < order; n++) shape[n] = 4 + test_choice(&state, 5) * (n > 0);
-    shape[order - 1] = 7;
+    for (int n = 0; n < order; n++) shape[n] = (order > 2 ? 4 : 22) + 3 * test_choice(&state, 2);
     return whole_random(owner, (tenfold_dtype)(trial % DTYPE_COUNT), order, shape, trial);
 }
 
@@ -58,13 +57,13 @@ TEST(any_process_may_give_any_entry) {
     }
 }
 
-static tenfold_model *fit(pool *owner, tenfold_tensor *x, bool is_tucker, double *error) {
+static tenfold_model *fit(pool *owner, tenfold_tensor *x, bool is_tucker, const tenfold_model *start, double *error) {
     const char *ranks = "2,2,2,2" + 2 * (4 - tenfold_tensor_order(x));
     tenfold_options *options = test_options(owner, is_tucker ? "ranks" : "rank", is_tucker ? ranks : "2", "method",
-                                            is_tucker ? "hooi" : "als", "init", "random", "max-iters", "3", "tol", "0", NULL);
+                                            is_tucker ? "hooi" : "als", "max-iters", "3", "tol", "0", NULL);
     tenfold_model *m = NULL;
     tenfold_report *report = NULL;
-    EXPECT_OK(tenfold_decompose(x, is_tucker ? TENFOLD_TUCKER : TENFOLD_CP, options, NULL, &m, &report));
+    EXPECT_OK(tenfold_decompose(x, is_tucker ? TENFOLD_TUCKER : TENFOLD_CP, options, start, &m, &report));
     *error = tenfold_report_number(report, "relative_error");
     tenfold_report_free(report);
     EXPECT_OK(pool_defer(owner, free_model, m));
@@ -92,8 +91,11 @@ TEST(a_fit_is_that_of_the_dense_tensor_in_every_type) {
         whole values = draw_values(&scratch, trial);
         tenfold_tensor *sparse = list_some(&scratch, &values, type, trial < 8 ? 0 : NAN);
         double error = 0, dense_error = 0;
-        whole found = values_of(&scratch, fit(&scratch, sparse, is_tucker, &error), type, &values);
-        tenfold_model *dense = fit(&scratch, handle_of_whole(&scratch, &values, type, C_ORDER), is_tucker, &dense_error);
+        tenfold_tensor *x = handle_of_whole(&scratch, &values, type, C_ORDER);
+        whole other = whole_random(&scratch, type, values.order, values.shape, 100 + trial);
+        tenfold_model *start = fit(&scratch, handle_of_whole(&scratch, &other, type, C_ORDER), is_tucker, NULL, &error);
+        whole found = values_of(&scratch, fit(&scratch, sparse, is_tucker, start, &error), type, &values);
+        tenfold_model *dense = fit(&scratch, x, is_tucker, start, &dense_error);
         whole expected = whole_of_model(&scratch, &dense->model);
         EXPECT_BELOW(whole_distance(&found, &expected), dtype_is_single(type) ? 1e-3 : 1e-8);
         EXPECT_BELOW(fabs(error - whole_distance(&found, &values)), 10 * test_tolerance(type));
