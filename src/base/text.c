@@ -16,7 +16,7 @@ static const char *take_digits(const char *text, uint64_t *digits, int *count) {
 }
 
 /* A text that is all of the form 12.345 is a quotient of two numbers that a long double holds exactly. Rounding that
- * again gives the nearest double, unless it lies halfway between two. strtod takes four times as long. */
+ * again gives the nearest double, unless it lies halfway between two. It is much quicker than strtod. */
 static bool read_plain_decimal(const char *text, double *value, const char **end) {
     static const double powers[] = {1,    1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
                                     1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
@@ -120,7 +120,7 @@ static char *put_digits(char *end, int64_t number) {
     return end + 1;
 }
 
-/* Indices and counts are most of what is written, and snprintf takes ten times as long over them. */
+/* Indices and counts are most of what is written, and snprintf is slow over them. */
 char *text_put_real(char *end, double value) {
     if (value >= 0 && value < 0x1p53 && value == (double)(int64_t)value) return put_digits(end, (int64_t)value);
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);

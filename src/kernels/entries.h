@@ -30,6 +30,8 @@ typedef struct entry_loops {
     entry_loop *add_khatri_rao, *add_kronecker; /* own row += value conj(z) */
     entry_loop *add_pairs;                      /* own row += z_r conj(z_s) for r ≤ s, by s and then r */
     entry_loop *dot_khatri_rao, *dot_kronecker; /* value += own row · z */
+    /* As add_khatri_rao, where entries that follow each other mostly differ only in the last other mode, or in own. */
+    entry_loop *add_from_fibres, *add_to_fibres;
 } entry_loops;
 
 extern const entry_loops entries_float32_baseline, entries_float64_baseline, entries_complex64_baseline,

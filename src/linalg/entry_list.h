@@ -14,6 +14,7 @@ typedef struct entry_list {
     int32_t *index[MAX_ORDER];
     void *values;
     const int32_t *reach; /* [stretch][mode][least, largest]; NULL if they are not known */
+    unsigned fibres;      /* the bit of a mode whose fibres' entries follow each other, or 0 */
 } entry_list;
 
 /* A list that owns its arrays, each by itself, so that they can be replaced one at a time. */

@@ -8,7 +8,7 @@
 
 /* Below this many multiplications, waking a thread costs more than it saves. */
 static const double WORK_FOR_A_THREAD = 1e5;
-/* Prefetching measured slower for factors that stay in the second-level cache. */
+/* Factors up to this size stay near the core, where prefetching them only adds instructions. */
 static const double CACHED_BYTES = 2e6;
 
 static int64_t term_columns(const term_factors *with, int order, int64_t term, int mode) {
@@ -85,10 +85,9 @@ static tenfold_status create_workspaces(pool *owner, int threads, matrix own, ma
     return matrix_create(owner, own.type, threads, own.columns + 8, result);
 }
 
-static tenfold_status add_to_rows(const engine *cpu, entry_loop *loop, const entry_list *list, const matrix *factors,
-                                  int mode, matrix result) {
+static tenfold_status run_adding(const engine *cpu, entry_loop *loop, const entry_list *list, const entry_job whole,
+                                 int mode, matrix result) {
     SCOPED_POOL(scratch);
-    const entry_job whole = job_of(list, factors, mode, result);
     int threads = threads_for(cpu, &whole);
     int copies = entries_result_copies(threads, list->count, result.rows);
     int32_t *bounds = NULL;
@@ -120,6 +119,22 @@ static tenfold_status add_to_rows(const engine *cpu, entry_loop *loop, const ent
         }
     }
     return TENFOLD_OK;
+}
+
+static tenfold_status add_to_rows(const engine *cpu, entry_loop *loop, const entry_list *list, const matrix *factors,
+                                  int mode, matrix result) {
+    return run_adding(cpu, loop, list, job_of(list, factors, mode, result), mode, result);
+}
+
+static tenfold_status add_by_fibres(const engine *cpu, const entry_list *list, const matrix *factors, int mode,
+                                    matrix result) {
+    const entry_loops *loops = kernel_entry_loops(cpu->kernel, list->type);
+    entry_job job = job_of(list, factors, mode, result);
+    int along = __builtin_ctz(list->fibres);
+    if (along == mode) return run_adding(cpu, loops->add_to_fibres, list, job, mode, result);
+    job.other[along - (along > mode)] = job.other[job.others - 1];
+    job.other[job.others - 1] = pick(list, along, factors[along]);
+    return run_adding(cpu, loops->add_from_fibres, list, job, mode, result);
 }
 
 static tenfold_status add_to_values(const engine *cpu, entry_loop *loop, const entry_list *list, const matrix *factors,
@@ -161,6 +176,7 @@ tenfold_status entries_contract(const engine *cpu, const entry_list *list, const
                                 matrix result) {
     const entry_loops *loops = kernel_entry_loops(cpu->kernel, list->type);
     if (with->ranks) return for_each_term(add_to_rows, cpu, loops->add_kronecker, list, with, mode, result);
+    if (list->fibres) return add_by_fibres(cpu, list, with->of_mode, mode, result);
     return add_to_rows(cpu, loops->add_khatri_rao, list, with->of_mode, mode, result);
 }
 

@@ -5,7 +5,10 @@
 #include <string.h>
 
 enum { DIGIT_BITS = 8, DIGIT_VALUES = 1 << DIGIT_BITS, MOST_DIGITS = 31 * MAX_ORDER / DIGIT_BITS + 1 };
+enum { FIBRE_BITS = 10 };  /* so many bits of an index vary within a piece of a fibre, whose rows then stay in the cache */
 enum { FEW_ENTRIES = 24 }; /* which are sorted sooner by insertion than by counting */
+/* At ranks 16 and 64, a sweep by fibres measured as long as one along the curve where their pieces had five entries. */
+static const double LEAST_PIECE = 5;
 
 typedef struct digit {
     int shift[MAX_ORDER], bits[MAX_ORDER];
@@ -60,6 +63,12 @@ tenfold_status entries_sort_by_key(const entry_list *list, uint32_t *keys, int64
     return TENFOLD_OK;
 }
 
+/* The mode with the most bits left is halved next, but the bits within a piece of a fibre come last. */
+static int urgency(const sorter *s, int mode, int bits_left) {
+    if (bits_left == 0) return 0;
+    return s->list.fibres & 1U << mode && bits_left <= FIBRE_BITS ? 1 : 1 + bits_left;
+}
+
 static void plan_digits(sorter *s) {
     int order = s->list.box.order;
     int left[MAX_ORDER] = {0};
@@ -70,16 +79,17 @@ static void plan_digits(sorter *s) {
     for (int bit = 0; bit < total; bit++) {
         digit *present = &s->digits[bit / DIGIT_BITS];
         int longest = 0;
-        for (int n = 1; n < order; n++) longest = left[n] > left[longest] ? n : longest;
+        for (int n = 1; n < order; n++) longest = urgency(s, n, left[n]) > urgency(s, longest, left[longest]) ? n : longest;
         present->shift[longest] = --left[longest];
         present->bits[longest]++;
     }
 }
 
 static bool comes_before(const entry_list *list, unsigned modes, int64_t a, int64_t b) {
+    unsigned across = modes & ~list->fibres;
     for (int n = 0; n < list->box.order; n++)
-        if (modes & 1U << n && list->index[n][a] != list->index[n][b]) return list->index[n][a] < list->index[n][b];
-    return false;
+        if (across & 1U << n && list->index[n][a] != list->index[n][b]) return list->index[n][a] < list->index[n][b];
+    return across != modes && list->index[__builtin_ctz(list->fibres)][a] < list->index[__builtin_ctz(list->fibres)][b];
 }
 
 /* So few lie close together in any order, and this one is the cheapest. */
@@ -102,9 +112,10 @@ static void sort_few(const sorter *s, int64_t first, int64_t count) {
     }
 }
 
-static void find_keys(const entry_list *part, const digit *of, uint32_t *keys) {
+static void find_keys(const entry_list *part, const digit *of, int first_mode, uint32_t *keys) {
     memset(keys, 0, (size_t)part->count * sizeof *keys);
-    for (int n = 0; n < part->box.order; n++) {
+    for (int turn = 0; turn < part->box.order; turn++) {
+        int n = (first_mode + turn) % part->box.order;
         const int32_t *index = part->index[n];
         int bits = of->bits[n];
         int shift = of->shift[n];
@@ -126,7 +137,7 @@ static void sort_from_digit(const sorter *s, int place, int64_t first, int64_t c
     }
     entry_list part = entries_part(&s->list, first, count);
     uint32_t *keys = s->keys + first;
-    find_keys(&part, &s->digits[place], keys);
+    find_keys(&part, &s->digits[place], __builtin_ffs((int)s->list.fibres), keys); /* the fibres' mode goes last */
     count_keys(count, keys, DIGIT_VALUES, counts);
     if (counts[keys[0]] < count) deal(&part, keys, DIGIT_VALUES, counts, next, s->spare + first);
     for (int key = 0; key < DIGIT_VALUES; first += counts[key++]) {
@@ -153,6 +164,48 @@ tenfold_status entries_sort(const entry_list *list, unsigned modes, int threads)
 #pragma omp parallel num_threads(threads)
 #pragma omp single
     sort_from_digit(s, 0, 0, list->count);
+    return TENFOLD_OK;
+}
+
+static uint64_t digest_of_piece(const entry_list *list, int mode, int64_t entry) {
+    uint64_t digest = 0;
+    for (int n = 0; n < list->box.order; n++) {
+        digest = (digest + ((uint64_t)list->index[n][entry] >> (n == mode ? FIBRE_BITS : 0)) + 1) * 0x9e3779b97f4a7c15U;
+        digest ^= digest >> 32U;
+    }
+    return digest;
+}
+
+/* From the pieces whose digests fall in a small range. Each marks a place in a table, where few of them meet. */
+static double mean_piece_length(const entry_list *list, int mode, int64_t places, bool *is_marked) {
+    uint64_t rarity = 1;
+    double entries = 0;
+    double pieces = 0;
+    while (list->count / (int64_t)rarity > places / 16) rarity *= 2;
+    memset(is_marked, 0, (size_t)places);
+    for (int64_t i = 0; i < list->count; i++) {
+        uint64_t digest = digest_of_piece(list, mode, i);
+        if (digest & (rarity - 1)) continue;
+        bool *mark = &is_marked[(digest >> 32U) % (uint64_t)places];
+        entries++;
+        pieces += !*mark;
+        *mark = true;
+    }
+    return entries / fmax(1, pieces);
+}
+
+tenfold_status entries_choose_fibres(entry_list *list) {
+    SCOPED_POOL(scratch);
+    double longest = LEAST_PIECE;
+    int64_t places = min64(16 * list->count + 16, 1 << 19);
+    bool *is_marked = NULL;
+    TRY(POOL_NEW(&scratch, places, &is_marked));
+    list->fibres = 0;
+    for (int n = 0; n < list->box.order; n++) {
+        double length = mean_piece_length(list, n, places, is_marked);
+        if (length > longest) list->fibres = 1U << n;
+        longest = fmax(longest, length);
+    }
     return TENFOLD_OK;
 }
 

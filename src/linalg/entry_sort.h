@@ -8,9 +8,11 @@
 MUST_CHECK tenfold_status entries_sort_by_key(const entry_list *list, uint32_t *keys, int64_t key_count,
                                               int64_t *counts);
 
+/* Sets the list's `fibres` to the mode whose fibres have the most entries, if that repays treating them as units. */
+MUST_CHECK tenfold_status entries_choose_fibres(entry_list *list);
 /* Along a Z-order curve through the modes whose bits are set, which halves the longest of them again and again. Entries
  * that follow each other then use rows of the factors that lie close together, in every mode, and those with the same
- * indices are neighbours. */
+ * indices are neighbours. The list's `fibres` are cut only into long pieces. */
 MUST_CHECK tenfold_status entries_sort(const entry_list *list, unsigned modes, int threads);
 bool entries_agree(const entry_list *list, unsigned modes, int64_t a, int64_t b);
 /* Sets the list's `reach`. */

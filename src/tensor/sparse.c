@@ -64,6 +64,7 @@ tenfold_status sparse_assemble(pool *owner, team *crew, const tenfold_options *o
     for (int n = 0; n < list->box.order; n++)
         for (int64_t i = 0; list->box.start[n] > 0 && i < list->count; i++)
             list->index[n][i] -= (int32_t)list->box.start[n];
+    TRY(entries_choose_fibres(list));
     TRY(entries_sort(list, every_mode(list->box.order), crew->cpu.threads));
     TRY(settle_repeats(crew, list, repeats));
     if (unlisted_are_missing) entries_drop_gaps(list);

@@ -52,7 +52,7 @@ static tenfold_status gather_fibres(pool *owner, const sparse_tensor *x, int mod
     unsigned others = every_mode(all->box.order) & ~(1U << mode);
     box sides = {2, .extent = {x->layout.shape[mode], FIBRES_AT_A_TIME}};
     TRY(POOL_NEW(owner, all->count, &numbers));
-    *result = (fibres){x->layout.team, {all->type, sides, all->count, {all->index[mode], numbers}, all->values, NULL},
+    *result = (fibres){x->layout.team, {all->type, sides, all->count, {all->index[mode], numbers}, .values = all->values},
                        .listed = x->listed};
     TRY(POOL_NEW(owner, all->count / FIBRES_AT_A_TIME + 2, &result->starts));
     for (int64_t i = 0, count = 0; i < all->count; i++) {

@@ -51,6 +51,7 @@ static void draw_case(pool *owner, uint64_t trial, bool has_cores, product_case 
     c->cpu = (engine){test_kernel((int)(trial / DTYPE_COUNT)), 1 + (int)test_choice(&state, 4)};
     c->mode = (int)test_choice(&state, place.order);
     c->list = draw_list(owner, &state, type, &place, is_long ? 12007 : test_choice(&state, 40));
+    c->list.fibres = 1U << test_choice(&state, place.order + 1) & every_mode(place.order);
     EXPECT_OK(entries_sort(&c->list, every_mode(place.order), c->cpu.threads));
     EXPECT_OK(entries_find_reach(owner, &c->list));
     c->with = (term_factors){.terms = 1 + test_choice(&state, has_cores ? 2 : 37), .ranks = has_cores ? c->ranks : NULL};
@@ -148,6 +149,7 @@ SERIAL_TEST(sorting_brings_repeats_together_for_any_number_of_places) {
         entry_list list = draw_list(&scratch, &state, trial % DTYPE_COUNT, &place, test_choice(&state, 900));
         uint64_t before = weighed_sum(&list);
         int64_t repeats = 0;
+        EXPECT_OK(entries_choose_fibres(&list));
         EXPECT_OK(entries_sort(&list, every_mode(place.order), 1 + (int)(trial % 3)));
         entries_add_repeats(&list);
         for (int64_t a = 0; a < list.count; a++)

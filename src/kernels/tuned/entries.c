@@ -71,8 +71,8 @@ INLINE wide_vector load_wide(const wide *source) {
 }
 
 INLINE wide_vector spread(wide value) {
-    wide_vector result = {0};
-    UNROLLED for (int i = 0; i < DOUBLE_LANES; i++) result[i] = IS_COMPLEX && i % 2 ? cimag(value) : creal(value);
+    wide_vector result = creal(value) - (wide_vector){0};
+    UNROLLED for (int i = 1; IS_COMPLEX && i < DOUBLE_LANES; i += 2) result[i] = cimag(value);
     return result;
 }
 
@@ -153,6 +153,70 @@ INLINE void dot_khatri_rao_of(const entry_job *job, int others, int64_t first, i
     }
 }
 
+/* The end of the entries that pick the same rows as `first` in so many other modes, and in `also`. */
+INLINE int64_t end_of_fibre(const entry_job *job, int others, const picked_rows *also, int64_t first, int64_t end) {
+    for (int64_t entry = first + 1; entry < end; entry++) {
+        int32_t differs = also->index[entry] ^ also->index[first];
+        for (int m = 0; m < others; m++) differs |= job->other[m].index[entry] ^ job->other[m].index[first];
+        if (differs) return entry;
+    }
+    return end;
+}
+
+/* A fibre's sum stays in registers, and meets the rows that its entries share only once. */
+INLINE void gather_run(const entry_job *job, int shared, const wide *const *rows, int64_t first, int64_t end,
+                       int64_t column, int count) {
+    wide_vector vectors[2 * RUN / WIDE_LANES] = {0};
+    wide numbers[WIDE_LANES] = {0};
+    wide *sums = row_of(&job->own, first) + column;
+    for (int64_t entry = first; entry < end; entry++) {
+        const wide *row = row_of(&job->other[shared], entry) + column;
+        wide value = conjugate(((const scalar *)job->values)[entry]);
+        UNROLLED for (int j = 0; count < WIDE_LANES && j < count; j++) numbers[j] += value * row[j];
+        UNROLLED for (int v = 0; v < count / WIDE_LANES; v++) vectors[v] += multiply(spread(value), load_wide(row + v * WIDE_LANES));
+    }
+    UNROLLED for (int j = 0; count < WIDE_LANES && j < count; j++)
+        sums[j] += conjugate(number_product(numbers[j], rows, shared, column + j));
+    UNROLLED for (int v = 0; v < count / WIDE_LANES; v++)
+        ((wide_vector *)sums)[v] += conjugate_vector(vector_product(vectors[v], rows, shared, column + v * WIDE_LANES));
+}
+
+INLINE void scatter_run(const entry_job *job, int shared, const wide *const *rows, int64_t first, int64_t end,
+                        int64_t column, int count) {
+    wide_vector vectors[2 * RUN / WIDE_LANES] = {0};
+    wide numbers[WIDE_LANES] = {0};
+    UNROLLED for (int j = 0; count < WIDE_LANES && j < count; j++)
+        numbers[j] = conjugate(number_product(1, rows, shared, column + j));
+    UNROLLED for (int v = 0; v < count / WIDE_LANES; v++)
+        vectors[v] = conjugate_vector(vector_product(spread(1), rows, shared, column + v * WIDE_LANES));
+    for (int64_t entry = first; entry < end; entry++) {
+        if (is_passed_over(job, entry)) continue;
+        wide *sums = row_of(&job->own, entry) + column;
+        wide value = ((const scalar *)job->values)[entry];
+        UNROLLED for (int j = 0; count < WIDE_LANES && j < count; j++) sums[j] += value * numbers[j];
+        UNROLLED for (int v = 0; v < count / WIDE_LANES; v++) ((wide_vector *)sums)[v] += multiply(spread(value), vectors[v]);
+    }
+}
+
+INLINE void add_from_fibres_of(const entry_job *job, int others, int64_t first, int64_t end) {
+    const wide *rows[MAX_ORDER];
+    for (int64_t next = first; first < end; first = next) {
+        next = end_of_fibre(job, others - 1, &job->own, first, end);
+        if (is_passed_over(job, first)) continue;
+        for (int m = 0; m < others - 1; m++) rows[m] = row_of(&job->other[m], first);
+        IN_RUNS(job->own.width, gather_run, job, others - 1, rows, first, next);
+    }
+}
+
+INLINE void add_to_fibres_of(const entry_job *job, int others, int64_t first, int64_t end) {
+    const wide *rows[MAX_ORDER];
+    for (int64_t next = first; first < end; first = next) {
+        next = end_of_fibre(job, others - 1, &job->other[others - 1], first, end);
+        for (int m = 0; m < others; m++) rows[m] = row_of(&job->other[m], first);
+        IN_RUNS(job->own.width, scatter_run, job, others, rows, first, next);
+    }
+}
+
 /* The Kronecker product of all the rows but the last. It grows backwards in the workspace, in place. */
 INLINE const wide *multiply_out(const entry_job *job, int others, const wide *const *rows, int64_t *length) {
     static const wide one = 1;
@@ -225,6 +289,8 @@ INLINE void add_pairs_of(const entry_job *job, int others, int64_t first, int64_
 
 BY_ORDER(add_khatri_rao, add_khatri_rao_of)
 BY_ORDER(dot_khatri_rao, dot_khatri_rao_of)
+BY_ORDER(add_from_fibres, add_from_fibres_of)
+BY_ORDER(add_to_fibres, add_to_fibres_of)
 
 static void add_kronecker(const entry_job *job, int64_t first, int64_t end) {
     const entry_job copy = *job;
@@ -241,4 +307,4 @@ static void add_pairs(const entry_job *job, int64_t first, int64_t end) {
     add_pairs_of(&copy, copy.others, first, end);
 }
 
-const entry_loops TUNED(entries) = {add_khatri_rao, add_kronecker, add_pairs, dot_khatri_rao, dot_kronecker};
+const entry_loops TUNED(entries) = {add_khatri_rao, add_kronecker, add_pairs, dot_khatri_rao, dot_kronecker, add_from_fibres, add_to_fibres};

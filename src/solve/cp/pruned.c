@@ -15,7 +15,7 @@
 
 static const stop_rules ROUGH_FIT = {25, .tol = 1e-4, .target_error = 1e-4};
 
-/* From 30 entries for each row, twice the rank completed 4 of 8 planted tensors, and four times the rank 7. */
+/* Singular vectors from few entries are mostly noise, so it takes many more of them to contain the signal. */
 int64_t cp_overcomplete_rank(int64_t rank, bool has_gaps) {
     return rank + (has_gaps ? max64(10, rank / 2) : max64(3, rank / 4));
 }
