@@ -9,9 +9,13 @@
 #include "dist/deliver.h"
 #include "io/table/cells.h"
 
-/* A short label's digest tells it from all others, so that looking it up reads nothing but its slot. */
+/* A short label's letters, so that looking it up reads nothing but its slot, or a long one's digest. */
+typedef struct label_key {
+    uint64_t words[2];
+} label_key;
+
 typedef struct slot {
-    uint64_t digest; /* 0 in an empty slot */
+    label_key key; /* zeros in an empty slot */
     int64_t number;
 } slot;
 
@@ -25,32 +29,35 @@ struct label_set {
     int64_t free_bytes;
 };
 
-static const uint64_t IS_LONG = UINT64_C(1) << 63U;
+static const uint64_t IS_LONG = UINT64_MAX; /* as the second word, which a short label does not fill */
 
-static uint64_t digest_of_label(const char *text, int64_t length) {
-    uint64_t letters = 0;
-    if (length >= (int64_t)sizeof letters) return digest_of(0, length, text) | IS_LONG;
-    for (int64_t i = 0; i < length; i++) letters = letters << 8U | (unsigned char)text[i];
-    return letters;
+static label_key key_of_label(const char *text, int64_t length) {
+    label_key key = {0};
+    if (length >= (int64_t)sizeof key) return (label_key){{digest_of(0, length, text) | 1U, IS_LONG}};
+    for (int64_t i = 0; i < min64(length, 8); i++) key.words[0] = key.words[0] << 8U | (unsigned char)text[i];
+    for (int64_t i = 8; i < length; i++) key.words[1] = key.words[1] << 8U | (unsigned char)text[i];
+    return key;
 }
 
-static slot *slot_of(const label_set *labels, uint64_t digest, uint64_t probe) {
-    uint64_t place = ((digest ^ digest >> 29U) * 0x9e3779b97f4a7c15U >> 32U) + probe;
+static slot *slot_of(const label_set *labels, label_key key, uint64_t probe) {
+    const uint64_t golden = 0x9e3779b97f4a7c15U;
+    uint64_t digest = key.words[0] * golden + key.words[1];
+    uint64_t place = ((digest ^ digest >> 29U) * golden >> 32U) + probe;
     return &labels->slots[place & (uint64_t)(labels->capacity - 1)];
 }
 
 void labels_expect(const label_set *labels, const char *text) {
     enum { CACHED_SLOTS = 1 << 14 };
     if (labels->capacity > CACHED_SLOTS)
-        __builtin_prefetch(slot_of(labels, digest_of_label(text, (int64_t)strlen(text)), 0));
+        __builtin_prefetch(slot_of(labels, key_of_label(text, (int64_t)strlen(text)), 0));
 }
 
-static slot *find_slot(const label_set *labels, uint64_t digest, const char *text) {
+static slot *find_slot(const label_set *labels, label_key key, const char *text) {
     for (uint64_t probe = 0;; probe++) {
-        slot *found = slot_of(labels, digest, probe);
-        if (found->digest == 0) return found;
-        if (found->digest == digest && (!(digest & IS_LONG) || strcmp(labels->texts[found->number], text) == 0))
-            return found;
+        slot *found = slot_of(labels, key, probe);
+        if (found->key.words[0] == 0) return found;
+        if (found->key.words[0] != key.words[0] || found->key.words[1] != key.words[1]) continue;
+        if (key.words[1] != IS_LONG || strcmp(labels->texts[found->number], text) == 0) return found;
     }
 }
 
@@ -60,9 +67,9 @@ static tenfold_status grow_table(label_set *labels) {
     TRY(POOL_NEW(&memory, larger.capacity, &larger.slots));
     TRY(pool_zeroed(&memory, larger.capacity / 2, sizeof(char *), (void *)&larger.texts));
     for (const slot *old = labels->slots; labels->slots && old < labels->slots + labels->capacity; old++) {
-        if (old->digest == 0) continue;
+        if (old->key.words[0] == 0) continue;
         larger.texts[old->number] = labels->texts[old->number];
-        *find_slot(&larger, old->digest, larger.texts[old->number]) = *old;
+        *find_slot(&larger, old->key, larger.texts[old->number]) = *old;
     }
     pool_release(&labels->table_memory);
     pool_adopt(&labels->table_memory, &memory);
@@ -95,13 +102,13 @@ static tenfold_status check_label(const char *text) {
 
 tenfold_status labels_number(label_set *labels, const char *text, int64_t *number) {
     int64_t length = (int64_t)strlen(text);
-    uint64_t digest = digest_of_label(text, length);
+    label_key key = key_of_label(text, length);
     if (2 * labels->count >= labels->capacity) TRY(grow_table(labels));
-    slot *found = find_slot(labels, digest, text);
-    if (found->digest == 0) {
+    slot *found = find_slot(labels, key, text);
+    if (found->key.words[0] == 0) {
         TRY(check_label(text));
         TRY(keep_text(labels, text, length));
-        *found = (slot){digest, labels->count - 1};
+        *found = (slot){key, labels->count - 1};
     }
     *number = found->number;
     return TENFOLD_OK;
