@@ -183,8 +183,8 @@ TENFOLD_API int tenfold_tensor_uses_file(const tenfold_tensor *tensor, const cha
 /* Lets later fits centre and scale a tensor that the library holds in place, and not in each pass. That is faster, but
  * restores its entries only to within rounding. A lent tensor stays as it is. Every process must make the call. */
 TENFOLD_API void tenfold_tensor_allow_overwrite(tenfold_tensor *tensor);
-/* This process's block, to read or write; of a lent tensor, the caller's own, and of a streamed or sparse one, NULL. Each array,
- * unless NULL, receives one number for each mode. */
+/* This process's block, to read or write; of a lent tensor, the caller's own, and of a streamed or sparse one, NULL.
+ * Each array, unless NULL, receives one number for each mode. */
 TENFOLD_API void *tenfold_tensor_block(tenfold_tensor *tensor, int64_t *offsets, int64_t *extents, int64_t *strides);
 /* Copies any part of the tensor into `values`. The last three arguments are local. NULL `offsets` and `extents` ask
  * for the whole, and NULL `values` for nothing. */
@@ -234,8 +234,8 @@ TENFOLD_API tenfold_status tenfold_model_describe(const tenfold_model *model, te
  * of the model and computes its entries in each pass. With "at", it is a vector of the values at that file's places. */
 TENFOLD_API tenfold_status tenfold_model_reconstruct(const tenfold_model *model, const tenfold_options *options,
                                                      tenfold_tensor **tensor);
-/* The same values, in double precision, at so many places, each of `order` indices. All but the model is local. Every process holds the whole
- * model during the call. */
+/* The same values, in double precision, at so many places, each of `order` indices. All but the model is local. Every
+ * process holds the whole model during the call. */
 TENFOLD_API tenfold_status tenfold_model_values(const tenfold_model *model, int64_t count, const int64_t *indices,
                                                 void *values);
 /* Gives the missing entries of a tensor that the library owns the model's values. Reports "filled". */

@@ -109,7 +109,8 @@ static tenfold_status take_entries(call *c, tenfold_dtype dtype, int order, cons
 
 tenfold_status tenfold_tensor_from_entries(tenfold_context *context, tenfold_dtype dtype, int order,
                                            const int64_t *shape, int64_t count, const int64_t *indices,
-                                           const void *values, const tenfold_options *options, tenfold_tensor **tensor) {
+                                           const void *values, const tenfold_options *options,
+                                           tenfold_tensor **tensor) {
     results wanted = results_cleared((results){.tensor = tensor});
     REQUIRE(context);
     call c = call_begin(context);

@@ -49,7 +49,8 @@ int read_operands(invocation *call, int first, int count) {
     int holds_model = 0;
     STEP(find_model(call, first, count, &holds_model));
     if (holds_model) return show_failure(call, tenfold_model_read(call->context, *paths, &call->models[first]));
-    if (call->tensor) return refuse(call, "%s and %s are both tensors; one must be a model", call->operands[0], call->operands[1]);
+    if (call->tensor)
+        return refuse(call, "%s and %s are both tensors; one must be a model", call->operands[0], call->operands[1]);
     const tenfold_model *beside = call->models[0] ? call->models[0] : call->models[1];
     return show_failure(call,
                         tenfold_tensor_open_beside(call->context, count, paths, beside, call->options, &call->tensor));
@@ -71,7 +72,7 @@ int write_tensor(invocation *call) {
 
 int refuse_tensor_options(const invocation *call, const char *used) {
     static const char *const names[] = {"dataset", "shape", "dtype", "order",         "index-base", "grid",
-                                        "storage", "files", "join",  "missing-value", "unlisted", NULL};
+                                        "storage", "files", "join",  "missing-value", "unlisted",   NULL};
     for (const char *const *name = names; *name; name++)
         if (tenfold_options_get(call->options, *name) && !(used && strstr(used, *name)))
             return refuse(call, "%s holds a model, and --%s is for tensors", call->operands[0], *name);

@@ -7,7 +7,7 @@ typedef struct application {
     range ranges[MAX_ORDER];
     unsigned repeated_modes;
     piece_action *action; /* NULL to test the checksums alone */
-    const box *wanted; 
+    const box *wanted;
     void *state; /* the action's */
 } application;
 

@@ -67,7 +67,8 @@ double data_observed_share(const dataset *data) {
     return data_observed(data) / layout_places(&data->layout);
 }
 
-/* A listed entry's arithmetic is not blocked for the registers, and measured about ten times as slow as a dense one's. */
+/* A listed entry's arithmetic is not blocked for the registers, and measured about ten times as slow as a dense one's.
+ */
 double data_pass_entries(const dataset *data) {
     return data->sparse ? 10 * data->sparse->listed : layout_places(&data->layout);
 }
@@ -141,7 +142,9 @@ tenfold_status data_contract_part(const dataset *data, int mode, const factor *r
     return data_contract(data, mode, &alone);
 }
 
-tenfold_status contract_maps_by_terms(const dataset *data, tenfold_status (*contract_locally)(const dataset *, int, matrix), const model *m, matrix cores, const factor *sums) {
+tenfold_status contract_maps_by_terms(const dataset *data,
+                                      tenfold_status (*contract_locally)(const dataset *, int, matrix), const model *m,
+                                      matrix cores, const factor *sums) {
     SCOPED_POOL(scratch);
     factor contracted;
     TRY(factor_create(&scratch, &sums->rows, m->type, cores.columns, &contracted));
@@ -166,7 +169,8 @@ tenfold_status data_observed_grams(pool *owner, const dataset *data, const model
     const layout *on = &data->layout;
     int64_t pairs = pair_index(0, m->size.terms);
     double share = data_observed_share(data);
-    TRY(data_announce(data, data->sparse ? 1 : fmin(share, 1 - share) + 3 / (double)on->shape[on->order - 1], (double)pairs));
+    TRY(data_announce(data, data->sparse ? 1 : fmin(share, 1 - share) + 3 / (double)on->shape[on->order - 1],
+                      (double)pairs));
     TRY(factor_create(owner, &on->modes[mode], m->type, pairs, result));
     TRY(OPERATION(data, observed_grams)(data, m, mode, result));
     return factor_sum_copies(result);

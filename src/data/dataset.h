@@ -21,14 +21,15 @@ typedef struct dataset {
     double spare_bytes;     /* that a result may take beyond the workspace that was promised; the same everywhere */
 
     /* Until a pass or data_survey has been made, the norm may be NaN and the others 0. */
-    int exponent; /* the user's tensor is 2^exponent times this one */
-    double norm;  /* of the observed entries */
-    int64_t missing; /* a count that stops short of 2⁶³: see data_observed */
+    int exponent;     /* the user's tensor is 2^exponent times this one */
+    double norm;      /* of the observed entries */
+    int64_t missing;  /* a count that stops short of 2⁶³: see data_observed */
     bool keeps_zeros; /* set by a method that leaves the missing entries out of its equations, and wants no filling */
 
     source *source;        /* NULL for a tensor that the library made itself */
     struct device *device; /* that holds the block, or NULL */
-    const sparse_tensor *sparse; /* its listed entries, or NULL. Such a dataset has no slabs, and is never held or gathered */
+    const sparse_tensor
+        *sparse; /* its listed entries, or NULL. Such a dataset has no slabs, and is never held or gathered */
 
     /* The rest is for src/data alone. */
     const struct storage *storage;
@@ -63,8 +64,8 @@ MUST_CHECK tenfold_status data_check_signal(const dataset *data);
 /* The entries that are observed, and their part of all. */
 double data_observed(const dataset *data);
 double data_observed_share(const dataset *data);
-/* The size of a model's squares over the observed entries, beside those over all. It is 1 but for a sparse tensor, where
- * it may be far below any rounding error. */
+/* The size of a model's squares over the observed entries, beside those over all. It is 1 but for a sparse tensor,
+ * where it may be far below any rounding error. */
 static inline double data_gram_scale(const dataset *data) {
     return data->sparse ? data_observed_share(data) : 1;
 }

@@ -277,7 +277,8 @@ tenfold_status summarise_missing(json_t *summary, const char *key, const source 
     const sparse_tensor *x = from->sparse;
     bool is_beyond_integers = x && x->unlisted_are_missing && layout_places(&x->layout) >= 0x1p63;
     TRY(json_put(summary, key,
-                 is_beyond_integers ? json_real(layout_places(&x->layout) - x->listed) : json_integer(from->facts.missing)));
+                 is_beyond_integers ? json_real(layout_places(&x->layout) - x->listed)
+                                    : json_integer(from->facts.missing)));
     return x ? json_put(summary, "listed", json_integer((json_int_t)x->listed)) : TENFOLD_OK;
 }
 

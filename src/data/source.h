@@ -10,9 +10,9 @@
 
 typedef struct source {
     const struct storage *storage;
-    void *state;  /* the storage's own */
-    pool *memory; /* which lasts as long as the source */
-    tensor x;     /* only dense storage has entries here */
+    void *state;                 /* the storage's own */
+    pool *memory;                /* which lasts as long as the source */
+    tensor x;                    /* only dense storage has entries here */
     const sparse_tensor *sparse; /* and sparse storage here; otherwise NULL */
     const entry_list *places;    /* of a vector of a model's values, or NULL */
     bool unlisted_are_missing;   /* when it is written as a list */
@@ -76,7 +76,8 @@ slabs source_slabs(source *from);
 /* The same in memory: the source's own tensor if it has one, and otherwise a copy. */
 MUST_CHECK tenfold_status source_hold(pool *owner, source *from, tensor *result);
 MUST_CHECK tenfold_status source_write(source *from, const char *path);
-/* Gives the missing entries of one that is neither lent nor sparse a model's values, for good. A streamed source keeps `with`. */
+/* Gives the missing entries of one that is neither lent nor sparse a model's values, for good. A streamed source keeps
+ * `with`. */
 MUST_CHECK tenfold_status source_fill(source *from, const expansion *with);
 
 static inline const source *source_original(const source *from) {

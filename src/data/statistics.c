@@ -182,7 +182,8 @@ static tenfold_status find_scales(statistics *s, source *from) {
     TRY(group_reduce(&crew->all, MPI_SUM, s->slices, s->squares));
     TRY(group_reduce(&crew->all, MPI_SUM, s->slices, s->observed));
     for (int64_t i = 0; i < s->slices; i++) {
-        if (from->sparse && !from->unlisted_are_missing) s->observed[i] = layout_places(&from->x.layout) / (double)s->slices;
+        if (from->sparse && !from->unlisted_are_missing)
+            s->observed[i] = layout_places(&from->x.layout) / (double)s->slices;
         double scale = s->squares[i] > 0 ? s->largest[i] * sqrt(s->squares[i] / s->observed[i]) : 0;
         scales[i] = scale > 0 ? scale : 1;
     }
@@ -209,7 +210,8 @@ tenfold_status source_find_scaling(pool *owner, source *from, unsigned centred_m
     statistics s;
     box cells = box_collapse(from->x.local.box, centred_modes);
     if (from->sparse && centred_modes)
-        TRY(team_check_memory(on->team, 4 * shape_places(on->order, cells.extent) * (double)dtype_bytes(dtype_wide(type)),
+        TRY(team_check_memory(on->team,
+                              4 * shape_places(on->order, cells.extent) * (double)dtype_bytes(dtype_wide(type)),
                               "centring, with a mean for each place in the other modes,"));
     TRY(scaling_create(owner, on, type, centred_modes ? centred_modes : every_mode(on->order), scaled_mode, result));
     TRY(statistics_create(&scratch, *result, centred_modes != 0, &s));

@@ -39,13 +39,13 @@ struct archive {
     const struct file_head *head;
     int count;
     array_header *arrays;
-    const char *meta;  /* a model's JSON text, or NULL */
-    json_t *modes; /* a JSON array of each mode's "name" and "labels", or NULL */
+    const char *meta; /* a model's JSON text, or NULL */
+    json_t *modes;    /* a JSON array of each mode's "name" and "labels", or NULL */
     /* May be NULL. Adds to an array's description what the file says of it: see archive_describe. On the root. */
     tenfold_status (*describe)(const archive *file, const array_header *array, json_t *description);
-    bool has_indices;   /* it lists entries by their coordinates */
+    bool has_indices;        /* it lists entries by their coordinates */
     struct listing *listing; /* set if it does so, or by their labels */
-    bool is_collection; /* it stands for several files or variables, which its messages name themselves */
+    bool is_collection;      /* it stands for several files or variables, which its messages name themselves */
     tenfold_status (*read)(const archive *file, int index, const block *wanted);
     /* Completes a reader whose file and array are set, if it can; NULL if it never can. Collective. */
     tenfold_status (*find_pieces)(pool *owner, struct piece_reader *pieces);
@@ -70,17 +70,17 @@ MUST_CHECK tenfold_status archive_read(const archive *file, const array_header *
 typedef struct held_array {
     array_header header;
     block held;
-    const slabs *streamed;   /* if set, the entries come from a pass over these, as do all the file's */
+    const slabs *streamed;    /* if set, the entries come from a pass over these, as do all the file's */
     const entry_list *listed; /* if set, they are these, for a format that lists entries */
-    const slice_index *only; /* if set, the array is that one slice of the slabs, without its mode */
-    int part;                /* of complex slabs under a real header: 0 for the real parts, and 1 for the imaginary */
+    const slice_index *only;  /* if set, the array is that one slice of the slabs, without its mode */
+    int part;                 /* of complex slabs under a real header: 0 for the real parts, and 1 for the imaginary */
 } held_array;
 
 typedef struct archive_contents {
     int count;
     held_array *arrays;
-    const char *meta;    /* set for a model, and NULL for a tensor */
-    const json_t *names; /* a tensor's, or NULL: see tensor/names.h */
+    const char *meta;          /* set for a model, and NULL for a tensor */
+    const json_t *names;       /* a tensor's, or NULL: see tensor/names.h */
     bool unlisted_are_missing; /* in a format that lists entries */
 } archive_contents;
 

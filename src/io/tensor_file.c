@@ -127,7 +127,8 @@ tenfold_status tensor_file_take_array(pool *owner, const tenfold_options *option
 }
 
 static tenfold_status write_array(team *crew, held_array *array, tensor_notes notes, const char *path) {
-    return archive_write(crew, path, NULL, &(archive_contents){1, array, NULL, notes.names, notes.unlisted_are_missing});
+    return archive_write(crew, path, NULL,
+                         &(archive_contents){1, array, NULL, notes.names, notes.unlisted_are_missing});
 }
 
 tenfold_status tensor_file_write(const tensor *x, tensor_notes notes, const char *path) {

@@ -150,8 +150,9 @@ tenfold_status decompose(pool *owner, source *from, const decomposition *asked, 
     const layout *on = &from->x.layout;
     meter before = *on->team->spent;
     watch w = {.observer = asked->observer, .began = clock_seconds()};
-    request wanted = {asked->chooses_rank, asked->kind, asked->options, from->x.local.type,
-                      on->order,           on->shape,   from->remarks,  asked->start != NULL, {0}};
+    request wanted = {
+        asked->chooses_rank,  asked->kind, asked->options, from->x.local.type, on->order, on->shape, from->remarks,
+        asked->start != NULL, {0}};
     plan job;
     dataset *data = NULL;
     if (option_given(asked->options, "processes")) return INVALID("--processes is for --dry-run");

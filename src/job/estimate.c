@@ -25,7 +25,8 @@ static tenfold_options options_without(const tenfold_options *options, const cha
 }
 
 tenfold_options options_after_planting(const tenfold_options *options) {
-    return options_without(options, option_given(options, "error") ? "noise collinearity entries skew ranks" : "noise collinearity entries skew");
+    return options_without(options, option_given(options, "error") ? "noise collinearity entries skew ranks"
+                                                                   : "noise collinearity entries skew");
 }
 
 /* A job on a grid that need not be the team's. */
@@ -58,7 +59,8 @@ static tenfold_status choose_storage(const tensor_file *file, const tenfold_opti
     return checkpoint_settle_storage(file->archive.team, checkpoint, &result->is_sparse);
 }
 
-static tenfold_status plan_job(pool *owner, team *crew, path_list files, request asked, bool plants_entries, sizing *result) {
+static tenfold_status plan_job(pool *owner, team *crew, path_list files, request asked, bool plants_entries,
+                               sizing *result) {
     const tenfold_options *options = asked.options;
     int64_t shape[MAX_ORDER];
     tensor_file *file = NULL;
@@ -84,7 +86,8 @@ static tenfold_status choose_dense_grid(int64_t processes, sizing *s) {
     grid_problem generated = {job->order, job->shape, s->storage, NULL};
     if (file) tensor_file_forget_entries(file);
     if (s->streams) TRY(source_check_streaming(&file->pieces, job->options));
-    if (s->streams) TRY(status_about(file->archive.path, stream_check_size(job->order, job->shape, job->type, processes)));
+    if (s->streams)
+        TRY(status_about(file->archive.path, stream_check_size(job->order, job->shape, job->type, processes)));
     return grid_choose(job->options, processes, file ? tensor_file_grid_problem(file) : generated, s->parts);
 }
 
@@ -98,7 +101,8 @@ static tenfold_status choose_sparse_grid(team *crew, const tenfold_options *opti
     entry_store *sample = NULL;
     balanced_partition chosen;
     if (s->file && s->file->is_listing)
-        TRY(status_about(s->file->archive.path, team_agree(crew, tensor_file_entries(&scratch, s->file, true, &sample))));
+        TRY(status_about(s->file->archive.path,
+                         team_agree(crew, tensor_file_entries(&scratch, s->file, true, &sample))));
     else
         TRY(plant_places(&scratch, crew, &planting, (int64_t)fmin(listed, PLANTED_SAMPLE), &sample));
     TRY(partition_balance(&scratch, crew, options, processes, &sample->list, listed, &chosen));

@@ -48,7 +48,8 @@ tenfold_status evaluate_model(const model *m, const json_t *meta, source *from, 
     if (fills && from->sparse) TRY(source_make_dense(from->memory, from, "--fill, unlike --at,", from));
     if (!source_is_streamed(from)) TRY(source_survey(from));
     bool by_entries = goes_by_entries(from, m);
-    bool needs_whole_core = by_entries && m->size.kind == TENFOLD_TUCKER && core_is_large(m->layout.order, m->size.ranks);
+    bool needs_whole_core =
+        by_entries && m->size.kind == TENFOLD_TUCKER && core_is_large(m->layout.order, m->size.ranks);
     layout on = needs_whole_core ? layout_solo(m->layout.team, m->layout.order, m->layout.shape) : from->x.layout;
     TRY(expansion_create(&scratch, m, NULL, from->x.local.type, &on, false, &e));
     TRY(assess_source(&scratch, from, e, by_entries, &found));

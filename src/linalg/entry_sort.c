@@ -5,7 +5,9 @@
 #include <string.h>
 
 enum { DIGIT_BITS = 8, DIGIT_VALUES = 1 << DIGIT_BITS, MOST_DIGITS = 31 * MAX_ORDER / DIGIT_BITS + 1 };
-enum { FIBRE_BITS = 10 };  /* so many bits of an index vary within a piece of a fibre, whose rows then stay in the cache */
+enum {
+    FIBRE_BITS = 10
+}; /* so many bits of an index vary within a piece of a fibre, whose rows then stay in the cache */
 enum { FEW_ENTRIES = 24 }; /* which are sorted sooner by insertion than by counting */
 /* At ranks 16 and 64, a sweep by fibres measured as long as one along the curve where their pieces had five entries. */
 static const double LEAST_PIECE = 5;
@@ -35,14 +37,16 @@ static void deal(const entry_list *list, uint32_t *keys, int64_t key_count, cons
         for (char *word = items; word < items + step; word += sizeof *spare) {
             for (int64_t i = 0; i < count; i++) memcpy(&spare[keys[i]], word + i * step, sizeof *spare);
             if (step == sizeof *spare) memcpy(word, spare, (size_t)(count * step));
-            for (int64_t i = 0; step != sizeof *spare && i < count; i++) memcpy(word + i * step, &spare[i], sizeof *spare);
+            for (int64_t i = 0; step != sizeof *spare && i < count; i++)
+                memcpy(word + i * step, &spare[i], sizeof *spare);
         }
     }
 }
 
 static tenfold_status check_count(const entry_list *list) {
     if (list->count <= UINT32_MAX) return TENFOLD_OK;
-    return INVALID("%g entries are more than the limit of 2^32 for one process; use more processes", (double)list->count);
+    return INVALID("%g entries are more than the limit of 2^32 for one process; use more processes",
+                   (double)list->count);
 }
 
 static void count_keys(int64_t count, const uint32_t *keys, int64_t key_count, int64_t *counts) {
@@ -79,7 +83,8 @@ static void plan_digits(sorter *s) {
     for (int bit = 0; bit < total; bit++) {
         digit *present = &s->digits[bit / DIGIT_BITS];
         int longest = 0;
-        for (int n = 1; n < order; n++) longest = urgency(s, n, left[n]) > urgency(s, longest, left[longest]) ? n : longest;
+        for (int n = 1; n < order; n++)
+            longest = urgency(s, n, left[n]) > urgency(s, longest, left[longest]) ? n : longest;
         present->shift[longest] = --left[longest];
         present->bits[longest]++;
     }

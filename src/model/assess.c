@@ -212,11 +212,13 @@ static tenfold_status add_unlisted(const comparison *job, const entry_list *valu
     TRY(model_add_inner(&view, &view, mode, by_slice, &(double){0}));
     matrix_zero(entry_values(values));
     TRY(model_add_values(&view, 1, values));
-    for (int64_t i = 0; i < values->count; i++) by_slice[values->index[mode][i]] -= pow(cabs(entries_value(values, i)), 2);
+    for (int64_t i = 0; i < values->count; i++)
+        by_slice[values->index[mode][i]] -= pow(cabs(entries_value(values, i)), 2);
     for (int64_t i = 0; i < rows; i++) rough += by_slice[i] = fmax(by_slice[i], DBL_MIN);
     TRY(model_squares_outside(&view, values, matrix_squares(entry_values(values)), 0, &outside));
     outside = ldexp(outside, 2 * (job->e->exponent - job->asked.exponent));
-    for (int64_t i = 0; i < rows; i++) job->tallies->residuals[values->box.start[mode] + i] += by_slice[i] / rough * outside;
+    for (int64_t i = 0; i < rows; i++)
+        job->tallies->residuals[values->box.start[mode] + i] += by_slice[i] / rough * outside;
     return TENFOLD_OK;
 }
 

@@ -156,8 +156,8 @@ static twofold precise_listed_squares(const model *m, const entry_list *core, en
         for (int64_t r = 0; r < core->count; r++) {
             twofold_complex term = twofold_of(entries_value(core, r));
             for (int n = 0; n < x.box.order; n++)
-                term =
-                    twofold_product(term, twofold_of(matrix_get(m->factors[n].local, x.index[n][i], core->index[n][r])));
+                term = twofold_product(term,
+                                       twofold_of(matrix_get(m->factors[n].local, x.index[n][i], core->index[n][r])));
             value = twofold_sum(value, term);
         }
         squares = twofold_add(squares, twofold_product(twofold_conjugate(value), value).real);
@@ -174,7 +174,8 @@ static tenfold_status precise_outside(const model *m, const entry_list *core, co
 #pragma omp parallel for num_threads(engine_of(m)->threads) if (x->count > 1024)
     for (int run = 0; run < RUNS; run++) {
         int64_t first = even_split(x->count, RUNS, run);
-        listed[run] = precise_listed_squares(m, core, entries_part(x, first, even_split(x->count, RUNS, run + 1) - first));
+        listed[run] =
+            precise_listed_squares(m, core, entries_part(x, first, even_split(x->count, RUNS, run + 1) - first));
     }
     for (int run = 0; run < RUNS; run++) rest = twofold_add(rest, twofold_negate(listed[run]));
     *outside = rest.high + rest.low;

@@ -1,5 +1,6 @@
 /* A model beside a list of entries, whose box is this process's block on the model's layout. The work grows with the
- * entries and the factors, and not with the block. A large Tucker core must be whole here. All but the last is local. */
+ * entries and the factors, and not with the block. A large Tucker core must be whole here. All but the last is local.
+ */
 #pragma once
 
 #include "model/model.h"
@@ -17,8 +18,8 @@ MUST_CHECK tenfold_status model_contract(const model *m, double scale, const ter
 /* Adds Re ⟨a, b⟩ over each of the block's slices in a mode to `by_slice`, unless it is NULL, and over all to `sum`. */
 MUST_CHECK tenfold_status model_add_inner(const model *a, const model *b, int mode, double *by_slice, double *sum);
 
-/* The model's squares in the places that are not listed, given those `inside` the list. They are true to eight digits of
- * their sum with `beside`. */
+/* The model's squares in the places that are not listed, given those `inside` the list. They are true to eight digits
+ * of their sum with `beside`. */
 MUST_CHECK tenfold_status model_squares_outside(const model *m, const entry_list *x, double inside, double beside,
                                                 double *outside);
 /* Adds ‖x − model‖² over the listed entries, and unless the others are missing over those too, as zeros. It is true to

@@ -73,7 +73,8 @@ tenfold_status sparse_fingerprint(const sparse_tensor *x, uint64_t *fingerprint)
 #pragma omp parallel for num_threads(x->layout.team->cpu.threads) reduction(+ : sum) if (own->count > 1 << 16)
     for (int64_t i = 0; i < own->count; i++) {
         uint64_t place = 0;
-        for (int n = 0; n < own->box.order; n++) place = hash_word((uint64_t)(own->box.start[n] + own->index[n][i]), place);
+        for (int n = 0; n < own->box.order; n++)
+            place = hash_word((uint64_t)(own->box.start[n] + own->index[n][i]), place);
         sum += hash_line(own->type, dtype_advance(own->type, own->values, i), 1, (int64_t)(place >> 1U), 0);
     }
     return sum_hashes(x->layout.team, sum, fingerprint);

@@ -52,7 +52,8 @@ static tenfold_status gather_fibres(pool *owner, const sparse_tensor *x, int mod
     unsigned others = every_mode(all->box.order) & ~(1U << mode);
     box sides = {2, .extent = {x->layout.shape[mode], FIBRES_AT_A_TIME}};
     TRY(POOL_NEW(owner, all->count, &numbers));
-    *result = (fibres){x->layout.team, {all->type, sides, all->count, {all->index[mode], numbers}, .values = all->values},
+    *result = (fibres){x->layout.team,
+                       {all->type, sides, all->count, {all->index[mode], numbers}, .values = all->values},
                        .listed = x->listed};
     TRY(POOL_NEW(owner, all->count / FIBRES_AT_A_TIME + 2, &result->starts));
     for (int64_t i = 0, count = 0; i < all->count; i++) {
@@ -65,7 +66,8 @@ static tenfold_status gather_fibres(pool *owner, const sparse_tensor *x, int mod
 }
 
 /* Of entries that are each known with the chance p, a square counts p times and a product of two p² times. So the
- * diagonal would drown the rest (Cai, Li, Poor and Chen, "Nonconvex low-rank tensor completion from noisy data", 2019). */
+ * diagonal would drown the rest (Cai, Li, Poor and Chen, "Nonconvex low-rank tensor completion from noisy data", 2019).
+ */
 static tenfold_status leave_out_diagonal(pool *owner, fibres *s) {
     const entry_list *all = &s->by_column;
     TRY(POOL_NEW(owner, all->box.extent[0], &s->diagonal));
@@ -111,8 +113,12 @@ tenfold_status sparse_leading_vectors(const sparse_tensor *x, int mode, const fa
     SCOPED_POOL(scratch);
     int64_t count = vectors->local.columns;
     fibres s;
-    gram_operator gram = {x->layout.team, x->local.type, x->layout.shape[mode], apply_gram, &s,
- x->unlisted_are_missing ? STEPS_FOR_A_GUESS : KRYLOV_MOST_STEPS};
+    gram_operator gram = {x->layout.team,
+                          x->local.type,
+                          x->layout.shape[mode],
+                          apply_gram,
+                          &s,
+                          x->unlisted_are_missing ? STEPS_FOR_A_GUESS : KRYLOV_MOST_STEPS};
     double *values = NULL;
     matrix whole;
     bool converged = false;

@@ -12,7 +12,8 @@ static void free_model(void *model) {
     tenfold_model_free(model);
 }
 
-/* Keeps every third value, of which each process gives some, and the last of several none. The rest become `unlisted`. */
+/* Keeps every third value, of which each process gives some, and the last of several none. The rest become `unlisted`.
+ */
 static tenfold_tensor *list_some(pool *owner, whole *values, tenfold_dtype type, double unlisted) {
     const group *all = &test_team()->all;
     whole own = whole_zeros(owner, 1, &values->size);
@@ -25,9 +26,9 @@ static tenfold_tensor *list_some(pool *owner, whole *values, tenfold_dtype type,
         whole_index(values, i, indices + count * values->order);
         own.values[count++] = values->values[i];
     }
-    EXPECT_OK(tenfold_tensor_from_entries(test_context(), type, values->order, values->shape, count, indices,
-                                          array_of_whole(owner, &own, type),
-                                          test_options(owner, "unlisted", isnan(unlisted) ? "missing" : "zero", NULL), &x));
+    EXPECT_OK(tenfold_tensor_from_entries(
+        test_context(), type, values->order, values->shape, count, indices, array_of_whole(owner, &own, type),
+        test_options(owner, "unlisted", isnan(unlisted) ? "missing" : "zero", NULL), &x));
     EXPECT_OK(pool_defer(owner, free_tensor, x));
     return x;
 }
@@ -116,8 +117,14 @@ TEST(repeats_add_up_among_zeros_and_bad_entries_are_refused_everywhere) {
     tenfold_tensor_free(x);
     EXPECT(norm == 3.5 * all->size);
     EXPECT_REFUSED(tenfold_tensor_from_entries(context, TENFOLD_FLOAT64, 2, shape, 2 * from_last, twice, values,
-                                               test_options(&scratch, "unlisted", "missing", NULL), &x), "2, 4");
-    EXPECT_REFUSED(tenfold_tensor_from_entries(context, TENFOLD_FLOAT64, 2, shape, from_last, outside, values, NULL, &x), "outside");
-    EXPECT_REFUSED(tenfold_tensor_from_entries(context, TENFOLD_FLOAT64, 2, shape, from_last, negative, values, NULL, &x), "outside");
-    EXPECT_REFUSED(tenfold_tensor_from_entries(context, TENFOLD_FLOAT64, 2, shape, from_last, NULL, NULL, NULL, &x), "NULL");
+                                               test_options(&scratch, "unlisted", "missing", NULL), &x),
+                   "2, 4");
+    EXPECT_REFUSED(
+        tenfold_tensor_from_entries(context, TENFOLD_FLOAT64, 2, shape, from_last, outside, values, NULL, &x),
+        "outside");
+    EXPECT_REFUSED(
+        tenfold_tensor_from_entries(context, TENFOLD_FLOAT64, 2, shape, from_last, negative, values, NULL, &x),
+        "outside");
+    EXPECT_REFUSED(tenfold_tensor_from_entries(context, TENFOLD_FLOAT64, 2, shape, from_last, NULL, NULL, NULL, &x),
+                   "NULL");
 }

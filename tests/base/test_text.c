@@ -13,9 +13,31 @@ static void expect_as_strtod(const char *text) {
 }
 
 SERIAL_TEST(numbers_are_read_to_the_last_bit) {
-    static const char *const odd[] = {"", "-", ".", "-.", "-0", "+1.", ".5e", "1e+", "1e5x", "0x10", "-0x1p3", "inf", "nan", " 1",
-        "9007199254740993", "1e22", "1e23", "1e-22", "1e-23", "1e99999999999", "0e999", "00000000000000000000012.5", "1.2.3",
-        "18446744073709551617", "4.9e-324"};
+    static const char *const odd[] = {"",
+                                      "-",
+                                      ".",
+                                      "-.",
+                                      "-0",
+                                      "+1.",
+                                      ".5e",
+                                      "1e+",
+                                      "1e5x",
+                                      "0x10",
+                                      "-0x1p3",
+                                      "inf",
+                                      "nan",
+                                      " 1",
+                                      "9007199254740993",
+                                      "1e22",
+                                      "1e23",
+                                      "1e-22",
+                                      "1e-23",
+                                      "1e99999999999",
+                                      "0e999",
+                                      "00000000000000000000012.5",
+                                      "1.2.3",
+                                      "18446744073709551617",
+                                      "4.9e-324"};
     uint64_t state = 1;
     for (int i = 0; i < COUNT_OF(odd); i++) expect_as_strtod(odd[i]);
     for (int trial = 0; trial < 20000; trial++) {
@@ -33,7 +55,8 @@ SERIAL_TEST(written_numbers_read_back_the_same) {
     uint64_t state = 2;
     for (int trial = 0; trial < 5000; trial++) {
         char text[TEXT_OF_REAL_BYTES + 1] = "";
-        double value = ldexp(test_choice(&state, 2000001) - 1000000, test_choice(&state, 90) - 20) / (trial % 2 ? 1 : 7);
+        double value =
+            ldexp(test_choice(&state, 2000001) - 1000000, test_choice(&state, 90) - 20) / (trial % 2 ? 1 : 7);
         *text_put_real(text, value) = '\0';
         ck_assert_msg(strtod(text, NULL) == value, "%s for %.17g", text, value);
     }

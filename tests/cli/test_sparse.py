@@ -160,7 +160,9 @@ def test_values_at_listed_places_and_the_test_error(rng, processes):
     error = run("compare", "model.npz", "held_out.tns", *MISSING)["relative_error"]
     assert error == pytest.approx(distance(expected, measured))
     Path("outside.tns").write_text("1 1 1\n901 1 1\n")
-    assert "line 2" in complaint("reconstruct", "model.npz", "--at", "outside.tns", "-o", "none.npy", processes=processes)
+    assert "line 2" in complaint(
+        "reconstruct", "model.npz", "--at", "outside.tns", "-o", "none.npy", processes=processes
+    )
 
 
 def test_a_tables_rows_are_predicted_by_their_labels():

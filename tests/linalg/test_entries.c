@@ -54,7 +54,8 @@ static void draw_case(pool *owner, uint64_t trial, bool has_cores, product_case 
     c->list.fibres = 1U << test_choice(&state, place.order + 1) & every_mode(place.order);
     EXPECT_OK(entries_sort(&c->list, every_mode(place.order), c->cpu.threads));
     EXPECT_OK(entries_find_reach(owner, &c->list));
-    c->with = (term_factors){.terms = 1 + test_choice(&state, has_cores ? 2 : 37), .ranks = has_cores ? c->ranks : NULL};
+    c->with =
+        (term_factors){.terms = 1 + test_choice(&state, has_cores ? 2 : 37), .ranks = has_cores ? c->ranks : NULL};
     for (int n = 0; n < place.order; n++) {
         int64_t columns = has_cores ? 0 : c->with.terms;
         for (int64_t term = 0; has_cores && term < c->with.terms; term++)
@@ -75,7 +76,8 @@ static double complex naive_product(const product_case *c, int64_t entry, int64_
     }
     for (int n = order - 1; n >= 0; n--) {
         if (n == c->mode) continue;
-        product *= matrix_get(c->with.of_mode[n], c->list.index[n][entry], ranks ? first[n] + column % ranks[n] : column);
+        product *=
+            matrix_get(c->with.of_mode[n], c->list.index[n][entry], ranks ? first[n] + column % ranks[n] : column);
         if (ranks) column /= ranks[n];
     }
     return product;
@@ -118,12 +120,14 @@ SERIAL_TEST(each_slice_gets_the_gram_matrix_of_its_entries) {
         draw_case(&scratch, trial, false, &c);
         int64_t rank = c.with.terms = min64(c.with.terms, c.list.count > 100 ? 5 : 21);
         for (int n = 0; n < c.list.box.order; n++) c.with.of_mode[n] = matrix_columns(c.with.of_mode[n], 0, rank);
-        EXPECT_OK(matrix_create(&scratch, dtype_wide(c.list.type), c.list.box.extent[c.mode], rank * (rank + 1) / 2, &sums));
+        EXPECT_OK(
+            matrix_create(&scratch, dtype_wide(c.list.type), c.list.box.extent[c.mode], rank * (rank + 1) / 2, &sums));
         EXPECT_OK(entries_add_grams(&c.cpu, &c.list, &c.with, c.mode, sums));
         for (int64_t i = 0; i < c.list.count; i++)
             for (int64_t s = 0, pair = 0; s < rank; s++)
                 for (int64_t r = 0; r <= s; r++)
-                    take_away(sums, c.list.index[c.mode][i], pair++, naive_product(&c, i, r) * conj(naive_product(&c, i, s)));
+                    take_away(sums, c.list.index[c.mode][i], pair++,
+                              naive_product(&c, i, r) * conj(naive_product(&c, i, s)));
         EXPECT(matrix_squares(sums) == 0);
     }
 }

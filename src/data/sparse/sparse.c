@@ -46,7 +46,8 @@ static tenfold_status survey_source(source *from) {
         survey_add(&tally, &values);
         TRY(survey_end(&tally, values.type, &from->facts));
     }
-    if (x->unlisted_are_missing) from->facts.missing = size_product(x->layout.order, x->layout.shape) - (int64_t)x->listed;
+    if (x->unlisted_are_missing)
+        from->facts.missing = size_product(x->layout.order, x->layout.shape) - (int64_t)x->listed;
     return from->facts.first_infinity < 0 ? TENFOLD_OK : refuse_infinity(from);
 }
 

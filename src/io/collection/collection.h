@@ -57,7 +57,8 @@ MUST_CHECK tenfold_status collection_read(const archive *file, int index, const 
 MUST_CHECK tenfold_status collection_find_pieces(pool *owner, piece_reader *pieces);
 
 /* The entries of this process's share of the files, which all list theirs. Collective. */
-MUST_CHECK tenfold_status collection_entries(pool *owner, const archive *file, tenfold_dtype type, entry_store **result);
+MUST_CHECK tenfold_status collection_entries(pool *owner, const archive *file, tenfold_dtype type,
+                                             entry_store **result);
 
 /* Refuses the present member, of that description, unless it agrees with the first file's. A doubt goes to the
  * "warnings" of `notes`. */

@@ -70,7 +70,8 @@ static tenfold_status list_files(pool *owner, team *crew, path_list given, const
 }
 
 /* One array is read by all the processes together, which suits a format that only one of them can parse. */
-static tenfold_status open_contents(pool *owner, team *crew, const tenfold_options *options, const model_outline *beside, tensor_file *file) {
+static tenfold_status open_contents(pool *owner, team *crew, const tenfold_options *options,
+                                    const model_outline *beside, tensor_file *file) {
     SCOPED_POOL(opened);
     if (file->files.count == 1 && !option_given(options, "join")) {
         file->stamp = file_stamp_of(*file->files.paths);
@@ -86,7 +87,7 @@ static tenfold_status open_contents(pool *owner, team *crew, const tenfold_optio
 }
 
 tenfold_status tensor_file_open(pool *owner, team *crew, path_list given, const tenfold_options *options,
- const model_outline *beside, tensor_file **result) {
+                                const model_outline *beside, tensor_file **result) {
     TRY(POOL_NEW(owner, 1, result));
     tensor_file *file = *result;
     TRY(json_own(owner, json_object(), &file->remarks));

@@ -6,9 +6,9 @@
 /* The files are those given, or if there are none, those that the option "files" lists. Refuses files that do not make
  * one tensor, and names the first at fault. Collective. */
 MUST_CHECK tenfold_status tensor_file_open(pool *owner, team *crew, path_list given, const tenfold_options *options,
- const model_outline *beside,
-                                           tensor_file **result);
+                                           const model_outline *beside, tensor_file **result);
 /* Of one that is a listing: the entries as listing_take_entries gives them, from any process. */
-MUST_CHECK tenfold_status tensor_file_entries(pool *owner, tensor_file *file, bool accepts_sample, entry_store **result);
+MUST_CHECK tenfold_status tensor_file_entries(pool *owner, tensor_file *file, bool accepts_sample,
+                                              entry_store **result);
 /* Gives back the memory of those, if they will not be asked for. Local. */
 void tensor_file_forget_entries(const tensor_file *file);

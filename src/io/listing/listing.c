@@ -36,8 +36,9 @@ tenfold_status listing_next(const listing *all, void *cursor, listed_entry *entr
         if (entry->index[n] < 0)
             return INVALID_LINE(entry->line, "an index is 0, but they count from 1; see %s", "--index-base");
         if (entry->index[n] >= array->shape[n])
-            return INVALID_LINE(entry->line, "the index %" PRId64 ", counted from %" PRId64 ", lies outside the shape %s",
-                                written, all->base, shape_text(array->order, array->shape).text);
+            return INVALID_LINE(entry->line,
+                                "the index %" PRId64 ", counted from %" PRId64 ", lies outside the shape %s", written,
+                                all->base, shape_text(array->order, array->shape).text);
     }
     return TENFOLD_OK;
 }
@@ -95,7 +96,8 @@ static tenfold_status combine_findings(listing *all) {
     enum { FLAGS = 4 };
     team *crew = all->file->team;
     double count = (double)all->count;
-    double most[FLAGS + MAX_ORDER] = {(double)-all->least, all->lists_gaps, !all->values_are_whole, (double)all->last_line};
+    double most[FLAGS + MAX_ORDER] = {(double)-all->least, all->lists_gaps, !all->values_are_whole,
+                                      (double)all->last_line};
     for (int n = 0; n < MAX_ORDER; n++) most[FLAGS + n] = (double)all->largest[n];
     TRY(team_total(crew, 1, &count));
     TRY(group_reduce(&crew->all, MPI_MAX, COUNT_OF(most), most));

@@ -7,7 +7,7 @@
 
 typedef struct placer {
     const block *wanted;
-    block marks; /* the same box, dense, for the bits */
+    block marks;          /* the same box, dense, for the bits */
     mask_word *is_listed; /* NULL where repeats add up */
     bool has_repeat;
     int64_t repeated[MAX_ORDER];
@@ -26,7 +26,8 @@ static tenfold_status gather_batches(pool *owner, team *crew, const entry_list *
     *all = *own;
     for (int array = 0; array <= own->box.order; array++)
         TRY(group_gather_lists(owner, &crew->all, entry_item_bytes(own, array), own->count, entry_array(own, array),
-                               &all->count, array < own->box.order ? (void *)&all->index[array] : (void *)&all->values));
+                               &all->count,
+                               array < own->box.order ? (void *)&all->index[array] : (void *)&all->values));
     return TENFOLD_OK;
 }
 

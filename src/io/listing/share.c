@@ -66,7 +66,8 @@ tenfold_status text_share_find(team *crew, const char *path, int64_t file_bytes,
     alone |= file_stamp_of(path).bytes != file_bytes;
     TRY(team_any(crew, &alone));
     *result = (text_share){{0, start.line}, 0, 0};
-    if (!alone || team_is_root(crew)) TRY(cut_share(path, start.offset, alone ? 1 : crew->all.size, crew->all.rank, result));
+    if (!alone || team_is_root(crew))
+        TRY(cut_share(path, start.offset, alone ? 1 : crew->all.size, crew->all.rank, result));
     TRY(POOL_NEW(&scratch, crew->all.size, &lines));
     TRY(group_gather(&crew->all, sizeof *lines, &result->lines, lines));
     for (int p = 0; p < crew->all.rank; p++) result->start.line += lines[p];

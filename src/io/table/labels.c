@@ -19,7 +19,8 @@ typedef struct slot {
     int64_t number;
 } slot;
 
-/* A hash table with open addressing. Unlike Jansson's, it can be asked ahead of time, and keeps no node for each label. */
+/* A hash table with open addressing. Unlike Jansson's, it can be asked ahead of time, and keeps no node for each label.
+ */
 struct label_set {
     pool text_memory, table_memory;
     int64_t count, capacity; /* the latter is a power of two, and at least twice the former */

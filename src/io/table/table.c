@@ -130,7 +130,10 @@ static tenfold_status take_models_labels(const listing *all, int n, json_t *mode
     if (stranger) TRY(json_to_text(&scratch, stranger, &shown));
     if (stranger && json_array_size(labels) != json_array_size(known))
         return INVALID("its column %.40s has the label %.60s, which the model has never seen", name, shown);
-    if (stranger) array_set_note(array, "the model has other labels than the column %.40s, such as %.60s; they are paired in their order", name, shown);
+    if (stranger)
+        array_set_note(
+            array, "the model has other labels than the column %.40s, such as %.60s; they are paired in their order",
+            name, shown);
     if (stranger) return TENFOLD_OK;
     for (int64_t i = 0; i < labels_count(((const table *)all->state)->labels[n]); i++)
         all->numbering[n][i] = places[all->numbering[n][i]];

@@ -128,7 +128,8 @@ static tenfold_status settle_shape(const tenfold_options *options, coordinates_h
         header.has_shape = true;
     }
     all->base = option_given(options, "index-base") ? option_integer(options, "index-base") : header.base;
-    if (!option_given(options, "index-base") && !header.has_base) settle_base(all, header.has_shape && !is_plain, array);
+    if (!option_given(options, "index-base") && !header.has_base)
+        settle_base(all, header.has_shape && !is_plain, array);
     if (header.has_shape) return TENFOLD_OK;
     for (int n = 0; n < array->order; n++) array->shape[n] = max64(1, all->largest[n] + 1 - all->base);
     return note_doubt(all, array);

@@ -123,7 +123,8 @@ static tenfold_status refuse_other_text(const file_head *head, const tenfold_opt
     return INVALID("is in Octave's text format; save it with save -v7, or give --shape if its rows are coordinates");
 }
 
-static tenfold_status list_arrays(pool *owner, const tenfold_options *options, coordinates_header *header, archive *file) {
+static tenfold_status list_arrays(pool *owner, const tenfold_options *options, coordinates_header *header,
+                                  archive *file) {
     text_file *state = NULL;
     array_header *array = NULL;
     TRY(POOL_NEW(owner, 1, &state));

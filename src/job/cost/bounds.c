@@ -94,7 +94,8 @@ static double listed_bytes_beside(const job_share *share, const plan *job) {
 
 double cost_most_workspace(const job_share *share, const plan *job, bool may_have_gaps) {
     const double most_kept = 32e6; /* of what is freed, malloc keeps the blocks under this size */
-    double bytes = share->listed ? listed_bytes_beside(share, job)
-                                 : fmax(solving_bytes(share, job, may_have_gaps), searching_bytes(share, job, may_have_gaps));
+    double bytes = share->listed
+                       ? listed_bytes_beside(share, job)
+                       : fmax(solving_bytes(share, job, may_have_gaps), searching_bytes(share, job, may_have_gaps));
     return bytes + scaling_bytes(share, job) + traffic_bytes(share, job, bytes) + fmin(bytes / 8, most_kept);
 }

@@ -10,7 +10,7 @@ typedef struct job_share {
     block own;                /* its data is not read */
     double workspace_bytes;   /* and spare_bytes: as a dataset's */
     double spare_bytes;
-    const box *slab; /* the size of those in which it is streamed, or NULL */
+    const box *slab;                   /* the size of those in which it is streamed, or NULL */
     const struct listed_share *listed; /* NULL unless it is sparse */
 } job_share;
 

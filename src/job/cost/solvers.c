@@ -257,7 +257,8 @@ static double listed_workspace(const job_share *share, const plan *job, double s
                                listed_fit_bytes(share, first_fill_rank(job->order, columns));
     bool alternates = job->method == METHOD_AUTO || job->method == METHOD_ALS;
     int64_t rank = cp_starts_pruned(job, has_gaps) ? cp_overcomplete_rank(size->terms, has_gaps) : size->terms;
-    return fmax(solving + (alternates ? 0 : filling), listed_fit_bytes(share, rank) + (rank > size->terms ? factors_bytes(share, size) : 0));
+    return fmax(solving + (alternates ? 0 : filling),
+                listed_fit_bytes(share, rank) + (rank > size->terms ? factors_bytes(share, size) : 0));
 }
 
 cost cost_of(const job_share *share, const plan *job) {

@@ -16,7 +16,8 @@ double share_entries(const job_share *share) {
 
 double share_bytes(const job_share *share) {
     const block *own = &share->own;
-    return share_entries(share) * (double)(share->listed ? listed_bytes(own->box.order, own->type) : dtype_bytes(own->type));
+    return share_entries(share) *
+           (double)(share->listed ? listed_bytes(own->box.order, own->type) : dtype_bytes(own->type));
 }
 
 double number_bytes(const job_share *share) {
@@ -206,7 +207,8 @@ cost tree_cost(const job_share *share, const model_size *size, bool carries_over
 cost maps_cost(const job_share *share, const model_size *size) {
     block at_once = share->own;
     if (share->listed)
-        return (cost){.workspace_bytes = (double)at_once.box.extent[2] * term_entries(share, size, 2) * number_bytes(share)};
+        return (cost){.workspace_bytes =
+                          (double)at_once.box.extent[2] * term_entries(share, size, 2) * number_bytes(share)};
     if (share->slab) at_once.box = *share->slab;
     double flops = product_flops(share) * share_entries(share) * (double)size->terms;
     return (cost){maps_workspace_bytes(&at_once, size->terms), flops, .passes = 1};
@@ -224,7 +226,8 @@ cost vectors_cost(const job_share *share, int mode, int64_t count) {
     double products = product_flops(share) * share_entries(share);
     double width = wanted + KRYLOV_SPARE_COLUMNS;
     if (share->listed)
-        return (cost){1.5 * share_bytes(share) + KRYLOV_BLOCKS * width * (double)share->shape[mode] * number_bytes(share),
+        return (cost){1.5 * share_bytes(share) +
+                          KRYLOV_BLOCKS * width * (double)share->shape[mode] * number_bytes(share),
                       KRYLOV_PASSES * 2 * products * width, KRYLOV_PASSES, .bytes_sent = share_bytes(share)};
     if (spectrum_suits_krylov(share->own.type, share->workspace_bytes, (int64_t)side, (int64_t)wanted))
         return (cost){buffers + KRYLOV_BLOCKS * width * column, KRYLOV_PASSES * 2 * products * width, KRYLOV_PASSES,

@@ -107,27 +107,26 @@ INLINE wide number_product(wide start, const wide *const *rows, int others, int6
 
 /* The three take a run of whole vectors, or one that is shorter than a vector. */
 INLINE void add_run(wide *sums, wide value, const wide *const *rows, int others, int64_t column, int count) {
-    UNROLLED for (int j = 0; count < WIDE_LANES && j < count; j++)
-        sums[column + j] += conjugate(number_product(conjugate(value), rows, others, column + j));
-    UNROLLED for (int j = 0; j + WIDE_LANES <= count; j += WIDE_LANES)
-        *(wide_vector *)(sums + column + j) +=
-            conjugate_vector(vector_product(spread(conjugate(value)), rows, others, column + j));
+    UNROLLED for (int j = 0; count < WIDE_LANES && j < count; j++) sums[column + j] +=
+        conjugate(number_product(conjugate(value), rows, others, column + j));
+    UNROLLED for (int j = 0; j + WIDE_LANES <= count; j += WIDE_LANES) * (wide_vector *)(sums + column + j) +=
+        conjugate_vector(vector_product(spread(conjugate(value)), rows, others, column + j));
 }
 
 INLINE void store_run(wide *target, wide value, const wide *const *rows, int others, int64_t column, int count) {
-    UNROLLED for (int j = 0; count < WIDE_LANES && j < count; j++)
-        target[column + j] = number_product(value, rows, others, column + j);
-    UNROLLED for (int j = 0; j + WIDE_LANES <= count; j += WIDE_LANES)
-        *(wide_vector *)(target + column + j) = vector_product(spread(value), rows, others, column + j);
+    UNROLLED for (int j = 0; count < WIDE_LANES && j < count; j++) target[column + j] =
+        number_product(value, rows, others, column + j);
+    UNROLLED for (int j = 0; j + WIDE_LANES <= count; j += WIDE_LANES) * (wide_vector *)(target + column + j) =
+        vector_product(spread(value), rows, others, column + j);
 }
 
 INLINE void dot_run(wide *sum, const wide *own, const wide *const *rows, int others, int64_t column, int count) {
     wide_vector sums = {0};
-    UNROLLED for (int j = 0; count < WIDE_LANES && j < count; j++)
-        *sum += number_product(own[column + j], rows, others, column + j);
+    UNROLLED for (int j = 0; count < WIDE_LANES && j < count; j++) *sum +=
+        number_product(own[column + j], rows, others, column + j);
     if (count < WIDE_LANES) return;
-    UNROLLED for (int j = 0; j < count; j += WIDE_LANES)
-        sums += vector_product(load_wide(own + column + j), rows, others, column + j);
+    UNROLLED for (int j = 0; j < count; j += WIDE_LANES) sums +=
+        vector_product(load_wide(own + column + j), rows, others, column + j);
     UNROLLED for (int i = 0; i < DOUBLE_LANES; i += PARTS) *sum += (wide)CMPLX(sums[i], sums[i + PARTS - 1]);
 }
 
@@ -173,28 +172,30 @@ INLINE void gather_run(const entry_job *job, int shared, const wide *const *rows
         const wide *row = row_of(&job->other[shared], entry) + column;
         wide value = conjugate(((const scalar *)job->values)[entry]);
         UNROLLED for (int j = 0; count < WIDE_LANES && j < count; j++) numbers[j] += value * row[j];
-        UNROLLED for (int v = 0; v < count / WIDE_LANES; v++) vectors[v] += multiply(spread(value), load_wide(row + v * WIDE_LANES));
+        UNROLLED for (int v = 0; v < count / WIDE_LANES; v++) vectors[v] +=
+            multiply(spread(value), load_wide(row + v * WIDE_LANES));
     }
-    UNROLLED for (int j = 0; count < WIDE_LANES && j < count; j++)
-        sums[j] += conjugate(number_product(numbers[j], rows, shared, column + j));
-    UNROLLED for (int v = 0; v < count / WIDE_LANES; v++)
-        ((wide_vector *)sums)[v] += conjugate_vector(vector_product(vectors[v], rows, shared, column + v * WIDE_LANES));
+    UNROLLED for (int j = 0; count < WIDE_LANES && j < count; j++) sums[j] +=
+        conjugate(number_product(numbers[j], rows, shared, column + j));
+    UNROLLED for (int v = 0; v < count / WIDE_LANES; v++)((wide_vector *)sums)[v] +=
+        conjugate_vector(vector_product(vectors[v], rows, shared, column + v * WIDE_LANES));
 }
 
 INLINE void scatter_run(const entry_job *job, int shared, const wide *const *rows, int64_t first, int64_t end,
                         int64_t column, int count) {
     wide_vector vectors[2 * RUN / WIDE_LANES] = {0};
     wide numbers[WIDE_LANES] = {0};
-    UNROLLED for (int j = 0; count < WIDE_LANES && j < count; j++)
-        numbers[j] = conjugate(number_product(1, rows, shared, column + j));
-    UNROLLED for (int v = 0; v < count / WIDE_LANES; v++)
-        vectors[v] = conjugate_vector(vector_product(spread(1), rows, shared, column + v * WIDE_LANES));
+    UNROLLED for (int j = 0; count < WIDE_LANES && j < count; j++) numbers[j] =
+        conjugate(number_product(1, rows, shared, column + j));
+    UNROLLED for (int v = 0; v < count / WIDE_LANES; v++) vectors[v] =
+        conjugate_vector(vector_product(spread(1), rows, shared, column + v * WIDE_LANES));
     for (int64_t entry = first; entry < end; entry++) {
         if (is_passed_over(job, entry)) continue;
         wide *sums = row_of(&job->own, entry) + column;
         wide value = ((const scalar *)job->values)[entry];
         UNROLLED for (int j = 0; count < WIDE_LANES && j < count; j++) sums[j] += value * numbers[j];
-        UNROLLED for (int v = 0; v < count / WIDE_LANES; v++) ((wide_vector *)sums)[v] += multiply(spread(value), vectors[v]);
+        UNROLLED for (int v = 0; v < count / WIDE_LANES; v++)((wide_vector *)sums)[v] +=
+            multiply(spread(value), vectors[v]);
     }
 }
 
@@ -307,4 +308,5 @@ static void add_pairs(const entry_job *job, int64_t first, int64_t end) {
     add_pairs_of(&copy, copy.others, first, end);
 }
 
-const entry_loops TUNED(entries) = {add_khatri_rao, add_kronecker, add_pairs, dot_khatri_rao, dot_kronecker, add_from_fibres, add_to_fibres};
+const entry_loops TUNED(entries) = {add_khatri_rao, add_kronecker,   add_pairs,    dot_khatri_rao,
+                                    dot_kronecker,  add_from_fibres, add_to_fibres};

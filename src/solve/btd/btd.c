@@ -101,7 +101,8 @@ static tenfold_status solve(run *r, const model_size *size) {
                  .builds_on_best = btd_builds_on_best,
                  .sweep = &btd_als,
                  .refine = r->plan->method == METHOD_AUTO ? &btd_gauss_newton : NULL};
-    if (r->plan->method == METHOD_GN || (filling_is_too_slow(r) && !has_nonneg(&p.wanted))) way.polish = &btd_gauss_newton;
+    if (r->plan->method == METHOD_GN || (filling_is_too_slow(r) && !has_nonneg(&p.wanted)))
+        way.polish = &btd_gauss_newton;
     TRY(warn_unless_unique(r->summary, size, on->order, on->shape));
     bool has_free_starts = !r->start || r->plan->starts > 1;
     if (btd_core_space(size, on->order, on->shape, &p.space) && has_free_starts &&

@@ -16,7 +16,7 @@ typedef struct factor_problem {
     const double *ridge;     /* NULL for none */
     double l1, smooth;
     bool nonneg;
-    double scale; /* of the damping, if not 0: see data_gram_scale */
+    double scale;     /* of the damping, if not 0: see data_gram_scale */
     double precision; /* the relative accuracy of M */
 } factor_problem;
 

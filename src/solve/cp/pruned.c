@@ -1,6 +1,7 @@
-/* A sparse tensor's components are mostly local: a busy user, a route, a topic. A random start misses some, and no sweep
- * trades one component for another. So the model gets more of them for a while, and then loses those that matter least.
- * Among zeros the new ones grow from entries that are badly fitted. Among gaps all come from singular vectors. */
+/* A sparse tensor's components are mostly local: a busy user, a route, a topic. A random start misses some, and no
+ * sweep trades one component for another. So the model gets more of them for a while, and then loses those that matter
+ * least. Among zeros the new ones grow from entries that are badly fitted. Among gaps all come from singular vectors.
+ */
 #include "solve/cp/pruned.h"
 
 #include <float.h>
@@ -179,7 +180,8 @@ static tenfold_status exchange_components(run *r, const section *on, int64_t sta
     state[ERROR] = 1;
     TRY(keep_numbers(on, "exchange", STATE_LENGTH, state));
     TRY(keep_model(on, "best", m));
-    for (; state[FAILURES] < 2 && state[ERROR] > ROUGH_FIT.target_error && state[ROUNDS] < MOST_ROUNDS; state[ROUNDS]++) {
+    for (; state[FAILURES] < 2 && state[ERROR] > ROUGH_FIT.target_error && state[ROUNDS] < MOST_ROUNDS;
+         state[ROUNDS]++) {
         SCOPED_POOL(scratch);
         int64_t round = (int64_t)state[ROUNDS];
         section own = section_within(on, numbered_text("round", round).text, &scratch);
@@ -201,7 +203,8 @@ tenfold_status cp_start_pruned(run *r, const section *on, int64_t start, const m
     section own = section_within(on, "overcomplete", &scratch);
     model ample;
     if (r->data->missing) {
-        TRY(fit_observed_with_shrinkage(r, &own, cp_overcomplete_rank(m->size.terms, true), start, &ample, &(double){0}));
+        TRY(fit_observed_with_shrinkage(r, &own, cp_overcomplete_rank(m->size.terms, true), start, &ample,
+                                        &(double){0}));
         TRY(prune(&ample, m));
     } else {
         TRY(exchange_components(r, &own, start, m));

@@ -73,7 +73,8 @@ static bool compresses_cheaply(const plan *job, const int64_t *core_shape) {
     const double most_numbers = 1 << 22;
     bool is_cheap = true;
     for (int n = 0; n < job->order; n++)
-        is_cheap &= shape_places(job->order, core_shape) / (double)core_shape[n] * (double)job->shape[n] <= most_numbers;
+        is_cheap &=
+            shape_places(job->order, core_shape) / (double)core_shape[n] * (double)job->shape[n] <= most_numbers;
     return is_cheap;
 }
 

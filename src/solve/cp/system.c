@@ -72,7 +72,8 @@ tenfold_status cp_system_refresh_all(cp_system *s) {
     return team_sum(m->layout.team, m->layout.order, parts);
 }
 
-/* The norms are on the Gram matrix's diagonal. The data is of moderate magnitude, so only a negligible one underflows. */
+/* The norms are on the Gram matrix's diagonal. The data is of moderate magnitude, so only a negligible one underflows.
+ */
 tenfold_status cp_system_normalise(cp_system *s, int mode, const factor *b) {
     SCOPED_POOL(scratch);
     const double negligible = 1e-140;

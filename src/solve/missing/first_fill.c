@@ -22,7 +22,8 @@ static tenfold_status update(const run *r, const model *m, int mode, double shri
     double *ridge = NULL;
     factor right;
     factor grams;
-    factor_problem problem = {&right, .row_grams = &grams, .scale = data_gram_scale(r->data), .precision = dtype_epsilon(m->type)};
+    factor_problem problem = {&right, .row_grams = &grams, .scale = data_gram_scale(r->data),
+                              .precision = dtype_epsilon(m->type)};
     TRY(POOL_NEW(&scratch, m->size.terms, &ridge));
     for (int64_t j = 0; j < m->size.terms; j++) ridge[j] = shrinkage / fmax(m->weights[j], shrinkage);
     problem.ridge = ridge;

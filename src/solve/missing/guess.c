@@ -46,7 +46,8 @@ static double noise_in_slice(const fit *f, double error, int mode) {
 static bool admit_columns(const fit *f, double error, growth *g) {
     const model *m = &f->model;
     double least[MAX_ORDER] = {0};
-    double gap_errors = pow(error * f->run->data->norm, 2) * (double)f->run->data->missing / data_observed(f->run->data);
+    double gap_errors =
+        pow(error * f->run->data->norm, 2) * (double)f->run->data->missing / data_observed(f->run->data);
     /* A first fill that was fitted has errors like noise. Those of a growing model can stand ten times as high. */
     if (f->history.count > 0 || error == 1) gap_errors *= 100;
     int admissions = 0;

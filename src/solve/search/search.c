@@ -27,8 +27,8 @@ static double budget_for(const dataset *data, const model *m, int stages) {
 }
 
 /* The squares that white noise would leave in the core, judged by what the compression left out; 0 where that is too
- * little to judge by, or sparse. The spare columns have sought out the noise, and each holds about a fibre's worth. Gaps hide
- * noise from what was left out, and add to it in the core. */
+ * little to judge by, or sparse. The spare columns have sought out the noise, and each holds about a fibre's worth.
+ * Gaps hide noise from what was left out, and add to it in the core. */
 static double noise_in_core(const dataset *data, const compression *c, const model *m) {
     const layout *whole = &data->layout;
     const int64_t *ranks = c->core.layout.shape;

@@ -16,7 +16,7 @@ static tenfold_status start_directly(run *r, const section *outer, const model *
     model direct;
     double spent = 0;
     TRY(r->plan->init == INIT_SVD || r->data->sparse ? tucker_hosvd(&scratch, r, &on, &goal, &direct)
-                                  : tucker_sthosvd(&scratch, r, &on, &goal, &direct, &spent));
+                                                     : tucker_sthosvd(&scratch, r, &on, &goal, &direct, &spent));
     model_copy(m, &direct);
     return TENFOLD_OK;
 }

@@ -89,7 +89,8 @@ static tenfold_status solve(run *r, const model_size *size) {
     route way = hooi_route(r, size);
     if (r->data->missing && !by_accuracy && is_direct(r->plan))
         return INVALID("%s cannot fit a tensor with missing entries; hooi and auto can", r->plan->method_name);
-    r->limits = (form_limits){.keep_bases = !filling_is_too_slow(r) /* as HOOI leaves them orthonormal */, .fixes_tucker_phases = true};
+    r->limits = (form_limits){.keep_bases = !filling_is_too_slow(r) /* as HOOI leaves them orthonormal */,
+                              .fixes_tucker_phases = true};
     if (by_accuracy) return solve_to_accuracy(r);
     if (is_direct(r->plan)) return r->start ? fit_directly(r, r->start, NAN) : solve_directly(r, size->ranks);
     return solve_by_route(r, &way, 1);
