@@ -54,6 +54,7 @@ static tenfold_status decode_batch(const application *job, int count, fetched_pi
 /* Each process takes a piece for each of its threads, from `*next` on. Tells whether any had one. */
 static tenfold_status take_round(const application *job, int64_t *next, bool *any) {
     SCOPED_POOL(scratch);
+    static const coded_piece no_piece;
     const coded *c = job->c;
     int threads = c->team->least_threads;
     int count = 0;
@@ -61,15 +62,16 @@ static tenfold_status take_round(const application *job, int64_t *next, bool *an
     TRY(POOL_NEW(&scratch, threads, &batch));
     for (int turn = 0; turn < threads; turn++) {
         while (*next < c->piece_count && !is_needed(job, *next)) ++*next;
-        const coded_piece *piece = *next < c->piece_count ? &c->pieces[(*next)++] : NULL;
+        bool has_piece = *next < c->piece_count;
+        const coded_piece *piece = has_piece ? &c->pieces[(*next)++] : &no_piece;
         uint32_t *words = NULL;
-        *any = piece != NULL;
+        *any = has_piece;
         TRY(team_any(c->team, any));
         if (!*any) break;
-        TRY(coded_fetch(&scratch, c, piece ? piece->first_word : 0, piece ? piece->words : 0, &words));
-        if (piece && !job->action && words_checksum(piece->words, words) != piece->checksum)
+        TRY(coded_fetch(&scratch, c, piece->first_word, piece->words, &words));
+        if (has_piece && !job->action && words_checksum(piece->words, words) != piece->checksum)
             return INVALID("is damaged: a piece fails its checksum");
-        if (piece && job->action) batch[count++] = (fetched_piece){piece, .words = words};
+        if (has_piece && job->action) batch[count++] = (fetched_piece){piece, .words = words};
     }
     return decode_batch(job, count, batch);
 }

@@ -73,7 +73,7 @@ static tenfold_status plan_job(pool *owner, team *crew, path_list files, request
     asked.type = file ? file->type : option_dtype(options, TENFOLD_FLOAT64);
     asked.order = file ? file->array->order : asked.order;
     asked.shape = file ? file->array->shape : shape;
-    if (asked.order < 2) return INVALID("%s has one mode, and a decomposition needs two", file->archive.path);
+    if (file && asked.order < 2) return INVALID("%s has one mode, and a decomposition needs two", file->archive.path);
     asked.listing = (list_facts){plants_entries, option_is(options, "unlisted", "missing"), false};
     if (file) TRY(choose_storage(file, options, &asked.listing));
     result->listed.unlisted_are_missing = asked.listing.unlisted_are_missing;
@@ -85,8 +85,8 @@ static tenfold_status choose_dense_grid(int64_t processes, sizing *s) {
     const tensor_file *file = s->file;
     grid_problem generated = {job->order, job->shape, s->storage, NULL};
     if (file) tensor_file_forget_entries(file);
-    if (s->streams) TRY(source_check_streaming(&file->pieces, job->options));
-    if (s->streams)
+    if (file && s->streams) TRY(source_check_streaming(&file->pieces, job->options));
+    if (file && s->streams)
         TRY(status_about(file->archive.path, stream_check_size(job->order, job->shape, job->type, processes)));
     return grid_choose(job->options, processes, file ? tensor_file_grid_problem(file) : generated, s->parts);
 }

@@ -29,7 +29,7 @@ double entries_contraction_flops(tenfold_dtype type, int order, double entries, 
 
 /* Clearing and adding a row of a copy costs about what two entries do, which is to stay a small part. */
 int entries_result_copies(int threads, int64_t entries, int64_t rows) {
-    int copies = threads;
+    int copies = threads > 1 ? threads : 1;
     while (copies > 1 && (threads % copies != 0 || 16 * rows * copies > entries)) copies--;
     return copies;
 }

@@ -59,7 +59,7 @@ TEST(any_process_may_give_any_entry) {
 }
 
 static tenfold_model *fit(pool *owner, tenfold_tensor *x, bool is_tucker, const tenfold_model *start, double *error) {
-    const char *ranks = "2,2,2,2" + 2 * (4 - tenfold_tensor_order(x));
+    const char *ranks = (const char *[]){"2,2", "2,2,2", "2,2,2,2"}[tenfold_tensor_order(x) - 2];
     tenfold_options *options = test_options(owner, is_tucker ? "ranks" : "rank", is_tucker ? ranks : "2", "method",
                                             is_tucker ? "hooi" : "als", "max-iters", "3", "tol", "0", NULL);
     tenfold_model *m = NULL;

@@ -9,7 +9,8 @@
 static void expect_as_strtod(const char *text) {
     char *end = NULL, *expected_end = NULL;
     double value = text_strtod(text, &end), expected = strtod(text, &expected_end);
-    ck_assert_msg(memcmp(&value, &expected, sizeof value) == 0 && end == expected_end, "%s gave %.17g", text, value);
+    bool is_same = isnan(expected) ? isnan(value) : value == expected && signbit(value) == signbit(expected);
+    ck_assert_msg(is_same && end == expected_end, "%s gave %.17g", text, value);
 }
 
 SERIAL_TEST(numbers_are_read_to_the_last_bit) {
@@ -46,7 +47,8 @@ SERIAL_TEST(numbers_are_read_to_the_last_bit) {
         for (int64_t left = test_choice(&state, 12); left > 0; left--) *end++ = '0' + test_choice(&state, 10);
         if (test_choice(&state, 4)) *end++ = '.';
         for (int64_t left = test_choice(&state, 19); left > 0; left--) *end++ = '0' + test_choice(&state, 10);
-        snprintf(end, 8, test_choice(&state, 2) ? "" : "e%d", (int)test_choice(&state, 80) - 40);
+        *end = '\0';
+        if (test_choice(&state, 2)) snprintf(end, 8, "e%d", (int)test_choice(&state, 80) - 40);
         expect_as_strtod(text);
     }
 }

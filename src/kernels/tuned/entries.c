@@ -72,7 +72,7 @@ INLINE wide_vector load_wide(const wide *source) {
 
 INLINE wide_vector spread(wide value) {
     wide_vector result = creal(value) - (wide_vector){0};
-    UNROLLED for (int i = 1; IS_COMPLEX && i < DOUBLE_LANES; i += 2) result[i] = cimag(value);
+    UNROLLED for (int i = 1; i < IS_COMPLEX * DOUBLE_LANES; i += 2) result[i] = cimag(value);
     return result;
 }
 
@@ -107,14 +107,14 @@ INLINE wide number_product(wide start, const wide *const *rows, int others, int6
 
 /* The three take a run of whole vectors, or one that is shorter than a vector. */
 INLINE void add_run(wide *sums, wide value, const wide *const *rows, int others, int64_t column, int count) {
-    UNROLLED for (int j = 0; count < WIDE_LANES && j < count; j++) sums[column + j] +=
+    UNROLLED for (int j = 0; j < count % WIDE_LANES; j++) sums[column + j] +=
         conjugate(number_product(conjugate(value), rows, others, column + j));
     UNROLLED for (int j = 0; j + WIDE_LANES <= count; j += WIDE_LANES) * (wide_vector *)(sums + column + j) +=
         conjugate_vector(vector_product(spread(conjugate(value)), rows, others, column + j));
 }
 
 INLINE void store_run(wide *target, wide value, const wide *const *rows, int others, int64_t column, int count) {
-    UNROLLED for (int j = 0; count < WIDE_LANES && j < count; j++) target[column + j] =
+    UNROLLED for (int j = 0; j < count % WIDE_LANES; j++) target[column + j] =
         number_product(value, rows, others, column + j);
     UNROLLED for (int j = 0; j + WIDE_LANES <= count; j += WIDE_LANES) * (wide_vector *)(target + column + j) =
         vector_product(spread(value), rows, others, column + j);
@@ -122,7 +122,7 @@ INLINE void store_run(wide *target, wide value, const wide *const *rows, int oth
 
 INLINE void dot_run(wide *sum, const wide *own, const wide *const *rows, int others, int64_t column, int count) {
     wide_vector sums = {0};
-    UNROLLED for (int j = 0; count < WIDE_LANES && j < count; j++) *sum +=
+    UNROLLED for (int j = 0; j < count % WIDE_LANES; j++) *sum +=
         number_product(own[column + j], rows, others, column + j);
     if (count < WIDE_LANES) return;
     UNROLLED for (int j = 0; j < count; j += WIDE_LANES) sums +=
@@ -171,11 +171,11 @@ INLINE void gather_run(const entry_job *job, int shared, const wide *const *rows
     for (int64_t entry = first; entry < end; entry++) {
         const wide *row = row_of(&job->other[shared], entry) + column;
         wide value = conjugate(((const scalar *)job->values)[entry]);
-        UNROLLED for (int j = 0; count < WIDE_LANES && j < count; j++) numbers[j] += value * row[j];
+        UNROLLED for (int j = 0; j < count % WIDE_LANES; j++) numbers[j] += value * row[j];
         UNROLLED for (int v = 0; v < count / WIDE_LANES; v++) vectors[v] +=
             multiply(spread(value), load_wide(row + v * WIDE_LANES));
     }
-    UNROLLED for (int j = 0; count < WIDE_LANES && j < count; j++) sums[j] +=
+    UNROLLED for (int j = 0; j < count % WIDE_LANES; j++) sums[j] +=
         conjugate(number_product(numbers[j], rows, shared, column + j));
     UNROLLED for (int v = 0; v < count / WIDE_LANES; v++)((wide_vector *)sums)[v] +=
         conjugate_vector(vector_product(vectors[v], rows, shared, column + v * WIDE_LANES));
@@ -185,7 +185,7 @@ INLINE void scatter_run(const entry_job *job, int shared, const wide *const *row
                         int64_t column, int count) {
     wide_vector vectors[2 * RUN / WIDE_LANES] = {0};
     wide numbers[WIDE_LANES] = {0};
-    UNROLLED for (int j = 0; count < WIDE_LANES && j < count; j++) numbers[j] =
+    UNROLLED for (int j = 0; j < count % WIDE_LANES; j++) numbers[j] =
         conjugate(number_product(1, rows, shared, column + j));
     UNROLLED for (int v = 0; v < count / WIDE_LANES; v++) vectors[v] =
         conjugate_vector(vector_product(spread(1), rows, shared, column + v * WIDE_LANES));
@@ -193,7 +193,7 @@ INLINE void scatter_run(const entry_job *job, int shared, const wide *const *row
         if (is_passed_over(job, entry)) continue;
         wide *sums = row_of(&job->own, entry) + column;
         wide value = ((const scalar *)job->values)[entry];
-        UNROLLED for (int j = 0; count < WIDE_LANES && j < count; j++) sums[j] += value * numbers[j];
+        UNROLLED for (int j = 0; j < count % WIDE_LANES; j++) sums[j] += value * numbers[j];
         UNROLLED for (int v = 0; v < count / WIDE_LANES; v++)((wide_vector *)sums)[v] +=
             multiply(spread(value), vectors[v]);
     }
