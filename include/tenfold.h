@@ -106,6 +106,8 @@ TENFOLD_API tenfold_status tenfold_context_create(MPI_Comm communicator, const t
                                                   tenfold_context **context);
 TENFOLD_API tenfold_status tenfold_context_create_fortran(MPI_Fint communicator, const tenfold_options *options,
                                                           tenfold_context **context);
+/* A context of this process alone, which never calls MPI and does not need it initialised. Uses the option "threads". */
+TENFOLD_API tenfold_status tenfold_context_create_local(const tenfold_options *options, tenfold_context **context);
 TENFOLD_API void tenfold_context_set_progress(tenfold_context *context, tenfold_progress_callback callback,
                                               void *user_data);
 TENFOLD_API void tenfold_context_set_reading_progress(tenfold_context *context, tenfold_reading_callback callback,
@@ -178,6 +180,9 @@ TENFOLD_API const int64_t *tenfold_tensor_shape(const tenfold_tensor *tensor);
 TENFOLD_API tenfold_dtype tenfold_tensor_dtype(const tenfold_tensor *tensor);
 /* "dense", "stream" or "sparse". */
 TENFOLD_API const char *tenfold_tensor_storage(const tenfold_tensor *tensor);
+/* Names its modes and their indices, which its models then remember. `names` is a JSON object with "modes" and
+ * "variables", as in a model file's "meta". */
+TENFOLD_API tenfold_status tenfold_tensor_set_names(tenfold_tensor *tensor, const char *names);
 /* Whether it was read from that file, under any name. */
 TENFOLD_API int tenfold_tensor_uses_file(const tenfold_tensor *tensor, const char *path);
 /* Lets later fits centre and scale a tensor that the library holds in place, and not in each pass. That is faster, but
@@ -203,6 +208,12 @@ TENFOLD_API void tenfold_tensor_free(tenfold_tensor *tensor);
 TENFOLD_API tenfold_status tenfold_model_create_cp(tenfold_context *context, tenfold_dtype dtype, int order,
                                                    const int64_t *shape, int64_t rank, const double *weights,
                                                    const void *const *factors, tenfold_model **model);
+/* A Tucker model, which has one term, or one of block terms. Term r has a whole core whose shape is `ranks[r × order]`
+ * onwards, and that many columns in each factor. */
+TENFOLD_API tenfold_status tenfold_model_create_terms(tenfold_context *context, tenfold_kind kind, tenfold_dtype dtype,
+                                                      int order, const int64_t *shape, int64_t terms,
+                                                      const int64_t *ranks, const void *const *cores,
+                                                      const void *const *factors, tenfold_model **model);
 TENFOLD_API tenfold_status tenfold_model_read(tenfold_context *context, const char *path, tenfold_model **model);
 /* As tenfold_tensor_write. The numbers are written as they are, so a model that the caller made keeps its scaling. */
 TENFOLD_API tenfold_status tenfold_model_write(const tenfold_model *model, const char *path);
@@ -229,6 +240,8 @@ TENFOLD_API tenfold_status tenfold_model_scale(const tenfold_model *model, int64
 /* From now on, a packed model is held and written with a plain core and factors. */
 TENFOLD_API tenfold_status tenfold_model_unpack(tenfold_model *model);
 TENFOLD_API tenfold_status tenfold_model_describe(const tenfold_model *model, tenfold_report **report);
+/* Reports all that it remembers: the "summary" and "options" of its making, and its tensor's "modes" and "variables". */
+TENFOLD_API tenfold_status tenfold_model_meta(const tenfold_model *model, tenfold_report **report);
 /* The model as a tensor in the user's units, or with the option "slice" a part of it. A model that remembers where its
  * tensor had gaps gives NaN there, unless "no-mask" is set. If "storage" is "stream", the tensor keeps a copy
  * of the model and computes its entries in each pass. With "at", it is a vector of the values at that file's places. */
@@ -247,6 +260,11 @@ TENFOLD_API tenfold_status tenfold_model_error(const tenfold_model *model, tenfo
 /* Reports "match_score" and "permutation": term r of `a` matches term permutation[r] of `b`. */
 TENFOLD_API tenfold_status tenfold_model_compare(const tenfold_model *a, const tenfold_model *b,
                                                  tenfold_report **report);
+/* tenfold_model_error with the option "by", and tenfold_model_compare with the option "skip". */
+TENFOLD_API tenfold_status tenfold_model_assess(const tenfold_model *model, tenfold_tensor *tensor,
+                                                const tenfold_options *options, tenfold_report **report);
+TENFOLD_API tenfold_status tenfold_model_match(const tenfold_model *a, const tenfold_model *b,
+                                               const tenfold_options *options, tenfold_report **report);
 TENFOLD_API void tenfold_model_free(tenfold_model *model);
 
 /* ---- Files */

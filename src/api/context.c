@@ -50,6 +50,18 @@ tenfold_status tenfold_context_create_fortran(MPI_Fint communicator, const tenfo
     return tenfold_context_create(MPI_Comm_f2c(communicator), options, context);
 }
 
+tenfold_status tenfold_context_create_local(const tenfold_options *options, tenfold_context **context) {
+    SCOPED_POOL(memory);
+    tenfold_context *made = NULL;
+    REQUIRE(context);
+    *context = NULL;
+    TRY(POOL_NEW(&memory, 1, &made));
+    TRY(team_create_local(option_given(options, "threads") ? (int)option_integer(options, "threads") : 0, &made->team));
+    pool_adopt(&made->memory, &memory);
+    *context = made;
+    return TENFOLD_OK;
+}
+
 void tenfold_context_set_progress(tenfold_context *context, tenfold_progress_callback callback, void *user_data) {
     context->observer = (observer){callback, user_data};
 }

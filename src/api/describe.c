@@ -1,6 +1,8 @@
 /* The facts of tensors and models. */
 #include <math.h>
 
+#include <inttypes.h>
+
 #include "api/handles.h"
 #include "base/json.h"
 #include "data/sparse/sparse.h"
@@ -71,4 +73,44 @@ tenfold_status tenfold_model_describe(const tenfold_model *model, tenfold_report
     REQUIRE(model);
     call c = call_begin(model->context);
     return call_end(&c, describe_model(&c, model), wanted);
+}
+
+static tenfold_status copy_meta(call *c, const json_t *meta) {
+    TRY(call_new_report(c));
+    return meta ? json_own(&c->report->memory, json_deep_copy(meta), &c->report->summary) : TENFOLD_OK;
+}
+
+tenfold_status tenfold_model_meta(const tenfold_model *model, tenfold_report **report) {
+    results wanted = results_cleared((results){.report = report});
+    REQUIRE(model);
+    call c = call_begin(model->context);
+    return call_end(&c, copy_meta(&c, model->meta), wanted);
+}
+
+static tenfold_status set_names(source *from, const char *names) {
+    SCOPED_POOL(scratch);
+    json_error_t error;
+    json_t *given = NULL;
+    json_t *remarks = NULL;
+    REQUIRE(names);
+    json_t *parsed = json_loads(names, 0, &error);
+    if (!parsed) return INVALID("the names are not JSON: %s", error.text);
+    TRY(json_own(&scratch, parsed, &given));
+    const json_t *modes = json_object_get(given, "modes");
+    const layout *on = &from->x.layout;
+    if (!json_is_object(given) || (modes && json_array_size(modes) != (size_t)on->order))
+        return INVALID("the names must be an object, whose \"modes\" has an entry for each of %d modes", on->order);
+    for (int n = 0; n < on->order; n++)
+        if (json_object_get(names_mode(given, n), "labels") && !mode_labels(names_mode(given, n), on->shape[n]))
+            return INVALID("mode %d needs a list of %" PRId64 " labels", n, on->shape[n]);
+    TRY(json_own(from->memory, from->remarks ? json_deep_copy(from->remarks) : json_object(), &remarks));
+    TRY(names_copy(remarks, given));
+    from->remarks = remarks;
+    return TENFOLD_OK;
+}
+
+tenfold_status tenfold_tensor_set_names(tenfold_tensor *tensor, const char *names) {
+    REQUIRE(tensor);
+    call c = call_begin(tensor->context);
+    return call_end(&c, set_names(&tensor->source, names), (results){0});
 }

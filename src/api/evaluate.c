@@ -6,6 +6,7 @@
 #include "data/values_at.h"
 #include "job/evaluate.h"
 #include "model/match.h"
+#include "tensor/names.h"
 
 static tenfold_status reconstruct(call *c, const tenfold_model *handle, const tenfold_options *options) {
     TRY(call_new_tensor(c));
@@ -38,46 +39,61 @@ tenfold_status tenfold_model_values(const tenfold_model *model, int64_t count, c
     return call_end(&c, give_values(&model->model, count, indices, values), (results){0});
 }
 
-static tenfold_status measure(call *c, const tenfold_model *fitted, tenfold_tensor *handle, bool fills) {
+static tenfold_status measure(call *c, const tenfold_model *fitted, tenfold_tensor *handle, const tenfold_options *options, bool fills) {
     const model *m = &fitted->model;
     REQUIRE(handle);
+    if (option_given(options, "skip")) return INVALID("--skip is for two models; a model and a tensor take --by");
     if (fills && handle->source.lent) return INVALID("a lent tensor is never changed, so it cannot be filled");
     TRY(check_alike(&m->layout, &handle->source.x.layout));
     TRY(call_new_report(c));
-    return evaluate_model(m, fitted->meta, &handle->source, fills, c->report->summary);
+    return evaluate_model(m, fitted->meta, &handle->source, options, fills, c->report->summary);
 }
 
 tenfold_status tenfold_model_fill(const tenfold_model *model, tenfold_tensor *tensor, tenfold_report **report) {
     results wanted = results_cleared((results){.report = report});
     REQUIRE(model);
     call c = call_begin(model->context);
-    return call_end(&c, measure(&c, model, tensor, true), wanted);
+    return call_end(&c, measure(&c, model, tensor, NULL, true), wanted);
 }
 
 tenfold_status tenfold_model_error(const tenfold_model *model, tenfold_tensor *tensor, tenfold_report **report) {
+    return tenfold_model_assess(model, tensor, NULL, report);
+}
+
+tenfold_status tenfold_model_assess(const tenfold_model *model, tenfold_tensor *tensor, const tenfold_options *options, tenfold_report **report) {
     results wanted = results_cleared((results){.report = report});
     REQUIRE(model);
     call c = call_begin(model->context);
-    return call_end(&c, measure(&c, model, tensor, false), wanted);
+    return call_end(&c, measure(&c, model, tensor, options, false), wanted);
 }
 
-static tenfold_status compare(call *c, const model *a, const tenfold_model *other) {
+static tenfold_status find_skipped(const tenfold_model *a, const layout *other, const tenfold_options *options,
+                                   unsigned *skipped) {
     SCOPED_POOL(scratch);
-    model alike[2];
+    layout own = a->model.layout;
+    tenfold_options numbered;
+    if (option_given(options, "by")) return INVALID("--by is for a model and a tensor; two models take --skip");
+    TRY(names_number_modes(&scratch, a->meta, own.order, options, &numbered));
+    *skipped = option_modes(&numbered, "skip");
+    if (*skipped == every_mode(own.order)) return INVALID("--skip leaves no mode to match on");
+    for (int n = 0; own.order == other->order && n < own.order; n++)
+        if (*skipped & 1U << n) own.shape[n] = other->shape[n];
+    return check_alike(&own, other);
+}
+
+static tenfold_status compare(call *c, const tenfold_model *first, const tenfold_model *other, const tenfold_options *options) {
+    SCOPED_POOL(scratch);
+    const model *a = &first->model;
+    unsigned skipped = 0;
     double score = 0;
     int64_t *permutation = NULL;
     REQUIRE(other);
     const model *b = &other->model;
-    TRY(check_alike(&a->layout, &b->layout));
+    TRY(find_skipped(first, &b->layout, options, &skipped));
     if (a->size.kind == TENFOLD_TUCKER || b->size.kind == TENFOLD_TUCKER)
         return INVALID("a Tucker model has no terms to match; compare it with a tensor");
-    tenfold_dtype type = dtype_of(dtype_is_complex(a->type) || dtype_is_complex(b->type), false);
-    for (int i = 0; i < 2; i++) {
-        TRY(model_move(&scratch, i == 0 ? a : b, NULL, type, &a->layout, &alike[i]));
-        TRY(model_unit_columns(&alike[i]));
-    }
     TRY(POOL_NEW(&scratch, a->size.terms, &permutation));
-    TRY(model_match(&alike[0], &alike[1], &score, permutation));
+    TRY(model_match_apart(a, b, skipped, &score, permutation));
     TRY(call_new_report(c));
     if (a->size.terms != b->size.terms)
         TRY(json_warn(c->report->summary,
@@ -88,8 +104,12 @@ static tenfold_status compare(call *c, const model *a, const tenfold_model *othe
 }
 
 tenfold_status tenfold_model_compare(const tenfold_model *a, const tenfold_model *b, tenfold_report **report) {
+    return tenfold_model_match(a, b, NULL, report);
+}
+
+tenfold_status tenfold_model_match(const tenfold_model *a, const tenfold_model *b, const tenfold_options *options, tenfold_report **report) {
     results wanted = results_cleared((results){.report = report});
     REQUIRE(a);
     call c = call_begin(a->context);
-    return call_end(&c, compare(&c, &a->model, b), wanted);
+    return call_end(&c, compare(&c, a, b, options), wanted);
 }

@@ -6,37 +6,6 @@
 #include "dist/exchange.h"
 #include "model/packed.h"
 
-static tenfold_status create_cp(call *c, tenfold_dtype dtype, int order, const int64_t *shape, int64_t rank,
-                                const double *weights, const void *const *factors) {
-    layout on;
-    bool finite = false;
-    REQUIRE(shape);
-    REQUIRE(factors);
-    TRY(check_dtype(dtype));
-    if (order < 2 || rank < 1) return INVALID("a CP model has at least 2 modes and a rank of at least 1");
-    TRY(layout_choose(c->team, NULL, order, shape, C_ORDER, &on));
-    TRY(call_new_model(c));
-    const model *m = &c->model->model;
-    TRY(model_create(&c->model->memory, &(model_size){TENFOLD_CP, rank, NULL}, dtype, &on, &c->model->model));
-    if (weights) memcpy(m->weights, weights, (size_t)rank * sizeof *weights);
-    for (int n = 0; n < order; n++) {
-        REQUIRE(factors[n]);
-        matrix whole = matrix_over(dtype_wide(dtype), shape[n], rank, factors[n]);
-        matrix_copy(m->factors[n].local, matrix_rows(whole, split_start(&on.modes[n]), split_count(&on.modes[n])));
-    }
-    TRY(model_is_finite(m, &finite));
-    return finite ? TENFOLD_OK : INVALID("the model holds a NaN or an infinity");
-}
-
-tenfold_status tenfold_model_create_cp(tenfold_context *context, tenfold_dtype dtype, int order, const int64_t *shape,
-                                       int64_t rank, const double *weights, const void *const *factors,
-                                       tenfold_model **model) {
-    results wanted = results_cleared((results){.model = model});
-    REQUIRE(context);
-    call c = call_begin(context);
-    return call_end(&c, create_cp(&c, dtype, order, shape, rank, weights, factors), wanted);
-}
-
 tenfold_kind tenfold_model_kind(const tenfold_model *model) {
     return model->model.size.kind;
 }

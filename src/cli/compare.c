@@ -11,9 +11,9 @@ static int compare(invocation *call) {
     if (!is_model_first) STEP(read_operands(call, 0, 1));
     if (!call->tensor) STEP(refuse_tensor_options(call, NULL));
     if (call->tensor)
-        CHECK(call, tenfold_model_error(models[0] ? models[0] : models[1], call->tensor, &call->report));
+        CHECK(call, tenfold_model_assess(models[0] ? models[0] : models[1], call->tensor, call->options, &call->report));
     else
-        CHECK(call, tenfold_model_compare(models[0], models[1], &call->report));
+        CHECK(call, tenfold_model_match(models[0], models[1], call->options, &call->report));
     take_report(call);
     return 0;
 }
@@ -23,6 +23,8 @@ const command compare_command = {"compare",
                                  "Match the terms of two models, or measure a model against a tensor",
                                  "  tenfold compare model.npz truth.npz\n"
                                  "  tenfold compare model.npz X.npy\n"
+                                 "  tenfold compare model.npz X.npy --by 0\n"
+                                 "  tenfold compare first.npz second.npz --skip 0\n"
                                  "  tenfold compare model.npz held_out.tns --unlisted missing\n",
                                  .operand_count = 2,
                                  .takes_files = true,

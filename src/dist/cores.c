@@ -20,11 +20,12 @@ static void mark_own_cores(int owned[CPU_SETSIZE]) {
 }
 
 /* A core that k of the node's processes may use counts as 1/k, so that the node is never oversubscribed. */
-int share_of_cores(MPI_Comm node) {
+int share_of_cores(const group *node) {
     int owned[CPU_SETSIZE];
     int users[CPU_SETSIZE];
     mark_own_cores(owned);
-    MPI_Allreduce(owned, users, CPU_SETSIZE, MPI_INT, MPI_SUM, node);
+    mark_own_cores(users);
+    if (node->size > 1) MPI_Allreduce(MPI_IN_PLACE, users, CPU_SETSIZE, MPI_INT, MPI_SUM, node->communicator);
     double share = 1e-6;
     for (int core = 0; core < CPU_SETSIZE; core++) share += owned[core] ? 1.0 / users[core] : 0;
     return (int)fmax(1, fmin(share, omp_get_max_threads()));

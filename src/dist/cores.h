@@ -1,7 +1,7 @@
 /* How many cores a process has to itself. */
 #pragma once
 
-#include <mpi.h>
+#include "dist/team.h"
 
 /* Collective over the processes of a node. */
-int share_of_cores(MPI_Comm node);
+int share_of_cores(const group *node);

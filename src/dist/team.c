@@ -56,10 +56,8 @@ typedef struct team_storage {
     meter spent;
 } team_storage;
 
-static tenfold_status prepare_locally(pool *memory, MPI_Comm communicator, team_storage **storage) {
-    int size = 0;
+static tenfold_status prepare_locally(pool *memory, int size, team_storage **storage) {
     const char *kernel = getenv("TENFOLD_KERNEL");
-    MPI_Comm_size(communicator, &size);
     TRY(POOL_NEW(memory, 1, storage));
     TRY(pool_allocate(memory, size > 1 ? PIECE_BYTES : 0, 1, &(*storage)->crew.buffer));
     return status_about("TENFOLD_KERNEL", kernel_find(kernel && *kernel ? kernel : NULL, &(*storage)->crew.cpu.kernel));
@@ -80,10 +78,21 @@ tenfold_status team_create_private(pool *owner, team **result) {
     return pool_enclose(owner, &storage->solo.memory);
 }
 
+static team *complete_team(pool *memory, team_storage *storage) {
+    team *crew = &storage->crew;
+    crew->spent = &storage->spent;
+    crew->solo = &storage->solo;
+    make_solo(crew->solo, crew->cpu, crew->spent);
+    pool_adopt(&crew->memory, memory);
+    return crew;
+}
+
 tenfold_status team_create(MPI_Comm communicator, int threads, team **result) {
     SCOPED_POOL(memory);
     team_storage *storage = NULL;
-    tenfold_status prepared = prepare_locally(&memory, communicator, &storage);
+    int size = 0;
+    MPI_Comm_size(communicator, &size);
+    tenfold_status prepared = prepare_locally(&memory, size, &storage);
     TRY(communicator_agree(communicator, prepared));
     TRY(prepared);
 
@@ -95,17 +104,25 @@ tenfold_status team_create(MPI_Comm communicator, int threads, team **result) {
     MPI_Comm_split_type(all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
     crew->all = group_of(crew, all);
     crew->node = group_of(crew, node);
-    int share = share_of_cores(node);
+    int share = share_of_cores(&crew->node);
     crew->cpu.threads = threads > 0 ? threads : share;
     MPI_Allreduce(&crew->cpu.threads, &crew->least_threads, 1, MPI_INT, MPI_MIN, all);
     int level = MPI_THREAD_SINGLE;
     MPI_Query_thread(&level);
     crew->may_start_threads = level != MPI_THREAD_SINGLE;
-    crew->spent = &storage->spent;
-    crew->solo = &storage->solo;
-    make_solo(crew->solo, crew->cpu, crew->spent);
-    pool_adopt(&crew->memory, &memory);
-    *result = crew;
+    *result = complete_team(&memory, storage);
+    return TENFOLD_OK;
+}
+
+tenfold_status team_create_local(int threads, team **result) {
+    SCOPED_POOL(memory);
+    team_storage *storage = NULL;
+    TRY(prepare_locally(&memory, 1, &storage));
+    team *crew = &storage->crew;
+    crew->all = crew->node = group_alone(crew);
+    crew->least_threads = crew->cpu.threads = threads > 0 ? threads : share_of_cores(&crew->node);
+    crew->may_start_threads = true;
+    *result = complete_team(&memory, storage);
     return TENFOLD_OK;
 }
 
@@ -113,8 +130,10 @@ void team_free(team *crew) {
     if (!crew) return;
     grids_free_all(crew);
     grids_free_all(crew->solo);
-    MPI_Comm_free(&crew->node.communicator);
-    MPI_Comm_free(&crew->all.communicator);
+    if (crew->all.communicator != MPI_COMM_NULL) {
+        MPI_Comm_free(&crew->node.communicator);
+        MPI_Comm_free(&crew->all.communicator);
+    }
     pool_release(&crew->solo->memory);
     pool_release(&crew->memory);
 }

@@ -49,6 +49,8 @@ typedef struct team {
 
 /* Collective. A `threads` of 0 takes this process's share of the cores. */
 MUST_CHECK tenfold_status team_create(MPI_Comm communicator, int threads, team **result);
+/* The same for this process alone, which then never calls MPI. Local. */
+MUST_CHECK tenfold_status team_create_local(int threads, team **result);
 void team_free(team *crew);
 
 /* A team of this process alone. It calls no MPI and shares nothing, so any thread may use it. Local. */

@@ -42,22 +42,12 @@ static tenfold_status check_start(const model *start, const model_size *size, co
     return TENFOLD_OK;
 }
 
-/* A factor of another length gives way to zeros. */
-static tenfold_status resize_free_modes(pool *owner, const layout *needs, model *given) {
-    for (int n = 0; n < needs->order; n++) {
-        if (given->layout.shape[n] == needs->shape[n]) continue;
-        given->layout = layout_with_length(&given->layout, n, needs->shape[n]);
-        TRY(factor_create(owner, &given->layout.modes[n], given->type, given->size.terms, &given->factors[n]));
-    }
-    return TENFOLD_OK;
-}
-
 static tenfold_status take_start(run *r, model given, const char *name, const model_size *size) {
     SCOPED_POOL(scratch);
     const dataset *x = r->data;
     model *start = NULL;
     TRY(status_about(name, check_start(&given, size, x, r->plan)));
-    TRY(resize_free_modes(&scratch, &x->layout, &given));
+    TRY(model_resize(&scratch, x->layout.shape, &given));
     TRY(POOL_NEW(r->section.owner, 1, &start));
     given.size.kind = size->kind;
     TRY(model_move(r->section.owner, &given, NULL, x->type, &x->layout, start));

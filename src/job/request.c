@@ -89,6 +89,7 @@ tenfold_status request_plan(pool *owner, const request *given, plan *result) {
     TRY(names_number_modes(owner, given->names, given->order, given->options, options));
     numbered.options = options;
     *result = read_options(asked);
+    result->split_mode = option_mode(options, "split-half");
     TRY(read_scaling(result));
     if (asked->has_model && option_given(asked->options, "init"))
         return INVALID("a starting model leaves no use for --init");

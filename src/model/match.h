@@ -1,5 +1,5 @@
-/* How alike the terms of two models are. Both functions are collective, and need models on the same layout with
- * columns of moderate norm and no large core. */
+/* How alike the terms of two models are. All is collective, and needs models with no large core. The first two
+ * need them on the same layout, with columns of moderate norm. */
 #pragma once
 
 #include "model/model.h"
@@ -10,3 +10,7 @@ MUST_CHECK tenfold_status model_term_products(pool *owner, const model *a, const
 /* Pairs the terms so that the mean of their absolute cosines, the `score`, is highest. Term r of `a` gets term
  * permutation[r] of `b`, or -1 if `b` has too few. The mean is over the pairs. `permutation` may be NULL. */
 MUST_CHECK tenfold_status model_match(const model *a, const model *b, double *score, int64_t *permutation);
+/* The same for models of any types, scalings and layouts, and without the modes whose bits are set, in which their lengths
+ * may differ. Two terms' cosine is then that of their Gram matrices over the other modes, under the square root. */
+MUST_CHECK tenfold_status model_match_apart(const model *a, const model *b, unsigned skipped, double *score,
+                                            int64_t *permutation);

@@ -89,6 +89,15 @@ tenfold_status model_move(pool *owner, const model *m, const range *ranges, tenf
     return TENFOLD_OK;
 }
 
+tenfold_status model_resize(pool *owner, const int64_t *shape, model *m) {
+    for (int n = 0; n < m->layout.order; n++) {
+        if (m->layout.shape[n] == shape[n]) continue;
+        m->layout = layout_with_length(&m->layout, n, shape[n]);
+        TRY(factor_create(owner, &m->layout.modes[n], m->type, m->factors[n].local.columns, &m->factors[n]));
+    }
+    return TENFOLD_OK;
+}
+
 model model_of_slab(const model *m, const slab *part) {
     model view = *m;
     view.layout = part->x.layout;

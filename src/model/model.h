@@ -27,6 +27,8 @@ const char *kind_name(tenfold_kind kind);
 /* Reads the option that sizes this kind of model, and refuses a size that the shape rules out. */
 MUST_CHECK tenfold_status model_size_from_options(pool *owner, const tenfold_options *options, tenfold_kind kind,
                                                   int order, const int64_t *shape, model_size *result);
+/* Refuses cores that their kind or the shape rules out. */
+MUST_CHECK tenfold_status model_size_check(const model_size *size, int order, const int64_t *shape);
 static inline int64_t term_rank_of(const model_size *size, int order, int64_t term, int mode) {
     return size->ranks ? size->ranks[term * order + mode] : 1;
 }
@@ -52,6 +54,8 @@ MUST_CHECK tenfold_status model_broadcast(team *crew, int from, const model *m);
 /* A copy for a tensor of `type` on another layout: of the rows in `ranges`, or of all for NULL. Collective. */
 MUST_CHECK tenfold_status model_move(pool *owner, const model *m, const range *ranges, tenfold_dtype type,
                                      const layout *to, model *result);
+/* Gives each mode whose length is not that of `shape` a new factor of zeros. */
+MUST_CHECK tenfold_status model_resize(pool *owner, const int64_t *shape, model *m);
 
 /* A view of the model as one of a slab of its tensor. */
 model model_of_slab(const model *m, const slab *part);

@@ -41,6 +41,17 @@ static tenfold_status check_ranks(int count, const int64_t *ranks, int order, co
     return TENFOLD_OK;
 }
 
+tenfold_status model_size_check(const model_size *size, int order, const int64_t *shape) {
+    if (order < 2 || size->terms < 1) return INVALID("a model has at least 2 modes and a term");
+    if (size->kind == TENFOLD_TUCKER && size->terms != 1) return INVALID("a Tucker model has one term");
+    for (const int64_t *ranks = size->ranks; ranks < size->ranks + size->terms * order; ranks += order) {
+        TRY(status_about("a core", check_ranks(order, ranks, order, shape)));
+        if (size->kind == TENFOLD_LL1 && (order != 3 || ranks[0] != ranks[1] || ranks[2] != 1))
+            return INVALID("the cores of ll1 are LxLx1, not %s", shape_text(order, ranks).text);
+    }
+    return TENFOLD_OK;
+}
+
 static tenfold_status parse_term(const char *text, tenfold_kind kind, int order, const int64_t *shape, int64_t *ranks) {
     int64_t sizes[MAX_ORDER];
     int count = text_to_integers(text, "xX", MAX_ORDER, sizes);

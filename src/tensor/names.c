@@ -107,6 +107,11 @@ unsigned option_modes(const tenfold_options *options, const char *name) {
     return modes;
 }
 
+int option_mode(const tenfold_options *options, const char *name) {
+    unsigned modes = option_modes(options, name);
+    return modes ? __builtin_ctz(modes) : NO_MODE;
+}
+
 static bool find_label(const void *names, int mode, const char *text, int64_t *index) {
     const json_t *labels = json_object_get(names_mode(names, mode), "labels");
     for (*index = 0; (size_t)*index < json_array_size(labels); ++*index) {

@@ -35,6 +35,8 @@ MUST_CHECK tenfold_status names_number_modes(pool *owner, const json_t *names, i
                                              const tenfold_options *options, tenfold_options *result);
 /* The modes that an option of such a view lists, a bit for each. */
 unsigned option_modes(const tenfold_options *options, const char *name);
+/* The first of them, or NO_MODE. */
+int option_mode(const tenfold_options *options, const char *name);
 
 /* slice_parse, where a label that is text may stand for its index. */
 MUST_CHECK tenfold_status names_parse_slice(const json_t *names, const char *text, int order, const int64_t *shape,

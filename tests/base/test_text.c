@@ -48,7 +48,7 @@ SERIAL_TEST(numbers_are_read_to_the_last_bit) {
         if (test_choice(&state, 4)) *end++ = '.';
         for (int64_t left = test_choice(&state, 19); left > 0; left--) *end++ = '0' + test_choice(&state, 10);
         *end = '\0';
-        if (test_choice(&state, 2)) snprintf(end, 8, "e%d", (int)test_choice(&state, 80) - 40);
+        if (test_choice(&state, 2)) snprintf(end, 16, "e%d", (int)test_choice(&state, 80) - 40);
         expect_as_strtod(text);
     }
 }

@@ -40,6 +40,9 @@ static double gaps_bytes(const job_share *share, const plan *job) {
     double bytes = share_entries(share) / 8 + 5 * (factors_bytes(share, size) + cores_bytes(share, size));
     if (size->kind == TENFOLD_CP && observed_grams_fit(job->order, job->shape, size->terms))
         bytes += (double)(size->terms + RUN_WIDTH_STEP) * factors_bytes(share, size);
+    for (int n = 0; n < job->order; n++)
+        if (job->constraints.modes[n].unimodal)
+            bytes += (double)job->shape[n] * (double)pair_index(0, size->terms) * number_bytes(share);
     return bytes;
 }
 

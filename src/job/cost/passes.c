@@ -41,6 +41,6 @@ double cost_passes(const job_share *share, const plan *job, int64_t iterations) 
     double fingerprint = job->checkpoint ? 1 : 0;
     bool scales = job->scaled_mode != NO_MODE;
     double statistics = (job->centred_modes || scales) + 2 * scales; /* the last is for the slices' errors */
-    return fingerprint + statistics + job->packs + start_passes(share, job) +
+    return fingerprint + statistics + job->packs + 2 * (job->split_mode != NO_MODE) + start_passes(share, job) +
            fits * (double)iterations * cost_of(share, job).passes;
 }

@@ -165,7 +165,9 @@ static double constraints_bytes(const job_share *share, const plan *job) {
         double factor = (double)(share->own.box.extent[n] * job->size.terms) * number_bytes(share);
         int64_t copies = size_product(job->order, share->parts) / share->parts[n];
         double smoothing = smooth_workspace_bytes(job->type, job->shape[n], job->size.terms, share->parts[n], copies);
-        bytes = fmax(bytes, job->constraints.modes[n].smooth > 0 ? smoothing : factor);
+        double gathered = (double)(job->shape[n] * (3 * job->size.terms + 8)) * number_bytes(share);
+        const mode_constraint *limit = &job->constraints.modes[n];
+        bytes = fmax(bytes, limit->unimodal ? gathered : limit->smooth > 0 ? smoothing : factor);
     }
     return bytes;
 }
@@ -178,6 +180,10 @@ static cost cp_cost(const job_share *share, const plan *job, const model_size *s
     double fits = chooses_rank ? starts_of(job, RANK_USUAL_STARTS) * (double)(size->terms + 1) / 2 : starts_of(job, 1);
     int64_t core_shape[MAX_ORDER];
     cost total = tree_cost(share, size, alternates);
+    if (job->split_mode != NO_MODE) {
+        fits *= 3;
+        total.workspace_bytes += share_bytes(share) / 2;
+    }
     if (chooses_rank) {
         for (int n = 0; n < job->order; n++) core_shape[n] = min64(size->terms, job->shape[n]);
         total.workspace_bytes += shrinking_cost(share, core_shape, false).workspace_bytes;
@@ -234,7 +240,11 @@ job_share share_streamed(job_share share, const box *slab, double spare_bytes) {
 static cost solver_cost(const job_share *share, const plan *job) {
     const model_size *size = &job->size;
     if (job->size.kind == TENFOLD_CP) return cp_cost(share, job, size);
-    return job->size.kind == TENFOLD_TUCKER ? tucker_cost(share, job, size) : block_terms_cost(share, job, size);
+    if (job->size.kind != TENFOLD_TUCKER) return block_terms_cost(share, job, size);
+    if (!job->is_constrained) return tucker_cost(share, job, size);
+    cost total = block_terms_cost(share, job, size);
+    total.workspace_bytes = fmax(total.workspace_bytes, tucker_cost(share, job, size).workspace_bytes);
+    return total;
 }
 
 /* A CP fit of that rank beside the first model, with the rows' Gram matrices if entries are missing. */

@@ -8,11 +8,11 @@
 #include "solve/constraints/factor_problem.h"
 #include "solve/driver/plan.h"
 
-static tenfold_status begin(fit *f, const section *on) {
+tenfold_status btd_begin_als(fit *f, const section *on) {
     return btd_system_create(on->owner, f->run, &f->model, (btd_system **)&f->state);
 }
 
-static tenfold_status refresh(fit *f) {
+tenfold_status btd_refresh_als(fit *f) {
     for (int n = 0; n < f->model.layout.order; n++) TRY(btd_system_refresh(f->state, n));
     return TENFOLD_OK;
 }
@@ -76,7 +76,7 @@ static tenfold_status sweep(fit *f) {
     return fit_estimate(f, sums);
 }
 
-const method btd_als = {"als", begin, sweep, .refresh = refresh};
+const method btd_als = {"als", btd_begin_als, sweep, .refresh = btd_refresh_als};
 
 /* Moves the length of each column of Uᵣ, which is that of a slice of the core, into the factor. A slice of zeros
  * becomes that of an identity, so that its column can come back to life. */
@@ -92,7 +92,7 @@ static tenfold_status scale_into_factor(const btd_system *s, int mode) {
             matrix slice = matrix_columns(core, l, 1);
             double length = lengths[c->first_column[mode][r] + l] = sqrt(matrix_squares(slice));
             if (length > 0) matrix_scale(slice, 1 / length);
-            if (length == 0) matrix_set(slice, l, 0, 1);
+            if (length == 0) matrix_set(slice, l % slice.rows, 0, 1);
         }
     }
     matrix_scale_columns(c->model->factors[mode].local, lengths);
@@ -114,8 +114,7 @@ static tenfold_status scale_into_cores(const btd_system *s, int mode, matrix ear
     return TENFOLD_OK;
 }
 
-/* An update that only scales the core's slices, which keeps the signs of the columns and a diagonal core diagonal. */
-static tenfold_status update_by_columns(btd_system *s, int mode, bool nonneg, overlap *sums) {
+tenfold_status btd_update_by_columns(btd_system *s, int mode, bool nonneg, overlap *sums) {
     SCOPED_POOL(scratch);
     const model *m = s->terms.model;
     matrix earlier;
@@ -137,8 +136,8 @@ static tenfold_status sweep_nonnegative(fit *f) {
     int last = modes[2].fixed ? 1 : 2;
     for (int n = 0; n <= last; n++)
         TRY(n < 2 && has_free_maps ? update_freely(f->state, n, n == last ? &sums : NULL)
-                                   : update_by_columns(f->state, n, modes[n].nonneg, n == last ? &sums : NULL));
+                                   : btd_update_by_columns(f->state, n, modes[n].nonneg, n == last ? &sums : NULL));
     return fit_estimate(f, sums);
 }
 
-const method ll1_nonnegative_als = {"als", begin, sweep_nonnegative, .refresh = refresh};
+const method ll1_nonnegative_als = {"als", btd_begin_als, sweep_nonnegative, .refresh = btd_refresh_als};

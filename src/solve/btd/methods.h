@@ -1,6 +1,7 @@
 /* The iterative methods for block terms. */
 #pragma once
 
+#include "solve/btd/system.h"
 #include "solve/optimise/objective.h"
 
 /* Alternating least squares, from a start in normal form. A sweep of ll1 has no core solve. */
@@ -10,6 +11,13 @@ extern const method btd_als;
 extern const method ll1_nonnegative_als;
 /* Damped Gauss-Newton, from a start in normal form. */
 extern const method btd_gauss_newton;
+
+/* The `begin` and `refresh` of a method whose state is a btd_system. */
+MUST_CHECK tenfold_status btd_begin_als(fit *f, const section *on);
+MUST_CHECK tenfold_status btd_refresh_als(fit *f);
+/* A factor's update that only scales the cores' slices, which keeps their signs, and a diagonal core diagonal. `sums`,
+ * unless NULL, receives those of the new model. Collective. */
+MUST_CHECK tenfold_status btd_update_by_columns(btd_system *s, int mode, bool nonneg, overlap *sums);
 
 /* What Gauss-Newton minimises, over the fit's model. Takes over the data's contractions. Collective. */
 MUST_CHECK tenfold_status btd_objective(pool *owner, fit *f, objective *result);

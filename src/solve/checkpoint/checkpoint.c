@@ -30,7 +30,7 @@ static const char sparse_mark[] = ", sparse";
 
 static const char *const defining_options[] = {"rank",   "max-rank",   "ranks",       "error", "blocks",
                                                "method", "constraint", "fix",         "init",  "seed",
-                                               "center", "scale",      "standardize", "pack",  "max-error"};
+                                               "center", "scale",      "standardize", "pack",  "max-error", "split-half"};
 
 /* One spelling for what users may type in several ways. */
 static tenfold_status canonical_value(pool *owner, const tenfold_options *options, const char *name, char **value) {

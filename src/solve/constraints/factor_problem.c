@@ -5,6 +5,7 @@
 #include "dist/collectives.h"
 #include "solve/constraints/program.h"
 #include "solve/constraints/smooth.h"
+#include "solve/constraints/unimodal.h"
 
 void factor_problem_apply(const factor_problem *problem, matrix b, matrix result) {
     if (!problem->row_grams) matrix_multiply(1, b, PLAIN, problem->gram, PLAIN, 0, result);
@@ -73,6 +74,7 @@ tenfold_status factor_solve_constrained(const factor *b, const factor_problem *p
     SCOPED_POOL(scratch);
     shifts added;
     TRY(find_shifts(&scratch, problem, &added));
+    if (problem->unimodal) return solve_unimodal(b, problem, &added);
     if (problem->smooth > 0) return solve_smooth(b, problem, &added);
     if (problem->nonneg || problem->l1 > 0 || problem->row_grams) return solve_rows(b, problem, &added);
     return solve_linear(b, problem);

@@ -3,8 +3,8 @@
 
 #include "solve/constraints/program.h"
 
-/* Goes from `b`, which may be any finite start, to the minimum. Where that is not unique, it stays near the start.
- * Collective. */
+/* Goes from `b`, which may be any finite start, to the minimum. Where that is not unique, it stays near the start. A
+ * unimodal start is only improved. Collective. */
 MUST_CHECK tenfold_status factor_solve_constrained(const factor *b, const factor_problem *problem);
 
 /* result = the rows bᵢ Vᵢ. Local. */

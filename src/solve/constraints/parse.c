@@ -13,6 +13,7 @@ typedef struct clause {
     int first_mode, end_mode;
     const char *kind;
     double weight;
+    bool names_mode;
 } clause;
 
 static tenfold_status check_mode(const plan *job, int64_t mode) {
@@ -25,7 +26,7 @@ static tenfold_status read_clause(const plan *job, const char *kinds, char *text
     char *weight = text;
     char *kind = strsep(&weight, "=");
     char *mode = strchr(kind, ':') ? strsep(&kind, ":") : NULL;
-    *result = (clause){0, job->order, text_trim(kind), default_weight};
+    *result = (clause){0, job->order, text_trim(kind), default_weight, mode != NULL};
     if (!text_has_word(ALL_CONSTRAINTS, result->kind))
         return INVALID("'%s' is not one of: %s", result->kind, ALL_CONSTRAINTS);
     if (!text_has_word(kinds, result->kind)) return INVALID("%s takes only: %s", kind_name(job->size.kind), kinds);
@@ -49,6 +50,14 @@ static tenfold_status set_weight(const clause *asked, int mode, double *weight) 
     return TENFOLD_OK;
 }
 
+static tenfold_status check_combination(const plan *job, const mode_constraint *on, int mode) {
+    const char *shape = on->nonneg ? "nonneg" : on->unimodal ? "unimodal" : NULL;
+    const char *rival = shape ? shape : on->sparse > 0 ? "sparse" : on->smooth > 0 ? "smooth" : NULL;
+    if (shape && dtype_is_complex(job->type))
+        return INVALID("complex numbers have no %s, and the tensor is %s", on->nonneg ? "sign" : "order", dtype_name(job->type));
+    return on->orthogonal && rival ? INVALID("mode %d cannot be both orthogonal and %s", mode, rival) : TENFOLD_OK;
+}
+
 static tenfold_status add_clause(const plan *job, const char *kinds, char *text, constraints *all) {
     clause asked;
     TRY(read_clause(job, kinds, text, &asked));
@@ -57,15 +66,14 @@ static tenfold_status add_clause(const plan *job, const char *kinds, char *text,
     for (int n = asked.first_mode; n < asked.end_mode; n++) {
         mode_constraint *on = &all->modes[n];
         on->nonneg |= strcmp(asked.kind, "nonneg") == 0;
+        on->unimodal |= strcmp(asked.kind, "unimodal") == 0;
         on->orthogonal |= strcmp(asked.kind, "orthogonal") == 0;
         if (strcmp(asked.kind, "sparse") == 0) TRY(set_weight(&asked, n, &on->sparse));
         if (smooth && job->shape[n] >= 3) TRY(set_weight(&asked, n, &on->smooth));
         applies |= job->shape[n] >= 3;
-        if (on->nonneg && dtype_is_complex(job->type))
-            return INVALID("complex numbers have no sign, and the tensor is %s", dtype_name(job->type));
-        const char *rival = on->nonneg ? "nonneg" : on->sparse > 0 ? "sparse" : on->smooth > 0 ? "smooth" : NULL;
-        if (on->orthogonal && rival) return INVALID("mode %d cannot be both orthogonal and %s", n, rival);
+        TRY(check_combination(job, on, n));
     }
+    all->has_nonneg_core |= job->size.kind == TENFOLD_TUCKER && !asked.names_mode;
     return applies ? TENFOLD_OK : INVALID("second differences need a mode of at least 3 entries");
 }
 
@@ -81,6 +89,9 @@ tenfold_status constraints_parse(plan *job, const char *kinds) {
         TRY(pool_format(&scratch, &subject, "--constraint %.100s", text));
         TRY(status_about(subject, add_clause(job, kinds, text, result)));
     }
+    for (int n = 0; n < job->order; n++)
+        if (result->modes[n].unimodal && result->modes[n].sparse > 0 && !result->modes[n].nonneg)
+            return INVALID("--constraint: mode %d can be both unimodal and sparse only if it is nonneg too", n);
     for (int i = option_sizes(job->options, "fix", fixed) - 1; i >= 0; i--) {
         TRY(status_about("--fix", check_mode(job, fixed[i])));
         if (!job->has_start) return INVALID("--fix needs a model to keep factors of; name its file with --init");

@@ -7,4 +7,4 @@
  * what the tensor or another constraint rules out. Local. */
 MUST_CHECK tenfold_status constraints_parse(plan *job, const char *kinds);
 
-#define ALL_CONSTRAINTS "nonneg orthogonal sparse smooth"
+#define ALL_CONSTRAINTS "nonneg unimodal orthogonal sparse smooth"

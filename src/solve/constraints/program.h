@@ -15,7 +15,7 @@ typedef struct factor_problem {
     const factor *row_grams; /* ...unless this is set: row i holds Vᵢ[r, s] in column pair_index(r, s) */
     const double *ridge;     /* NULL for none */
     double l1, smooth;
-    bool nonneg;
+    bool nonneg, unimodal;
     double scale;     /* of the damping, if not 0: see data_gram_scale */
     double precision; /* the relative accuracy of M */
 } factor_problem;

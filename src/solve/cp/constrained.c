@@ -86,6 +86,7 @@ static tenfold_status pose_problem(pool *owner, const sweeper *s, int mode, fact
                                .l1 = l1_of(s, mode),
                                .smooth = smooth_of(s, mode),
                                .nonneg = s->limits->modes[mode].nonneg,
+                               .unimodal = s->limits->modes[mode].unimodal,
                                .scale = data_gram_scale(s->data),
                                .precision = dtype_epsilon(m->type)};
     return TENFOLD_OK;

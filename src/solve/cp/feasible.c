@@ -4,11 +4,23 @@
 #include <math.h>
 
 #include "dist/collectives.h"
+#include "solve/constraints/unimodal.h"
+
+static tenfold_status find_second_peak(const factor *a, bool *is_found) {
+    SCOPED_POOL(scratch);
+    factor nearest;
+    TRY(factor_clone(&scratch, a, &nearest));
+    TRY(factor_make_unimodal(&nearest, false, NULL));
+    matrix_axpby(-1, a->local, 1, nearest.local);
+    *is_found = matrix_squares(nearest.local) > 1e-12;
+    return TENFOLD_OK;
+}
 
 static tenfold_status check_fixed_constraints(const factor *a, const mode_constraint *limit, int mode) {
     SCOPED_POOL(scratch);
     bool negative = false;
     bool oblique = false;
+    bool has_peaks = false;
     for (int64_t i = 0; limit->nonneg && i < a->local.rows; i++)
         for (int64_t r = 0; r < a->local.columns; r++) negative |= creal(matrix_get(a->local, i, r)) < 0;
     if (limit->orthogonal) {
@@ -18,9 +30,10 @@ static tenfold_status check_fixed_constraints(const factor *a, const mode_constr
         matrix_add_to_diagonal(gram, -1);
         oblique = sqrt(matrix_squares(gram)) > 1e-6 * (double)gram.rows; /* a file may hold single precision */
     }
-    if (!negative && !oblique) return TENFOLD_OK;
+    if (limit->unimodal) TRY(find_second_peak(a, &has_peaks));
+    if (!negative && !oblique && !has_peaks) return TENFOLD_OK;
     return INVALID("--fix keeps factor %d of the starting model, which is not %s; constrain the other modes alone",
-                   mode, negative ? "nonneg" : "orthogonal");
+                   mode, negative ? "nonneg" : oblique ? "orthogonal" : "unimodal");
 }
 
 /* A column of zeros would keep its component out of every other mode's equations. */
@@ -44,7 +57,7 @@ static tenfold_status revive_zero_columns(const run *r, const mode_constraint *l
 /* The mode that can take a component's sign, or -1. */
 static int sign_carrier(const constraints *limits, int order) {
     for (int n = 0; n < order; n++)
-        if (!limits->modes[n].fixed && !limits->modes[n].nonneg) return n;
+        if (!mode_keeps_sign(&limits->modes[n])) return n;
     return -1;
 }
 
@@ -101,10 +114,22 @@ static tenfold_status make_nonneg(const model *m, int mode, int carrier) {
     return TENFOLD_OK;
 }
 
+static tenfold_status make_unimodal(const model *m, int mode, bool nonneg, int carrier) {
+    SCOPED_POOL(scratch);
+    bool *is_flipped = NULL;
+    if (!nonneg) TRY(POOL_NEW(&scratch, m->size.terms, &is_flipped));
+    TRY(factor_make_unimodal(&m->factors[mode], nonneg, is_flipped));
+    for (int64_t r = 0; is_flipped && r < m->size.terms; r++)
+        if (is_flipped[r]) flip_column(m, carrier, r);
+    return model_unit_columns(m);
+}
+
 tenfold_status cp_make_feasible(const constraints *limits, const model *m) {
     for (int n = 0; n < m->layout.order; n++) {
         const mode_constraint *limit = &limits->modes[n];
         if (limit->nonneg && !limit->fixed) TRY(make_nonneg(m, n, sign_carrier(limits, m->layout.order)));
+        if (limit->unimodal && !limit->fixed)
+            TRY(make_unimodal(m, n, limit->nonneg, sign_carrier(limits, m->layout.order)));
         if (limit->orthogonal && !limit->fixed) TRY(factor_make_polar(&m->factors[n]));
     }
     return TENFOLD_OK;

@@ -5,6 +5,7 @@
 #include "dist/collectives.h"
 #include "solve/cp/consistency.h"
 #include "solve/cp/route.h"
+#include "solve/cp/split_half.h"
 #include "solve/cp/suggest.h"
 
 static tenfold_status complete_plan(pool *owner, plan *job) {
@@ -15,7 +16,8 @@ static tenfold_status complete_plan(pool *owner, plan *job) {
         return INVALID(
             "rank fits many ranks, so it cannot start from a model; --init takes auto, random, svd or algebraic");
     *size = (model_size){TENFOLD_CP, option_integer(job->options, "max-rank"), NULL};
-    return cp_check_options(job);
+    TRY(cp_check_options(job));
+    return job->split_mode == NO_MODE ? TENFOLD_OK : split_half_check(job);
 }
 
 /* The table grows a row at a time, so that a run that is stopped shows the ranks that it finished. */
@@ -37,6 +39,17 @@ static tenfold_status try_rank(run *r, route way, int64_t rank, const fit **best
     TRY(cp_core_consistency(r, &starts.best->model, &row->consistency));
     TRY(team_share(r->team, sizeof *row, row));
     return add_row(r, rank, *row);
+}
+
+static tenfold_status add_split_halves(run *r, int64_t count) {
+    SCOPED_POOL(scratch);
+    const json_t *rows = json_object_get(r->summary, "candidates");
+    double *scores = NULL;
+    TRY(POOL_NEW(&scratch, count, &scores));
+    TRY(split_half_scores(r, count, scores));
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        TRY(json_put(json_array_get(rows, i), "split_half", json_of_real((int64_t)i < count ? scores[i] : NAN)));
+    return TENFOLD_OK;
 }
 
 /* A start can only be an older checkpoint's model, which serves its own rank. */
@@ -67,7 +80,8 @@ static tenfold_status solve(run *r, const model_size *size) {
     int64_t rank = suggest_rank(&table, &reason);
     r->best = (fit *)fits[rank - 1];
     TRY(json_put(r->summary, "suggested", json_integer(rank)));
-    return json_put(r->summary, "reason", json_string(reason.text));
+    TRY(json_put(r->summary, "reason", json_string(reason.text)));
+    return r->plan->split_mode == NO_MODE ? TENFOLD_OK : add_split_halves(r, table.count);
 }
 
 const solver rank_solver = {complete_plan, solve, .state_version = 3};

@@ -163,7 +163,7 @@ tenfold_status cp_route(run *r, int64_t rank, route *result) {
     const constraints *limits = &r->plan->constraints;
     for (int n = 0; n < r->plan->order; n++) {
         r->limits.keep_order |= limits->modes[n].fixed;
-        if (limits->modes[n].fixed || limits->modes[n].nonneg) r->limits.keep_phases |= 1U << n;
+        if (mode_keeps_sign(&limits->modes[n])) r->limits.keep_phases |= 1U << n;
     }
     *result = (route){.size = {TENFOLD_CP, rank, NULL},
                       .polish = how,

@@ -25,12 +25,17 @@ typedef struct stop_rules {
 } stop_rules;
 
 typedef struct mode_constraint {
-    bool nonneg, orthogonal, fixed;
+    bool nonneg, unimodal, orthogonal, fixed;
     double sparse, smooth; /* the penalties' weights, or 0 */
 } mode_constraint;
 
+static inline bool mode_keeps_sign(const mode_constraint *limit) {
+    return limit->fixed || limit->nonneg || limit->unimodal;
+}
+
 typedef struct constraints {
     mode_constraint modes[MAX_ORDER];
+    bool has_nonneg_core; /* of a Tucker model */
 } constraints;
 
 typedef struct plan {
@@ -47,6 +52,7 @@ typedef struct plan {
 
     model_size size;   /* where the solver chooses it: the largest rank for CP, and the least core for Tucker */
     bool chooses_rank; /* among CP models */
+    int split_mode;    /* whose halves are fitted too, or NO_MODE */
     bool by_accuracy;  /* a Tucker model's ranks are chosen for one of the next two, or both */
     double error, max_error;
     bool packs;

@@ -7,6 +7,7 @@
 #include "solve/subspace/sweep.h"
 #include "solve/tucker/hooi.h"
 #include "solve/tucker/hosvd.h"
+#include "solve/tucker/nonneg.h"
 #include "solve/tucker/sketch.h"
 
 static tenfold_status start_directly(run *r, const section *outer, const model *m) {
@@ -41,9 +42,8 @@ static tenfold_status start_on_core(run *small, const route *way, int64_t attemp
 }
 
 static tenfold_status prepare(run *r, const route *way, const model *m) {
-    (void)r;
     (void)way;
-    return model_normalise(m, (form_limits){0});
+    return r->plan->is_constrained ? tucker_make_nonneg(r, m) : model_normalise(m, (form_limits){0});
 }
 
 static tenfold_status start_from_sketch(run *r, const route *way, const model *m) {
@@ -105,12 +105,19 @@ static tenfold_status make_start(run *r, const section *on, route *way, const mo
     return is_free && !m->core_layout ? start_freely(r, on, way, m) : start_directly(r, on, m);
 }
 
-route hooi_route(const run *r, const model_size *size) {
+static tenfold_status make_nonneg_start(run *r, const section *on, route *way, const model *m) {
+    TRY(make_start(r, on, way, m));
+    r->factors_are_in_use = false;
+    return tucker_make_nonneg(r, m);
+}
+
+route tucker_route(const run *r, const model_size *size) {
     const method *hooi = r->plan->method == METHOD_HOOI ? &exact_hooi : &subspace_hooi;
+    const method *unconstrained = filling_is_too_slow(r) ? &btd_gauss_newton : hooi;
     return (route){.size = *size,
-                   .polish = filling_is_too_slow(r) ? &btd_gauss_newton : hooi,
+                   .polish = r->plan->is_constrained ? &tucker_nonneg_als : unconstrained,
                    .prepare = prepare,
-                   .make_start = make_start,
+                   .make_start = r->plan->is_constrained ? make_nonneg_start : make_start,
                    .start_on_core = start_on_core,
                    .start_at_random = start_at_random,
                    .planned = 1,

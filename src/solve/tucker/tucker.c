@@ -1,4 +1,5 @@
 /* The command tucker: by size or by accuracy, and by which method. */
+#include "solve/constraints/parse.h"
 #include "solve/driver/solver.h"
 #include "solve/missing/guess.h"
 #include "solve/subspace/sweep.h"
@@ -10,6 +11,7 @@
 #include <math.h>
 
 #include "base/json.h"
+#include "base/text.h"
 
 static bool is_direct(const plan *job) {
     return job->method == METHOD_HOSVD || job->method == METHOD_STHOSVD;
@@ -45,6 +47,15 @@ static tenfold_status check_accuracy(const plan *job, model_size *size) {
     return TENFOLD_OK;
 }
 
+static tenfold_status check_constraints(plan *job) {
+    if (job->by_accuracy) return INVALID("--constraint needs --ranks, since --error cuts an unconstrained model");
+    if (job->method != METHOD_AUTO) return INVALID("--method %s cannot honour --constraint; auto can", job->method_name);
+    if (core_is_large(job->order, job->size.ranks))
+        return INVALID("--constraint needs a core that each process holds whole, and %s is too large",
+                       shape_text(job->order, job->size.ranks).text);
+    return constraints_parse(job, "nonneg");
+}
+
 static tenfold_status complete_plan(pool *owner, plan *job) {
     model_size *size = &job->size;
     bool by_accuracy = job->by_accuracy;
@@ -55,8 +66,9 @@ static tenfold_status complete_plan(pool *owner, plan *job) {
     TRY(solver_check_choice(job, "method", "auto hosvd sthosvd hooi"));
     if (!job->has_start) TRY(solver_check_choice(job, "init", "auto random svd"));
     if (is_direct(job)) TRY(check_direct(job));
-    if (by_accuracy) return check_accuracy(job, size);
-    return model_size_from_options(owner, job->options, TENFOLD_TUCKER, job->order, job->shape, size);
+    TRY(by_accuracy ? check_accuracy(job, size)
+                    : model_size_from_options(owner, job->options, TENFOLD_TUCKER, job->order, job->shape, size));
+    return job->is_constrained ? check_constraints(job) : TENFOLD_OK;
 }
 
 static tenfold_status solve_directly(run *r, const int64_t *ranks) {
@@ -81,15 +93,15 @@ static tenfold_status solve_to_accuracy(run *r) {
     if (!iterates) return TENFOLD_OK;
     TRY(model_clone(on.owner, &m, &m));
     if (r->start) TRY(model_normalise(&m, (form_limits){0}));
-    return iterate(r, &on, hooi_route(r, &m.size).polish, NULL, &m, NULL);
+    return iterate(r, &on, tucker_route(r, &m.size).polish, NULL, &m, NULL);
 }
 
 static tenfold_status solve(run *r, const model_size *size) {
     bool by_accuracy = r->plan->by_accuracy;
-    route way = hooi_route(r, size);
+    route way = tucker_route(r, size);
     if (r->data->missing && !by_accuracy && is_direct(r->plan))
         return INVALID("%s cannot fit a tensor with missing entries; hooi and auto can", r->plan->method_name);
-    r->limits = (form_limits){.keep_bases = !filling_is_too_slow(r) /* as HOOI leaves them orthonormal */,
+    r->limits = (form_limits){.keep_bases = r->plan->is_constrained || !filling_is_too_slow(r) /* as HOOI leaves them orthonormal */,
                               .fixes_tucker_phases = true};
     if (by_accuracy) return solve_to_accuracy(r);
     if (is_direct(r->plan)) return r->start ? fit_directly(r, r->start, NAN) : solve_directly(r, size->ranks);
