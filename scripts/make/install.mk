@@ -43,7 +43,7 @@ PKG_CONFIG_LINES = \
     $(call for_shell,libdir=$(call for_pkg_config,$(LIBDIR))) \
     '' \
     'Name: tenfold' \
-    'Description: CP, Tucker and block-term decompositions of dense tensors across MPI processes' \
+    'Description: CP, Tucker and block-term decompositions of tensors across MPI processes' \
     'Version: $(VERSION)' \
     $(call for_shell,Cflags: -I$${includedir} $(MPI_CFLAGS) -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX) \
     $(call for_shell,Libs: -L$${libdir} $(RPATH_FLAGS) -ltenfold $(MPI_LIBS) $(LINK_FOLDERS)) \
@@ -53,28 +53,30 @@ PKG_CONFIG_LINES = \
 # Python follows the link to tenfold-plot, and finds its modules beside it.
 install: all
 	umask 022 && mkdir -p $(TO_BIN) $(TO_INCLUDE) $(TO_LIB)/pkgconfig $(TO_MANUAL) $(TO_COMPLETIONS) \
-	    $(TO_DATA)/plot/tenfold_plot $(TO_DATA)/slurm
+	    $(TO_DATA)/python/tenfold/plot $(TO_DATA)/slurm
 	$(INSTALL) -m 755 $(BUILD)/tenfold $(TO_BIN)
 	$(INSTALL) -m 755 scripts/scaling $(TO_BIN)/tenfold-scaling
 	$(INSTALL) -m 644 scripts/slurm/* $(TO_DATA)/slurm
-	$(INSTALL) -m 755 scripts/tenfold-plot $(TO_DATA)/plot
-	$(INSTALL) -m 644 scripts/tenfold_plot/*.py $(TO_DATA)/plot/tenfold_plot
-	ln -sfr $(TO_DATA)/plot/tenfold-plot $(TO_BIN)/tenfold-plot
-	$(INSTALL) -m 644 include/tenfold.h $(TO_INCLUDE)
+	$(INSTALL) -m 755 src/python/tenfold-plot $(TO_DATA)/python
+	$(INSTALL) -m 644 src/python/tenfold/*.py src/python/tenfold/py.typed $(TO_DATA)/python/tenfold
+	$(INSTALL) -m 644 src/python/tenfold/plot/*.py $(TO_DATA)/python/tenfold/plot
+	ln -sfr $(TO_DATA)/python/tenfold-plot $(TO_BIN)/tenfold-plot
+	$(INSTALL) -m 644 include/tenfold.h src/fortran/tenfold.f90 $(TO_INCLUDE)
 	$(INSTALL) -m 644 $(BUILD)/libtenfold.a $(TO_LIB)
 	$(INSTALL) -m 755 $(BUILD)/libtenfold.so $(TO_LIB)/libtenfold.so.$(VERSION)
 	ln -sf libtenfold.so.$(VERSION) $(TO_LIB)/$(SONAME)
 	ln -sf $(SONAME) $(TO_LIB)/libtenfold.so
+	ln -sfr $(TO_LIB)/$(SONAME) $(TO_DATA)/python/tenfold/libtenfold.so
 	printf '%s\n' $(PKG_CONFIG_LINES) | $(INSTALL) -m 644 /dev/stdin $(TO_LIB)/pkgconfig/tenfold.pc
 	$(INSTALL) -m 644 $(BUILD)/tenfold.1 $(TO_MANUAL)
 	$(INSTALL) -m 644 $(BUILD)/completion.bash $(TO_COMPLETIONS)/tenfold
 
 uninstall:
-	$(RM) $(TO_BIN)/tenfold $(TO_BIN)/tenfold-plot $(TO_BIN)/tenfold-scaling $(TO_INCLUDE)/tenfold.h
+	$(RM) $(TO_BIN)/tenfold $(TO_BIN)/tenfold-plot $(TO_BIN)/tenfold-scaling $(TO_INCLUDE)/tenfold.h $(TO_INCLUDE)/tenfold.f90
 	$(RM) $(TO_LIB)/libtenfold.a $(TO_LIB)/libtenfold.so $(TO_LIB)/$(SONAME) $(TO_LIB)/libtenfold.so.$(VERSION)
 	$(RM) $(TO_LIB)/pkgconfig/tenfold.pc $(TO_MANUAL)/tenfold.1 $(TO_COMPLETIONS)/tenfold
 	$(RM) $(addprefix $(TO_DATA)/slurm/,$(notdir $(wildcard scripts/slurm/*)))
-	$(RM) -r $(TO_DATA)/plot
+	$(RM) -r $(TO_DATA)/python
 	rmdir $(TO_DATA)/slurm $(TO_DATA) 2>/dev/null || true
 
 dist:

@@ -7,7 +7,7 @@ with_first_line = $(shell grep -l '^\#!.*$(1)' $(filter-out %.c %.h %.cu %.md %.
 C_FILES = $(filter %.c %.h %.cu,$(FILES))
 SHELL_FILES = $(call with_first_line,bash)
 PYTHON_FILES = $(sort $(filter %.py,$(FILES)) $(call with_first_line,python))
-PYTHON_SOURCES = $(filter-out tests/%,$(PYTHON_FILES))
+PYTHON_SOURCES = $(sort $(patsubst src/python/tenfold/%,src/python/tenfold,$(filter-out tests/%,$(PYTHON_FILES))))
 
 # One type and one instruction set stand for all in the files that are compiled for each.
 TIDY_FLAGS = $(LANGUAGE) $(MPI_CFLAGS) -Itests -isystem tests/gpu/doubles -DSCALAR_complex64 -DISA_baseline

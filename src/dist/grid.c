@@ -158,7 +158,7 @@ static uint64_t find_held(const team *crew, grid *next) {
         free_unheld_cuts(next);
         if (next->holders > 0 || next->cuts) held |= bit;
     }
-    MPI_Allreduce(MPI_IN_PLACE, &held, 1, MPI_UINT64_T, MPI_BOR, crew->all.communicator);
+    if (crew->all.size > 1) MPI_Allreduce(MPI_IN_PLACE, &held, 1, MPI_UINT64_T, MPI_BOR, crew->all.communicator);
     return held;
 }
 

@@ -15,7 +15,6 @@ from matplotlib.figure import Figure
 from program import ROOT, TENFOLD, tenfold
 from reference import cp_tensor, noise, read_model, tucker_tensor, write_cp
 
-sys.path.append(str(ROOT / "scripts"))
 main = runpy.run_path(str(ROOT / "scripts" / "tenfold-plot"))["main"]
 
 STUDY = """study,processes,contraction_seconds,solve_seconds,communication_seconds,speedup,efficiency
@@ -26,7 +25,7 @@ strong,4,4,1,3,1.25,0.625
 
 @pytest.fixture
 def status(monkeypatch):
-    monkeypatch.setenv("PATH", os.path.dirname(TENFOLD), prepend=os.pathsep)
+    monkeypatch.setenv("TENFOLD_LIBRARY", str(Path(TENFOLD).parent / "libtenfold.so"))
 
     def run(*words):
         monkeypatch.setattr(sys, "argv", ["tenfold-plot", *map(str, words)])
@@ -91,7 +90,7 @@ def test_a_block_term_brings_all_its_columns(plot):
     assert "Term 1 (3×2×3)" in texts()
 
 
-def test_a_model_of_another_format_is_read_through_the_program(plot):
+def test_a_model_of_another_format_is_read_through_the_library(plot):
     Path("-model.tns").write_text("ktensor\n2\n2 3\n1\n1\nmatrix\n2\n2 1\n0.6\n0.8\nmatrix\n2\n3 1\n0\n1\n0\n")
     assert drawn(plot("factors", "./-model.tns")[0]).tolist() == [[0.6], [0.8]]
 

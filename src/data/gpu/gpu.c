@@ -61,7 +61,8 @@ static tenfold_status open_with_room(pool *owner, team *crew, double bytes, devi
         TRY(opened);
     TRY(judge_room(crew, opened == TENFOLD_OK ? *gpu : NULL, bytes, &own));
     TRY(team_agree(crew, TENFOLD_OK));
-    bool is_short = communicator_agree(crew->all.communicator, *own.text ? INVALID("%s", own.text) : TENFOLD_OK);
+    tenfold_status local = *own.text ? INVALID("%s", own.text) : TENFOLD_OK;
+    bool is_short = crew->all.size > 1 ? communicator_agree(crew->all.communicator, local) : local;
     snprintf(result->text, sizeof result->text, "%s", is_short ? status_message() : "");
     return TENFOLD_OK;
 }

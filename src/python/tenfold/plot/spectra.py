@@ -1,13 +1,13 @@
 """A Tucker model's singular values."""
 
-import argparse
 import math
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from tenfold_plot.drawing import add_legend, choose_y_scale, count_along_x, draw_series, mode_names, new_panels
-from tenfold_plot.reading import Array, Model, numbered, open_model, remembered_modes
+from tenfold.plot.drawing import add_legend, choose_y_scale, count_along, draw_series, mode_names, new_panels
+from tenfold.plot.reading import Array, Model, Source, numbered, open_model, remembered_modes
+from tenfold.plot.settings import Settings
 
 
 def spectra_of(model: Model) -> list[Array]:
@@ -29,15 +29,15 @@ def spectra_of(model: Model) -> list[Array]:
     return [np.linalg.svd(unfolding, compute_uv=False) for unfolding in unfoldings]
 
 
-def plot_spectra(args: argparse.Namespace) -> Figure:
-    with open_model(args.file) as model:
+def plot_spectra(source: Source, settings: Settings) -> Figure:
+    with open_model(source) as model:
         spectra = spectra_of(model)
         remembered = remembered_modes(model)
-    figure, (panel,) = new_panels(args, 1, 1)
+    figure, (panel,) = new_panels(settings, 1, 1)
     for mode, values in enumerate(spectra):
         draw_series(panel, np.arange(1, len(values) + 1), values, mode)
     choose_y_scale(panel)
-    count_along_x(panel)
+    count_along(panel.xaxis)
     panel.set(xlabel="Singular value number", ylabel="Relative singular value")
-    add_legend(figure, panel.lines, mode_names(args, len(spectra), remembered))
+    add_legend(figure, panel.lines, mode_names(settings, len(spectra), remembered))
     return figure

@@ -1,17 +1,21 @@
 """The look that all the pictures share."""
 
-import argparse
+import io
 import math
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
+import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from tenfold_plot.reading import Array, Refusal
+from tenfold.plot.reading import Array, Refusal, Source
+from tenfold.plot.settings import Settings
 
 # Okabe and Ito's colours, which the colour-blind tell apart. Markers and dashes do the same in grey print.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
@@ -40,20 +44,30 @@ STYLE: dict[Any, Any] = {
 }
 
 
+class Picture(Figure):  # type: ignore[misc]
+    """A figure that is saved in its own style and with its legend, and that a notebook shows without pyplot."""
+
+    def savefig(self, *arguments: Any, **keywords: Any) -> None:
+        with matplotlib.rc_context(STYLE):
+            super().savefig(*arguments, **{"bbox_inches": "tight", "pad_inches": 0.04, "dpi": 300, **keywords})
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(image := io.BytesIO(), format="png", dpi=120)
+        return image.getvalue()
+
+
 def literal(text: object) -> str:
     """Matplotlib would read what lies between dollar signs as a formula, and a file's name need not be Unicode."""
     return str(text).encode(errors="replace").decode().replace("$", r"\$")
 
 
-def new_panels(
-    args: argparse.Namespace, panels: int, columns: int, row_inches: float = 2.1
-) -> tuple[Figure, list[Axes]]:
+def new_panels(settings: Settings, panels: int, columns: int, row_inches: float = 2.1) -> tuple[Figure, list[Axes]]:
     """One panel fills a journal's column, and several its page."""
     rows = math.ceil(panels / columns)
-    size = args.size or ((3.4, 2.4) if panels == 1 else (7, row_inches * rows))
-    figure = Figure(figsize=size, layout="constrained")
-    if args.title:
-        figure.suptitle(literal(args.title))
+    size = settings.size or ((3.4, 2.4) if panels == 1 else (7, row_inches * rows))
+    figure = Picture(figsize=size, layout="constrained")
+    if settings.title:
+        figure.suptitle(literal(settings.title))
     return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(panels)]
 
 
@@ -75,19 +89,32 @@ def add_legend(figure: Figure, handles: Sequence[Any], labels: Sequence[str], ti
         text.set_text(literal(label))
 
 
-def labels_for(args: argparse.Namespace, defaults: Sequence[str]) -> Sequence[str]:
-    if args.label and len(args.label) != len(defaults):
-        raise Refusal(f"--label is given {len(args.label)} times, and the legend has {len(defaults)} entries")
-    return args.label or defaults
+def labels_for(settings: Settings, defaults: Sequence[str]) -> Sequence[str]:
+    if settings.labels and len(settings.labels) != len(defaults):
+        raise Refusal(f"--label is given {len(settings.labels)} times, and the legend has {len(defaults)} entries")
+    return settings.labels or defaults
 
 
-def file_labels(args: argparse.Namespace) -> Sequence[str]:
-    stems = [path.stem for path in args.files]
-    return labels_for(args, stems if len(set(stems)) == len(stems) else [str(path) for path in args.files])
+def file_labels(sources: Sequence[Source], settings: Settings) -> Sequence[str]:
+    paths = [source if isinstance(source, Path) else Path(f"Run {r}") for r, source in enumerate(sources)]
+    stems = [path.stem for path in paths]
+    return labels_for(settings, stems if len(set(stems)) == len(stems) else [str(path) for path in paths])
 
 
-def count_along_x(panel: Axes, intervals: Any = "auto") -> None:
-    panel.xaxis.set_major_locator(MaxNLocator(intervals, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+def count_along(ruler: Axis, intervals: Any = "auto") -> None:
+    ruler.set_major_locator(MaxNLocator(intervals, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+
+
+def place_along(ruler: Axis, axis: Array) -> Array:
+    """Marks a mode's numbers or names on one side of a panel, and returns their places."""
+    if axis.dtype.kind == "U":
+        step = math.ceil(len(axis) / 16)
+        names = [literal(name) for name in axis[::step]]
+        ruler.set_ticks(np.arange(len(axis))[::step], names, rotation=90 if ruler is ruler.axes.xaxis else 0)
+        return np.arange(len(axis))
+    if np.all(axis == np.round(axis)):
+        count_along(ruler)
+    return axis
 
 
 def choose_y_scale(panel: Axes) -> None:
@@ -103,14 +130,14 @@ def choose_y_scale(panel: Axes) -> None:
         panel.yaxis.set_minor_formatter(NullFormatter())
 
 
-def by_mode(option: str, settings: Sequence[tuple[int, Any]] | None, order: int) -> dict[int, Any]:
-    for mode, _ in settings or []:
-        if mode >= order:
+def by_mode(option: str, given: Mapping[int, Any], order: int) -> dict[int, Any]:
+    for mode in given:
+        if mode not in range(order):
             raise Refusal(f"{option}: there is no mode {mode}; the model has modes 0 to {order - 1}")
-    return dict(settings or [])
+    return dict(given)
 
 
-def mode_names(args: argparse.Namespace, order: int, remembered: Sequence[Mapping[str, Any]]) -> list[str]:
+def mode_names(settings: Settings, order: int, remembered: Sequence[Mapping[str, Any]]) -> list[str]:
     names = {mode: str(known["name"]) for mode, known in enumerate(remembered) if "name" in known}
-    names |= by_mode("--mode-name", args.mode_name, order)
+    names |= by_mode("--mode-name", settings.mode_names, order)
     return [names.get(mode, f"Mode {mode}") for mode in range(order)]

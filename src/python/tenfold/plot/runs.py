@@ -1,28 +1,31 @@
 """What a summary holds: a fit's convergence, and the table of ranks."""
 
-import argparse
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from tenfold_plot.drawing import (
+from tenfold.plot.drawing import (
     COLOURS,
     GUIDE,
     add_legend,
     choose_y_scale,
-    count_along_x,
+    count_along,
     draw_series,
     file_labels,
     new_panels,
 )
-from tenfold_plot.reading import Array, about, column, read_summary
+from tenfold.plot.reading import Array, Source, about, column, read_summary
+from tenfold.plot.settings import Settings
+
+SCORE_TITLES = {"agreement": "Agreement of the starts", "split_half": "Match of the halves"}
 
 
-def plot_convergence(args: argparse.Namespace) -> Figure:
-    figure, (panel,) = new_panels(args, 1, 1)
+def plot_convergence(sources: Sequence[Source], settings: Settings) -> Figure:
+    figure, (panel,) = new_panels(settings, 1, 1)
     lengths = []
-    for series, path in enumerate(args.files):
+    for series, path in enumerate(sources):
         with about(path):
             history = np.array(read_summary(path)["history"], float, ndmin=1)
             if history.size == 0:
@@ -34,10 +37,10 @@ def plot_convergence(args: argparse.Namespace) -> Figure:
         panel.set_xscale("log")
         panel.xaxis.set_major_formatter("{x:g}")
     else:
-        count_along_x(panel)
+        count_along(panel.xaxis)
     panel.set(xlabel="Iteration", ylabel="Relative error")
-    if len(args.files) > 1 or args.label:
-        add_legend(figure, panel.lines, file_labels(args))
+    if len(sources) > 1 or settings.labels:
+        add_legend(figure, panel.lines, file_labels(sources, settings))
     return figure
 
 
@@ -50,27 +53,27 @@ def draw_consistency(panel: Axes, ranks: Array, percent: Array) -> None:
     panel.set(ylabel="Core consistency (%)", ylim=(-5, 105))
 
 
-def plot_rank(args: argparse.Namespace) -> Figure:
-    with about(args.file):
-        summary = read_summary(args.file)
+def plot_rank(source: Source, settings: Settings) -> Figure:
+    with about(source):
+        summary = read_summary(source)
         rows = summary["candidates"]
         if not rows:
             raise ValueError("its run finished no rank")
         ranks, errors, consistency = (column(rows, key) for key in ("rank", "relative_error", "core_consistency"))
-        agreement = column([{"agreement": None, **row} for row in rows], "agreement")
+        scores = {title: column([{key: None, **row} for row in rows], key) for key, title in SCORE_TITLES.items()}
         suggested = int(summary["suggested"])
-    panel_count = 2 if np.all(np.isnan(agreement)) else 3
-    figure, panels = new_panels(args, panel_count, panel_count)
+    scores = {title: values for title, values in scores.items() if not np.all(np.isnan(values))}
+    figure, panels = new_panels(settings, 2 + len(scores), 3 if len(scores) == 1 else 2)
     draw_series(panels[0], ranks, errors, 0)
     choose_y_scale(panels[0])
     panels[0].set_ylabel("Relative error")
     draw_consistency(panels[1], ranks, consistency)
-    for panel in panels[2:]:
-        draw_series(panel, ranks, agreement, 0)
-        panel.set(ylabel="Agreement of the starts", ylim=(-0.05, 1.05))
+    for panel, (title, values) in zip(panels[2:], scores.items(), strict=True):
+        draw_series(panel, ranks, values, 0)
+        panel.set(ylabel=title, ylim=(-0.05, 1.05))
     for panel in panels:
         panel.axvline(suggested, label=f"Suggested rank, {suggested}", **GUIDE)
         panel.set(xlabel="Rank", xlim=(ranks.min() - 0.5, ranks.max() + 0.5))
-        count_along_x(panel, intervals=10)
+        count_along(panel.xaxis, intervals=10)
     add_legend(figure, *panels[1].get_legend_handles_labels())
     return figure

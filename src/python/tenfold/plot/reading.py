@@ -3,11 +3,6 @@
 import csv
 import json
 import math
-import os
-import shutil
-import subprocess
-import sys
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -21,19 +16,23 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Model = Mapping[str, Array]
+Source = Path | Mapping[str, Any]  # a file, or what was read from one
 
 FORMAT_VERSION = 2
 
 
-class Refusal(Exception):
+class Refusal(ValueError):
     """Bad usage or bad input."""
 
 
 @contextmanager
-def about(path: Path) -> Iterator[None]:
+def about(source: Source) -> Iterator[None]:
     """Turns a fault in a file, or in what it holds, into a refusal that names it."""
+    path = source if isinstance(source, Path) else "the model"
     try:
         yield
+    except Refusal:
+        raise
     except KeyError as missing:
         raise Refusal(f"{path}: has no {missing}") from None
     except OSError as fault:
@@ -42,29 +41,16 @@ def about(path: Path) -> Iterator[None]:
         raise Refusal(f"{path}: {fault}") from None
 
 
-def find_program() -> str:
-    """Beside the script, in the checkout's build, or on PATH."""
-    here = Path(sys.argv[0]).absolute().parent
-    folders = [str(here), str(here.parent / "build"), *os.get_exec_path()]
-    if program := shutil.which("tenfold", path=os.pathsep.join(folders)):
-        return program
-    raise ValueError("is packed or is not a whole .npz file, and such models need the program tenfold on PATH")
+def read_by_library(path: Path) -> Model:
+    """It reads the formats that NumPy does not, and unpacks."""
+    try:
+        from tenfold._models import load
 
-
-def converted(path: Path, folder: Path) -> Path:
-    """The program reads the formats that NumPy does not, and unpacks."""
-    program = find_program()
-
-    def run(command: str, *words: str | Path) -> subprocess.CompletedProcess[str]:
-        return subprocess.run([program, command, path.absolute(), *words], capture_output=True, errors="replace")
-
-    # A tensor, which may be huge, is known from its header and never copied.
-    if run("cp", "--rank=1", "--dry-run").returncode == 0:
-        raise ValueError("holds a tensor, not a model")
-    done = run("convert", "-o", folder / "model.npz")
-    if done.returncode != 0:
-        raise Refusal(done.stderr.strip().removeprefix("tenfold: "))
-    return folder / "model.npz"
+        return load(path)._arrays()
+    except ImportError as fault:
+        raise ValueError(f"is packed or is not a whole .npz file, and {fault}") from None
+    except (ValueError, RuntimeError) as fault:
+        raise Refusal(fault) from None
 
 
 def meta_of(model: Model) -> Any:
@@ -79,11 +65,13 @@ def is_plain_npz(path: Path) -> bool:
 
 
 @contextmanager
-def open_model(path: Path) -> Iterator[Model]:
-    """An entry is read when it is asked for."""
-    with about(path), tempfile.TemporaryDirectory() as folder:
-        npz = path if is_plain_npz(path) else converted(path, Path(folder))
-        with np.load(npz) as model:
+def open_model(source: Source) -> Iterator[Model]:
+    """An entry of an .npz file is read when it is asked for."""
+    with about(source):
+        if not isinstance(source, Path) or not is_plain_npz(source):
+            yield read_by_library(source) if isinstance(source, Path) else source
+            return
+        with np.load(source) as model:
             if "factor_0" not in model.files:
                 raise ValueError("is not a model: it has no factor_0")
             if meta_of(model).get("format_version", 0) > FORMAT_VERSION:
@@ -101,13 +89,16 @@ def remembered_modes(model: Model) -> list[Mapping[str, Any]]:
     return [dict(mode) for mode in meta_of(model).get("modes", [])]
 
 
-def read_summary(path: Path) -> Any:
+def read_summary(source: Source) -> Any:
     """What a run printed with --json, or what its model remembers."""
-    with about(path), path.open("rb") as file:
-        start = file.read(64)
-        if start.decode("utf-8-sig", "replace").lstrip().startswith("{"):
-            return json.loads(start + file.read())
-    with open_model(path) as model:
+    if isinstance(source, Path):
+        with about(source), source.open("rb") as file:
+            start = file.read(64)
+            if start.decode("utf-8-sig", "replace").lstrip().startswith("{"):
+                return json.loads(start + file.read())
+    elif "factor_0" not in source:
+        return source
+    with open_model(source) as model:
         return meta_of(model)["summary"]
 
 

@@ -1,16 +1,17 @@
 """Speed-up, efficiency and phases in scaling studies."""
 
-import argparse
 import csv
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from tenfold_plot.drawing import GUIDE, add_legend, draw_series, file_labels, new_panels
-from tenfold_plot.reading import about, column
+from tenfold.plot.drawing import GUIDE, add_legend, draw_series, file_labels, new_panels
+from tenfold.plot.reading import about, column
+from tenfold.plot.settings import Settings
 
 
 def draw_phases(panel: Axes, rows: Sequence[Mapping[str, str]]) -> None:
@@ -23,11 +24,11 @@ def draw_phases(panel: Axes, rows: Sequence[Mapping[str, str]]) -> None:
     panel.margins(x=0)
 
 
-def plot_scaling(args: argparse.Namespace) -> Figure:
-    panel_count = 3 if len(args.files) == 1 else 2
-    figure, panels = new_panels(args, panel_count, panel_count)
+def plot_scaling(sources: Sequence[Path], settings: Settings) -> Figure:
+    panel_count = 3 if len(sources) == 1 else 2
+    figure, panels = new_panels(settings, panel_count, panel_count)
     lines, counts, studies = [], set[int](), set[str]()
-    for series, path in enumerate(args.files):
+    for series, path in enumerate(sources):
         with about(path), path.open(encoding="utf-8-sig", newline="") as file:
             rows = list(csv.DictReader(file))
             processes = column(rows, "processes")
@@ -56,7 +57,7 @@ def plot_scaling(args: argparse.Namespace) -> Figure:
         panel.xaxis.set_minor_locator(NullLocator())
         panel.set_xlabel("Processes")
     areas, phases = panels[-1].get_legend_handles_labels()
-    add_legend(figure, [*lines, ideal, *areas], [*file_labels(args), "Ideal", *phases])
+    add_legend(figure, [*lines, ideal, *areas], [*file_labels(sources, settings), "Ideal", *phases])
     return figure
 
 

@@ -1,0 +1,138 @@
+"""The decompositions."""
+
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import Any, cast
+
+from tenfold._contexts import Communicator, context_for, is_root, together
+from tenfold._library import KINDS, Handle, Summary, call, call_for_report, warn
+from tenfold._models import BlockTermModel, CPModel, Model, TuckerModel, adopt, handle_in, model_of_parts
+from tenfold._options import make_options, takes_options_of
+from tenfold._progress import someone_watches, watching
+from tenfold._tensors import Files, prepare_call
+
+SHARED_HELP = """Parameters
+----------
+X : array, masked array, xarray array, sparse array, Entries, path or list of paths
+    NaN and masked entries are missing. It is never changed.
+init : Model, or a start's name or file
+    TensorLy's (weights, factors) and (core, factors) count as models.
+comm : mpi4py communicator
+    All its processes make the call, and all get the whole model.
+offsets : list of int
+    With `comm` and `shape`: X is this process's block, and starts there.
+progress : bool
+    Whether long work shows a bar. By default it does in a terminal or a notebook."""
+
+
+def fit(
+    command: str, X: Any, keywords: Summary, comm: Communicator, offsets: Sequence[int] | None, progress: bool | None
+) -> Model:
+    kind = "cp" if command == "rank" else command
+    start = None if isinstance(keywords.get("init"), str | os.PathLike) else keywords.pop("init", None)
+    argument = prepare_call(command, X, keywords, comm, offsets)
+    with together(comm):
+        start = start if start is None or isinstance(start, Model) else model_of_parts(kind, *start)
+    shows_bar = is_root(comm) and (someone_watches() if progress is None else progress)
+    with ExitStack() as held:
+        context = held.enter_context(context_for(comm, keywords.get("threads")))
+        options = held.enter_context(make_options(keywords))
+        start_handle = held.enter_context(handle_in(start, context, comm)) if start is not None else None
+        fitted = held.enter_context(Handle("model"))
+        with watching(context, shows_bar), Handle("tensor") as tensor:
+            if isinstance(argument, Files):
+                call(
+                    "tensor_read_to_fit",
+                    context,
+                    argument.count,
+                    argument.paths,
+                    KINDS.index(kind),
+                    options,
+                    tensor.out,
+                )
+            else:
+                argument.hand_over(context, comm, options, tensor)
+            call("tensor_allow_overwrite", tensor)
+            if command == "rank":
+                summary = call_for_report("choose_rank", tensor, options, fitted.out)
+            else:
+                summary = call_for_report("decompose", tensor, KINDS.index(kind), options, start_handle, fitted.out)
+        if summary["stop"] == "signal":
+            raise KeyboardInterrupt("on another process")
+        model = adopt(fitted, context, comm)
+    if is_root(comm):
+        warn(summary, stacklevel=3)
+    return model
+
+
+@takes_options_of("cp", SHARED_HELP)
+def cp(
+    X: Any,
+    rank: int,
+    *,
+    comm: Communicator = None,
+    offsets: Sequence[int] | None = None,
+    progress: bool | None = None,
+    **options: Any,
+) -> CPModel:
+    """Fits a sum of `rank` outer products, also known as PARAFAC."""
+    return cast(CPModel, fit("cp", X, {"rank": rank, **options}, comm, offsets, progress))
+
+
+@takes_options_of("rank", SHARED_HELP)
+def choose_rank(
+    X: Any,
+    max_rank: int,
+    *,
+    comm: Communicator = None,
+    offsets: Sequence[int] | None = None,
+    progress: bool | None = None,
+    **options: Any,
+) -> CPModel:
+    """Fits CP models of ranks 1 to `max_rank`, and returns the suggested one. Its summary has the "candidates"."""
+    if not isinstance(options.get("init", ""), str | None):
+        raise ValueError("choose_rank fits many ranks, so it cannot start from a model")
+    return cast(CPModel, fit("rank", X, {"max_rank": max_rank, **options}, comm, offsets, progress))
+
+
+@takes_options_of("tucker", SHARED_HELP)
+def tucker(
+    X: Any,
+    ranks: Sequence[int] | None = None,
+    *,
+    comm: Communicator = None,
+    offsets: Sequence[int] | None = None,
+    progress: bool | None = None,
+    **options: Any,
+) -> TuckerModel:
+    """Fits a core of the shape `ranks` between a factor for each mode, or with `error` the smallest that meets it."""
+    return cast(TuckerModel, fit("tucker", X, {"ranks": ranks, **options}, comm, offsets, progress))
+
+
+@takes_options_of("btd", SHARED_HELP)
+def btd(
+    X: Any,
+    blocks: Sequence[Sequence[int]],
+    *,
+    comm: Communicator = None,
+    offsets: Sequence[int] | None = None,
+    progress: bool | None = None,
+    **options: Any,
+) -> BlockTermModel:
+    """Fits a sum of Tucker terms, whose cores have the shapes in `blocks`."""
+    return cast(BlockTermModel, fit("btd", X, {"blocks": blocks, **options}, comm, offsets, progress))
+
+
+@takes_options_of("ll1", SHARED_HELP)
+def ll1(
+    X: Any,
+    blocks: Sequence[int],
+    *,
+    comm: Communicator = None,
+    offsets: Sequence[int] | None = None,
+    progress: bool | None = None,
+    **options: Any,
+) -> BlockTermModel:
+    """Fits a sum of maps over modes 0 and 1, whose ranks are `blocks`, each times a profile along mode 2."""
+    return cast(BlockTermModel, fit("ll1", X, {"blocks": blocks, **options}, comm, offsets, progress))

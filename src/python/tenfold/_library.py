@@ -1,0 +1,205 @@
+"""The C library, through ctypes, which releases the GIL for each call."""
+
+import ctypes
+import json
+import os
+import threading
+import warnings
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Summary = dict[str, Any]
+
+# In the order of the C enumerations.
+DTYPES = tuple(map(np.dtype, ("float32", "float64", "complex64", "complex128")))
+KINDS = ("cp", "tucker", "btd", "ll1")
+
+# Each function's result and arguments: a status, an int, an int64_t, a pointer, a text or nothing.
+C_TYPES = {
+    "s": ctypes.c_int,
+    "i": ctypes.c_int,
+    "l": ctypes.c_int64,
+    "p": ctypes.c_void_p,
+    "t": ctypes.c_char_p,
+    "v": None,
+}
+SIGNATURES = {
+    "version": "t:",
+    "last_error": "t:",
+    "option_at": "p:i",
+    "options_create": "s:p",
+    "options_set": "s:ptt",
+    "options_free": "v:p",
+    "context_create_fortran": "s:ipp",
+    "context_create_local": "s:pp",
+    "context_set_progress": "v:ppp",
+    "context_set_reading_progress": "v:ppp",
+    "context_free": "v:p",
+    "report_json": "t:p",
+    "report_free": "v:p",
+    "tensor_create": "s:piippp",
+    "tensor_lend": "s:piipppppp",
+    "tensor_from_entries": "s:piiplpppp",
+    "tensor_read_to_fit": "s:plpipp",
+    "tensor_open_beside": "s:plpppp",
+    "tensor_set_names": "s:pt",
+    "tensor_order": "i:p",
+    "tensor_shape": "p:p",
+    "tensor_dtype": "i:p",
+    "tensor_allow_overwrite": "v:p",
+    "tensor_block": "p:pppp",
+    "tensor_gather": "s:pppp",
+    "tensor_free": "v:p",
+    "model_create_cp": "s:piiplppp",
+    "model_create_terms": "s:piiiplpppp",
+    "model_read": "s:ptp",
+    "model_write": "s:pt",
+    "model_kind": "i:p",
+    "model_order": "i:p",
+    "model_shape": "p:p",
+    "model_dtype": "i:p",
+    "model_terms": "l:p",
+    "model_term_rank": "l:pli",
+    "model_weights": "p:p",
+    "model_factor": "s:pip",
+    "model_core": "s:plp",
+    "model_offset": "s:ppp",
+    "model_scale": "s:ppp",
+    "model_meta": "s:pp",
+    "model_reconstruct": "s:ppp",
+    "model_values": "s:plpp",
+    "model_fill": "s:ppp",
+    "model_assess": "s:pppp",
+    "model_match": "s:pppp",
+    "model_free": "v:p",
+    "decompose": "s:pipppp",
+    "choose_rank": "s:pppp",
+}
+
+
+class TenfoldWarning(UserWarning):
+    """A note of the library's on a result, such as a fit that stopped before it had settled."""
+
+
+def find_library() -> Path:
+    here = Path(__file__).resolve().parent
+    if named := os.environ.get("TENFOLD_LIBRARY"):
+        return Path(named).absolute()
+    installed = here / "libtenfold.so"
+    return installed if installed.exists() else here.parents[2] / "build" / "libtenfold.so"
+
+
+def load_library() -> ctypes.CDLL:
+    try:
+        loaded = ctypes.CDLL(str(find_library()))
+    except OSError as fault:
+        raise ImportError(f"Tenfold's C library cannot be loaded: {fault}") from None
+    for name, signature in SIGNATURES.items():
+        function = getattr(loaded, f"tenfold_{name}")
+        function.restype = C_TYPES[signature[0]]
+        function.argtypes = [C_TYPES[letter] for letter in signature[2:]]
+    return loaded
+
+
+library = load_library()
+__version__: str = library.tenfold_version().decode()
+
+# The library serves one thread at a time.
+_lock = threading.RLock()
+# The garbage collector may run on any thread, and within a callback. What it drops is freed before the next call.
+_dropped: list[tuple[str, ctypes.c_void_p]] = []
+
+
+def _renew_lock() -> None:
+    global _lock
+    _lock = threading.RLock()
+
+
+# A child has none of OpenMP's threads, and would wait for them for ever. This ends them; they return when needed.
+_OMP_PAUSE_SOFT = 1
+os.register_at_fork(before=lambda: library.omp_pause_resource_all(_OMP_PAUSE_SOFT), after_in_child=_renew_lock)
+
+
+@contextmanager
+def exclusively() -> Iterator[None]:
+    with _lock:
+        yield
+
+
+def call(name: str, *arguments: Any) -> Any:
+    """Calls tenfold_NAME, with arrays as pointers. A status that is a failure becomes an exception."""
+    with _lock:
+        while _dropped:
+            kind, address = _dropped.pop()
+            getattr(library, f"tenfold_{kind}_free")(address)
+        result = getattr(library, f"tenfold_{name}")(*(a.ctypes if isinstance(a, np.ndarray) else a for a in arguments))
+    if SIGNATURES[name][0] == "s" and result != 0:
+        raise (ValueError if result == 2 else RuntimeError)(library.tenfold_last_error().decode(errors="replace"))
+    return result
+
+
+class Handle:
+    """One of the library's objects, which a call fills in through `out`. A `with` block frees it at its end."""
+
+    def __init__(self, kind: str, borrowed: object = None) -> None:
+        self.kind = kind
+        self.borrowed = borrowed  # which must outlive it
+        self._as_parameter_ = ctypes.c_void_p()
+        self.out = ctypes.byref(self._as_parameter_)
+
+    def take_over(self, other: "Handle") -> None:
+        """Holds the other's object until the garbage collector drops this handle."""
+        self._as_parameter_.value, other._as_parameter_.value = other._as_parameter_.value, None
+        weakref.finalize(self, _dropped.append, (self.kind, self._as_parameter_))
+
+    def __enter__(self) -> "Handle":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        call(f"{self.kind}_free", self)
+        self._as_parameter_.value = None
+
+
+def call_for_report(name: str, *arguments: Any) -> Summary:
+    with Handle("report") as report:
+        call(name, *arguments, report.out)
+        return dict(json.loads(call("report_json", report)))
+
+
+def warn(summary: Summary, stacklevel: int) -> None:
+    for sentence in summary.get("warnings", ()):
+        warnings.warn(sentence, TenfoldWarning, stacklevel=stacklevel + 1)
+
+
+def c_text(text: str | os.PathLike[str]) -> bytes:
+    encoded = os.fsencode(text)
+    if b"\0" in encoded:
+        raise ValueError(f"{text!r} holds a zero byte")
+    return encoded
+
+
+def sizes(numbers: Iterable[int]) -> Array:
+    return np.array(list(numbers), np.int64)
+
+
+def pointers(arrays: Sequence[Array]) -> Array:
+    """The arrays must outlive the result."""
+    return np.array([array.ctypes.data for array in arrays], np.uintp)
+
+
+def array_at(address: int, count: int, dtype: np.dtype[Any] | type) -> Array:
+    """A view of the library's memory."""
+    memory = (ctypes.c_char * (count * np.dtype(dtype).itemsize)).from_address(address)
+    return np.frombuffer(memoryview(memory), dtype)
+
+
+def shape_of(handle: Handle) -> tuple[int, ...]:
+    order = call(f"{handle.kind}_order", handle)
+    return tuple(array_at(call(f"{handle.kind}_shape", handle), order, np.int64).tolist())

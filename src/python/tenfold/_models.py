@@ -1,0 +1,454 @@
+"""Models. Each holds one of the library's, on a context of this process alone, so no method needs other processes."""
+
+import json
+import math
+import os
+import tempfile
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tenfold._contexts import Communicator, context_for, is_root, local_context, together
+from tenfold._display import as_html, one_line
+from tenfold._indexing import split_key
+from tenfold._labels import as_data_array
+from tenfold._library import (
+    DTYPES,
+    KINDS,
+    Array,
+    Handle,
+    Summary,
+    TenfoldWarning,
+    array_at,
+    c_text,
+    call,
+    call_for_report,
+    pointers,
+    shape_of,
+    sizes,
+    warn,
+)
+from tenfold._options import check_keywords, make_options, takes_options_of
+from tenfold._progress import watching
+from tenfold._tensors import Dense, Files, gather, index_rows, prepare_call, working_dtype
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FilePath = str | os.PathLike[str]
+
+
+def read_only(array: Array) -> Array:
+    array.flags.writeable = False
+    return array
+
+
+class Model:
+    """What all kinds of model share. Indexing one gives that part of the tensor which it stands for.
+
+    Its arrays are read-only and in double precision. To change one, make a new model of copies."""
+
+    _handle: Handle
+    _context: Handle
+
+    def _hold(self, handle: Handle, context: Handle) -> None:
+        self._handle, self._context = Handle("model"), context
+        self._handle.take_over(handle)
+
+    @property
+    def kind(self) -> str:
+        """One of "cp", "tucker", "btd" and "ll1"."""
+        return str(KINDS[call("model_kind", self._handle)])
+
+    @cached_property
+    def shape(self) -> tuple[int, ...]:
+        return shape_of(self._handle)
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """That of the tensor."""
+        return np.dtype(DTYPES[call("model_dtype", self._handle)])
+
+    @cached_property
+    def _meta(self) -> Summary:
+        return call_for_report("model_meta", self._handle)
+
+    @property
+    def summary(self) -> Summary:
+        """What the fit reported, with the keys of the program's --json."""
+        return dict(self._meta.get("summary", {}))
+
+    @property
+    def relative_error(self) -> float:
+        """‖X − model‖ / ‖X‖ over the observed entries, or NaN for a model that was not fitted."""
+        error = self.summary.get("relative_error")
+        return math.nan if error is None else float(error)
+
+    @property
+    def _modes(self) -> list[Summary]:
+        return list(self._meta.get("modes") or [{}] * self.ndim)
+
+    @property
+    def mode_names(self) -> list[str | None]:
+        return [mode.get("name") for mode in self._modes]
+
+    @property
+    def labels(self) -> list[list[Any] | None]:
+        """For each mode, the coordinates or the names of its indices, if the tensor had any."""
+        return [mode.get("labels") for mode in self._modes]
+
+    @cached_property
+    def _term_ranks(self) -> list[tuple[int, ...]]:
+        terms = range(call("model_terms", self._handle))
+        return [tuple(call("model_term_rank", self._handle, r, n) for n in range(self.ndim)) for r in terms]
+
+    def _fetch(self, what: str, number: int, shape: Sequence[int]) -> Array:
+        values = np.empty(shape, np.result_type(self.dtype, float))
+        call(f"model_{what}", self._handle, number, values)
+        return read_only(values)
+
+    @cached_property
+    def _factors(self) -> list[Array]:
+        columns = np.sum(self._term_ranks, axis=0)
+        return [self._fetch("factor", mode, (length, columns[mode])) for mode, length in enumerate(self.shape)]
+
+    @property
+    def factors(self) -> list[Array]:
+        """A matrix for each mode, with a row for each index. The terms' columns stand side by side."""
+        return list(self._factors)
+
+    @cached_property
+    def _cores(self) -> list[Array]:
+        return [self._fetch("core", term, ranks) for term, ranks in enumerate(self._term_ranks)]
+
+    def _scaling(self, what: str, dtype: Any) -> Array:
+        shape = np.empty(self.ndim, np.int64)
+        call(f"model_{what}", self._handle, shape, None)
+        values = np.empty(shape, dtype)
+        call(f"model_{what}", self._handle, None, values)
+        return read_only(values)
+
+    @property
+    def offset(self) -> Array:
+        """The model stands for offset + scale × terms. Both broadcast to its shape."""
+        return self._scaling("offset", np.result_type(self.dtype, float))
+
+    @property
+    def scale(self) -> Array:
+        return self._scaling("scale", float)
+
+    def _reconstruct(self, part: str | None, masked: bool) -> Array:
+        with (
+            make_options({"slice": part, "no_mask": not masked, "storage": "stream"}) as options,
+            Handle("tensor") as tensor,
+        ):
+            call("model_reconstruct", self._handle, options, tensor.out)
+            return gather(tensor)
+
+    def to_array(self, *, masked: bool = True) -> Array:
+        """The whole tensor. A model that remembers its gaps has NaN there, unless `masked` is false."""
+        return self._reconstruct(None, masked)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.asarray(self.to_array(), dtype)
+
+    def to_xarray(self) -> Any:
+        """The whole tensor, with the names and coordinates that it had."""
+        return as_data_array(self.to_array(), self._meta)
+
+    def __getitem__(self, key: Any) -> Any:
+        ranges, rest = split_key(key, self.shape, [labels or [] for labels in self.labels])
+        if not all(ranges):
+            return np.empty(list(map(len, ranges)), self.dtype)[rest]
+        if len(rest) == self.ndim and all(isinstance(item, np.ndarray) for item in rest):
+            places = np.stack(np.broadcast_arrays(*rest), axis=-1) + [span.start for span in ranges]
+            return self.values_at(places.reshape(-1, self.ndim)).reshape(places.shape[:-1])
+        return self._reconstruct(",".join(f"{span.start}:{span[-1] + 1}:{span.step}" for span in ranges), True)[rest]
+
+    def values_at(self, indices: ArrayLike) -> Array:
+        """The values at some places, such as a completion's predictions. `indices` has a row for each."""
+        rows = index_rows(indices, self.ndim)
+        values = np.empty(len(rows), np.result_type(self.dtype, float))
+        call("model_values", self._handle, len(rows), rows, values)
+        return values.astype(self.dtype, copy=False)
+
+    def fill(self, X: ArrayLike) -> Array:
+        """A copy of the array X, with the model's values in its gaps."""
+        with Handle("tensor") as tensor, make_options({}) as options:
+            Dense(X, {}, None).copy(self._context, None, options, tensor)
+            call("model_fill", self._handle, tensor, None)
+            return gather(tensor)
+
+    @takes_options_of("compare")
+    def compare(
+        self, other: Any, *, comm: Communicator = None, offsets: Sequence[int] | None = None, **options: Any
+    ) -> Summary:
+        """Matches the terms of another model, or measures this one against a tensor, which is given as to a fit.
+
+        With a tensor and `by`, the result has each slice's "slice_residuals" and "leverage", and the "outliers"."""
+        if isinstance(other, Model):
+            check_keywords("compare", options)
+            with make_options(options) as handle, handle_in(other, self._context, None) as theirs:
+                summary = call_for_report("model_match", self._handle, theirs, handle)
+        else:
+            summary = self._assess(other, comm, offsets, options)
+        if is_root(comm):
+            warn(summary, stacklevel=2)
+        by_slice = summary.keys() & {"slice_errors", "slice_residuals", "leverage"}
+        return summary | {key: np.array(summary[key], float) for key in by_slice}
+
+    def _assess(self, X: Any, comm: Communicator, offsets: Sequence[int] | None, keywords: Summary) -> Summary:
+        argument = prepare_call("compare", X, keywords, comm, offsets, self.shape)
+        with ExitStack() as held:
+            context = held.enter_context(context_for(comm, keywords.get("threads")))
+            options = held.enter_context(make_options(keywords))
+            model = held.enter_context(handle_in(self, context, comm))
+            with watching(context, shows_bar=False), Handle("tensor") as tensor:
+                if isinstance(argument, Files):
+                    call("tensor_open_beside", context, argument.count, argument.paths, model, options, tensor.out)
+                else:
+                    argument.hand_over(context, comm, options, tensor)
+                summary = call_for_report("model_assess", model, tensor, options)
+        return summary
+
+    def save(self, path: FilePath) -> None:
+        """The extension chooses the format: .npz, .h5 or .mat. The file appears whole or not at all."""
+        call("model_write", self._handle, c_text(path))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return from_bytes, (to_bytes(self._handle, None),)
+
+    def _arrays(self) -> dict[str, Array]:
+        """As they are named in a file."""
+        factors = {f"factor_{mode}": factor for mode, factor in enumerate(self.factors)}
+        return factors | {"meta": np.array(json.dumps({**self._meta, "kind": self.kind}))}
+
+    def plot(self, picture: str = "factors", X: Any = None, *, by: int | str = 0, **settings: Any) -> "Figure":
+        """Draws "factors", "scores", "maps", "spectra", "convergence", "rank", or the "outliers" along mode `by` of the
+        tensor X. The keywords are those of tenfold.plot.Settings. Save the result with its savefig."""
+        from tenfold.plot import Settings, draw
+
+        if (picture == "outliers") == (X is None):
+            raise ValueError('the picture "outliers" needs the tensor X, and no other takes it')
+        return draw(picture, self._arrays() if X is None else self.compare(X, by=by), settings=Settings(**settings))
+
+    def _facts(self) -> Summary:
+        return {"shape": self.shape, "dtype": self.dtype}
+
+    def __repr__(self) -> str:
+        error = {} if math.isnan(self.relative_error) else {"relative_error": self.relative_error}
+        return one_line(type(self).__name__, self._facts() | error)
+
+    def _repr_html_(self) -> str:
+        names = {"modes": self.mode_names} if any(self.mode_names) else {}
+        return as_html(type(self).__name__, self._facts() | names, self.summary)
+
+    def _warn_of_scaling(self) -> None:
+        if self.offset.any() or np.any(self.scale != 1):
+            message = "the result is a model of the centred and scaled tensor, without this one's offset and scale"
+            warnings.warn(message, TenfoldWarning, stacklevel=3)
+
+    def _create_terms(self, kind: str, cores: Sequence[ArrayLike], factors: Sequence[ArrayLike]) -> None:
+        dtype, arrays = in_double_precision(*cores, *factors)
+        own_cores, matrices = arrays[: len(cores)], arrays[len(cores) :]
+        if not own_cores or any(core.ndim != len(matrices) for core in own_cores):
+            raise ValueError(f"a model of {len(matrices)} factors needs cores of as many modes")
+        ranks = np.array([core.shape for core in own_cores], np.int64)
+        outline = DTYPES.index(dtype), len(matrices), lengths_of(matrices, ranks.sum(0).tolist())
+        parts = len(ranks), ranks, pointers(own_cores), pointers(matrices)
+        with Handle("model") as made:
+            call("model_create_terms", local_context(), KINDS.index(kind), *outline, *parts, made.out)
+            self._hold(made, local_context())
+
+
+def in_double_precision(*given: ArrayLike) -> tuple[np.dtype[Any], list[Array]]:
+    """The type of the tensor that the arrays make, and the arrays as the library takes them."""
+    arrays = [np.asarray(array) for array in given]
+    dtype = working_dtype(np.result_type(*arrays), None)
+    return dtype, [np.ascontiguousarray(array, np.result_type(dtype, float)) for array in arrays]
+
+
+def lengths_of(factors: Sequence[Array], columns: Sequence[int]) -> Array:
+    for mode, factor in enumerate(factors):
+        if factor.shape[1:] != (columns[mode],):
+            raise ValueError(f"factor {mode} has the shape {factor.shape}, and needs {columns[mode]} columns")
+    return sizes(map(len, factors))
+
+
+class CPModel(Model):
+    """A sum of outer products. It unpacks as TensorLy's does: `weights, factors = model`."""
+
+    def __init__(self, weights: ArrayLike | None, factors: Sequence[ArrayLike]) -> None:
+        dtype, matrices = in_double_precision(*factors)
+        given = np.ones(matrices[0].shape[-1]) if weights is None else np.ravel(weights)
+        if np.any(np.imag(given)):
+            raise ValueError("the weights must be real; a factor can take their phases")
+        outline = DTYPES.index(dtype), len(matrices), lengths_of(matrices, [len(given)] * len(matrices))
+        real = np.ascontiguousarray(np.real(given), float)
+        with Handle("model") as made:
+            call("model_create_cp", local_context(), *outline, len(real), real, pointers(matrices), made.out)
+            self._hold(made, local_context())
+
+    @property
+    def rank(self) -> int:
+        return int(call("model_terms", self._handle))
+
+    @property
+    def weights(self) -> Array:
+        return read_only(array_at(call("model_weights", self._handle), self.rank, float).copy())
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.weights.copy(), [factor.copy() for factor in self.factors]))
+
+    def to_tensorly(self) -> Any:
+        from tensorly.cp_tensor import CPTensor
+
+        self._warn_of_scaling()
+        return CPTensor(tuple(self))
+
+    def to_pyttb(self) -> Any:
+        import pyttb
+
+        self._warn_of_scaling()
+        return pyttb.ktensor(self.factors, self.weights)
+
+    def _arrays(self) -> dict[str, Array]:
+        return super()._arrays() | {"weights": self.weights}
+
+    def _facts(self) -> Summary:
+        return super()._facts() | {"rank": self.rank}
+
+
+class TuckerModel(Model):
+    """A core between a factor for each mode. It unpacks as TensorLy's does: `core, factors = model`."""
+
+    def __init__(self, core: ArrayLike, factors: Sequence[ArrayLike]) -> None:
+        self._create_terms("tucker", [core], factors)
+
+    @property
+    def ranks(self) -> tuple[int, ...]:
+        return self._term_ranks[0]
+
+    @property
+    def core(self) -> Array:
+        return self._cores[0]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.core.copy(), [factor.copy() for factor in self.factors]))
+
+    def to_tensorly(self) -> Any:
+        from tensorly.tucker_tensor import TuckerTensor
+
+        self._warn_of_scaling()
+        return TuckerTensor(tuple(self))
+
+    def to_pyttb(self) -> Any:
+        import pyttb
+
+        self._warn_of_scaling()
+        return pyttb.ttensor(pyttb.tensor(self.core), self.factors)
+
+    def _arrays(self) -> dict[str, Array]:
+        return super()._arrays() | {"core": self.core}
+
+    def _facts(self) -> Summary:
+        return super()._facts() | {"ranks": self.ranks}
+
+
+class BlockTermModel(Model):
+    """A sum of Tucker terms. It unpacks as `cores, factors = model`."""
+
+    def __init__(self, cores: Sequence[ArrayLike], factors: Sequence[ArrayLike]) -> None:
+        is_ll1 = all(np.shape(core) == np.shape(core)[:1] * 2 + (1,) for core in cores)
+        self._create_terms("ll1" if is_ll1 else "btd", cores, factors)
+
+    @property
+    def blocks(self) -> tuple[tuple[int, ...], ...]:
+        return tuple(self._term_ranks)
+
+    @property
+    def cores(self) -> list[Array]:
+        return list(self._cores)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(([core.copy() for core in self.cores], [factor.copy() for factor in self.factors]))
+
+    def _arrays(self) -> dict[str, Array]:
+        return super()._arrays() | {f"core_{term}": core for term, core in enumerate(self.cores)}
+
+    def _facts(self) -> Summary:
+        return super()._facts() | {"blocks": self.blocks}
+
+
+CLASSES: dict[str, Any] = {"cp": CPModel, "tucker": TuckerModel, "btd": BlockTermModel, "ll1": BlockTermModel}
+
+
+def model_of_parts(kind: str, *parts: Any) -> Model:
+    model: Model = CLASSES[kind](*parts)
+    return model
+
+
+def adopt(handle: Handle, context: Handle, comm: Communicator) -> Model:
+    """Takes over a handle, or under MPI makes a whole copy on each process."""
+    if comm is not None:
+        return from_bytes(to_bytes(handle, comm))
+    model: Model = object.__new__(CLASSES[KINDS[call("model_kind", handle)]])
+    model._hold(handle, context)
+    return model
+
+
+def load(path: FilePath) -> Model:
+    """Reads a model's file, in any of Tenfold's formats."""
+    with Handle("model") as handle:
+        call("model_read", local_context(), c_text(path), handle.out)
+        return adopt(handle, local_context(), None)
+
+
+# A model goes between contexts, processes and sessions as the bytes of its file, which holds all of it, and which every
+# later version opens. Only the first process touches an .npz file.
+
+
+@contextmanager
+def scratch_file(comm: Communicator, contents: bytes | None = None) -> Iterator[Path]:
+    with ExitStack() as held:
+        with together(comm):
+            path = Path(held.enter_context(tempfile.TemporaryDirectory()) if is_root(comm) else "", "model.npz")
+            if contents and is_root(comm):
+                path.write_bytes(contents)
+        yield path if comm is None else comm.bcast(path)
+
+
+def to_bytes(handle: Handle, comm: Communicator) -> bytes:
+    with scratch_file(comm) as path:
+        call("model_write", handle, c_text(path))
+        with together(comm):
+            contents = path.read_bytes() if is_root(comm) else b""
+    return contents if comm is None else bytes(comm.bcast(contents))
+
+
+def from_bytes(contents: bytes) -> Model:
+    with scratch_file(None, contents) as path:
+        return load(path)
+
+
+@contextmanager
+def handle_in(model: Model, context: Handle, comm: Communicator) -> Iterator[Handle]:
+    if model._context is context:
+        yield model._handle
+        return
+    with together(comm):
+        contents = to_bytes(model._handle, None) if is_root(comm) else None
+    with Handle("model") as copy:
+        with scratch_file(comm, contents) as path:
+            call("model_read", context, c_text(path), copy.out)
+        yield copy
