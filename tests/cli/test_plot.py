@@ -163,6 +163,10 @@ def test_the_extension_chooses_the_format(status, factors, name, start):
         ("factors model.npz --label one", "2 entries"),
         ("factors model.npz -o picture.doc", ".png"),
         ("factors model.npz -o absent/old.png", "absent/old.png"),
+        ("scores model.npz --components 1", "two real components"),
+        ("scores model.npz --mode 3", "no mode 3"),
+        ("maps model.npz --modes 1,1", "two different modes"),
+        ("outliers direct.json", "--by"),
         ("spectra model.npz", "not a Tucker model"),
         ("convergence model.npz", "'summary'"),
         ("convergence direct.json", "no iterations"),
@@ -213,3 +217,35 @@ def test_a_packed_model_is_drawn_with_its_coordinates_and_units(status, rng):
     tenfold("tucker", "x.nc", "--dataset", "T", "--error", 0.1, "--pack", "-o", "packed.npz")
     assert status("factors", "-o", "out.svg", "packed.npz") == 0
     assert "depth (m)" in Path("out.svg").read_text() and "4000" in Path("out.svg").read_text()
+
+
+def test_scores_are_named_points(plot, factors):
+    Path("names.txt").write_text("$a$\nb\nc\n")
+    (panel,) = plot("scores", "model.npz", "--components", "1,0", "--ticks", "0:names.txt")
+    assert np.array_equal(curves(panel)[0], factors[0][:, ::-1]) and texts() >= {"$a$", "b", "c", "Component 1"}
+
+
+def test_an_ll1_term_is_a_map_beside_its_profile(plot):
+    tenfold("generate", "ll1", "--shape", "6x7x8", "--blocks", "2,3", "-o", "X.npy", "--truth", "model.npz")
+    panels = plot("factors", "model.npz")
+    maps = [np.reshape(panel.collections[0].get_array(), (6, 7)) for panel in panels[0:4:2]]
+    profiles = [drawn(panel)[:, 0] for panel in panels[1:4:2]]
+    assert np.allclose(np.einsum("rij,rk->ijk", maps, profiles), np.load("X.npy"))
+    assert all(profile @ np.abs(profile) > 0 for profile in profiles)
+
+
+def test_a_component_is_a_contour_map_on_the_modes_axes(plot, factors):
+    contours, profile, _ = plot("maps", "model.npz", "--components", 1, "--modes", "2,1", "--range", "1:250:450")
+    assert (contours.get_xlim(), contours.get_ylim()) == ((250, 450), (0, 4))
+    assert np.array_equal(np.abs(drawn(profile)), np.abs(factors[0][:, 1:]))
+
+
+def test_outliers_are_named_where_the_program_finds_them(plot, factors, rng):
+    tensor = cp_tensor(factors) + 0.01 * noise(rng, (3, 30, 5))
+    tensor[:, 17] += 1
+    np.save("X.npy", tensor)
+    summary = tenfold("compare", "model.npz", "X.npy", "--by", 1)
+    Path("by.json").write_text(json.dumps(summary))
+    (panel,) = plot("outliers", "by.json")
+    assert [summary["leverage"][17], summary["slice_residuals"][17]] in curves(panel)[1].tolist()
+    assert {text.get_text() for text in panel.texts} == set(map(str, summary["outliers"]))
