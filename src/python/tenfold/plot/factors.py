@@ -14,13 +14,13 @@ from tenfold.plot.settings import Settings
 from tenfold.plot.terms import read_terms
 
 
-def draw_factor(panel: Axes, axis: Array, groups: Sequence[Array], **style: Any) -> None:
+def draw_factor(panel: Axes, axis: Array, groups: Sequence[Array]) -> None:
     """The columns of a group share a look."""
     x = place_along(panel.xaxis, axis)
     panel.axhline(0, color="0.85", linewidth=0.6, zorder=0)
     for series, columns in enumerate(groups):
         for values in columns.T:
-            draw_series(panel, x, values, series, **style)
+            draw_series(panel, x, values, series)
 
 
 def label_inches(axes: Sequence[Array]) -> float:

@@ -63,6 +63,8 @@ def plot_maps(source: Source, settings: Settings) -> Figure:
         map_panel.set(ylabel=literal(terms.axis_titles[modes[0]]), xlabel=literal(terms.axis_titles[modes[1]]))
         for panel, (mode, profile) in zip(profile_panels, profiles.items(), strict=True):
             draw_factor(panel, terms.axes[mode], [profile])
+            if terms.axes[mode].dtype.kind != "U":
+                panel.locator_params("x", nbins=4)
             panel.set(
                 xlabel=literal(terms.axis_titles[mode]),
                 ylabel="Magnitude" if np.iscomplexobj(terms.columns[mode][r]) else "Loading",

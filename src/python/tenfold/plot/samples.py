@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 from tenfold.plot.drawing import COLOURS, GUIDE, literal, new_panels
 from tenfold.plot.reading import Array, Refusal, Source, about, read_summary
@@ -14,6 +15,8 @@ from tenfold.plot.terms import given_ticks, read_terms
 
 MOST_NAMED_POINTS = 30
 POINTS_FOR_SMALL_DOTS = 300
+NAME_POINTS = 6
+WAYS = ((1, 1), (-1, 1), (1, -1), (-1, -1))
 
 
 def draw_points(panel: Axes, x: Array, y: Array, colour: str = COLOURS[0], marker: str = "o") -> None:
@@ -23,9 +26,20 @@ def draw_points(panel: Axes, x: Array, y: Array, colour: str = COLOURS[0], marke
 
 
 def name_points(panel: Axes, x: Array, y: Array, names: Array, chosen: Iterable[int]) -> None:
+    """Each name takes the nearest place around its point that no earlier one has, as far as the panel's size is known."""
+    panel.autoscale_view()
+    points = panel.transData.transform(np.column_stack([x, y])) * 72 / panel.figure.dpi
+    taken: list[Bbox] = []
     for i in chosen:
-        name = f"{names[i]:g}" if names.dtype.kind == "f" else names[i]
-        panel.annotate(literal(name), (x[i], y[i]), xytext=(3, 2), textcoords="offset points", fontsize=6)
+        name = f"{names[i]:g}" if names.dtype.kind == "f" else str(names[i])
+        size = np.array([0.65 * len(name), 1.1]) * NAME_POINTS
+        shifts = [np.array(way) * (size / 2 + gap) for gap in (1.5, 9, 17) for way in WAYS]
+        boxes = [Bbox([points[i] + shift - size / 2, points[i] + shift + size / 2]) for shift in shifts]
+        best = int(np.argmin([box.count_overlaps(taken) for box in boxes]))
+        taken.append(boxes[best])
+        line = {"arrowstyle": "-", "linewidth": 0.3, "shrinkA": 0, "shrinkB": 2} if best >= len(WAYS) else None
+        look = {"fontsize": NAME_POINTS, "ha": "center", "va": "center", "arrowprops": line}
+        panel.annotate(literal(name), (x[i], y[i]), shifts[best], textcoords="offset points", **look)
 
 
 def plot_scores(source: Source, settings: Settings) -> Figure:
@@ -60,8 +74,8 @@ def plot_outliers(source: Source, settings: Settings) -> Figure:
     draw_points(panel, leverage[is_outlier], residuals[is_outlier], COLOURS[1], "D")
     strength = np.maximum(leverage / (leverage.max() or 1), residuals / (residuals.max() or 1))
     named = [i for i in np.argsort(-strength) if is_outlier[i]][:MOST_NAMED_POINTS]
-    name_points(panel, leverage, residuals, given_ticks(ticks, len(leverage)), named)
     panel.axvline(leverage.mean(), **GUIDE)
     panel.axhline(residuals.mean(), **GUIDE)
     panel.set(xlabel="Leverage", ylabel="Residual sum of squares", xlim=(0, None), ylim=(0, None))
+    name_points(panel, leverage, residuals, given_ticks(ticks, len(leverage)), named)
     return figure
