@@ -74,7 +74,7 @@ static tenfold_status follow_script(double budget, double *error) {
     EXPECT_OK(fit_draft(s.outer, &m));
     slices_done = polls = 0;
     crew->work = (work_counter){.poll_every = INFINITY, .poll = count_poll};
-    tenfold_status status = team_conclude(crew, schedule_attempts(&s, &s.outer->section, &best, &m));
+    tenfold_status status = team_conclude(crew, schedule_attempts(&s, &s.outer->section, &best, &m, NULL));
     crew->work = (work_counter){0};
     *error = m.weights[0];
     return status;

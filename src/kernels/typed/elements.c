@@ -49,10 +49,13 @@ static void convert(int64_t count, void *to, int64_t to_stride, tenfold_dtype fr
 static void axpby(int64_t count, double alpha, const void *x, double beta, void *y) {
     const real *in = x;
     real *out = y;
-    if (beta == 0)
+    if (beta == 0) {
+#pragma omp simd
         for (int64_t i = 0; i < PARTS * count; i++) out[i] = (real)(alpha * in[i]);
-    else
+    } else {
+#pragma omp simd
         for (int64_t i = 0; i < PARTS * count; i++) out[i] = (real)(alpha * in[i] + beta * out[i]);
+    }
 }
 
 static void shift(int64_t count, void *x, int exponent) {
@@ -64,6 +67,7 @@ static void shift(int64_t count, void *x, int exponent) {
 }
 
 static void multiply(int64_t count, const void *a, const void *b, void *product) {
+#pragma omp simd
     for (int64_t i = 0; i < count; i++) ((scalar *)product)[i] = ((const scalar *)a)[i] * ((const scalar *)b)[i];
 }
 
@@ -73,9 +77,16 @@ static void conjugate(int64_t count, void *x) {
 }
 
 static double complex inner(int64_t count, const void *a, const void *b) {
-    wide sum = 0;
-    for (int64_t i = 0; i < count; i++) sum += (wide)conj(((const scalar *)a)[i]) * ((const scalar *)b)[i];
-    return sum;
+    const scalar *left = a;
+    const scalar *right = b;
+    wide lanes[LANES] = {0};
+    int64_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+#pragma GCC unroll 8
+        for (int lane = 0; lane < LANES; lane++) lanes[lane] += (wide)conj(left[i + lane]) * right[i + lane];
+    for (; i < count; i++) lanes[0] += (wide)conj(left[i]) * right[i];
+    for (int lane = 1; lane < LANES; lane++) lanes[0] += lanes[lane];
+    return lanes[0];
 }
 
 static double squares(int64_t count, const void *x) {

@@ -81,7 +81,7 @@ static tenfold_status make_start(run *r, const section *on, route *way, const mo
     way->planned = is_algebraic ? algebraic_attempts(&p->space) : 0;
     way->is_open = way->refine && !only_algebraic && !is_svd;
     if (way->compressed && starts_from_purest(r, p, way->number)) return start_from_purest(r, on, way, m);
-    if (way->compressed && (way->planned > 0 || way->is_open)) return search(r, on, way, m);
+    if (way->compressed && (way->planned > 0 || way->is_open)) return search(r, on, way, m, NULL);
     TRY(guess_gaps(r, p->space.ranks));
     TRY(is_svd ? btd_start_svd(r, btd_attempt_key(r, way, 0), m) : start_at_random(r, way, 0, m));
     return prepare(r, way, m);

@@ -10,6 +10,7 @@
 #include "solve/cp/feasible.h"
 #include "solve/cp/gradient.h"
 #include "solve/cp/pruned.h"
+#include "solve/cp/recompress.h"
 #include "solve/cp/start.h"
 #include "solve/missing/guess.h"
 #include "solve/search/search.h"
@@ -139,13 +140,20 @@ static tenfold_status start_on_core(run *small, const route *way, int64_t attemp
     return start_at_random(small, way, attempt, m);
 }
 
+static tenfold_status start_by_search(run *r, const section *on, const route *way, const model *m) {
+    bool is_conclusive = false;
+    if (!recompression_has_begun(on)) TRY(search(r, on, way, m, &is_conclusive));
+    return way->recompresses && !is_conclusive ? cp_recompress(r, on, m) : TENFOLD_OK;
+}
+
 static tenfold_status make_start(run *r, const section *on, route *way, const model *m) {
     bool is_free = way->number == 0 && r->plan->init == INIT_AUTO;
     bool is_svd =
         (way->number == 0 && r->plan->init == INIT_SVD) || (is_free && (r->data->missing || has_constraints(r->plan)));
     int64_t ranks[MAX_ORDER];
     way->is_open = is_free && r->plan->method == METHOD_AUTO;
-    if (way->compressed && (way->refine || way->number == 0)) return search(r, on, way, m);
+    way->recompresses = way->polish == &cp_extrapolated_als && recompression_pays(r->plan, m->size.terms);
+    if (way->compressed && (way->refine || way->number == 0)) return start_by_search(r, on, way, m);
     limit_core(m->layout.order, m->layout.shape, m->size.terms, ranks);
     if (cp_starts_pruned(r->plan, r->data->missing > 0)) {
         TRY(cp_start_pruned(r, on, way->number, m));

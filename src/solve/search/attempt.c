@@ -6,6 +6,7 @@
 #include "linalg/factorise.h"
 #include "model/match.h"
 #include "solve/missing/guess.h"
+#include "solve/search/compress.h"
 
 enum {
     FIRST_SWEEPS = 5,
@@ -30,11 +31,20 @@ tenfold_status search_improve(const run *small, const method *how, int64_t itera
     return TENFOLD_OK;
 }
 
-/* The stop rules are not the user's, which may change when a run is resumed. */
+/* The user's target error, as one of the stage's tensor. A core's error tells nothing of gaps and constraints. */
+static double target_of(const stage *s) {
+    const run *r = s->outer;
+    if (!s->is_on_core) return r->rules.target_error;
+    if (r->data->missing || r->plan->is_constrained || r->rules.target_error == 0) return 0;
+    return sqrt(fmax(0, pow(r->rules.target_error * r->data->norm, 2) - s->way->compressed->outside)) / s->data->norm;
+}
+
+/* The other stop rules are not the user's, which may change when a run is resumed. */
 static tenfold_status create_small_run(pool *owner, const stage *s, run **result) {
     stop_rules rules = stop_rules_of(NULL);
     if (s->is_on_core) rules.max_iterations = 200;
     rules.max_work = s->budget / 3;
+    rules.target_error = target_of(s);
     s->data->keeps_zeros = false; /* which a fit that was dropped halfway leaves set */
     return run_create(owner, s->data, s->outer->plan, rules, result);
 }
@@ -102,6 +112,7 @@ tenfold_status attempt_advance(const stage *s, int64_t number, const model *best
     bool is_spent = next.iterations >= LEAST_ITERATIONS && next.work >= s->budget / 3;
     next.is_finished = is_spent || strcmp(f->stop, "max_work") != 0;
     if (next.is_finished != 0) TRY(judge(s, &moving, &next));
+    if (strcmp(f->stop, "target_error") == 0) next.is_conclusive = true;
     model_copy(m, &moving);
     *so_far = next;
     return TENFOLD_OK;

@@ -19,10 +19,10 @@ static int64_t width_of(const model *m) {
     return width;
 }
 
-/* A stage may cost what 100 sweeps over the tensor do, but no more than 20 seconds, for which all processes wait. The
+/* A stage may cost what 40 or 100 sweeps over the tensor do, but no more than 20 seconds, for which all processes wait. The
  * stages of a small problem share a second. */
-static double budget_for(const dataset *data, const model *m, int stages) {
-    double sweeps = 100 * sweep_work(m->type, data_pass_entries(data), width_of(m));
+static double budget_for(const dataset *data, const route *way, const model *m, int stages) {
+    double sweeps = (way->recompresses ? 40 : 100) * sweep_work(m->type, data_pass_entries(data), width_of(m));
     return fmin(fmax(sweeps, WORK_PER_SECOND / stages), 20 * WORK_PER_SECOND);
 }
 
@@ -49,21 +49,21 @@ static bool has_second_stage(const run *r, const route *way, const model *m) {
            (loses_detail || r->data->missing || r->plan->is_constrained);
 }
 
-tenfold_status search(run *r, const section *on, const route *way, const model *m) {
+tenfold_status search(run *r, const section *on, const route *way, const model *m, bool *is_conclusive) {
     SCOPED_POOL(scratch);
     const compression *c = way->compressed;
     section on_core = section_within(on, "core", &scratch);
     section on_whole = section_within(on, "whole", &scratch);
     int stages = 1 + has_second_stage(r, way, m);
-    stage s = {r, way, true, .budget = budget_for(r->data, m, stages), .noise = noise_in_core(r->data, c, m)};
+    stage s = {r, way, true, .budget = budget_for(r->data, way, m, stages), .noise = noise_in_core(r->data, c, m)};
     model best;
     TRY(dataset_of_tensor(&scratch, &c->core, &s.data));
     TRY(model_create(on_core.owner, &m->size, c->core.local.type, &c->core.layout, &best));
-    TRY(schedule_attempts(&s, &on_core, &best, m));
+    TRY(schedule_attempts(&s, &on_core, &best, m, is_conclusive));
     if (stages == 1) return TENFOLD_OK;
     s.is_on_core = false;
     s.outside = c->outside;
     TRY(dataset_gather(&scratch, r->data, schedule_uses_this_process(&s), &s.data));
     TRY(model_move(on_whole.owner, m, NULL, s.data->type, &s.data->layout, &best));
-    return schedule_attempts(&s, &on_whole, &best, m);
+    return schedule_attempts(&s, &on_whole, &best, m, NULL);
 }

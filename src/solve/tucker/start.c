@@ -84,7 +84,7 @@ static tenfold_status start_freely(run *r, const section *on, route *way, const 
     data_release_cache(r->data);
     if (!hooi_ample_ranks(m->type, whole->order, whole->shape, m->size.ranks, ample)) return start_directly(r, on, m);
     TRY(compress(r, &own, ample, &way->compressed));
-    return search(r, &own, way, m);
+    return search(r, &own, way, m, NULL);
 }
 
 /* A sparse tensor's singular vectors cost many passes, and leave out what fills its gaps. */
