@@ -78,6 +78,10 @@ tenfold_status data_announce(const dataset *data, double passes, double width) {
 }
 
 tenfold_status data_fingerprint(const dataset *data, uint64_t *result) {
+    if (data->source && data->source->original) {
+        *result = data->source->fingerprint;
+        return data_survey(data);
+    }
     return data->sparse ? sparse_fingerprint(data->sparse, result) : tensor_fingerprint(data_slabs(data), result);
 }
 

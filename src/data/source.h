@@ -28,6 +28,7 @@ typedef struct source {
 
     struct source *original; /* of which this is the centred and scaled form (scaled.h), or NULL */
     scaling *scaling;
+    uint64_t fingerprint; /* of the original, if a checkpoint needs it. The scaling's last bits depend on the grid */
 
     double memory_limit; /* the option "memory" that it was made with, or 0 */
     double read_seconds; /* of waiting for its file */

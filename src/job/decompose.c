@@ -16,6 +16,7 @@
 #include "model/packed.h"
 #include "solve/driver/iterate.h"
 #include "solve/missing/determinacy.h"
+#include "tensor/fingerprint.h"
 
 /* Beside fixed factors the others are only a start, so their modes may differ in length, as for new samples. */
 static bool shapes_agree(const layout *has, const layout *needs, const plan *job) {
@@ -125,6 +126,7 @@ static tenfold_status run_plan(pool *owner, dataset *data, const plan *job, cons
 static tenfold_status prepare_source(pool *model_owner, pool *owner, const plan *job, source **from) {
     source *dense = NULL;
     scaling *by = NULL;
+    uint64_t fingerprint = 0;
     if (job->needs_dense) {
         TRY(POOL_NEW(owner, 1, &dense));
         TRY(source_make_dense(owner, *from, job->needs_dense, dense));
@@ -132,7 +134,11 @@ static tenfold_status prepare_source(pool *model_owner, pool *owner, const plan 
     }
     if (!job->centred_modes && job->scaled_mode == NO_MODE) return TENFOLD_OK;
     TRY(source_find_scaling(model_owner, *from, job->centred_modes, job->scaled_mode, &by));
-    return source_scaled(owner, *from, by, from);
+    if (job->checkpoint)
+        TRY((*from)->sparse ? sparse_fingerprint((*from)->sparse, &fingerprint) : tensor_fingerprint(source_slabs(*from), &fingerprint));
+    TRY(source_scaled(owner, *from, by, from));
+    (*from)->fingerprint = fingerprint;
+    return TENFOLD_OK;
 }
 
 tenfold_status decompose(pool *owner, source *from, const decomposition *asked, model *result, json_t **summary) {

@@ -13,10 +13,10 @@ static uint64_t hash_word(uint64_t word, uint64_t place) {
 }
 
 /* The elements at the places first, first + step, ... */
-static uint64_t hash_line(tenfold_dtype type, const void *line, int64_t count, int64_t first, int64_t step) {
+static uint64_t hash_line(tenfold_dtype type, const void *line, int64_t stride, int64_t count, int64_t first, int64_t step) {
     uint64_t sum = 0;
     for (int64_t i = 0; i < count; i++) {
-        const char *element = dtype_advance(type, line, i);
+        const char *element = dtype_advance(type, line, i * stride);
         uint64_t place = (uint64_t)(first + i * step);
         uint64_t words[2] = {0};
         if (type == TENFOLD_FLOAT32)
@@ -48,7 +48,7 @@ static tenfold_status hash_slab(const slab *part, void *job) {
     for (int64_t i = 0; i < lines.count; i++) {
         box line = tiling_tile(&lines, i);
         sum += hash_line(own->type, dtype_advance(own->type, own->data, block_offset(own, line.start)),
-                         line.extent[fastest], block_offset(&in_c_order, line.start), in_c_order.stride[fastest]);
+ own->stride[fastest], line.extent[fastest], block_offset(&in_c_order, line.start), in_c_order.stride[fastest]);
     }
     hash->sum += sum;
     return TENFOLD_OK;
@@ -75,7 +75,7 @@ tenfold_status sparse_fingerprint(const sparse_tensor *x, uint64_t *fingerprint)
         uint64_t place = 0;
         for (int n = 0; n < own->box.order; n++)
             place = hash_word((uint64_t)(own->box.start[n] + own->index[n][i]), place);
-        sum += hash_line(own->type, dtype_advance(own->type, own->values, i), 1, (int64_t)(place >> 1U), 0);
+        sum += hash_line(own->type, dtype_advance(own->type, own->values, i), 1, 1, (int64_t)(place >> 1U), 0);
     }
     return sum_hashes(x->layout.team, sum, fingerprint);
 }

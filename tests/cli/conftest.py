@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+pytest.register_assert_rewrite("combinations")
+
 
 @pytest.fixture(autouse=True)
 def in_own_folder(tmp_path, monkeypatch):

@@ -38,8 +38,8 @@ static double start_passes(const job_share *share, const plan *job) {
 double cost_passes(const job_share *share, const plan *job, int64_t iterations) {
     double fits = job->chooses_rank ? (double)plan_starts(job, RANK_USUAL_STARTS) * (double)job->size.terms
                                     : (double)plan_starts(job, 1);
-    double fingerprint = job->checkpoint ? 1 : 0;
     bool scales = job->scaled_mode != NO_MODE;
+    double fingerprint = job->checkpoint ? 1 + (job->centred_modes || scales) : 0;
     double statistics = (job->centred_modes || scales) + 2 * scales; /* the last is for the slices' errors */
     return fingerprint + statistics + job->packs + 2 * (job->split_mode != NO_MODE) + start_passes(share, job) +
            fits * (double)iterations * cost_of(share, job).passes;

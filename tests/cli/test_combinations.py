@@ -1,0 +1,9 @@
+"""Each pair of capabilities works, or is refused by name."""
+
+import pytest
+from combinations import CHOICES, check_case, covering_cases
+
+
+@pytest.mark.parametrize("case", covering_cases(CHOICES))
+def test_a_job_of_many_capabilities(case):
+    check_case(case)
