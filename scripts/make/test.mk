@@ -21,6 +21,7 @@ test: all $(BUILD)/check $(BUILD)/fail-allocations sanitized-check
 	$(MAKE) test-check
 	$(MAKE) test-sanitize
 	$(MAKE) test-cli
+	$(MAKE) test-python
 
 test-check: $(BUILD)/check
 	for count in $(PROCESS_COUNTS); do scripts/launch $$count $(BUILD)/check || exit; done

@@ -43,7 +43,7 @@ $(ON_CUDA)/check $(ON_DOUBLES)/check: $(GPU_TEST_OBJECTS)
 # The suites of tests/data take the GPU's storage in the place of the dense one. Leaks are looked for there, since
 # at the program's end MPI's own cannot be told from them.
 define run_gpu_tests # folder, pytest's arguments
-for count in 1 3; do TEST_ON_GPU=1 scripts/launch $$count $(1)/check || exit; done
+for count in $(SANITIZE_COUNTS); do TEST_ON_GPU=1 scripts/launch $$count $(1)/check || exit; done
 ASAN_OPTIONS=detect_leaks=0 TENFOLD=$(abspath $(1))/tenfold \
     $(PYTHON) -m pytest -q -p no:cacheprovider --numprocesses 2 tests/gpu $(2)
 endef

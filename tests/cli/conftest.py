@@ -1,7 +1,10 @@
+import os
+
 import numpy as np
 import pytest
 
 pytest.register_assert_rewrite("combinations")
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # the tests share their cores, which waiting threads would hold
 
 
 @pytest.fixture(autouse=True)

@@ -102,10 +102,13 @@ def test_an_output_through_a_link_keeps_the_link_and_the_permissions():
 
 
 def test_a_build_without_the_optional_libraries(tmp_path):
-    shutil.copytree(Path(TENFOLD).parent / "src", "lean/src")  # the objects, so that little is compiled again
     lean = tmp_path / "lean" / "tenfold"
-    settings = [f"BUILD={lean.parent}", "HDF5_PACKAGE=", "CSV_LIBS="]
-    subprocess.run(["make", "-s", "-C", ROOT, *settings, lean], check=True, env=os.environ | {"MAKEFLAGS": ""})
+    settings = [f"BUILD={lean.parent}", "HDF5_PACKAGE=", "CSV_LIBS=", "CFLAGS=-O0"]
+    make = ["make", "-s", "-C", ROOT, *settings]
+    subprocess.run([*make, lean.parent / "flags"], check=True, env=os.environ | {"MAKEFLAGS": ""})
+    # The kernels take longest to compile, and use none of those libraries. These copies are newer than the flags.
+    shutil.copytree(Path(TENFOLD).parent / "src/kernels", "lean/src/kernels", copy_function=shutil.copy)
+    subprocess.run([*make, lean], check=True, env=os.environ | {"MAKEFLAGS": ""})
 
     def run(*words):
         result = subprocess.run(words, capture_output=True, text=True, timeout=60)

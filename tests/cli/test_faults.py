@@ -70,12 +70,12 @@ def test_each_allocation_may_fail_on_any_process(capsys, processes, jobs):
     tenfold("generate", "cp", "--shape", "13x12x14", "--rank", 2, "--entries", 500, "-o", "x.tns")
     np.savetxt("x.csv", np.loadtxt("x.tns"), "%g", ",", header="a,b,c,value", comments="")
     jobs = [job if "hosvd" in job or "pack" in job else f"{job} max-iters=2" for job in jobs]
-    repeats = os.environ.get("FAULT_REPEATS", "1")
-    line = [ROOT / "scripts/launch", str(processes), Path(TENFOLD).parent / "fail-allocations", repeats, *jobs]
+    repeats, step = os.environ.get("FAULT_REPEATS", "1"), os.environ.get("FAULT_STEP", "1")
+    line = [ROOT / "scripts/launch", str(processes), Path(TENFOLD).parent / "fail-allocations", repeats, step, *jobs]
     result = subprocess.run(line, input="", capture_output=True, text=True)
     assert result.returncode == 0, result.stderr[:3000]
     counts = json.loads(result.stdout)
-    assert counts["broken"] == 0 and counts["faults"] > 100 * len(jobs)
+    assert counts["broken"] == 0 and counts["faults"] * int(step) > 100 * len(jobs)
     with capsys.disabled():
         print(f" {counts['faults']} allocations failed, with no hang ", end="")
 

@@ -19,10 +19,10 @@ def slow_decay(rng, shape):
 
 
 @pytest.mark.parametrize(
-    ("job", "missing"), [("cp --rank 6 --constraint nonneg", 0.2), ("btd --blocks 3x3x3,2x2x1", 0)]
+    ("job", "missing"), [("cp --rank 6 --constraint nonneg", 0.2), ("btd --blocks 2x2x1,1x2x2", 0)]
 )
 def test_any_processes_with_any_kernels_find_the_same_model(rng, job, missing):
-    """Gauss-Newton's inexact steps magnify rounding, but not beyond the default --tol."""
+    """For jobs whose attempts converge. In a long crawl, rounding can lead an attempt to another minimum."""
     tensor = slow_decay(rng, (23, 19, 17))
     np.save("x.npy", np.where(rng.random(tensor.shape) < missing, np.nan, tensor))
     command, *options = job.split()
@@ -59,3 +59,27 @@ def test_an_attempt_goes_on_from_its_checkpoint_on_other_processes(rng):
     tenfold(*words, "--checkpoint", "within.npz", "-o", "resumed.npz", processes=2)
     tenfold(*words, "-o", "unbroken.npz")
     assert distance(model_tensor("resumed.npz"), model_tensor("unbroken.npz")) < 1e-5
+
+
+def has_recompressed(path):
+    with np.load(path) as saved:
+        return any("recompression_history" in name and len(saved[name]) for name in saved.files)
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype", "storage", "processes"), [((113, 107, 101), "float64", "dense", 1), ((9, 53, 47, 43), "complex64", "stream", 3)]
+)
+def test_recompression_ends_below_many_plain_sweeps(rng, shape, dtype, storage, processes):
+    tensor = slow_decay(rng, shape).astype(dtype)
+    np.save("x.npy", tensor)
+    words = ["cp", "x.npy", "--rank", 12]
+    summary = tenfold(*words, "--storage", storage, "--checkpoint", "state.npz", "-o", "m.npz", processes=processes)
+    assert has_recompressed("state.npz") and summary["relative_error"] == pytest.approx(distance(model_tensor("m.npz"), tensor), rel=1e-4)
+    assert summary["relative_error"] < tenfold(*words, "--method", "als", "--max-iters", 150)["relative_error"]
+
+
+def test_a_search_ends_at_the_target_error(rng):
+    np.save("x.npy", slow_decay(rng, (23, 19, 17)))
+    best = tenfold("cp", "x.npy", "--rank", 6)["relative_error"]
+    early = tenfold("cp", "x.npy", "--rank", 6, "--target-error", 1.3 * best)
+    assert early["stop"] == "target_error" and 1.01 * best < early["relative_error"] <= 1.3 * best

@@ -1,8 +1,9 @@
-/* Usage: fail-allocations REPEATS JOB...
+/* Usage: fail-allocations REPEATS STEP JOB...
  *
  * Runs each job again and again, each time failing one allocation of a pool or of Jansson on one process. A job is
  * like "cp x.npy rank=2 method=als". Of the allocations that one chain of calls makes, only the first REPEATS are
- * failed, and as many again after the first iteration, when the processes go by a record of its messages. Every run
+ * failed, and as many again after the first iteration, when the processes go by a record of its messages. Every STEP-th
+ * of all those is tried, by another start on each process. Every run
  * must end with status 1 on all processes, leak nothing, and leave the older files as they were.
  * Prints the counts as JSON, and each run that broke a rule on standard error. */
 #include <execinfo.h>
@@ -32,7 +33,7 @@ static struct {
 /* A run without faults finds the allocations to fail. */
 static struct {
     bool is_on, is_after_an_iteration;
-    int64_t repeats, count;
+    int64_t repeats, step, count;
     int64_t faults[MOST_FAULTS];
     struct {
         uint64_t hash;
@@ -229,7 +230,7 @@ static void try_job(const job *task, int rank, int processes, int64_t *counts) {
     for (int victim = 0; victim < processes; victim++) {
         int64_t faults = survey.count;
         MPI_Bcast(&faults, 1, MPI_INT64_T, victim, MPI_COMM_WORLD);
-        for (int64_t i = 0; i < faults; i++) {
+        for (int64_t i = victim % survey.step; i < faults; i += survey.step) {
             heap.doomed = rank == victim ? survey.faults[i] : 0;
             const char *rule = broken_rule(task, rank == 0);
             counts[0] += heap.failed_depth > 0;
@@ -252,7 +253,8 @@ int main(int argc, char **argv) {
     signal(SIGALRM, report_hang);
     signal(SIGSEGV, report_hang);
     survey.repeats = argc > 1 ? strtoll(argv[1], NULL, 10) : 0;
-    for (int i = 2; i < argc; i++) {
+    survey.step = argc > 2 ? strtoll(argv[2], NULL, 10) : 1;
+    for (int i = 3; i < argc; i++) {
         heap.doomed = 0;
         job task = parse_job(argv[i]);
         try_job(&task, rank, processes, counts);

@@ -93,7 +93,7 @@ static tenfold_status keep_text(label_set *labels, const char *text, int64_t len
 }
 
 static tenfold_status check_label(const char *text) {
-    json_error_t error;
+    json_error_t error = {0};
     json_t *unicode = json_pack_ex(&error, 0, "s", text);
     json_decref(unicode);
     if (!*text) return INVALID("the label is empty; every row needs one for each mode");

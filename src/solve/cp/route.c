@@ -141,9 +141,9 @@ static tenfold_status start_on_core(run *small, const route *way, int64_t attemp
 }
 
 static tenfold_status start_by_search(run *r, const section *on, const route *way, const model *m) {
-    bool is_conclusive = false;
-    if (!recompression_has_begun(on)) TRY(search(r, on, way, m, &is_conclusive));
-    return way->recompresses && !is_conclusive ? cp_recompress(r, on, m) : TENFOLD_OK;
+    bool leaves_signal = true;
+    if (!recompression_has_begun(on)) TRY(search(r, on, way, m, &leaves_signal));
+    return way->recompresses && leaves_signal ? cp_recompress(r, on, m) : TENFOLD_OK;
 }
 
 static tenfold_status make_start(run *r, const section *on, route *way, const model *m) {

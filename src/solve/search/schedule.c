@@ -233,7 +233,7 @@ static tenfold_status show_rough_model(schedule *s) {
     return show(s, &s->own_model, INFINITY);
 }
 
-tenfold_status schedule_attempts(const stage *s, const section *on, const model *best, const model *m, bool *is_conclusive) {
+tenfold_status schedule_attempts(const stage *s, const section *on, const model *best, const model *m, progress *result) {
     SCOPED_POOL(scratch);
     schedule all = {
         s, s->outer->team, count_seats(s), .best = *best, .draft = m, .draft_squares = INFINITY, .seat = own_seat(s)};
@@ -244,6 +244,6 @@ tenfold_status schedule_attempts(const stage *s, const section *on, const model 
         if (has_leg_to_make(&all)) TRY(make_leg(&all));
         if (!is_over(&all)) TRY(meet(&all));
     }
-    if (is_conclusive) *is_conclusive = all.taken->is_conclusive != 0;
+    if (result) *result = (progress){.squares = all.taken->squares, .is_conclusive = all.taken->is_conclusive};
     return TENFOLD_OK;
 }

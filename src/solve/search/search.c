@@ -49,7 +49,7 @@ static bool has_second_stage(const run *r, const route *way, const model *m) {
            (loses_detail || r->data->missing || r->plan->is_constrained);
 }
 
-tenfold_status search(run *r, const section *on, const route *way, const model *m, bool *is_conclusive) {
+tenfold_status search(run *r, const section *on, const route *way, const model *m, bool *leaves_signal) {
     SCOPED_POOL(scratch);
     const compression *c = way->compressed;
     section on_core = section_within(on, "core", &scratch);
@@ -57,9 +57,11 @@ tenfold_status search(run *r, const section *on, const route *way, const model *
     int stages = 1 + has_second_stage(r, way, m);
     stage s = {r, way, true, .budget = budget_for(r->data, way, m, stages), .noise = noise_in_core(r->data, c, m)};
     model best;
+    progress found;
     TRY(dataset_of_tensor(&scratch, &c->core, &s.data));
     TRY(model_create(on_core.owner, &m->size, c->core.local.type, &c->core.layout, &best));
-    TRY(schedule_attempts(&s, &on_core, &best, m, is_conclusive));
+    TRY(schedule_attempts(&s, &on_core, &best, m, &found));
+    if (leaves_signal) *leaves_signal = found.is_conclusive == 0 && found.squares > 5 * s.noise;
     if (stages == 1) return TENFOLD_OK;
     s.is_on_core = false;
     s.outside = c->outside;
