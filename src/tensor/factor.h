@@ -1,5 +1,5 @@
 /* A factor: a wide matrix whose rows are dealt out like one mode of a tensor. A process holds the rows that its block
- * touches, so the processes of `rows.across` hold copies of the same ones. Those that speak of other processes, or that
+ * touches, so the processes of `rows.across` hold copies of the same ones. Functions that involve other processes, or that
  * sum over rows, are collective. */
 #pragma once
 

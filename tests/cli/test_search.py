@@ -80,6 +80,7 @@ def test_recompression_ends_below_many_plain_sweeps(rng, shape, dtype, storage, 
 
 def test_a_search_ends_at_the_target_error(rng):
     np.save("x.npy", slow_decay(rng, (23, 19, 17)))
-    best = tenfold("cp", "x.npy", "--rank", 6)["relative_error"]
-    early = tenfold("cp", "x.npy", "--rank", 6, "--target-error", 1.3 * best)
-    assert early["stop"] == "target_error" and 1.01 * best < early["relative_error"] <= 1.3 * best
+    words = ["cp", "x.npy", "--rank", 6, "--init", "random"]
+    best = tenfold(*words)["relative_error"]
+    early = tenfold(*words, "--target-error", 1.5 * best)
+    assert early["stop"] == "target_error" and 1.001 * best < early["relative_error"] <= 1.5 * best

@@ -14,6 +14,7 @@ import pytest
 from cluster import slurm, wait_for
 from program import ROOT, TENFOLD, tenfold
 from reference import distance, model_tensor
+from tutorials import follow
 
 PROBLEM = ["cp", "the tensor.npy", "--rank", 6, "--method", "als", "--tol", 0]
 
@@ -198,3 +199,10 @@ def test_the_warning_before_the_time_limit_requeues_the_job(short_of_time):
     summary = short_of_time.finish("TimeLimit=60")
     first = short_of_time.summaries()[0]
     assert (first["stop"], first["iterations"]) == ("signal", summary["resumed_from"])
+
+
+def test_the_tutorial(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(SCRIPT, tmp_path)
+    _, printed = follow("docs/tutorials/scaling.md")
+    assert "relative error    0.099" in printed and Path("strong.png").exists()

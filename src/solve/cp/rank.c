@@ -1,4 +1,4 @@
-/* The command rank: a fit of every rank up to a limit, and the one that they speak for. */
+/* The command rank: a fit of every rank up to a limit, and the one that they suggest. */
 #include <math.h>
 
 #include "base/json.h"

@@ -1,4 +1,4 @@
-/* Split-half validation (Harshman and DeSarbo, 1984): true components show in both halves of the samples. */
+/* Split-half validation: true components show in both halves of the samples. */
 #pragma once
 
 #include "solve/driver/run.h"

@@ -1,4 +1,4 @@
-/* Which CP rank a table of fits speaks for. No communication. */
+/* Which CP rank a table of fits suggests. No communication. */
 #pragma once
 
 #include "base/text.h"

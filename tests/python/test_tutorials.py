@@ -1,0 +1,33 @@
+"""The tutorials' commands run, and give what their text says. tests/slurm runs those that need SLURM."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+from reference import cp_tensor
+from tutorials import follow
+
+
+def test_measurements():
+    found, _ = follow("docs/tutorials/measurements.md")
+    halves = [row["split_half"] for row in found["checked"].summary["candidates"]]
+    assert found["first"].rank == 3 and found["outliers"] == [7, 21] and halves[2] > 0.99 and halves[3] < 0.9
+    correlations = np.corrcoef(found["concentrations"].T, np.delete(found["amounts"], [7, 21], 0).T)[:3, 3:]
+    assert correlations.max(0).min() > 0.999 and all(Path(f"{name}.png").exists() for name in ("rank", "outliers", "maps"))
+
+
+def test_archive():
+    found, printed = follow("docs/tutorials/archive.md")
+    restored, original = found["restored"], found["original"]
+    assert 200 < float(re.search(r"compression +(\S+)", printed)[1]) < 1000 and restored.units == "K"
+    assert np.array_equal(np.isnan(restored), found["island"]) and (restored - original).std() < 2e-3 * original.std()
+
+
+def test_scaling():
+    _, printed = follow("docs/tutorials/scaling.md", leaving_out="sbatch")
+    assert "GB in each process" in printed and Path("strong.png").exists()
+
+
+def test_the_readme(rng):
+    np.save("X.npy", cp_tensor([rng.random((n, 5)) for n in (20, 21, 22)]))
+    assert follow("README.md", leaving_out="bootstrap|pip ")[0]["model"].relative_error < 1e-4
