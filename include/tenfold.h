@@ -106,7 +106,8 @@ TENFOLD_API tenfold_status tenfold_context_create(MPI_Comm communicator, const t
                                                   tenfold_context **context);
 TENFOLD_API tenfold_status tenfold_context_create_fortran(MPI_Fint communicator, const tenfold_options *options,
                                                           tenfold_context **context);
-/* A context of this process alone, which never calls MPI and does not need it initialised. Uses the option "threads". */
+/* A context of this process alone, which never calls MPI and does not need it initialised. Uses the option "threads".
+ */
 TENFOLD_API tenfold_status tenfold_context_create_local(const tenfold_options *options, tenfold_context **context);
 TENFOLD_API void tenfold_context_set_progress(tenfold_context *context, tenfold_progress_callback callback,
                                               void *user_data);
@@ -240,7 +241,8 @@ TENFOLD_API tenfold_status tenfold_model_scale(const tenfold_model *model, int64
 /* From now on, a packed model is held and written with a plain core and factors. */
 TENFOLD_API tenfold_status tenfold_model_unpack(tenfold_model *model);
 TENFOLD_API tenfold_status tenfold_model_describe(const tenfold_model *model, tenfold_report **report);
-/* Reports all that it remembers: the "summary" and "options" of its making, and its tensor's "modes" and "variables". */
+/* Reports all that it remembers: the "summary" and "options" of its making, and its tensor's "modes" and "variables".
+ */
 TENFOLD_API tenfold_status tenfold_model_meta(const tenfold_model *model, tenfold_report **report);
 /* The model as a tensor in the user's units, or with the option "slice" a part of it. A model that remembers where its
  * tensor had gaps gives NaN there, unless "no-mask" is set. If "storage" is "stream", the tensor keeps a copy

@@ -39,7 +39,8 @@ tenfold_status tenfold_model_values(const tenfold_model *model, int64_t count, c
     return call_end(&c, give_values(&model->model, count, indices, values), (results){0});
 }
 
-static tenfold_status measure(call *c, const tenfold_model *fitted, tenfold_tensor *handle, const tenfold_options *options, bool fills) {
+static tenfold_status measure(call *c, const tenfold_model *fitted, tenfold_tensor *handle,
+                              const tenfold_options *options, bool fills) {
     const model *m = &fitted->model;
     REQUIRE(handle);
     if (option_given(options, "skip")) return INVALID("--skip is for two models; a model and a tensor take --by");
@@ -60,7 +61,8 @@ tenfold_status tenfold_model_error(const tenfold_model *model, tenfold_tensor *t
     return tenfold_model_assess(model, tensor, NULL, report);
 }
 
-tenfold_status tenfold_model_assess(const tenfold_model *model, tenfold_tensor *tensor, const tenfold_options *options, tenfold_report **report) {
+tenfold_status tenfold_model_assess(const tenfold_model *model, tenfold_tensor *tensor, const tenfold_options *options,
+                                    tenfold_report **report) {
     results wanted = results_cleared((results){.report = report});
     REQUIRE(model);
     call c = call_begin(model->context);
@@ -81,7 +83,8 @@ static tenfold_status find_skipped(const tenfold_model *a, const layout *other, 
     return check_alike(&own, other);
 }
 
-static tenfold_status compare(call *c, const tenfold_model *first, const tenfold_model *other, const tenfold_options *options) {
+static tenfold_status compare(call *c, const tenfold_model *first, const tenfold_model *other,
+                              const tenfold_options *options) {
     SCOPED_POOL(scratch);
     const model *a = &first->model;
     unsigned skipped = 0;
@@ -107,7 +110,8 @@ tenfold_status tenfold_model_compare(const tenfold_model *a, const tenfold_model
     return tenfold_model_match(a, b, NULL, report);
 }
 
-tenfold_status tenfold_model_match(const tenfold_model *a, const tenfold_model *b, const tenfold_options *options, tenfold_report **report) {
+tenfold_status tenfold_model_match(const tenfold_model *a, const tenfold_model *b, const tenfold_options *options,
+                                   tenfold_report **report) {
     results wanted = results_cleared((results){.report = report});
     REQUIRE(a);
     call c = call_begin(a->context);

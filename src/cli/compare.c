@@ -11,7 +11,8 @@ static int compare(invocation *call) {
     if (!is_model_first) STEP(read_operands(call, 0, 1));
     if (!call->tensor) STEP(refuse_tensor_options(call, NULL));
     if (call->tensor)
-        CHECK(call, tenfold_model_assess(models[0] ? models[0] : models[1], call->tensor, call->options, &call->report));
+        CHECK(call,
+              tenfold_model_assess(models[0] ? models[0] : models[1], call->tensor, call->options, &call->report));
     else
         CHECK(call, tenfold_model_match(models[0], models[1], call->options, &call->report));
     take_report(call);

@@ -46,7 +46,8 @@ static tenfold_status take_entries(const sparse_tensor *whole, const half *h, so
     int64_t count = 0;
     int64_t index[MAX_ORDER];
     entry_store *kept = NULL;
-    for (int64_t i = 0; i < own->count; i++) count += (own->box.start[h->mode] + own->index[h->mode][i]) % 2 == h->parity;
+    for (int64_t i = 0; i < own->count; i++)
+        count += (own->box.start[h->mode] + own->index[h->mode][i]) % 2 == h->parity;
     TRY(entry_store_create(result->memory, own->type, &place, count, &kept));
     for (int64_t i = 0; i < own->count; i++) {
         entries_index(own, i, index);

@@ -135,7 +135,8 @@ static tenfold_status prepare_source(pool *model_owner, pool *owner, const plan 
     if (!job->centred_modes && job->scaled_mode == NO_MODE) return TENFOLD_OK;
     TRY(source_find_scaling(model_owner, *from, job->centred_modes, job->scaled_mode, &by));
     if (job->checkpoint)
-        TRY((*from)->sparse ? sparse_fingerprint((*from)->sparse, &fingerprint) : tensor_fingerprint(source_slabs(*from), &fingerprint));
+        TRY((*from)->sparse ? sparse_fingerprint((*from)->sparse, &fingerprint)
+                            : tensor_fingerprint(source_slabs(*from), &fingerprint));
     TRY(source_scaled(owner, *from, by, from));
     (*from)->fingerprint = fingerprint;
     return TENFOLD_OK;

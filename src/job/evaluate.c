@@ -44,7 +44,8 @@ static tenfold_status warn_of_zeros(const json_t *meta, const source *from, json
                      from->name);
 }
 
-tenfold_status evaluate_model(const model *m, const json_t *meta, source *from, const tenfold_options *options, bool fills, json_t *summary) {
+tenfold_status evaluate_model(const model *m, const json_t *meta, source *from, const tenfold_options *options,
+                              bool fills, json_t *summary) {
     SCOPED_POOL(scratch);
     const json_t *names = json_object_get(from->remarks, "modes") ? from->remarks : meta;
     tenfold_options numbered;

@@ -20,7 +20,8 @@ static tenfold_status find_leverage(const factor *given, double *leverage) {
     TRY(factor_gather(&scratch, &a, &whole));
     TRY(matrix_pseudo_inverse(&scratch, whole, &inverse));
     for (int64_t i = 0; i < whole.rows; i++)
-        for (int64_t r = 0; r < whole.columns; r++) leverage[i] += creal(matrix_get(whole, i, r) * matrix_get(inverse, r, i));
+        for (int64_t r = 0; r < whole.columns; r++)
+            leverage[i] += creal(matrix_get(whole, i, r) * matrix_get(inverse, r, i));
     return team_share(a.rows.along.team, whole.rows * (int64_t)sizeof *leverage, leverage);
 }
 

@@ -19,5 +19,6 @@ typedef struct unimodal_problem {
 
 /* With weights of 1. */
 MUST_CHECK tenfold_status unimodal_create(pool *owner, int64_t count, bool nonneg, unimodal_problem *result);
-/* Overwrites the values y with the x that minimises Σ wᵢ (xᵢ − yᵢ)². Returns Σ wᵢ xᵢ², which is larger the better x fits. */
+/* Overwrites the values y with the x that minimises Σ wᵢ (xᵢ − yᵢ)². Returns Σ wᵢ xᵢ², which is larger the better x
+ * fits. */
 double unimodal_fit(const unimodal_problem *p);

@@ -1,6 +1,6 @@
 /* A factor: a wide matrix whose rows are dealt out like one mode of a tensor. A process holds the rows that its block
- * touches, so the processes of `rows.across` hold copies of the same ones. Functions that involve other processes, or that
- * sum over rows, are collective. */
+ * touches, so the processes of `rows.across` hold copies of the same ones. Functions that involve other processes, or
+ * that sum over rows, are collective. */
 #pragma once
 
 #include "dist/collectives.h"

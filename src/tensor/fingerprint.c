@@ -13,7 +13,8 @@ static uint64_t hash_word(uint64_t word, uint64_t place) {
 }
 
 /* The elements at the places first, first + step, ... */
-static uint64_t hash_line(tenfold_dtype type, const void *line, int64_t stride, int64_t count, int64_t first, int64_t step) {
+static uint64_t hash_line(tenfold_dtype type, const void *line, int64_t stride, int64_t count, int64_t first,
+                          int64_t step) {
     uint64_t sum = 0;
     for (int64_t i = 0; i < count; i++) {
         const char *element = dtype_advance(type, line, i * stride);
@@ -48,7 +49,8 @@ static tenfold_status hash_slab(const slab *part, void *job) {
     for (int64_t i = 0; i < lines.count; i++) {
         box line = tiling_tile(&lines, i);
         sum += hash_line(own->type, dtype_advance(own->type, own->data, block_offset(own, line.start)),
- own->stride[fastest], line.extent[fastest], block_offset(&in_c_order, line.start), in_c_order.stride[fastest]);
+                         own->stride[fastest], line.extent[fastest], block_offset(&in_c_order, line.start),
+                         in_c_order.stride[fastest]);
     }
     hash->sum += sum;
     return TENFOLD_OK;

@@ -78,8 +78,23 @@ def expected_refusal(case):
 def check_case(case):
     tensor = draw_tensor(case)
     command, *options = case["job"].split()
-    source = [*save_files(tensor, case["files"]), "--storage", case["storage"], "--unlisted", "missing" if case["gaps"] else "zero"]
-    words = [command, *source, *options, *case["scaling"].split(), "--device", case.get("device", "cpu"), "-o", "model.npz"]
+    source = [
+        *save_files(tensor, case["files"]),
+        "--storage",
+        case["storage"],
+        "--unlisted",
+        "missing" if case["gaps"] else "zero",
+    ]
+    words = [
+        command,
+        *source,
+        *options,
+        *case["scaling"].split(),
+        "--device",
+        case.get("device", "cpu"),
+        "-o",
+        "model.npz",
+    ]
     iterates = "--error" not in options
     if case["resumed"]:
         words += ["--checkpoint", "state.npz"]

@@ -25,12 +25,20 @@ def build(source):
 def as_passed(declaration):
     if re.search(r"[*[]|callback", declaration):
         return "address"
-    return next((kind for kind in ("double", "void") if kind in declaration), "long" if re.search(r"long|int64_t", declaration) else "int")
+    return next(
+        (kind for kind in ("double", "void") if kind in declaration),
+        "long" if re.search(r"long|int64_t", declaration) else "int",
+    )
 
 
 def prototypes(text):
-    found = re.findall(r"(?m)^(?:TENFOLD_API )?([\w *]+?)\b(tenfold_\w+) ?\(([^;]*)\);", re.sub(r"(?s)/\*.*?\*/", "", text))
-    return {name: [as_passed(part) for part in (result, *(arguments or "void").split(","))] for result, name, arguments in found}
+    found = re.findall(
+        r"(?m)^(?:TENFOLD_API )?([\w *]+?)\b(tenfold_\w+) ?\(([^;]*)\);", re.sub(r"(?s)/\*.*?\*/", "", text)
+    )
+    return {
+        name: [as_passed(part) for part in (result, *(arguments or "void").split(","))]
+        for result, name, arguments in found
+    }
 
 
 def test_every_function_is_bound_as_the_header_declares_it():
@@ -38,7 +46,9 @@ def test_every_function_is_bound_as_the_header_declares_it():
     del declared["tenfold_context_create"]
     # gfortran cannot print the prototype of an assumed type, which is passed as an address like any other array.
     Path("module.f90").write_text(MODULE.read_text().replace("type(*)", "real(c_double)"))
-    assert prototypes(run("gfortran", "-fsyntax-only", "-fc-prototypes", "module.f90")) == declared and len(declared) > 80
+    assert (
+        prototypes(run("gfortran", "-fsyntax-only", "-fc-prototypes", "module.f90")) == declared and len(declared) > 80
+    )
 
 
 def test_the_simulation_finds_its_puffs():
@@ -69,4 +79,8 @@ def test_texts_and_optional_arguments_cross_over():
     """)
     build("texts.f90")
     unset, status, message, *statuses, kind = run("./program").splitlines()
-    assert (unset, status, set(statuses), kind) == ("0||", "2", {"0"}, "cp") and "max-iters" in message and "many" in message
+    assert (
+        (unset, status, set(statuses), kind) == ("0||", "2", {"0"}, "cp")
+        and "max-iters" in message
+        and "many" in message
+    )

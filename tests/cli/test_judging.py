@@ -8,7 +8,6 @@ from program import attempt, complaint, tenfold
 from reference import cp_tensor, model_tensor, noise, read_model, tucker_tensor, write_cp
 
 
-
 @pytest.mark.parametrize(
     ("job", "dtype", "unit", "storage", "processes"),
     [
@@ -28,7 +27,9 @@ def test_each_slice_gets_its_residual_and_leverage(rng, job, dtype, unit, storag
     words = ["model.npz", "x.npy", "--by", 1, "--storage", storage, "--unlisted", "missing"]
     summary = tenfold("compare", *words, processes=processes)
     model = read_model("model.npz")
-    residuals, squares = (np.nansum(np.abs(x) ** 2, (0, 2)) for x in (tensor - np.load("fitted.npy"), tensor - model.get("offset", 0)))
+    residuals, squares = (
+        np.nansum(np.abs(x) ** 2, (0, 2)) for x in (tensor - np.load("fitted.npy"), tensor - model.get("offset", 0))
+    )
     scores = model["factors"][1]
     np.testing.assert_allclose(summary["slice_residuals"], residuals, rtol=1e-5)
     np.testing.assert_allclose(summary["slice_errors"], np.sqrt(residuals / np.where(squares, squares, 1)), rtol=1e-5)
@@ -57,11 +58,19 @@ def test_skipped_modes_leave_the_cosine_of_the_rest(rng, ranks, skipped):
     grams = []
     for name, length in ("a", 7), ("b", 5):
         shape = [length if mode in skipped else 6 for mode in range(4)]
-        terms = [(noise(rng, size, "complex128"), [noise(rng, sides) for sides in zip(shape, size, strict=True)]) for size in ranks]
+        terms = [
+            (noise(rng, size, "complex128"), [noise(rng, sides) for sides in zip(shape, size, strict=True)])
+            for size in ranks
+        ]
         factors = [np.hstack([term[1][mode] for term in terms]) for mode in range(4)]
-        entries = {f"core_{r}": core for r, (core, _) in enumerate(terms)} if len(ranks) == 2 else {"weights": np.ones(3)}
+        entries = (
+            {f"core_{r}": core for r, (core, _) in enumerate(terms)} if len(ranks) == 2 else {"weights": np.ones(3)}
+        )
         np.savez(f"{name}.npz", **entries, **{f"factor_{mode}": factor for mode, factor in enumerate(factors)})
-        slices = [np.moveaxis(tucker_tensor(*term), skipped, range(len(skipped))).reshape(length ** len(skipped), -1) for term in terms]
+        slices = [
+            np.moveaxis(tucker_tensor(*term), skipped, range(len(skipped))).reshape(length ** len(skipped), -1)
+            for term in terms
+        ]
         grams.append([rows.T @ rows.conj() / np.linalg.norm(rows @ rows.conj().T) for rows in slices])
     summary = tenfold("compare", "a.npz", "b.npz", "--skip", ",".join(map(str, skipped)), processes=3)
     cosines = [np.sqrt(abs(np.vdot(grams[0][r], grams[1][s]))) for r, s in enumerate(summary["permutation"])]
@@ -77,8 +86,22 @@ def test_split_halves_are_the_fits_of_the_even_and_the_odd_indices(rng, options,
     tensor[rng.random(tensor.shape) < 0.1] = np.nan
     np.save("x.npy", tensor)
     common = ["--method", "als", "--starts", 2, "--tol", 1e-11, *(["--constraint", "nonneg"] * ("nonneg" in options))]
-    summary = tenfold("rank", "x.npy", "--max-rank", 2, "--split-half", 1, *common, *options.split(), "-o", "m.npz", processes=processes)
-    assert summary["relative_error"] == pytest.approx(np.sqrt(np.nansum((tensor - model_tensor("m.npz")) ** 2) / np.nansum(tensor**2)))
+    summary = tenfold(
+        "rank",
+        "x.npy",
+        "--max-rank",
+        2,
+        "--split-half",
+        1,
+        *common,
+        *options.split(),
+        "-o",
+        "m.npz",
+        processes=processes,
+    )
+    assert summary["relative_error"] == pytest.approx(
+        np.sqrt(np.nansum((tensor - model_tensor("m.npz")) ** 2) / np.nansum(tensor**2))
+    )
     for row in summary["candidates"]:
         for parity in 0, 1:
             np.save("half.npy", tensor[:, parity::2])
@@ -99,7 +122,9 @@ def test_split_halves_go_on_from_a_checkpoint(rng):
     np.save("x.npy", cp_tensor([noise(rng, (n, 2)) for n in (9, 13, 8)]) + 0.1 * noise(rng, (9, 13, 8)))
     words = ["rank", "x.npy", "--max-rank", 2, "--split-half", 0, "--starts", 1, "--checkpoint", "state.npz"]
     first, second = tenfold(*words, processes=2), tenfold(*words, processes=3)
-    assert [row["split_half"] for row in second["candidates"]] == pytest.approx([row["split_half"] for row in first["candidates"]])
+    assert [row["split_half"] for row in second["candidates"]] == pytest.approx(
+        [row["split_half"] for row in first["candidates"]]
+    )
 
 
 @pytest.mark.parametrize(

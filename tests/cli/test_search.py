@@ -67,14 +67,17 @@ def has_recompressed(path):
 
 
 @pytest.mark.parametrize(
-    ("shape", "dtype", "storage", "processes"), [((113, 107, 101), "float64", "dense", 1), ((9, 53, 47, 43), "complex64", "stream", 3)]
+    ("shape", "dtype", "storage", "processes"),
+    [((113, 107, 101), "float64", "dense", 1), ((9, 53, 47, 43), "complex64", "stream", 3)],
 )
 def test_recompression_ends_below_many_plain_sweeps(rng, shape, dtype, storage, processes):
     tensor = slow_decay(rng, shape).astype(dtype)
     np.save("x.npy", tensor)
     words = ["cp", "x.npy", "--rank", 12]
     summary = tenfold(*words, "--storage", storage, "--checkpoint", "state.npz", "-o", "m.npz", processes=processes)
-    assert has_recompressed("state.npz") and summary["relative_error"] == pytest.approx(distance(model_tensor("m.npz"), tensor), rel=1e-4)
+    assert has_recompressed("state.npz") and summary["relative_error"] == pytest.approx(
+        distance(model_tensor("m.npz"), tensor), rel=1e-4
+    )
     assert summary["relative_error"] < tenfold(*words, "--method", "als", "--max-iters", 150)["relative_error"]
 
 

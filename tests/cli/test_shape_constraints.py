@@ -28,7 +28,18 @@ def test_unimodal_profiles_are_nearer_the_truth_than_free_ones(rng, options, mis
     truth = [rng.random((9, 3)), peaks(41, [0.25, 0.5, 0.9]), rng.random((8, 3))]
     tensor = cp_tensor(truth) + 0.05 * noise(rng, (9, 41, 8))
     np.save("x.npy", np.where(rng.random(tensor.shape) < missing, np.nan, tensor))
-    summary = tenfold("cp", "x.npy", "--rank", 3, "--constraint", "1:unimodal", *options.split(), "-o", "model.npz", processes=processes)
+    summary = tenfold(
+        "cp",
+        "x.npy",
+        "--rank",
+        3,
+        "--constraint",
+        "1:unimodal",
+        *options.split(),
+        "-o",
+        "model.npz",
+        processes=processes,
+    )
     tenfold("cp", "x.npy", "--rank", 3, "-o", "free.npz")
     assert has_one_peak(read_model("model.npz")["factors"][1])
     assert summary["relative_error"] == pytest.approx(distance(model_tensor("model.npz"), np.load("x.npy")), rel=1e-5)
@@ -39,7 +50,22 @@ def test_unimodal_profiles_are_nearer_the_truth_than_free_ones(rng, options, mis
 def test_unimodal_sweeps_never_rise_on_noise_whatever_the_grid(rng, missing):
     np.save("x.npy", np.where(rng.random((7, 11, 3)) < missing, np.nan, noise(rng, (7, 11, 3))))
     write_cp("start.npz", [noise(rng, (n, 3)) for n in (7, 11, 3)])
-    words = ["cp", "x.npy", "--rank", 3, "--constraint", "unimodal", "--method", "als", "--init", "start.npz", "--tol", 0, "--max-iters", 9]
+    words = [
+        "cp",
+        "x.npy",
+        "--rank",
+        3,
+        "--constraint",
+        "unimodal",
+        "--method",
+        "als",
+        "--init",
+        "start.npz",
+        "--tol",
+        0,
+        "--max-iters",
+        9,
+    ]
     alone, shared = tenfold(*words), tenfold(*words, "--grid", "1x1x4", "-o", "model.npz", processes=4)
     assert np.all(np.diff(alone["history"]) <= 1e-12) and shared["history"] == pytest.approx(alone["history"], rel=1e-7)
     assert all(map(has_one_peak, read_model("model.npz")["factors"]))
@@ -62,14 +88,30 @@ def test_a_nonnegative_tucker_model_reaches_the_noise(rng, shape, ranks, options
     summary = tenfold("tucker", "x.npy", *words, "-o", "model.npz", processes=processes)
     model = read_model("model.npz")
     assert min(part.min() for part in (model["core"], *model["factors"])) >= 0
-    assert distance(signal, tensor) > summary["relative_error"] == pytest.approx(distance(model_tensor("model.npz"), tensor), rel=1e-4)
+    assert (
+        distance(signal, tensor)
+        > summary["relative_error"]
+        == pytest.approx(distance(model_tensor("model.npz"), tensor), rel=1e-4)
+    )
 
 
 @pytest.mark.parametrize("modes", ["", "0:"])
 def test_nonnegative_tucker_ends_where_no_feasible_step_descends(rng, modes):
     tensor = 0.5 + noise(rng, (8, 7, 9))
     np.save("x.npy", tensor)
-    tenfold("tucker", "x.npy", "--ranks", "2,3,2", "--constraint", modes + "nonneg", "--tol", 1e-13, "-o", "model.npz", processes=2)
+    tenfold(
+        "tucker",
+        "x.npy",
+        "--ranks",
+        "2,3,2",
+        "--constraint",
+        modes + "nonneg",
+        "--tol",
+        1e-13,
+        "-o",
+        "model.npz",
+        processes=2,
+    )
     model = read_model("model.npz")
     core, factors, residual = model["core"], model["factors"], tensor - model_tensor("model.npz")
     descents = [(core, tucker_tensor(residual, [factor.T for factor in factors]), not modes)]

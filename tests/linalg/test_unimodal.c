@@ -49,6 +49,8 @@ SERIAL_TEST(no_unimodal_sequence_is_nearer) {
         }
         unimodal_fit(&p);
         EXPECT(is_unimodal(count, p.values) && (!p.nonneg || fmin(p.values[0], p.values[count - 1]) >= 0));
-        EXPECT_BELOW(fabs(weighted_distance(count, p.weights, p.values, y) - least_distance(count, p.weights, y, p.nonneg)), 1e-10);
+        EXPECT_BELOW(
+            fabs(weighted_distance(count, p.weights, p.values, y) - least_distance(count, p.weights, y, p.nonneg)),
+            1e-10);
     }
 }

@@ -56,7 +56,14 @@ def test_any_layout(X, form):
 
 @pytest.mark.parametrize(
     ("stored", "asked", "computed"),
-    [("f4", None, "f4"), ("c8", None, "c8"), ("u1", None, "f8"), ("?", None, "f8"), ("f8", np.float32, "f4"), ("f2", "complex128", "c16")],
+    [
+        ("f4", None, "f4"),
+        ("c8", None, "c8"),
+        ("u1", None, "f8"),
+        ("?", None, "f8"),
+        ("f8", np.float32, "f4"),
+        ("f2", "complex128", "c16"),
+    ],
 )
 def test_types(X, stored, asked, computed):
     given = np.floor(3 * np.abs(X)).astype(stored)
@@ -78,7 +85,11 @@ def test_sparse_arrays(X, rng):
     X *= rng.random(X.shape) < 0.3
     X[-1] = 0
     indices, values = np.argwhere(X), X[X != 0]
-    for given in (tenfold.Entries(indices, values, X.shape), scipy.sparse.coo_array(X), pyttb.sptensor(indices, values[:, None], X.shape)):
+    for given in (
+        tenfold.Entries(indices, values, X.shape),
+        scipy.sparse.coo_array(X),
+        pyttb.sptensor(indices, values[:, None], X.shape),
+    ):
         model = tenfold.cp(given, 3, **PLAIN)
         assert model.summary["storage"] == "sparse" and distance(model.to_array(), fitted(X)) < 1e-9
     assert distance(fitted(scipy.sparse.csr_matrix(X[0])), fitted(X[0])) < 1e-9

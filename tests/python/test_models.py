@@ -26,7 +26,13 @@ def test_its_parts_its_file_and_its_copies_are_one_tensor(X, kind):
     model.save("model.npz")
     expected = model_tensor("model.npz")
     assert (model.kind, model.shape) == (kind, X.shape) and model.relative_error == pytest.approx(distance(expected, X))
-    for same in model, type(model)(*model), tenfold.load("model.npz"), pickle.loads(pickle.dumps(model)), copy.deepcopy(model):
+    for same in (
+        model,
+        type(model)(*model),
+        tenfold.load("model.npz"),
+        pickle.loads(pickle.dumps(model)),
+        copy.deepcopy(model),
+    ):
         assert same.kind == kind and distance(np.asarray(same), expected) < 1e-14
     assert pickle.loads(pickle.dumps(model)).summary == model.summary
     assert f"relative_error={model.relative_error:.6g}" in repr(model) and "(11, 13, 7)" in model._repr_html_()
@@ -50,7 +56,11 @@ def test_indexing_is_numpys(rng):
 
     def draw(length):
         ends = [None if rng.random() < 0.3 else int(rng.integers(-9, 9)) for _ in range(2)]
-        choices = [int(rng.integers(-length, length)), slice(*ends, rng.choice([-3, -1, 1, 2])), rng.integers(-length, length, 2)]
+        choices = [
+            int(rng.integers(-length, length)),
+            slice(*ends, rng.choice([-3, -1, 1, 2])),
+            rng.integers(-length, length, 2),
+        ]
         return choices[rng.integers(3)]
 
     keys = [(), ..., (..., 2), (None, 1, ..., None), np.arange(5) > 2, [], ([1, 2], [0, 6], [0, 0], [[5], [0]])]
@@ -76,7 +86,9 @@ def test_other_libraries_take_it_and_give_a_start(X):
     for start in cp, cp.to_tensorly():
         again = tenfold.cp(X, 3, init=start, method="als", max_iters=1, threads=1)
         assert again.relative_error <= cp.relative_error * (1 + 1e-9) and again.compare(cp)["match_score"] > 0.9999
-    assert tenfold.tucker(X, tucker.ranks, init=tucker, max_iters=1).relative_error == pytest.approx(tucker.relative_error)
+    assert tenfold.tucker(X, tucker.ranks, init=tucker, max_iters=1).relative_error == pytest.approx(
+        tucker.relative_error
+    )
 
 
 def test_its_arrays_cannot_drift_from_it(X):
@@ -112,7 +124,9 @@ def test_judging_gives_the_programs_figures(X):
     np.save("X.npy", X)
     model = tenfold.choose_rank(X, 2, split_half=1, starts=1)
     model.save("model.npz")
-    assert all(0 < row["split_half"] <= 1 for row in model.summary["candidates"]) and "split half" in model._repr_html_()
+    assert (
+        all(0 < row["split_half"] <= 1 for row in model.summary["candidates"]) and "split half" in model._repr_html_()
+    )
     expected = program.tenfold("compare", "model.npz", "X.npy", "--by", 0)
     for found in model.compare(X, by=0), model.compare("X.npy", by=0):
         assert all(np.allclose(found[key], expected[key]) for key in ("leverage", "slice_residuals", "outliers"))

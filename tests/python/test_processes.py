@@ -40,7 +40,9 @@ def test_a_signals_exception_stops_the_fit_while_other_threads_run():
             assert type(fault_of(tenfold.cp, X, 5, **ENDLESS, progress=True, checkpoint="state.npz")) is kind
         assert tenfold.load("state.npz").rank == 5 and tenfold.cp(X, 2, **PLAIN).summary["stop"] == "max_iters"
     """)
-    assert "\rtenfold: als [" in shown and "/1000000000, error 0." in shown and shown.endswith(" \r") and "\n" not in shown
+    assert (
+        "\rtenfold: als [" in shown and "/1000000000, error 0." in shown and shown.endswith(" \r") and "\n" not in shown
+    )
 
 
 def test_threads_and_forked_children_fit_and_use_models():

@@ -13,7 +13,9 @@ def test_measurements():
     halves = [row["split_half"] for row in found["checked"].summary["candidates"]]
     assert found["first"].rank == 3 and found["outliers"] == [7, 21] and halves[2] > 0.99 and halves[3] < 0.9
     correlations = np.corrcoef(found["concentrations"].T, np.delete(found["amounts"], [7, 21], 0).T)[:3, 3:]
-    assert correlations.max(0).min() > 0.999 and all(Path(f"{name}.png").exists() for name in ("rank", "outliers", "maps"))
+    assert correlations.max(0).min() > 0.999 and all(
+        Path(f"{name}.png").exists() for name in ("rank", "outliers", "maps")
+    )
 
 
 def test_archive():

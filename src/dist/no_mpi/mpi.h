@@ -1,5 +1,5 @@
-/* Stands in for MPI's header in a build with MPI_PACKAGE=none. Such an MPI is never running, so only local contexts can be
- * made, and those call none of it. */
+/* Stands in for MPI's header in a build with MPI_PACKAGE=none. Such an MPI is never running, so only local contexts can
+ * be made, and those call none of it. */
 #pragma once
 
 #include <stddef.h>

@@ -1,5 +1,5 @@
-/* A left eigenvector of a mixture sees one term alone. So these vectors, as the rows of a sieve, separate the tensor in
- * one mode, and each group of rows leaves a single term, whose other factors are its singular vectors. */
+/* Each left eigenvector of a mixture of slices is orthogonal to all terms but one. So multiplying the tensor by the
+ * vectors of one term leaves that term alone, and its singular vectors are its other factors. */
 #include "solve/btd/algebraic.h"
 
 #include <math.h>

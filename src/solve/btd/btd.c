@@ -71,8 +71,8 @@ static tenfold_status start_from_purest(run *r, const section *outer, const rout
     return has_nonneg(&held) ? iterate(&preparing, &on, way->polish, &held, m, NULL) : TENFOLD_OK;
 }
 
-/* The first start is the one that was asked for. The others are random, or algebraic from other mixtures where that is
- * all that was asked for or where a search goes on from them. */
+/* The first start is the one that the user asked for. Further ones are algebraic, from other random mixtures, under
+ * --init algebraic or where a search follows. Otherwise they are random. */
 static tenfold_status make_start(run *r, const section *on, route *way, const model *m) {
     const problem *p = way->settings;
     bool only_algebraic = r->plan->init == INIT_ALGEBRAIC;

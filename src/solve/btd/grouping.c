@@ -74,8 +74,8 @@ static int64_t largest_at(int64_t count, const int64_t *sizes) {
     return best;
 }
 
-/* The clusters go to the groups in order of size, and then the rows take the groups' seats by their likeness to those
- * clusters, which mends clusters of a wrong size. Uses up both lists of sizes. */
+/* Pairs the clusters with the terms by size. Each row then goes to the term whose cluster it resembles most and that
+ * still has room, which corrects a cluster of the wrong size. Overwrites both lists of sizes. */
 static tenfold_status seat_rows(matrix likeness, const clusters *c, int64_t count, int64_t *sizes,
                                 int64_t *group_of_row) {
     SCOPED_POOL(scratch);

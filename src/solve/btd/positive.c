@@ -70,8 +70,8 @@ static tenfold_status diagonalise_core(const model *m, int64_t term) {
     return TENFOLD_OK;
 }
 
-/* Gives a term's vector and each pair of singular vectors the signs that leave the most of them positive. The map's
- * first pair has a say in the vector's sign, since that turns the whole map over. */
+/* Chooses the signs of a term's profile, and of each pair of its map's singular vectors, that leave the most entries
+ * positive. Flipping the profile flips the whole map, so the map's leading pair counts in that choice. */
 static tenfold_status choose_signs(const model *m, int64_t term, const mode_constraint *modes) {
     factor vector = model_term_factor(m, term, 2);
     factor sides[2] = {model_term_factor(m, term, 0), model_term_factor(m, term, 1)};

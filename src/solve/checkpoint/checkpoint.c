@@ -28,9 +28,9 @@ static const char inherited_prefix[] = "state_inherited_";
 /* Ends the description of a sparse tensor, whose fingerprint is not that of its dense form. */
 static const char sparse_mark[] = ", sparse";
 
-static const char *const defining_options[] = {"rank",   "max-rank",   "ranks",       "error", "blocks",
-                                               "method", "constraint", "fix",         "init",  "seed",
-                                               "center", "scale",      "standardize", "pack",  "max-error", "split-half"};
+static const char *const defining_options[] = {"rank",        "max-rank", "ranks",     "error",     "blocks", "method",
+                                               "constraint",  "fix",      "init",      "seed",      "center", "scale",
+                                               "standardize", "pack",     "max-error", "split-half"};
 
 /* One spelling for what users may type in several ways. */
 static tenfold_status canonical_value(pool *owner, const tenfold_options *options, const char *name, char **value) {

@@ -54,7 +54,8 @@ static tenfold_status check_combination(const plan *job, const mode_constraint *
     const char *shape = on->nonneg ? "nonneg" : on->unimodal ? "unimodal" : NULL;
     const char *rival = shape ? shape : on->sparse > 0 ? "sparse" : on->smooth > 0 ? "smooth" : NULL;
     if (shape && dtype_is_complex(job->type))
-        return INVALID("complex numbers have no %s, and the tensor is %s", on->nonneg ? "sign" : "order", dtype_name(job->type));
+        return INVALID("complex numbers have no %s, and the tensor is %s", on->nonneg ? "sign" : "order",
+                       dtype_name(job->type));
     return on->orthogonal && rival ? INVALID("mode %d cannot be both orthogonal and %s", mode, rival) : TENFOLD_OK;
 }
 

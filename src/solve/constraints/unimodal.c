@@ -56,7 +56,8 @@ tenfold_status solve_unimodal(const factor *b, const factor_problem *p, const sh
     unimodal_problem column;
     whole.right = &right;
     whole.row_grams = p->row_grams ? &row_grams : NULL;
-    TRY(work_announce(b->rows.along.team, 50.0 * (double)b->rows.length * (double)(b->local.columns * (20 + b->local.columns))));
+    TRY(work_announce(b->rows.along.team,
+                      50.0 * (double)b->rows.length * (double)(b->local.columns * (20 + b->local.columns))));
     TRY(factor_gather(&scratch, b, &all));
     TRY(factor_gather(&scratch, p->right, &right.local));
     if (p->row_grams) TRY(factor_gather(&scratch, p->row_grams, &row_grams.local));

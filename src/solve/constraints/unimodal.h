@@ -8,6 +8,6 @@
  * non-negativity constraints", 1998). An l1 penalty needs `nonneg`. */
 MUST_CHECK tenfold_status solve_unimodal(const factor *b, const factor_problem *p, const shifts *added);
 
-/* Replaces each column by the nearest unimodal one. Unless `is_flipped` is NULL, that may be the nearest to its negative,
- * which is then noted there. */
+/* Replaces each column by the nearest unimodal one. Unless `is_flipped` is NULL, that may be the nearest to its
+ * negative, which is then noted there. */
 MUST_CHECK tenfold_status factor_make_unimodal(const factor *a, bool nonneg, bool *is_flipped);

@@ -246,8 +246,10 @@ static tenfold_status refresh(fit *f) {
     return cp_system_refresh_all(s->system);
 }
 
-/* Costs are for each entry. A run of scattered entries measured six times a pass's arithmetic for each pair. Filling
- * takes four passes, and closes the observed share of the way in each slice; far less under a band. */
+/* Compares the cost of leaving the gaps out with that of filling them, for each entry. Summing the Gram matrices
+ * measured six times a pass's arithmetic for each pair of columns and run of observed entries. A sweep with filling
+ * takes four passes, and about 1/p as many sweeps are needed where a slice has the share p observed. A missing band
+ * needs far more. */
 static tenfold_status leaving_out_pays(dataset *data, int64_t rank, bool *pay) {
     const layout *on = &data->layout;
     double share = data_observed_share(data);

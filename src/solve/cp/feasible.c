@@ -33,7 +33,10 @@ static tenfold_status check_fixed_constraints(const factor *a, const mode_constr
     if (limit->unimodal) TRY(find_second_peak(a, &has_peaks));
     if (!negative && !oblique && !has_peaks) return TENFOLD_OK;
     return INVALID("--fix keeps factor %d of the starting model, which is not %s; constrain the other modes alone",
-                   mode, negative ? "nonneg" : oblique ? "orthogonal" : "unimodal");
+                   mode,
+                   negative  ? "nonneg"
+                   : oblique ? "orthogonal"
+                             : "unimodal");
 }
 
 /* A column of zeros would keep its component out of every other mode's equations. */

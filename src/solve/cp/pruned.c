@@ -113,8 +113,8 @@ static tenfold_status seed_components(const run *r, const model *m, random_key k
     return TENFOLD_OK;
 }
 
-/* Three components can do the work of two, so that none can go without a long refit. Two of them are then all but
- * parallel in some mode. Finds the weaker of the most parallel pair. */
+/* A fit can spend three components on what two would describe. Dropping any one of them then costs much, so pruning
+ * keeps all three. Two of them are nearly parallel in some mode, so this finds the weaker of the most parallel pair. */
 static tenfold_status find_twin(const model *m, int64_t *twin) {
     SCOPED_POOL(scratch);
     double largest = 0;

@@ -116,8 +116,9 @@ static bool builds_on_best(const route *way, bool is_on_core, int64_t attempt) {
     return way->is_open && attempt > 0 && attempt % 2 == 0;
 }
 
-/* A fresh start takes turns with the best model so far, in which one component gives way to a random one. The first
- * fresh one is that of plain ALS, and the others have numbers apart from those of --starts. */
+/* Attempts alternate between a new random start, and the best model so far with one component replaced at random.
+ * The first random start is the one that plain ALS would use. The others take negative numbers, so that they differ
+ * from those of --starts. */
 static tenfold_status start_at_random(run *r, const route *way, int64_t attempt, const model *m) {
     if (!way->is_open) return cp_start_random(r, way->number, m);
     if (!builds_on_best(way, true, attempt)) return cp_start_random(r, attempt == 1 ? 0 : -1 - attempt, m);

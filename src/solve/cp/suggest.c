@@ -61,9 +61,10 @@ static bool has_all_signs(const rank_evidence *table, int64_t rank) {
            is_reproducible(table, rank);
 }
 
-/* Noise that is not white beats the test for noise with every component, but in small and even steps. So a rank must
- * also be an elbow or take 5% off the squared error. A negative consistency is the mark of components that cancel.
- * Starts disagree on too few components as well as on too many, but then the error has yet to slow its fall. */
+/* With noise that is not white, every component passes the test for noise, but each gains little. So a rank must
+ * also be an elbow, or take 5% off the squared error. A negative core consistency marks components that cancel.
+ * Starts can disagree because the rank is too low as well as too high; in the first case the error is still falling
+ * fast. */
 static int signs_for(const rank_evidence *table, int64_t rank) {
     bool stands_out = is_elbow(table, rank) || log_fall_at(table, rank) > 0.05;
     if (!beats_noise(table, rank) || !stands_out || table->rows[rank - 1].consistency < 0) return 0;

@@ -31,8 +31,8 @@ static tenfold_status sweep_ahead(fit *f, double momentum) {
     return f->method->step(f);
 }
 
-/* Undoes a sweep that has ended above the fit as it `was`. That befalls a plain sweep too, where rounding costs more
- * than it gains, but only measured errors show it. */
+/* Undoes a sweep that raised the objective. Rounding can make even a plain sweep do so, but that is believed only if
+ * both errors were measured from the residual. */
 static tenfold_status judge_sweep(fit *f, fit *was, bool is_plain, double *fall) {
     if (is_measured(f) && !is_measured(was)) {
         TRY(run_measure(f->run, &f->before, &was->error));
@@ -48,11 +48,12 @@ static tenfold_status judge_sweep(fit *f, fit *was, bool is_plain, double *fall)
     return refill_and_refresh(f);
 }
 
-/* A good start needs only two plain sweeps. A fall that would end the fit must be confirmed by a plain sweep too, since
- * momentum also stalls where it turns round.
+/* The first two sweeps have no momentum, since a good start needs no more. A sweep with momentum that gains too
+ * little is followed by a plain one before the fit may end, since momentum also stalls where it overshoots.
  *
- * Filling closes the observed share p of the way. Where that is small and holds for every direction, as it does with
- * scattered gaps, a momentum of 1/p − 1 after a plain sweep leaps the rest. That is tried until it fails. */
+ * With the share p observed, a sweep over filled gaps goes about p of the way to the answer. For scattered gaps that
+ * holds in every direction, so a momentum of 1/p − 1 after a plain sweep goes all the rest. Such leaps are tried
+ * until one fails. */
 tenfold_status momentum_step(fit *f) {
     fit was = *f;
     double fall = 0;

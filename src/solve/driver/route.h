@@ -27,7 +27,7 @@ typedef struct route {
     /* Which of their attempts read the best model; NULL if none does. The others need not wait for it. */
     bool (*builds_on_best)(const struct route *way, bool is_on_core, int64_t attempt);
     int64_t planned;
-    bool is_open; /* more attempts may follow those; otherwise there is no second stage either */
+    bool is_open;      /* more attempts may follow those; otherwise there is no second stage either */
     bool recompresses; /* after the search, which may then be shorter */
     const method *sweep;
     const method *refine; /* after a few sweeps; NULL to compare the starts as they are */

@@ -63,8 +63,8 @@ typedef struct core_probe {
     matrix observed; /* the projection of the observed entries on the factors */
 } core_probe;
 
-/* What the observed entries see of a core: itself, less the projection of its values in the gaps. Those are written
- * into the tensor, at the data's magnitude so that they keep their digits beside it. */
+/* Projects a core's values at the observed entries back onto the core: the core less the projection of its values in
+ * the gaps. Those values are written into the tensor, scaled to the data's magnitude so that they keep their digits. */
 static tenfold_status observe_core(void *context, const unknowns *v, const unknowns *result) {
     const core_probe *probe = context;
     matrix core = block_as_row(probe->term.cores);
@@ -113,9 +113,10 @@ static tenfold_status find_core_share(run *r, int64_t term, double *share) {
     return TENFOLD_OK;
 }
 
-/* A change of the model with that share of its squares in the gaps can hide within the residual, and be so many times
- * larger there than the gaps' number explains. On fields with known gaps, fills went wrong above 20 and not below. On
- * data that is fitted roughly, 5 is enough to rival the data itself. */
+/* If a change of the model has that share of its squares in the gaps, it can be as small as the residual on the
+ * observed entries and many times larger in the gaps. On fields whose gaps were known, the filled values went wrong
+ * above a ratio of 20, and not below. Where the fit's error is large, a ratio of 5 already makes the change as large
+ * as the data. */
 static bool is_open(const run *r, double share, double observed) {
     double amplification = sqrt(fmax(0, share) / (1 - share) * fmin(1, observed / (1 - observed)));
     double doubt = amplification * r->best->error;

@@ -40,9 +40,10 @@ static double noise_in_slice(const fit *f, double error, int mode) {
     return pow(edge * error * f->run->data->norm, 2) / (double)size_product(m->layout.order, m->layout.shape);
 }
 
-/* Each mode gets its next column and those of at least half that one's squares, or more where the gaps are so few that
- * their errors lie far below. A column must stand out from the noise, and two entries must be observed for each free
- * number. Returns whether any was admitted. */
+/* Adds columns to the model that fills the gaps, and returns whether it added any. Each mode gets its next column,
+ * and all that have at least half that one's squares. Where there are few gaps, it gets all that are far stronger
+ * than the gaps' errors. A column must also stand out from the noise, and leave two observed entries for each free
+ * number. */
 static bool admit_columns(const fit *f, double error, growth *g) {
     const model *m = &f->model;
     double least[MAX_ORDER] = {0};
@@ -98,8 +99,9 @@ static tenfold_status step(fit *f) {
     return TENFOLD_OK;
 }
 
-/* A sweep closes about the observed share of the way, and its gain rises at first. A size must repay its numbers by
- * generalised cross-validation. */
+/* Decides whether to grow the model. The gaps have settled when a sweep gains less than the one before, and little
+ * beside the observed share of the error. Growth ends when the latest size did not improve the generalised cross-
+ * validation score. */
 static tenfold_status review(fit *f) {
     growth *g = f->state;
     double share = data_observed_share(f->run->data);

@@ -46,8 +46,8 @@ static tenfold_status quantise_factors(packer *p, double step) {
     return add_core(p->run->team, &p->core, p->exact);
 }
 
-/* The size is flat around the best step for the factors, so they stay as they are while the core's is near theirs. They
- * must leave the core a part of the squares. */
+/* The file's size hardly depends on the factors' step near its best value. So the factors are quantised again only
+ * when the core's step has moved far from theirs, or when their own error leaves the core too little of the budget. */
 static tenfold_status choose_quantiser(packer *p, double squares, quantiser *result) {
     enum { MOST_HALVINGS = 8 };
     double step = spread_step(p->rough, squares);
@@ -84,8 +84,8 @@ static tenfold_status encode(pool *owner, const packer *p, quantiser q, packed_t
     return TENFOLD_OK;
 }
 
-/* Gives up about those squares beyond the ample model's, and keeps the result if it is the smallest that passes. Only
- * the figures of `t` outlast the call. */
+/* Quantises so as to add about that much squared error to the ample model's, and keeps the result if it is the
+ * smallest so far that meets the bounds. Of `t`, only the numbers are valid afterwards. */
 static tenfold_status try_squares(packer *p, double squares, trial *t) {
     SCOPED_POOL(memory);
     quantiser q;

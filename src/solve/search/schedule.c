@@ -21,7 +21,9 @@ typedef union tally {
     double numbers[TALLY_LENGTH];
 } tally;
 
-/* The processes that make attempts have seats, and attempt n is made at seat n mod `seats`. */
+/* The processes that make attempts are numbered by *seat*, and attempt n is made at seat n mod `seats`. An attempt
+ * runs in *legs* of a fraction of a second. All processes *meet* regularly to report their progress. Results are
+ * taken in the attempts' order, and the *head* is the earliest attempt whose result has not been taken. */
 typedef struct schedule {
     const stage *stage;
     team *crew;
@@ -132,8 +134,8 @@ static tenfold_status show(schedule *s, const model *small, double squares) {
     return fit_draft(s->stage->outer, s->draft);
 }
 
-/* A run that is stopped gets the best of all, whether or not its turn has come. Until the first attempt has a model
- * there is nothing to compare with the draft that the stage found. */
+/* Keeps the run's draft at the best model of any process, even one whose result has not been taken yet, since a
+ * stopped run returns the draft. The earlier draft stays until the first attempt has a model. */
 static tenfold_status update_draft(schedule *s) {
     SCOPED_POOL(scratch);
     double least = s->taken->squares;
@@ -233,7 +235,8 @@ static tenfold_status show_rough_model(schedule *s) {
     return show(s, &s->own_model, INFINITY);
 }
 
-tenfold_status schedule_attempts(const stage *s, const section *on, const model *best, const model *m, progress *result) {
+tenfold_status schedule_attempts(const stage *s, const section *on, const model *best, const model *m,
+                                 progress *result) {
     SCOPED_POOL(scratch);
     schedule all = {
         s, s->outer->team, count_seats(s), .best = *best, .draft = m, .draft_squares = INFINITY, .seat = own_seat(s)};

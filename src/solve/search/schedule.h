@@ -19,4 +19,5 @@ bool schedule_uses_this_process(const stage *s);
  * first attempt may build on. `m`, on the run's layout, gets the best result, prepared, and is the run's draft
  * meanwhile. The section keeps the results that were taken and the head's latest leg. Pauses the run, and may return
  * RUN_STOPPED. `result`, unless NULL, receives the best one's squares and whether it is conclusive. Collective. */
-MUST_CHECK tenfold_status schedule_attempts(const stage *s, const section *on, const model *best, const model *m, progress *result);
+MUST_CHECK tenfold_status schedule_attempts(const stage *s, const section *on, const model *best, const model *m,
+                                            progress *result);

@@ -19,16 +19,17 @@ static int64_t width_of(const model *m) {
     return width;
 }
 
-/* A stage may cost what 40 or 100 sweeps over the tensor do, but no more than 20 seconds, for which all processes wait. The
- * stages of a small problem share a second. */
+/* A stage may cost what 40 or 100 sweeps over the tensor do, but no more than 20 seconds, for which all processes wait.
+ * The stages of a small problem share a second. */
 static double budget_for(const dataset *data, const route *way, const model *m, int stages) {
     double sweeps = (way->recompresses ? 40 : 100) * sweep_work(m->type, data_pass_entries(data), width_of(m));
     return fmin(fmax(sweeps, WORK_PER_SECOND / stages), 20 * WORK_PER_SECOND);
 }
 
-/* The squares that white noise would leave in the core, judged by what the compression left out; 0 where that is too
- * little to judge by, or sparse. The spare columns have sought out the noise, and each holds about a fibre's worth.
- * Gaps hide noise from what was left out, and add to it in the core. */
+/* Estimates the squared error that white noise alone would leave in the core, from what the compression left out. It
+ * is 0 if too little was left out to judge by, or the tensor is sparse. The spare columns have been fitted to noise,
+ * so each holds about as much of it as its mode has entries. Filled gaps lower the noise outside the core and raise
+ * it inside, hence the division. */
 static double noise_in_core(const dataset *data, const compression *c, const model *m) {
     const layout *whole = &data->layout;
     const int64_t *ranks = c->core.layout.shape;

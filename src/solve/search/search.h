@@ -11,7 +11,8 @@
 
 /* Overwrites a model on the run's layout with the best that it finds, prepared. That is the run's draft meanwhile. It
  * keeps its progress in the section, pauses the run, and may return RUN_STOPPED. `leaves_signal`, unless NULL, tells
- * whether the best fit falls short of the target error, and leaves far more of the core than noise would. Collective. */
+ * whether the best fit falls short of the target error, and leaves far more of the core than noise would. Collective.
+ */
 MUST_CHECK tenfold_status search(run *r, const section *on, const route *way, const model *m, bool *leaves_signal);
 
 /* Whether a tensor is small enough for the second stage, under a model whose widest factor has that many columns. */

@@ -180,8 +180,8 @@ tenfold_status tucker_sweep(const run *r, const model *m, sweep_kind kind, sweep
     return tucker_squares(m, &report->squares);
 }
 
-/* A factor falls behind only by what the later ones turn after its update. That brings at most `movement` times the
- * squared error into its projection, and far less unless the residual is lined up with the turn. */
+/* A factor is optimal when it is updated, and becomes less so only as the later factors turn. Another sweep could
+ * gain at most `movement` times the squared error from that, and as a rule gains far less. */
 bool sweep_has_settled(const sweep_report *report, int order, double tol) {
     double movement = 0;
     for (int turn = 1; turn < order; turn++) movement += report->movement[turn];

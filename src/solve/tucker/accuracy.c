@@ -72,8 +72,8 @@ static tenfold_status cut_to_slack(pool *owner, const model *ample, double slack
     return trims ? trim_model(owner, ample, slack, ranks, result) : cut_model(owner, ample, ranks, result);
 }
 
-/* The promise rests on the error of the finished model. The first cut is the right one, unless the entries tell
- * otherwise than the core, or rounding has taken more than its share. */
+/* The guarantee is checked on the finished model. The first cut of the ranks meets it, unless the measured error
+ * differs from the one that the core predicts, as rounding can make it. */
 static tenfold_status cut_within_goal(pool *owner, run *r, const candidate *ample, candidate *best) {
     enum { TRIALS = 6 };
     const double near_enough = 0.9;

@@ -81,8 +81,7 @@ static void move_level(double *state, double change, double share) {
     state[LEVEL] = fmax(share, state[LEVEL] * fmax(0.1, fmin(unsettled, 0.5)));
 }
 
-/* The gaps hold the latest model's values before it, and the next one's after it. How far they move is what the latest
- * model then misses in them. */
+/* Refills the gaps from the next model. The distance that they move is the error that the latest model has in them. */
 static tenfold_status take_step(run *r, const model *earlier, const model *latest, step_model *next, double *state,
                                 double share) {
     double total = r->data->norm * r->data->norm;

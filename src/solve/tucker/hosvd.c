@@ -34,9 +34,10 @@ static tenfold_status compute_factor(const run *r, pool *owner, const operand *f
         TRY(factor_create(owner, &x.layout->modes[mode], x.type, goal->ranks[mode], u));
         return from->product ? tensor_leading_vectors(x, mode, u, NULL) : data_leading_vectors(r->data, mode, u);
     }
-    /* More is kept than the budget needs, for the joint choice to cut. Noise falls off too slowly for a small share of
-     * the budget to hold it, but what one mode drops of it is gone for the others too, so twice the least rank is
-     * enough. On seven real fields, packed models shrank by 2% as the share fell to a 16th, and not beyond a 32nd. */
+    /* Keeps more columns than the error needs, so that the ranks can be cut jointly afterwards. On noise that would
+     * keep nearly all of them, so it stops at twice the least rank: noise that one mode drops is gone from the
+     * others too. On seven real fields, packed models shrank by 2% as the share of the error spent here fell to a
+     * 16th, and no more beyond a 32nd. */
     double share = fmin(goal->budget / ((goal->is_for_packing ? 32 : 4) * x.layout->order), goal->budget - spent);
     double most = goal->is_cautious ? share : goal->budget - spent;
     TRY(find_squares(r, from, &squares));

@@ -23,8 +23,8 @@ static void multiply_core(int order, const matrix *squares, matrix core, matrix 
     for (int n = 0; n < order; n++) {
         int64_t rank = squares[n].rows;
         matrix to = (order - n) % 2 ? result : spare;
-        matrix_multiply(1, matrix_over(core.type, rank, core.columns / rank, core.data), TRANSPOSED, squares[n], PLAIN, 0,
-                        matrix_over(core.type, core.columns / rank, rank, to.data));
+        matrix_multiply(1, matrix_over(core.type, rank, core.columns / rank, core.data), TRANSPOSED, squares[n], PLAIN,
+                        0, matrix_over(core.type, core.columns / rank, rank, to.data));
         core = to;
     }
 }
@@ -40,8 +40,8 @@ static double largest_row_sum(matrix a) {
     return largest;
 }
 
-/* The projected gradient with momentum, which is dropped where it points uphill (O'Donoghue and Candès, 2015). `work` has
- * four rows. */
+/* The projected gradient with momentum, which is dropped where it points uphill (O'Donoghue and Candès, 2015). `work`
+ * has four rows. */
 static void descend_on_core(const coupling *c, matrix projection, matrix work, matrix core) {
     enum { MOST_STEPS = 100 };
     matrix ahead = matrix_rows(work, 0, 1);

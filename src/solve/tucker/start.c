@@ -53,8 +53,9 @@ static tenfold_status start_from_sketch(run *r, const route *way, const model *m
     return tucker_sweep(r, m, SKETCH_SWEEP, &report);
 }
 
-/* A sketch weighs the tensor's components at random, and sweeps do not bring back one that all the factors lack. None
- * that it left out can beat one that it kept if its weakest slice, the last of mode 0, outweighs the whole error. */
+/* A sketch weighs the tensor's directions at random and may miss one, which sweeps do not bring back. If the core's
+ * weakest slice, the last of mode 0, is larger than the whole error, no missed direction can be stronger than one
+ * that was kept. */
 static tenfold_status judge_sketch(const run *r, const model *m, double *is_doubtful) {
     matrix core = block_as_row(m->cores);
     int64_t slice = core.columns / m->size.ranks[0];

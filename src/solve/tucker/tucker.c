@@ -49,7 +49,8 @@ static tenfold_status check_accuracy(const plan *job, model_size *size) {
 
 static tenfold_status check_constraints(plan *job) {
     if (job->by_accuracy) return INVALID("--constraint needs --ranks, since --error cuts an unconstrained model");
-    if (job->method != METHOD_AUTO) return INVALID("--method %s cannot honour --constraint; auto can", job->method_name);
+    if (job->method != METHOD_AUTO)
+        return INVALID("--method %s cannot honour --constraint; auto can", job->method_name);
     if (core_is_large(job->order, job->size.ranks))
         return INVALID("--constraint needs a core that each process holds whole, and %s is too large",
                        shape_text(job->order, job->size.ranks).text);
@@ -101,7 +102,8 @@ static tenfold_status solve(run *r, const model_size *size) {
     route way = tucker_route(r, size);
     if (r->data->missing && !by_accuracy && is_direct(r->plan))
         return INVALID("%s cannot fit a tensor with missing entries; hooi and auto can", r->plan->method_name);
-    r->limits = (form_limits){.keep_bases = r->plan->is_constrained || !filling_is_too_slow(r) /* as HOOI leaves them orthonormal */,
+    r->limits = (form_limits){.keep_bases = r->plan->is_constrained ||
+                                            !filling_is_too_slow(r) /* as HOOI leaves them orthonormal */,
                               .fixes_tucker_phases = true};
     if (by_accuracy) return solve_to_accuracy(r);
     if (is_direct(r->plan)) return r->start ? fit_directly(r, r->start, NAN) : solve_directly(r, size->ranks);
