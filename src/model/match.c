@@ -30,12 +30,14 @@ typedef struct pairing {
 static tenfold_status unfold_core(pool *owner, const block *core, unsigned skipped, matrix *result) {
     block view = *core;
     int64_t sides[2] = {1, 1};
-    for (int n = 0; n < core->box.order; n++) sides[skipped >> n & 1U] *= core->box.extent[n];
+    int side_of[MAX_ORDER];
+    for (int n = 0; n < MAX_ORDER; n++) side_of[n] = (skipped & 1U << n) != 0;
+    for (int n = 0; n < core->box.order; n++) sides[side_of[n]] *= core->box.extent[n];
     TRY(matrix_create(owner, core->type, sides[1], sides[0], result));
     int64_t strides[2] = {1, sides[0]};
     for (int n = core->box.order - 1; n >= 0; n--) {
-        view.stride[n] = strides[skipped >> n & 1U];
-        strides[skipped >> n & 1U] *= core->box.extent[n];
+        view.stride[n] = strides[side_of[n]];
+        strides[side_of[n]] *= core->box.extent[n];
     }
     view.data = result->data;
     block_copy(&view, core);

@@ -1,22 +1,16 @@
-"""These tests run on the package as pip installed it. They share the references of the program's tests."""
+"""These tests run on the package as pip installed it. They share the fixtures and references of the program's tests."""
 
+import runpy
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "cli"))
-
-
-@pytest.fixture(autouse=True)
-def in_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture
-def rng():
-    return np.random.default_rng(2718)
+CLI = Path(__file__).resolve().parents[1] / "cli"
+sys.path.append(str(CLI))
+shared = runpy.run_path(str(CLI / "conftest.py"))
+in_own_folder, rng = shared["in_own_folder"], shared["rng"]
 
 
 @pytest.fixture

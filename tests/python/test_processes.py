@@ -101,7 +101,8 @@ def test_a_fault_or_an_interrupt_on_one_process_reaches_all():
         is_odd = comm.rank == 1
         assert "numbers" in str(fault_of(tenfold.cp, X.astype(str) if is_odd else X, 2, comm=comm))
         assert "offsets" in str(fault_of(tenfold.cp, X + comm.rank, 2, comm=comm))
-        assert isinstance(fault_of(tenfold.cp, X[:11], 2, comm=comm, shape=X.shape, offsets=(9 * comm.rank, 0, 0)), ValueError)
+        overlapping = {"shape": X.shape, "offsets": (9 * comm.rank, 0, 0)}
+        assert isinstance(fault_of(tenfold.cp, X[:11], 2, comm=comm, **overlapping), ValueError)
         if is_odd: threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
         assert isinstance(fault_of(tenfold.cp, X, 5, **ENDLESS, comm=comm), KeyboardInterrupt)
         assert tenfold.cp(X, 2, **PLAIN, comm=comm).rank == 2

@@ -48,7 +48,7 @@ static tenfold_status fit_core(const run *r, const compression *c, const model *
 
 static tenfold_status mix_columns(const run *r, const model *m, double *damping) {
     SCOPED_POOL(scratch);
-    int64_t ranks[MAX_ORDER];
+    int64_t ranks[MAX_ORDER] = {0};
     tensor core;
     model small;
     compression c = {0};

@@ -26,7 +26,7 @@ def draw_points(panel: Axes, x: Array, y: Array, colour: str = COLOURS[0], marke
 
 
 def name_points(panel: Axes, x: Array, y: Array, names: Array, chosen: Iterable[int]) -> None:
-    """Each name takes the nearest place around its point that no earlier one has, as far as the panel's size is known."""
+    """Each name takes the nearest place around its point that no earlier one has."""
     panel.autoscale_view()
     points = panel.transData.transform(np.column_stack([x, y])) * 72 / panel.figure.dpi
     taken: list[Bbox] = []
