@@ -45,6 +45,18 @@ def test_a_signals_exception_stops_the_fit_while_other_threads_run():
     )
 
 
+def test_no_signal_is_lost_wherever_it_lands():
+    python("""
+        def time_out(*_): raise TimeoutError
+        signal.signal(signal.SIGALRM, time_out)
+        def fit_until(seconds):
+            signal.setitimer(signal.ITIMER_REAL, seconds)
+            tenfold.cp(X[:3, :3, :3], 1, **ENDLESS, time_limit=20, threads=1)
+        tenfold.cp(X, 1, threads=1)
+        assert all(type(fault_of(fit_until, seconds)) is TimeoutError for seconds in rng.uniform(0.01, 0.015, 200))
+    """)
+
+
 def test_threads_and_forked_children_fit_and_use_models():
     python("""
         import concurrent.futures, multiprocessing
