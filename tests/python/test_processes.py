@@ -12,6 +12,7 @@ START = """
 import os, signal, sys, threading, time, warnings
 import numpy as np, tenfold
 warnings.simplefilter("ignore", tenfold.TenfoldWarning)
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts with Ctrl-C ignored
 rng = np.random.default_rng(0)
 X = rng.random((20, 21, 22))
 PLAIN = {"method": "als", "init": "random", "tol": 0, "max_iters": 3}

@@ -62,14 +62,11 @@ class Watch:
         A function could not catch what that raises, but a generator resumes inside its `try`."""
         while True:
             try:
-                # Python 3.11 takes a signal at the jump back to a loop's top as raised just before the loop. So the
-                # loop must not be the first thing in the `try`.
-                now = yield self.interruption is not None
                 while True:
+                    now = yield self.interruption is not None
                     if time.monotonic() >= self.next_showing:
                         self.next_showing = time.monotonic() + SECONDS_BETWEEN
                         self.show(f"tenfold: {describe(now.contents)}, {time.monotonic() - self.began:.0f} s")
-                    now = yield self.interruption is not None
             except GeneratorExit:
                 return
             except BaseException as raised:
