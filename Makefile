@@ -14,14 +14,14 @@ if_set = $(if $(filter undefined,$(origin $(1))),,$(1)=$(call for_shell,$($(1)))
 
 # The settings that name libraries have no default here: what is not set is looked for.
 FINDER_SETTINGS := $(foreach name,CC CPPFLAGS LDFLAGS LDLIBS PKG_CONFIG,$(name)=$(call for_shell,$($(name)))) \
-    $(foreach name,MPI_PACKAGE LINALG_PACKAGES HDF5_PACKAGE NETCDF_PACKAGE CSV_LIBS,$(call if_set,$(name)))
+    $(foreach name,MPI_PACKAGE LINALG_PACKAGES HDF5_PACKAGE NETCDF_PACKAGE UDUNITS_PACKAGE UTF8PROC_PACKAGE CSV_LIBS,$(call if_set,$(name)))
 ifneq ($(filter-out clean dist uninstall test-ports,$(or $(MAKECMDGOALS),all)),)
 $(if $(shell $(FINDER_SETTINGS) scripts/find-libraries $(BUILD)/libraries.mk && echo found),,$(error a library is amiss))
 include $(BUILD)/libraries.mk
 endif
 include scripts/cuda.mk
 FEATURES := $(if $(WITH_HDF5),-DHAVE_HDF5) $(if $(WITH_NETCDF),-DHAVE_NETCDF) $(if $(WITH_CSV),-DHAVE_CSV) \
-    $(if $(WITH_SCALAPACK),,-DWITHOUT_SCALAPACK)
+    $(if $(WITH_UDUNITS),-DHAVE_UDUNITS) $(if $(WITH_UTF8PROC),-DHAVE_UTF8PROC) $(if $(WITH_SCALAPACK),,-DWITHOUT_SCALAPACK)
 LEFT_OUT := $(if $(WITH_HDF5),,src/io/hdf5/%) $(if $(WITH_CSV),,src/io/table/%) \
     $(if $(WITH_NETCDF),src/io/netcdf/absent.c,$(filter-out %/absent.c,$(wildcard src/io/netcdf/*.c))) \
     $(if $(CUDA),src/gpu/absent.c,src/gpu/cuda/%)
@@ -74,7 +74,8 @@ $(RECORD):
 	@printf '%s\n' $(call for_shell,$(RECORDED)) >$@
 	@echo $(call for_shell,Building $(BUILD) with $(strip $(MPI_LIBRARY) $(WITH_LINALG) $(WITH_HDF5) $(WITH_NETCDF)))$(if \
 	    $(WITH_SCALAPACK),,'; no ScaLAPACK')$(if $(WITH_HDF5),,'; no HDF5')$(if $(WITH_NETCDF),,'; no NetCDF')$(if \
-	    $(WITH_CSV),,'; no libcsv')$(if $(CUDA),'; CUDA')
+	    $(WITH_CSV),,'; no libcsv')$(if $(WITH_UDUNITS),,'; no UDUNITS')$(if $(WITH_UTF8PROC),,'; no utf8proc')$(if \
+	    $(CUDA),'; CUDA')
 
 $(BUILD)/%.o: %.c $(RECORD)
 	@mkdir -p $(@D)

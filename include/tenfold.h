@@ -148,10 +148,11 @@ TENFOLD_API tenfold_status tenfold_tensor_from_entries(tenfold_context *context,
                                                        const int64_t *shape, int64_t count, const int64_t *indices,
                                                        const void *values, const tenfold_options *options,
                                                        tenfold_tensor **tensor);
-/* Uses the options "dataset", "files", "join", "missing-value", "shape", "dtype", "order", "index-base", "unlisted",
- * "grid", "storage" and "memory". With "files", the path is NULL. By default the tensor is dense, or sparse if its file
- * lists entries and only that fits. If "storage" is "stream", later calls read the file, which must stay as it is, and
- * the first of them refuses an infinite entry. They keep to this "memory" unless they are given another. */
+/* Uses the options "dataset", "modes", "dates", "files", "join", "missing-value", "shape", "dtype", "order",
+ * "index-base", "unlisted", "grid", "storage" and "memory". With "files", the path is NULL. By default the tensor is
+ * dense, or sparse if its file lists entries and only that fits. If "storage" is "stream", later calls read the file,
+ * which must stay as it is, and the first of them refuses an infinite entry. They keep to this "memory" unless they are
+ * given another. */
 TENFOLD_API tenfold_status tenfold_tensor_read(tenfold_context *context, const char *path,
                                                const tenfold_options *options, tenfold_tensor **tensor);
 /* The same for a tensor that will be gone through only once or twice. By default it is streamed if its format allows.
@@ -168,8 +169,9 @@ TENFOLD_API tenfold_status tenfold_tensor_open_files(tenfold_context *context, i
 TENFOLD_API tenfold_status tenfold_tensor_read_to_fit(tenfold_context *context, int64_t count, const char *const *paths,
                                                       tenfold_kind kind, const tenfold_options *options,
                                                       tenfold_tensor **tensor);
-/* As tenfold_tensor_open_files, but by default sparse where that is cheaper. Unless `model` is NULL, a list of entries
- * takes from it the shape, the labels and the index base that it does not give itself. */
+/* As tenfold_tensor_open_files, but by default sparse where that is cheaper. Unless `model` is NULL, gaps are marked
+ * as its were, and a list of entries takes from it the shape and the index base that it does not give itself. The
+ * option "by-position" stays with the tensor. */
 TENFOLD_API tenfold_status tenfold_tensor_open_beside(tenfold_context *context, int64_t count, const char *const *paths,
                                                       const tenfold_model *model, const tenfold_options *options,
                                                       tenfold_tensor **tensor);
@@ -184,6 +186,14 @@ TENFOLD_API const char *tenfold_tensor_storage(const tenfold_tensor *tensor);
 /* Names its modes and their indices, which its models then remember. `names` is a JSON object with "modes" and
  * "variables", as in a model file's "meta". */
 TENFOLD_API tenfold_status tenfold_tensor_set_names(tenfold_tensor *tensor, const char *names);
+/* Describes a long table of so many `entries` that the caller holds, as a file's would be. In its `description`, each
+ * mode has its distinct "labels", and "is_unordered" if these are texts to be put in order. Reports the description
+ * for tenfold_tensor_set_names, each mode's "places", which are the indices of the labels as they were given, and the
+ * "storage" that suits. `model` is as for tenfold_tensor_open_beside. Uses the options "dates", "unlisted", "dtype",
+ * "fix" and "by-position". */
+TENFOLD_API tenfold_status tenfold_table_describe(tenfold_context *context, const char *description, int64_t entries,
+                                                  const tenfold_model *model, const tenfold_options *options,
+                                                  tenfold_report **report);
 /* Whether it was read from that file, under any name. */
 TENFOLD_API int tenfold_tensor_uses_file(const tenfold_tensor *tensor, const char *path);
 /* Lets later fits centre and scale a tensor that the library holds in place, and not in each pass. That is faster, but
@@ -203,7 +213,7 @@ TENFOLD_API tenfold_status tenfold_tensor_describe(tenfold_tensor *tensor, const
 TENFOLD_API void tenfold_tensor_free(tenfold_tensor *tensor);
 
 /* ---- Models. Their numbers are passed in double precision: as double for a real model, and as pairs of doubles for a
- * complex one. */
+ * complex one. A model is paired with a tensor or another model by name and label, where both have them. */
 
 /* A CP model from whole factors of shape[n] × rank. NULL `weights` are ones. */
 TENFOLD_API tenfold_status tenfold_model_create_cp(tenfold_context *context, tenfold_dtype dtype, int order,

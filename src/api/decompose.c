@@ -34,7 +34,7 @@ static tenfold_status check_settled_options(const tenfold_options *options, cons
 static tenfold_status fit_tensor(call *c, tenfold_tensor *handle, bool chooses_rank, tenfold_kind kind,
                                  const tenfold_options *options, const tenfold_model *start) {
     TRY(check_kind(kind));
-    decomposition job = {chooses_rank, kind, options, start ? &start->model : NULL, c->context->observer};
+    decomposition job = {chooses_rank, kind, options, described_model_of(start), c->context->observer};
     if (start && start->context != c->context) return INVALID("the starting model belongs to another context");
     if (handle->source.x.layout.order < 2)
         return INVALID("%s has one mode, and a decomposition needs two", handle->source.name);

@@ -6,8 +6,8 @@
 #include "api/handles.h"
 #include "base/json.h"
 #include "data/sparse/sparse.h"
+#include "description/description.h"
 #include "model/describe.h"
-#include "tensor/names.h"
 #include "tensor/spectrum.h"
 
 static tenfold_status find_mode_ranks(const dataset *data, double tolerance, int64_t *ranks) {
@@ -40,7 +40,7 @@ static tenfold_status describe_tensor(call *c, source *from, const tenfold_optio
     TRY(json_put(summary, "norm", json_of_real(ldexp(facts->norm, facts->exponent))));
     TRY(summarise_missing(summary, "missing", from));
     if (wants_ranks) TRY(json_put(summary, "n_rank", json_of_sizes(from->x.layout.order, ranks)));
-    TRY(summarise_names(summary, from->remarks, from->x.layout.order, from->x.layout.shape));
+    TRY(summarise_description(summary, source_described(from)));
     return summarise_storage(summary, from, NULL);
 }
 
@@ -65,7 +65,7 @@ static tenfold_status describe_model(call *c, const tenfold_model *handle) {
         json_t *value = json_object_get(json_object_get(handle->meta, "summary"), remembered[i]);
         if (value) TRY(json_put(summary, remembered[i], json_incref(value)));
     }
-    return summarise_names(summary, handle->meta, m->layout.order, m->layout.shape);
+    return summarise_description(summary, described_on(&m->layout, handle->meta));
 }
 
 tenfold_status tenfold_model_describe(const tenfold_model *model, tenfold_report **report) {
@@ -89,23 +89,21 @@ tenfold_status tenfold_model_meta(const tenfold_model *model, tenfold_report **r
 
 static tenfold_status set_names(source *from, const char *names) {
     SCOPED_POOL(scratch);
-    json_error_t error;
     json_t *given = NULL;
-    json_t *remarks = NULL;
-    REQUIRE(names);
-    json_t *parsed = json_loads(names, 0, &error);
-    if (!parsed) return INVALID("the names are not JSON: %s", error.text);
-    TRY(json_own(&scratch, parsed, &given));
+    json_t *description = NULL;
+    TRY(parse_description(&scratch, names, &given));
     const json_t *modes = json_object_get(given, "modes");
     const layout *on = &from->x.layout;
-    if (!json_is_object(given) || (modes && json_array_size(modes) != (size_t)on->order))
-        return INVALID("the names must be an object, whose \"modes\" has an entry for each of %d modes", on->order);
+    if (modes && json_array_size(modes) != (size_t)on->order)
+        return INVALID("the description's \"modes\" needs an entry for each of %d modes", on->order);
     for (int n = 0; n < on->order; n++)
-        if (json_object_get(names_mode(given, n), "labels") && !mode_labels(names_mode(given, n), on->shape[n]))
+        if (json_object_get(description_mode(given, n), "labels") &&
+            !mode_labels(description_mode(given, n), on->shape[n]))
             return INVALID("mode %d needs a list of %" PRId64 " labels", n, on->shape[n]);
-    TRY(json_own(from->memory, from->remarks ? json_deep_copy(from->remarks) : json_object(), &remarks));
-    TRY(names_copy(remarks, given));
-    from->remarks = remarks;
+    TRY(json_own(from->memory, from->description ? json_deep_copy(from->description) : json_object(), &description));
+    TRY(description_copy(description, given));
+    TRY(json_copy_warnings(description, given));
+    from->description = description;
     return TENFOLD_OK;
 }
 

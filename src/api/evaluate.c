@@ -1,12 +1,9 @@
 /* Models beside tensors and other models. */
-#include <inttypes.h>
 
-#include "api/handles.h"
-#include "base/json.h"
-#include "data/values_at.h"
 #include "job/evaluate.h"
-#include "model/match.h"
-#include "tensor/names.h"
+#include "api/handles.h"
+#include "data/values_at.h"
+#include "job/comparison.h"
 
 static tenfold_status reconstruct(call *c, const tenfold_model *handle, const tenfold_options *options) {
     TRY(call_new_tensor(c));
@@ -45,7 +42,7 @@ static tenfold_status measure(call *c, const tenfold_model *fitted, tenfold_tens
     REQUIRE(handle);
     if (option_given(options, "skip")) return INVALID("--skip is for two models; a model and a tensor take --by");
     if (fills && handle->source.lent) return INVALID("a lent tensor is never changed, so it cannot be filled");
-    TRY(check_alike(&m->layout, &handle->source.x.layout));
+    TRY(check_same_context(fitted->context, handle->context));
     TRY(call_new_report(c));
     return evaluate_model(m, fitted->meta, &handle->source, options, fills, c->report->summary);
 }
@@ -69,41 +66,12 @@ tenfold_status tenfold_model_assess(const tenfold_model *model, tenfold_tensor *
     return call_end(&c, measure(&c, model, tensor, options, false), wanted);
 }
 
-static tenfold_status find_skipped(const tenfold_model *a, const layout *other, const tenfold_options *options,
-                                   unsigned *skipped) {
-    SCOPED_POOL(scratch);
-    layout own = a->model.layout;
-    tenfold_options numbered;
-    if (option_given(options, "by")) return INVALID("--by is for a model and a tensor; two models take --skip");
-    TRY(names_number_modes(&scratch, a->meta, own.order, options, &numbered));
-    *skipped = option_modes(&numbered, "skip");
-    if (*skipped == every_mode(own.order)) return INVALID("--skip leaves no mode to match on");
-    for (int n = 0; own.order == other->order && n < own.order; n++)
-        if (*skipped & 1U << n) own.shape[n] = other->shape[n];
-    return check_alike(&own, other);
-}
-
 static tenfold_status compare(call *c, const tenfold_model *first, const tenfold_model *other,
                               const tenfold_options *options) {
-    SCOPED_POOL(scratch);
-    const model *a = &first->model;
-    unsigned skipped = 0;
-    double score = 0;
-    int64_t *permutation = NULL;
     REQUIRE(other);
-    const model *b = &other->model;
-    TRY(find_skipped(first, &b->layout, options, &skipped));
-    if (a->size.kind == TENFOLD_TUCKER || b->size.kind == TENFOLD_TUCKER)
-        return INVALID("a Tucker model has no terms to match; compare it with a tensor");
-    TRY(POOL_NEW(&scratch, a->size.terms, &permutation));
-    TRY(model_match_apart(a, b, skipped, &score, permutation));
+    TRY(check_same_context(first->context, other->context));
     TRY(call_new_report(c));
-    if (a->size.terms != b->size.terms)
-        TRY(json_warn(c->report->summary,
-                      "the models have %" PRId64 " and %" PRId64 " terms, and the score is of the paired ones alone",
-                      a->size.terms, b->size.terms));
-    TRY(json_put(c->report->summary, "match_score", json_of_real(score)));
-    return json_put(c->report->summary, "permutation", json_of_sizes(a->size.terms, permutation));
+    return compare_models(described_model_of(first), described_model_of(other), options, c->report->summary);
 }
 
 tenfold_status tenfold_model_compare(const tenfold_model *a, const tenfold_model *b, tenfold_report **report) {

@@ -88,6 +88,15 @@ tenfold_status call_new_report(call *c) {
     return json_own(&c->report->memory, json_object(), &c->report->summary);
 }
 
+tenfold_status parse_description(pool *owner, const char *text, json_t **result) {
+    json_error_t error;
+    REQUIRE(text);
+    json_t *parsed = json_loads(text, 0, &error);
+    if (!parsed) return INVALID("the description is not JSON: %s", error.text);
+    TRY(json_own(owner, parsed, result));
+    return json_is_object(parsed) ? TENFOLD_OK : INVALID("the description must be a JSON object");
+}
+
 tenfold_status check_dtype(tenfold_dtype dtype) {
     return (unsigned)dtype < DTYPE_COUNT ? TENFOLD_OK : INVALID("%d is not a tenfold_dtype", (int)dtype);
 }
@@ -105,6 +114,10 @@ tenfold_status check_paths(int64_t count, const char *const *paths) {
 
 tenfold_status check_mode(int mode, int order) {
     return mode >= 0 && mode < order ? TENFOLD_OK : INVALID("mode %d is not among 0 to %d", mode, order - 1);
+}
+
+tenfold_status check_same_context(const tenfold_context *a, const tenfold_context *b) {
+    return a == b ? TENFOLD_OK : INVALID("the operands belong to different contexts");
 }
 
 tenfold_status check_alike(const layout *a, const layout *b) {

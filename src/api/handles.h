@@ -1,6 +1,7 @@
 /* What the public handles hold, and the frame of every collective call. */
 #pragma once
 
+#include "job/start.h"
 #include "job/watch.h"
 #include "kernels/blas_threads.h"
 
@@ -75,6 +76,14 @@ static inline source *source_of(const tenfold_tensor *handle) {
     return (source *)&handle->source;
 }
 
+/* Of NULL, one with no model. */
+static inline described_model described_model_of(const tenfold_model *handle) {
+    return handle ? (described_model){&handle->model, handle->meta} : (described_model){0};
+}
+
+/* A caller's JSON text, which must be an object. Local. */
+MUST_CHECK tenfold_status parse_description(pool *owner, const char *text, json_t **result);
+
 /* Refuses NULL for an argument that a call cannot do without. */
 #define REQUIRE(argument)                                                                                              \
     do {                                                                                                               \
@@ -86,4 +95,5 @@ MUST_CHECK tenfold_status check_kind(tenfold_kind kind);
 MUST_CHECK tenfold_status check_paths(int64_t count, const char *const *paths);
 MUST_CHECK tenfold_status check_mode(int mode, int order);
 /* For two operands of a call. */
+MUST_CHECK tenfold_status check_same_context(const tenfold_context *a, const tenfold_context *b);
 MUST_CHECK tenfold_status check_alike(const layout *a, const layout *b);

@@ -49,20 +49,20 @@ tenfold_status tenfold_fold(const tenfold_tensor *unfolding, int mode, int order
     return call_end(&c, fold(&c, source_of(unfolding), mode, order, shape), wanted);
 }
 
-typedef struct selection {
+typedef struct slicing {
     slice part;
     slab result; /* with the modes that the slice drops */
-} selection;
+} slicing;
 
 static tenfold_status select_from(const slab *from, void *job) {
-    const selection *wanted = job;
+    const slicing *wanted = job;
     block own = slab_block(from);
     block held = block_slice(&own, wanted->part.ranges);
     return exchange(&from->x.layout.team->all, &held, &wanted->result.x.local);
 }
 
 static tenfold_status subtensor(call *c, source *from, const char *text) {
-    selection wanted;
+    slicing wanted;
     layout on;
     TRY(slice_parse(text, from->x.layout.order, from->x.layout.shape, &wanted.part));
     TRY(slice_layout(c->team, NULL, &wanted.part, &on));

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "api/handles.h"
+#include "base/json.h"
 #include "data/sparse/sparse.h"
 #include "dist/collectives.h"
 
@@ -103,6 +104,8 @@ static tenfold_status take_entries(call *c, tenfold_dtype dtype, int order, cons
     TRY(sparse_assemble(owner, c->team, options, entries, are_missing,
                         (repeat_rule){.kind = are_missing ? REPEATS_ARE_REFUSED : REPEATS_ADD}, &x));
     TRY(source_of_sparse(&x, &c->tensor->source));
+    TRY(json_own(owner, json_object(), &c->tensor->source.description));
+    TRY(description_mark_gaps(c->tensor->source.description, "unlisted", are_missing ? "missing" : "zero"));
     if (!option_is(options, "storage", "dense")) return TENFOLD_OK;
     return source_make_dense(owner, &c->tensor->source, "--storage dense", &c->tensor->source);
 }

@@ -42,6 +42,13 @@ const char *json_text_at(const json_t *object, const char *key) {
     return json_string_value(json_object_get(object, key));
 }
 
+json_t *json_of_members(const json_t *from) {
+    json_t *object = json_object();
+    if (!object || !json_is_object(from) || json_object_update(object, (json_t *)from) == 0) return object;
+    json_decref(object);
+    return NULL;
+}
+
 json_t *json_of_real(double value) {
     return isfinite(value) ? json_real(value) : json_null();
 }
@@ -85,7 +92,7 @@ tenfold_status json_warn(json_t *summary, const char *format, ...) {
 
 tenfold_status json_copy_warnings(json_t *summary, const json_t *from) {
     const json_t *warnings = json_object_get(from, "warnings");
-    for (size_t i = 0; i < json_array_size(warnings); i++)
+    for (size_t i = 0; json_is_string(json_array_get(warnings, i)); i++)
         TRY(json_warn(summary, "%s", json_string_value(json_array_get(warnings, i))));
     return TENFOLD_OK;
 }

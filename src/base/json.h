@@ -17,6 +17,9 @@ MUST_CHECK tenfold_status json_to_text(pool *owner, const json_t *value, char **
 /* The text of a key, or NULL. */
 const char *json_text_at(const json_t *object, const char *key);
 
+/* A new object with the members of `from`, or with none if that is no object. json_copy may lose some for lack of
+ * memory. */
+json_t *json_of_members(const json_t *from);
 /* null if the number is not finite. */
 json_t *json_of_real(double value);
 json_t *json_of_reals(int64_t count, const double *values);

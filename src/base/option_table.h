@@ -9,6 +9,7 @@ typedef enum option_type {
     OPTION_FLAG,
     OPTION_INTEGER,  /* from `least` to `most` */
     OPTION_REAL,     /* from `least` to `most` */
+    OPTION_MARK,     /* any real, or "nan" */
     OPTION_POSITIVE, /* a real above 0, up to `most` */
     OPTION_SIZES,    /* one integer a mode, each from `least` to `most` */
     OPTION_MODES,    /* modes by their numbers or names, parted by commas; at most `most` of them */

@@ -52,6 +52,9 @@ static tenfold_status check_value(const option_row *row, const char *value) {
     case OPTION_INTEGER:
         if (text_to_integer(value, &integer) && within(row, (double)integer)) return TENFOLD_OK;
         return refuse_number(row, "a whole number", value);
+    case OPTION_MARK:
+        return text_to_real(value, &real) || strcmp(value, "nan") == 0 ? TENFOLD_OK
+                                                                       : refuse_number(row, "a number", value);
     case OPTION_REAL:
     case OPTION_POSITIVE:
         return text_to_real(value, &real) && within(row, real) ? TENFOLD_OK : refuse_number(row, "a number", value);

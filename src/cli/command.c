@@ -71,8 +71,9 @@ int write_tensor(invocation *call) {
 }
 
 int refuse_tensor_options(const invocation *call, const char *used) {
-    static const char *const names[] = {"dataset", "shape", "dtype", "order",         "index-base", "grid",
-                                        "storage", "files", "join",  "missing-value", "unlisted",   NULL};
+    static const char *const names[] = {"dataset",  "shape",   "dtype", "order", "index-base",
+                                        "grid",     "storage", "files", "join",  "missing-value",
+                                        "unlisted", "modes",   "dates", NULL};
     for (const char *const *name = names; *name; name++)
         if (tenfold_options_get(call->options, *name) && !(used && strstr(used, *name)))
             return refuse(call, "%s holds a model, and --%s is for tensors", call->operands[0], *name);

@@ -26,7 +26,7 @@ const command compare_command = {"compare",
                                  "  tenfold compare model.npz X.npy\n"
                                  "  tenfold compare model.npz X.npy --by 0\n"
                                  "  tenfold compare first.npz second.npz --skip 0\n"
-                                 "  tenfold compare model.npz held_out.tns --unlisted missing\n",
+                                 "  tenfold compare model.npz held_out.tns\n",
                                  .operand_count = 2,
                                  .takes_files = true,
                                  .run = compare};

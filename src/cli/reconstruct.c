@@ -7,8 +7,8 @@ static int fill(invocation *call) {
     if (tenfold_options_get(call->options, "at")) return refuse(call, "--fill writes all of X and takes no --at");
     char *model = call->operands[0];
     call->operands[0] = call->fill; /* any further operands are more of its files */
-    tenfold_status status = tenfold_tensor_open_files(call->context, call->operand_count, operands_from(call, 0),
-                                                      call->options, &call->tensor);
+    tenfold_status status = tenfold_tensor_open_beside(call->context, call->operand_count, operands_from(call, 0),
+                                                       call->models[0], call->options, &call->tensor);
     call->operands[0] = model;
     CHECK(call, status);
     if (call->operand_count > 1) STEP(protect_inputs(call));
@@ -21,7 +21,8 @@ static int fill(invocation *call) {
 static int expand(invocation *call) {
     const char *storage = tenfold_options_get(call->options, "storage");
     const char *places = tenfold_options_get(call->options, "at");
-    STEP(refuse_tensor_options(call, places ? "dtype index-base dataset unlisted" : "dtype order grid storage"));
+    STEP(refuse_tensor_options(call,
+                               places ? "dtype index-base dataset unlisted modes dates" : "dtype order grid storage"));
     if (places) STEP(check_output(call, call->output, false, places));
     if (!storage || strcmp(storage, "auto") == 0) CHECK(call, tenfold_options_set(call->options, "storage", "stream"));
     return show_failure(call, tenfold_model_reconstruct(call->models[0], call->options, &call->tensor));

@@ -5,6 +5,7 @@
 
 #include "coding/quantiser.h"
 #include "dist/team.h"
+#include "linalg/selection.h"
 
 /* A piece is made of at most the first number of entries. That is enough to repay the learning of its statistics, and
  * leaves a core of 10 MB several pieces to work on side by side. The format allows the second. */
@@ -59,12 +60,9 @@ MUST_CHECK tenfold_status coded_clone(pool *owner, const coded *c, coded **resul
 /* Tests every piece's checksum. */
 MUST_CHECK tenfold_status coded_verify(const coded *c);
 
-/* Gets what a piece has of the wanted box, as a wide block. Local. */
-typedef tenfold_status piece_action(const block *values, void *job);
-
-/* Decodes the pieces that meet each process's box, and hands them over in their order. The box is of the slice that
- * `ranges` selects, or for NULL of the whole. A mode of length 1 is repeated as far as the box goes. */
-MUST_CHECK tenfold_status coded_visit(const coded *c, const range *ranges, const box *wanted, piece_action *action,
+/* Decodes the pieces that meet each process's box, and hands over what they have of it, as wide blocks. The box is of
+ * the selection, or for NULL of the whole. A mode of length 1 is repeated as far as the box goes. */
+MUST_CHECK tenfold_status coded_visit(const coded *c, const selection *s, const box *wanted, block_action *action,
                                       void *job);
 /* The same, to copy them into a block. Its entries that lie in no piece stay as they are. */
-MUST_CHECK tenfold_status coded_copy(const coded *c, const range *ranges, const block *to);
+MUST_CHECK tenfold_status coded_copy(const coded *c, const selection *s, const block *to);

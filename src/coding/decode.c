@@ -4,16 +4,17 @@
 
 typedef struct application {
     const coded *c;
-    range ranges[MAX_ORDER];
+    selection selected;
     unsigned repeated_modes;
-    piece_action *action; /* NULL to test the checksums alone */
+    block_action *action; /* NULL to test the checksums alone */
     const box *wanted;
+    box span;
     void *state; /* the action's */
 } application;
 
 static block wanted_part(const application *job, const block *piece) {
-    block selected = block_slice(piece, job->ranges);
-    return block_spread(&selected, job->repeated_modes, job->wanted);
+    block selected = block_select(piece, &job->selected);
+    return block_spread(&selected, job->repeated_modes, &job->span);
 }
 
 static bool is_needed(const application *job, int64_t index) {
@@ -46,7 +47,7 @@ static tenfold_status decode_batch(const application *job, int count, fetched_pi
     if (failed) return FAILED("out of memory while decoding");
     for (int i = 0; i < count; i++) {
         block met = wanted_part(job, &batch[i].values);
-        TRY(job->action(&met, job->state));
+        TRY(block_visit_lists(&met, &job->selected, job->wanted, job->action, job->state));
     }
     return TENFOLD_OK;
 }
@@ -86,19 +87,14 @@ tenfold_status coded_verify(const coded *c) {
     return take_rounds(&(application){.c = c});
 }
 
-tenfold_status coded_visit(const coded *c, const range *ranges, const box *wanted, piece_action *action, void *job) {
+tenfold_status coded_visit(const coded *c, const selection *s, const box *wanted, block_action *action, void *job) {
     const box *whole = &c->header.whole;
-    application all = {c, .repeated_modes = unit_modes(whole->order, whole->extent), action, wanted, job};
-    for (int n = 0; n < whole->order; n++)
-        all.ranges[n] = ranges && whole->extent[n] > 1 ? ranges[n] : (range){0, 1, whole->extent[n]};
-    return take_rounds(&all);
+    unsigned repeated = unit_modes(whole->order, whole->extent);
+    selection kept = s ? selection_collapsed(s, repeated) : selection_of_all(whole->order, whole->extent);
+    return take_rounds(
+        &(application){c, kept, selection_modes(&kept, repeated), action, wanted, selection_span(&kept, wanted), job});
 }
 
-static tenfold_status copy_values(const block *values, void *to) {
-    block_copy(to, values);
-    return TENFOLD_OK;
-}
-
-tenfold_status coded_copy(const coded *c, const range *ranges, const block *to) {
-    return coded_visit(c, ranges, &to->box, copy_values, (void *)to);
+tenfold_status coded_copy(const coded *c, const selection *s, const block *to) {
+    return coded_visit(c, s, &to->box, block_copy_into, (void *)to);
 }

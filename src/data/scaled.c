@@ -76,7 +76,7 @@ tenfold_status source_scaled(pool *owner, source *from, scaling *by, source **re
     *scaled = source_in_memory(owner, NULL);
     scaled->original = from;
     scaled->scaling = by;
-    scaled->remarks = from->remarks;
+    scaled->description = from->description;
     scaled->memory_limit = from->memory_limit;
     scaled->x = from->x;
     TRY(pool_format(owner, (char **)&scaled->name, "%s (centred and scaled)", from->name));

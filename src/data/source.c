@@ -5,13 +5,13 @@
 #include "data/sparse/sparse.h"
 #include "data/storage.h"
 #include "data/stream/stream.h"
+#include "description/slicing.h"
 #include "dist/collectives.h"
 #include "dist/exchange.h"
 #include "dist/memory.h"
 #include "gpu/device.h"
 #include "io/collection/open.h"
 #include "model/planted.h"
-#include "tensor/names.h"
 
 source source_in_memory(pool *owner, const char *name) {
     return (source){.storage = &dense_storage, .memory = owner, .name = name};
@@ -22,7 +22,7 @@ static bool allows_many_passes(const piece_reader *pieces) {
 }
 
 tenfold_status source_check_streaming(const piece_reader *pieces, const tenfold_options *options) {
-    static const char *const describing[] = {"dataset", "shape", "index-base"};
+    static const char *const describing[] = {"dataset", "modes", "dates", "shape", "index-base"};
     SCOPED_POOL(scratch);
     char *path = NULL;
     char *more = "";
@@ -81,9 +81,9 @@ static tenfold_status chooses_streaming(const tensor_file *file, const tensor *o
 static tenfold_status take_over(const tensor_file *file, const tenfold_options *options, source *result) {
     const char **paths = NULL;
     TRY(pool_format(result->memory, (char **)&result->name, "%s", file->archive.path));
-    TRY(json_own(result->memory, json_incref(file->remarks), &result->remarks));
-    if (option_given(options, "missing-value"))
-        TRY(json_put(result->remarks, "missing-value", json_of_text(option_text(options, "missing-value"))));
+    TRY(json_own(result->memory, json_incref(file->description), &result->description));
+    result->expects_marks = option_given(options, "missing-value");
+    result->pairs_by_position = option_is(options, "by-position", "true");
     TRY(pool_zeroed(result->memory, file->files.count, sizeof(char *), (void *)&paths));
     for (int64_t i = 0; i < file->files.count; i++)
         TRY(file_absolute_path(result->memory, file->files.paths[i], &paths[i]));
@@ -93,16 +93,20 @@ static tenfold_status take_over(const tensor_file *file, const tenfold_options *
 
 /* Where a twentieth is listed, a sparse sweep measured twice as fast as a dense one. A small tensor stays dense, where
  * the search for a start is most thorough. */
+bool sparse_is_cheaper(double listed, double places, tenfold_dtype type) {
+    const double small_bytes = 32e6;
+    return 20 * listed < places && places * (double)dtype_bytes(type) > small_bytes;
+}
+
 tenfold_status source_chooses_sparse(const tensor_file *file, const tenfold_options *options, bool prefers_sparse,
                                      bool *is_sparse) {
-    const double small_bytes = 32e6;
     team *crew = file->archive.team;
     double places = shape_places(file->array->order, file->array->shape);
     double dense_bytes = places * (double)dtype_bytes(file->type);
     shortage lack;
     *is_sparse = option_is(options, "storage", "sparse");
     if (!file->is_listing || !option_is(options, "storage", "auto")) return TENFOLD_OK;
-    *is_sparse = prefers_sparse && 20 * file->listed < places && dense_bytes > small_bytes;
+    *is_sparse = prefers_sparse && sparse_is_cheaper(file->listed, places, file->type);
     bool is_smaller = file->listed * (double)listed_bytes(file->array->order, file->type) < dense_bytes;
     if (*is_sparse || !is_smaller || option_given(options, "processes")) return TENFOLD_OK;
     TRY(team_find_shortage(crew, dense_bytes / crew->all.size, &lack));
@@ -167,7 +171,8 @@ tenfold_status source_of_planting(pool *model_owner, team *crew, tenfold_kind ki
     return source_of_sparse(&x, result);
 }
 
-tenfold_status source_of_model(const model *m, const json_t *names, const tenfold_options *options, source *result) {
+tenfold_status source_of_model(const model *m, const json_t *description, const tenfold_options *options,
+                               source *result) {
     SCOPED_POOL(scratch);
     team *crew = m->layout.team;
     tenfold_dtype type = option_dtype(options, m->type);
@@ -177,14 +182,15 @@ tenfold_status source_of_model(const model *m, const json_t *names, const tenfol
     expansion *values = NULL;
     crew->memory_limit = result->memory_limit = option_bytes(options, "memory");
     if (option_is(options, "storage", "sparse")) return INVALID("a model's values are dense; --at gives some of them");
-    TRY(names_parse_slice(names, option_text(options, "slice"), m->layout.order, m->layout.shape, &part));
-    TRY(names_of_slice(result->memory, names, m->layout.shape, &part, &result->remarks));
+    TRY(described_parse_slice(described_on(&m->layout, description), option_text(options, "slice"), &part));
+    TRY(description_of_slice(result->memory, described_on(&m->layout, description), &part, &result->description));
     TRY(slice_layout(crew, options, &part, &on));
     result->x = tensor_outline(&on, type, C_ORDER);
     if (!streams) TRY(tensor_create_checked(result->memory, &on, type, C_ORDER, &result->x));
     slab kept = slab_of_tensor(&result->x);
     slab all = slice_with_all_modes(&part, &kept);
-    TRY(expansion_create(streams ? result->memory : &scratch, m, part.ranges, type, &all.x.layout,
+    selection selected = selection_of_ranges(part.order, part.ranges);
+    TRY(expansion_create(streams ? result->memory : &scratch, m, &selected, type, &all.x.layout,
                          !option_is(options, "no-mask", "true"), &values));
     return streams ? stream_model(values, &part, result) : expansion_write(values, &all);
 }
@@ -242,7 +248,7 @@ tenfold_status source_write(source *from, const char *path) {
     SCOPED_POOL(scratch);
     const layout *on = &from->x.layout;
     const entry_list *places = from->places;
-    tensor_notes notes = {from->remarks, from->unlisted_are_missing};
+    tensor_notes notes = {from->description, from->unlisted_are_missing};
     tensor held;
     if (places && archive_lists_entries(path))
         return tensor_file_write_list(on->team, places->box.order, places->box.extent, places, notes, path);
@@ -285,12 +291,12 @@ tenfold_status summarise_missing(json_t *summary, const char *key, const source 
 tenfold_status summarise_storage(json_t *summary, const source *from, const device *gpu) {
     const layout *on = &from->x.layout;
     const source *original = source_original(from);
-    const char *mark = json_text_at(from->remarks, "missing-value");
+    const char *mark = original->expects_marks ? description_gap_mark(from->description, "missing_value") : NULL;
     double decoded = original->decoded + (from != original && source_is_streamed(original) ? from->decoded : 0);
     TRY(team_total(on->team, 1, &decoded));
     TRY(json_put(summary, "storage", json_string(source_storage_name(original))));
     TRY(json_put(summary, "device", json_string(gpu ? "gpu" : "cpu")));
-    TRY(json_copy_warnings(summary, from->remarks));
+    TRY(json_copy_warnings(summary, from->description));
     if (mark && from->facts.known && from->facts.missing == 0 && !json_object_get(summary, "filled"))
         TRY(json_warn(summary, "%s: no entry is stored as %s, the --missing-value", original->name, mark));
     if (gpu) TRY(json_put(summary, "device_name", json_of_text(gpu->name)));

@@ -23,8 +23,10 @@ typedef struct source {
     bool exposed;      /* the caller may write to it, so it is surveyed anew in each call */
     bool may_be_overwritten; /* by scaling it in place */
     survey facts;
-    json_t *remarks; /* as those of a tensor_file, or NULL */
-    path_list files; /* that it was read from */
+    json_t *description;    /* may be NULL */
+    bool expects_marks;     /* it was read with the option "missing-value"... */
+    bool pairs_by_position; /* ...or with "by-position" */
+    path_list files;        /* that it was read from */
 
     struct source *original; /* of which this is the centred and scaled form (scaled.h), or NULL */
     scaling *scaling;
@@ -45,6 +47,9 @@ typedef struct storage_wishes {
     const model_outline *beside; /* may be NULL */
 } storage_wishes;
 
+/* Whether a fit of so many listed entries is cheaper in sparse storage. */
+bool sparse_is_cheaper(double listed, double places, tenfold_dtype type);
+
 /* Reads files, or prepares to stream them. `result` comes from source_in_memory. */
 MUST_CHECK tenfold_status source_of_file(team *crew, path_list files, const tenfold_options *options,
                                          storage_wishes wishes, source *result);
@@ -57,7 +62,7 @@ MUST_CHECK tenfold_status source_of_open_file(pool *file_memory, tensor_file *fi
 MUST_CHECK tenfold_status source_of_planting(pool *model_owner, team *crew, tenfold_kind kind,
                                              const tenfold_options *options, source *result, model *truth);
 /* A model's values, by the options "slice", "dtype", "grid", "storage" and "no-mask". */
-MUST_CHECK tenfold_status source_of_model(const model *m, const json_t *names, const tenfold_options *options,
+MUST_CHECK tenfold_status source_of_model(const model *m, const json_t *description, const tenfold_options *options,
                                           source *result);
 
 /* One over the processes' own blocks. */
@@ -80,6 +85,10 @@ MUST_CHECK tenfold_status source_write(source *from, const char *path);
 /* Gives the missing entries of one that is neither lent nor sparse a model's values, for good. A streamed source keeps
  * `with`. */
 MUST_CHECK tenfold_status source_fill(source *from, const expansion *with);
+
+static inline described source_described(const source *from) {
+    return described_on(&from->x.layout, from->description);
+}
 
 static inline const source *source_original(const source *from) {
     return from->original ? from->original : from;

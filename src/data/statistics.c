@@ -173,7 +173,7 @@ static tenfold_status add_squares(const slab *part, void *job) {
 static tenfold_status find_scales(statistics *s, source *from) {
     team *crew = from->x.layout.team;
     double *scales = s->of->scale.data;
-    bool shares_offsets = s->of->centred_modes & 1U << s->of->scaled_mode && s->sums;
+    bool shares_offsets = s->of->centred_modes & 1U << s->of->scaled_mode && scaling_is_centred(s->of);
     double overall = 0;
     for (int64_t i = 0; i < s->slices; i++) overall = fmax(overall, s->largest[i]);
     for (int64_t i = 0; i < s->slices; i++) s->largest[i] = shares_offsets ? overall : s->largest[i];
@@ -202,23 +202,29 @@ static tenfold_status statistics_create(pool *owner, const scaling *of, bool cen
     return POOL_NEW(owner, cells, &s->counts);
 }
 
-tenfold_status source_find_scaling(pool *owner, source *from, unsigned centred_modes, int scaled_mode,
-                                   scaling **result) {
+tenfold_status source_complete_scaling(source *from, const scaling *by, scaling_parts unknown) {
     SCOPED_POOL(scratch);
     const layout *on = &from->x.layout;
-    tenfold_dtype type = from->x.local.type;
     statistics s;
+    if (!unknown.offset && !unknown.scale) return TENFOLD_OK;
+    TRY(statistics_create(&scratch, by, unknown.offset, &s));
+    TRY(visit_entries(from, add_sums, &s));
+    TRY(group_reduce(&on->team->all, MPI_MAX, s.slices, s.largest));
+    for (int64_t i = 0; i < s.slices; i++)
+        if (isinf(s.largest[i])) TRY(source_survey(from)); /* which says where */
+    if (unknown.offset) TRY(find_offset(&s, on, from->x.local.type));
+    return unknown.scale ? find_scales(&s, from) : TENFOLD_OK;
+}
+
+tenfold_status source_find_scaling(pool *owner, source *from, unsigned centred_modes, int scaled_mode,
+                                   scaling **result) {
+    const layout *on = &from->x.layout;
+    tenfold_dtype type = from->x.local.type;
     box cells = box_collapse(from->x.local.box, centred_modes);
     if (from->sparse && centred_modes)
         TRY(team_check_memory(on->team,
                               4 * shape_places(on->order, cells.extent) * (double)dtype_bytes(dtype_wide(type)),
                               "centring, with a mean for each place in the other modes,"));
     TRY(scaling_create(owner, on, type, centred_modes ? centred_modes : every_mode(on->order), scaled_mode, result));
-    TRY(statistics_create(&scratch, *result, centred_modes != 0, &s));
-    TRY(visit_entries(from, add_sums, &s));
-    TRY(group_reduce(&on->team->all, MPI_MAX, s.slices, s.largest));
-    for (int64_t i = 0; i < s.slices; i++)
-        if (isinf(s.largest[i])) TRY(source_survey(from)); /* which says where */
-    if (centred_modes) TRY(find_offset(&s, on, type));
-    return scaled_mode == NO_MODE ? TENFOLD_OK : find_scales(&s, from);
+    return source_complete_scaling(from, *result, (scaling_parts){centred_modes != 0, scaled_mode != NO_MODE});
 }

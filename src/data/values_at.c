@@ -1,7 +1,7 @@
 #include "data/values_at.h"
 
 #include "base/json.h"
-#include "base/text.h"
+#include "description/align.h"
 #include "dist/memory.h"
 #include "io/listing/listing.h"
 
@@ -18,27 +18,33 @@ tenfold_status model_values_at(const model *m, const tenfold_options *options, c
     return TENFOLD_OK;
 }
 
-static tenfold_status check_places(const archive *file, const layout *needs) {
-    const array_header *array = file->arrays;
-    bool is_within = array->order == needs->order;
-    for (int n = 0; is_within && n < needs->order; n++) is_within = array->shape[n] == needs->shape[n];
-    if (is_within) return TENFOLD_OK;
-    return INVALID("lists places of a %s tensor, and the model's is %s", shape_text(array->order, array->shape).text,
-                   shape_text(needs->order, needs->shape).text);
+/* Gives the places the model's own modes and indices. */
+static void move_places(const selection *of_model, const layout *on, entry_list *places) {
+    entry_list given = *places;
+    places->box = box_whole(on->order, on->shape);
+    for (int n = 0; n < on->order; n++) {
+        const pick *picked = &of_model->picks[n];
+        places->index[picked->mode] = given.index[n];
+        for (int64_t i = 0; i < given.count; i++) given.index[n][i] = (int32_t)pick_index(picked, given.index[n][i]);
+    }
 }
 
-static tenfold_status read_places(pool *owner, const model *m, const json_t *names, const tenfold_options *options,
-                                  json_t *remarks, entry_list *result) {
+static tenfold_status read_places(pool *owner, const model *m, const json_t *description,
+                                  const tenfold_options *options, json_t *notes, entry_list *result) {
     SCOPED_POOL(scratch);
-    model_outline outline = {m->layout.order, m->layout.shape, names, true};
+    model_outline outline = {described_on(&m->layout, description), true};
     archive file = {m->layout.team, option_text(options, "at"), .beside = &outline};
+    alignment_rules rules = {.by_position = option_is(options, "by-position", "true")};
     entry_store *places = NULL;
+    alignment meets;
     TRY(archive_open_as(&scratch, options, &file));
     if (!file.listing) return INVALID("%s: --at takes coordinates or a long table", file.path);
-    TRY(status_about(file.path, check_places(&file, &m->layout)));
+    described x = {file.arrays->order, file.arrays->shape, file.description};
+    TRY(status_about(file.path, team_agree(file.team, align(&scratch, outline.model, x, rules, notes, &meets))));
     TRY(status_about(file.path, team_agree(file.team, listing_take_entries(owner, file.listing, false, &places))));
     *result = places->list;
-    return *file.arrays->note ? json_warn(remarks, "%s: %s", file.path, file.arrays->note) : TENFOLD_OK;
+    move_places(&meets.of_model, &m->layout, result);
+    return tensor_file_add_notes(&file, file.arrays, file.description, options, notes);
 }
 
 /* The processes' lists follow each other. */
@@ -53,14 +59,14 @@ static tenfold_status lay_out_vector(team *crew, int64_t own_count, layout *resu
     return layout_of_partition(crew, &bounds[crew->all.size], &cut, result);
 }
 
-tenfold_status source_of_values_at(const model *m, const json_t *names, const tenfold_options *options,
+tenfold_status source_of_values_at(const model *m, const json_t *description, const tenfold_options *options,
                                    source *result) {
     entry_list *places = NULL;
     layout on;
     if (option_given(options, "slice")) return INVALID("--at names the places, so it takes no --slice");
     TRY(POOL_NEW(result->memory, 1, &places));
-    TRY(json_own(result->memory, json_object(), &result->remarks));
-    TRY(read_places(result->memory, m, names, options, result->remarks, places));
+    TRY(json_own(result->memory, json_object(), &result->description));
+    TRY(read_places(result->memory, m, description, options, result->description, places));
     TRY(status_about(option_text(options, "at"), lay_out_vector(m->layout.team, places->count, &on)));
     TRY(tensor_create(result->memory, &on, option_dtype(options, m->type), C_ORDER, &result->x));
     places->type = result->x.local.type;

@@ -8,5 +8,5 @@
 MUST_CHECK tenfold_status model_values_at(const model *m, const tenfold_options *options, const entry_list *places);
 /* Those at the places that the file of the option "at" lists, as a vector in that order. `result` comes from
  * source_in_memory. */
-MUST_CHECK tenfold_status source_of_values_at(const model *m, const json_t *names, const tenfold_options *options,
+MUST_CHECK tenfold_status source_of_values_at(const model *m, const json_t *description, const tenfold_options *options,
                                               source *result);

@@ -73,3 +73,14 @@ tenfold_status exchange(const group *within, const block *held, const block *wan
     within->team->spent->communicate_seconds += clock_seconds() - began;
     return status;
 }
+
+tenfold_status exchange_selected(const group *within, const block *held, const selection *s, const block *wanted) {
+    SCOPED_POOL(scratch);
+    block view = block_select(held, s);
+    box span = selection_span(s, &wanted->box);
+    block fetched;
+    if (!selection_has_lists(s)) return exchange(within, &view, wanted);
+    TRY(block_create(&scratch, wanted->type, wanted->storage, &span, &fetched));
+    TRY(exchange(within, &view, &fetched));
+    return block_visit_lists(&fetched, s, &wanted->box, block_copy_into, (void *)wanted);
+}

@@ -81,6 +81,14 @@ module tenfold_c_texts
             type(c_ptr), value :: tensor
             character(kind=c_char), intent(in) :: names(*)
         end function
+        integer(c_int) function c_table_describe(context, description, entries, model, options, report) &
+                bind(C, name="tenfold_table_describe")
+            import
+            type(c_ptr), value :: context, model, options
+            character(kind=c_char), intent(in) :: description(*)
+            integer(c_int64_t), value :: entries
+            type(c_ptr), intent(out) :: report
+        end function
         integer(c_int) function c_tensor_uses_file(tensor, path) bind(C, name="tenfold_tensor_uses_file")
             import
             type(c_ptr), value :: tensor
@@ -534,7 +542,7 @@ module tenfold
     private :: c_version, c_formats, c_last_error, c_options_set, c_options_set_number, c_options_get, &
             c_report_json, c_report_number, c_report_text, c_report_length, c_tensor_read, c_tensor_open, &
             c_tensor_write, c_tensor_storage, c_tensor_set_names, c_tensor_uses_file, c_model_read, c_model_write, &
-            c_file_holds_model, c_file_check_output, c_estimate, c_subtensor, c_length, c_text
+            c_file_holds_model, c_file_check_output, c_estimate, c_subtensor, c_table_describe, c_length, c_text
 
 contains
 
@@ -645,6 +653,14 @@ contains
         type(c_ptr), intent(in) :: tensor
         character(*), intent(in) :: names
         status = c_tensor_set_names(tensor, c_text(names))
+    end function
+
+    integer(c_int) function tenfold_table_describe(context, description, entries, model, options, report) result(status)
+        type(c_ptr), intent(in) :: context, model, options
+        character(*), intent(in) :: description
+        integer(c_int64_t), intent(in) :: entries
+        type(c_ptr), intent(out) :: report
+        status = c_table_describe(context, c_text(description), entries, model, options, report)
     end function
 
     integer(c_int) function tenfold_tensor_uses_file(tensor, path) result(answer)

@@ -122,8 +122,8 @@ const array_header *archive_find(const archive *file, const char *name) {
 }
 
 static tenfold_status describe_on_root(pool *owner, const archive *file, const array_header *array, json_t **result) {
-    TRY(json_own(owner, json_object(), result));
-    if (file->modes) TRY(json_put(*result, "modes", json_incref(file->modes)));
+    TRY(json_own(owner, json_of_members(file->description), result));
+    TRY(description_add_variable(*result, array->name, NULL));
     return file->describe ? status_about(file->path, file->describe(file, array, *result)) : TENFOLD_OK;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/options.h"
+#include "description/description.h"
 #include "linalg/entry_list.h"
 #include "tensor/slab.h"
 
@@ -22,9 +23,7 @@ typedef struct array_header {
 
 /* The model that a tensor is read to be held against. A list of a few entries cannot tell its own shape. */
 typedef struct model_outline {
-    int order;
-    const int64_t *shape;
-    const json_t *names;  /* see tensor/names.h */
+    described model;      /* of order 0 where only the way that its gaps were marked counts */
     bool needs_no_values; /* only the places are wanted */
 } model_outline;
 
@@ -39,10 +38,11 @@ struct archive {
     const struct file_head *head;
     int count;
     array_header *arrays;
-    const char *meta; /* a model's JSON text, or NULL */
-    json_t *modes;    /* a JSON array of each mode's "name" and "labels", or NULL */
+    const char *meta;    /* a model's JSON text, or NULL */
+    json_t *description; /* of a file that is one tensor, or NULL */
     /* May be NULL. Adds to an array's description what the file says of it: see archive_describe. On the root. */
     tenfold_status (*describe)(const archive *file, const array_header *array, json_t *description);
+    bool has_columns;        /* it is a table */
     bool has_indices;        /* it lists entries by their coordinates */
     struct listing *listing; /* set if it does so, or by their labels */
     bool is_collection;      /* it stands for several files or variables, which its messages name themselves */
@@ -59,8 +59,7 @@ MUST_CHECK tenfold_status archive_open(pool *owner, team *crew, const char *path
 MUST_CHECK tenfold_status archive_open_as(pool *owner, const tenfold_options *options, archive *file);
 /* The array of that name, or NULL. */
 const array_header *archive_find(const archive *file, const char *name);
-/* An object with the array's "modes" (see tensor/names.h) and "attributes", and the file's single "time" as a mode of
- * length 1, as far as the file has them. Collective. */
+/* What the file says of an array. Collective. */
 MUST_CHECK tenfold_status archive_describe(pool *owner, const archive *file, const array_header *array,
                                            json_t **description);
 /* Fills each process's block, converting the type. The blocks may overlap or be empty. Collective. */
@@ -80,7 +79,7 @@ typedef struct archive_contents {
     int count;
     held_array *arrays;
     const char *meta;          /* set for a model, and NULL for a tensor */
-    const json_t *names;       /* a tensor's, or NULL: see tensor/names.h */
+    const json_t *description; /* a tensor's, or NULL */
     bool unlisted_are_missing; /* in a format that lists entries */
 } archive_contents;
 

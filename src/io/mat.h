@@ -17,7 +17,7 @@ void mat_format_header(int version, char header[MAT_HEADER_BYTES]);
 held_array mat_array_of(const held_array *array);
 /* A view of the real (0) or imaginary (1) parts, which version 5 stores apart. */
 block mat_part_of(const block *a, int part);
-/* Whether an object of the class is an array, in this field, with some remarks about it. */
+/* Whether an object of the class is an array, in this field, with some description about it. */
 bool mat_class_wraps_array(const char *class);
 #define MAT_WRAPPED_FIELD "data"
 /* Flaws that tell what to save instead. */

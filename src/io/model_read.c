@@ -164,12 +164,22 @@ tenfold_status model_file_load(pool *owner, const archive *file, const char *pre
     return finite ? TENFOLD_OK : INVALID("%s: the model holds a NaN or an infinity", file->path);
 }
 
+/* Models that have no "gaps" say how theirs were marked in the options of their fit. */
+static tenfold_status find_gap_marks(json_t *meta) {
+    const json_t *options = json_object_get(meta, "options");
+    const char *marks[] = {json_text_at(options, "missing-value"), json_text_at(options, "unlisted")};
+    if (json_object_get(meta, "gaps")) return TENFOLD_OK;
+    if (marks[0]) TRY(description_mark_gaps(meta, "missing_value", marks[0]));
+    return marks[1] ? description_mark_gaps(meta, "unlisted", marks[1]) : TENFOLD_OK;
+}
+
 tenfold_status model_file_read(pool *owner, team *crew, const char *path, model *result, json_t **meta) {
     SCOPED_POOL(scratch);
     archive file;
     packed_tucker *packed = NULL;
     TRY(archive_open(&scratch, crew, path, NULL, &file));
     TRY(model_file_meta(owner, &file, meta));
+    TRY(find_gap_marks(*meta));
     TRY(extras_read_packed(owner, &file, *meta, &packed, result));
     if (!packed) TRY(model_file_load(owner, &file, "", NULL, result));
     TRY(extras_read(owner, &file, *meta, packed, result));

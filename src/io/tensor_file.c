@@ -5,10 +5,10 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "description/description.h"
 #include "io/listing/listing.h"
 #include "io/mat.h"
 #include "io/model_file.h"
-#include "tensor/names.h"
 
 /* Sets the message of a refusal, with a list of the arrays. */
 static void describe_choice(const archive *file, const char *problem) {
@@ -30,7 +30,7 @@ static void describe_choice(const archive *file, const char *problem) {
 
 static tenfold_status find_array(const archive *file, const char *name, const array_header **result) {
     if (file->count == 0) return INVALID("holds no arrays");
-    if (name) {
+    if (name && !file->has_columns) {
         if (file->count == 1 && !*file->arrays->name) return INVALID("has no named arrays for --dataset");
         char wrapped[NAME_CAPACITY + sizeof MAT_WRAPPED_FIELD + 1];
         snprintf(wrapped, sizeof wrapped, "%s/" MAT_WRAPPED_FIELD, name);
@@ -52,8 +52,8 @@ static tenfold_status find_array(const archive *file, const char *name, const ar
     return TENFOLD_INVALID;
 }
 
-static tenfold_status check_description(const archive *file, const tenfold_options *options,
-                                        const array_header *array) {
+static tenfold_status check_reading_options(const archive *file, const tenfold_options *options,
+                                            const array_header *array) {
     int64_t shape[MAX_ORDER];
     int order = option_sizes(options, "shape", shape);
     if (order && (order != array->order || memcmp(shape, array->shape, (size_t)order * sizeof *shape) != 0))
@@ -61,6 +61,8 @@ static tenfold_status check_description(const archive *file, const tenfold_optio
                        shape_text(order, shape).text);
     if (option_given(options, "index-base") && !file->has_indices)
         return INVALID("lists no coordinates, so --index-base does not apply");
+    if (!file->has_columns && (option_given(options, "modes") || option_given(options, "dates")))
+        return INVALID("is no table, so --%s does not apply", option_given(options, "modes") ? "modes" : "dates");
     return TENFOLD_OK;
 }
 
@@ -69,7 +71,7 @@ static tenfold_status choose_array(const archive *file, const tenfold_options *o
     TRY(find_array(file, option_text(options, "dataset"), array));
     if (*(*array)->flaw) return INVALID("%s %s", *(*array)->name ? (*array)->name : "the array", (*array)->flaw);
     TRY(shape_check((*array)->order, (*array)->shape));
-    TRY(check_description(file, options, *array));
+    TRY(check_reading_options(file, options, *array));
     *type = option_dtype(options, (*array)->type);
     if (dtype_is_complex((*array)->type) && !dtype_is_complex(*type))
         return INVALID("--dtype %s would lose the imaginary parts", dtype_name(*type));
@@ -90,19 +92,22 @@ static const array_header *find_rival(const archive *file, const array_header *t
     return NULL;
 }
 
-tenfold_status tensor_file_add_notes(const archive *from, const array_header *taken, const tenfold_options *options,
-                                     json_t *remarks) {
+tenfold_status tensor_file_add_notes(const archive *from, const array_header *taken, const json_t *description,
+                                     const tenfold_options *options, json_t *notes) {
     const array_header *rival = option_given(options, "dataset") ? NULL : find_rival(from, taken);
-    if (*taken->note) TRY(json_warn(remarks, "%s: %s", from->path, taken->note));
+    const json_t *doubts = json_object_get(description, "warnings");
+    if (*taken->note) TRY(json_warn(notes, "%s: %s", from->path, taken->note));
+    for (size_t i = 0; i < json_array_size(doubts); i++)
+        TRY(json_warn(notes, "%s: %s", from->path, json_string_value(json_array_get(doubts, i))));
     if (!rival) return TENFOLD_OK;
-    return json_warn(remarks, "%s: the tensor is taken to be %s (%s), and not %s (%s); --dataset chooses", from->path,
+    return json_warn(notes, "%s: the tensor is taken to be %s (%s), and not %s (%s); --dataset chooses", from->path,
                      taken->name, shape_text(taken->order, taken->shape).text, rival->name,
                      *rival->flaw ? rival->flaw : shape_text(rival->order, rival->shape).text);
 }
 
 bool tensor_file_names_several(const archive *file, const tenfold_options *options) {
     const char *name = option_text(options, "dataset");
-    return name && strchr(name, ',') && !archive_find(file, name);
+    return name && strchr(name, ',') && !file->has_columns && !archive_find(file, name);
 }
 
 static tenfold_status note_listing(const listing *all, tensor_file *file) {
@@ -110,7 +115,7 @@ static tenfold_status note_listing(const listing *all, tensor_file *file) {
     file->listed = (double)all->count;
     file->unlisted_are_missing = all->unlisted_are_missing;
     file->lists_gaps = all->lists_gaps;
-    return file->archive.has_indices ? json_put(file->remarks, "index_base", json_integer(all->base)) : TENFOLD_OK;
+    return file->archive.has_indices ? json_put(file->description, "index_base", json_integer(all->base)) : TENFOLD_OK;
 }
 
 tenfold_status tensor_file_take_array(pool *owner, const tenfold_options *options, tensor_file *file) {
@@ -118,17 +123,15 @@ tenfold_status tensor_file_take_array(pool *owner, const tenfold_options *option
     json_t *description = NULL;
     TRY(tensor_file_choose(&file->archive, options, &file->array, &file->type));
     TRY(archive_describe(&scratch, &file->archive, file->array, &description));
-    TRY(tensor_file_add_notes(&file->archive, file->array, options, file->remarks));
-    json_t *modes = json_object_get(description, "modes");
-    if (modes) TRY(json_put(file->remarks, "modes", json_incref(modes)));
-    TRY(names_add_variable(file->remarks, file->array->name, json_object_get(description, "attributes")));
+    TRY(tensor_file_add_notes(&file->archive, file->array, description, options, file->description));
+    TRY(description_copy(file->description, description));
     if (file->archive.listing) TRY(note_listing(file->archive.listing, file));
     return pieces_find(owner, &file->archive, file->array, options, &file->pieces);
 }
 
 static tenfold_status write_array(team *crew, held_array *array, tensor_notes notes, const char *path) {
     return archive_write(crew, path, NULL,
-                         &(archive_contents){1, array, NULL, notes.names, notes.unlisted_are_missing});
+                         &(archive_contents){1, array, NULL, notes.description, notes.unlisted_are_missing});
 }
 
 tenfold_status tensor_file_write(const tensor *x, tensor_notes notes, const char *path) {

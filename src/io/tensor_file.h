@@ -10,7 +10,8 @@ MUST_CHECK tenfold_status tensor_file_choose(const archive *file, const tenfold_
 
 /* Adds to the "warnings" whatever is doubtful about taking that array. */
 MUST_CHECK tenfold_status tensor_file_add_notes(const archive *from, const array_header *taken,
-                                                const tenfold_options *options, json_t *remarks);
+                                                const json_t *description, const tenfold_options *options,
+                                                json_t *notes);
 /* Whether the option "dataset" is a list of the file's arrays. */
 bool tensor_file_names_several(const archive *file, const tenfold_options *options);
 
@@ -28,7 +29,7 @@ typedef struct tensor_file {
     piece_reader pieces;
     tenfold_dtype type;
     memory_order storage;
-    json_t *remarks; /* its names (tensor/names.h), and any "warnings" about the reading */
+    json_t *description;
 
     bool is_listing; /* all its files list entries */
     double listed;   /* so many, or else as many as it has places */
@@ -44,7 +45,7 @@ MUST_CHECK tenfold_status tensor_file_take_array(pool *owner, const tenfold_opti
 
 /* What is written beside a tensor's entries, by a format that has a place for it. */
 typedef struct tensor_notes {
-    const json_t *names; /* may be NULL */
+    const json_t *description; /* may be NULL */
     bool unlisted_are_missing;
 } tensor_notes;
 

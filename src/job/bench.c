@@ -58,7 +58,7 @@ tenfold_status bench_job(pool *owner, team *crew, tenfold_kind kind, const tenfo
                          json_t **summary) {
     SCOPED_POOL(scratch);
     tenfold_options for_solver = options_after_planting(options);
-    decomposition job = {false, kind, &for_solver, NULL, watcher};
+    decomposition job = {false, kind, &for_solver, .observer = watcher};
     source planted = source_in_memory(&scratch, "the generated tensor");
     model unused;
     json_t *fitted = NULL;

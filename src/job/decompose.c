@@ -4,69 +4,23 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "base/text.h"
 #include "data/scaled.h"
 #include "data/sparse/sparse.h"
 #include "data/statistics.h"
-#include "io/model_file.h"
 #include "job/cost/cost.h"
 #include "job/diagnosis.h"
 #include "job/finish.h"
 #include "job/summary.h"
-#include "model/packed.h"
 #include "solve/driver/iterate.h"
 #include "solve/missing/determinacy.h"
 #include "tensor/fingerprint.h"
 
-/* Beside fixed factors the others are only a start, so their modes may differ in length, as for new samples. */
-static bool shapes_agree(const layout *has, const layout *needs, const plan *job) {
-    bool agree = has->order == needs->order;
-    for (int n = 0; agree && n < has->order; n++)
-        agree = has->shape[n] == needs->shape[n] || (job->has_fixed_modes && !job->constraints.modes[n].fixed);
-    return agree;
-}
-
-static tenfold_status check_start(const model *start, const model_size *size, const dataset *x, const plan *job) {
-    const layout *has = &start->layout;
-    const layout *needs = &x->layout;
-    bool both_block_terms = start->size.kind >= TENFOLD_BTD && size->kind >= TENFOLD_BTD;
-    if (!shapes_agree(has, needs, job))
-        return INVALID("models a %s tensor, not one of %s", shape_text(has->order, has->shape).text,
-                       shape_text(needs->order, needs->shape).text);
-    if (start->size.kind != size->kind && !both_block_terms)
-        return INVALID("is a %s model, not a %s one", kind_name(start->size.kind), kind_name(size->kind));
-    if (size->kind == TENFOLD_CP && start->size.terms != size->terms)
-        return INVALID("has a rank of %" PRId64 ", not %" PRId64, start->size.terms, size->terms);
-    if (!model_sizes_equal(&start->size, size, has->order)) return INVALID("has other ranks than those asked for");
-    if (dtype_is_complex(start->type) && !dtype_is_complex(x->type))
-        return INVALID("is complex, and the tensor is real");
-    return TENFOLD_OK;
-}
-
-static tenfold_status take_start(run *r, model given, const char *name, const model_size *size) {
-    SCOPED_POOL(scratch);
-    const dataset *x = r->data;
+static tenfold_status take_start(run *r, const model *given, const selection *s, const char *name,
+                                 const model_size *size) {
     model *start = NULL;
-    TRY(status_about(name, check_start(&given, size, x, r->plan)));
-    TRY(model_resize(&scratch, x->layout.shape, &given));
     TRY(POOL_NEW(r->section.owner, 1, &start));
-    given.size.kind = size->kind;
-    TRY(model_move(r->section.owner, &given, NULL, x->type, &x->layout, start));
-    model_shift(start, -r->data->exponent);
     r->start = start;
-    return TENFOLD_OK;
-}
-
-static tenfold_status take_users_start(run *r, const model *start) {
-    const model_size *size = &r->plan->size;
-    SCOPED_POOL(scratch);
-    const char *path = r->plan->init_name;
-    model given;
-    json_t *meta = NULL;
-    if (start) given = *start;
-    if (!start) TRY(model_file_read(&scratch, r->team, path, &given, &meta));
-    TRY(packed_decode_core(&scratch, &given));
-    return take_start(r, given, start ? "the starting model" : path, size);
+    return status_about(name, team_agree(r->team, start_for_data(r->section.owner, given, s, size, r->data, start)));
 }
 
 static tenfold_status take_inheritance(run *r, const model *inherited) {
@@ -75,7 +29,7 @@ static tenfold_status take_inheritance(run *r, const model *inherited) {
         size.terms = inherited->size.terms;
         size.ranks = inherited->size.ranks;
     }
-    TRY(take_start(r, *inherited, r->plan->checkpoint, &size));
+    TRY(take_start(r, inherited, NULL, r->plan->checkpoint, &size));
     return fit_draft(r, r->start);
 }
 
@@ -103,14 +57,14 @@ static tenfold_status add_seconds(json_t *summary, const source *from, double be
                               spent->communicate_seconds - before->communicate_seconds));
 }
 
-static tenfold_status run_plan(pool *owner, dataset *data, const plan *job, const model *start, watch *w, model *result,
-                               json_t **summary) {
+static tenfold_status run_plan(pool *owner, dataset *data, const plan *job, const users_start *start, watch *w,
+                               model *result, json_t **summary) {
     SCOPED_POOL(scratch);
     run *r = NULL;
     if (job->has_start) TRY(data_survey(data));
     TRY(data_check_signal(data));
     TRY(run_create(&scratch, data, job, job->rules, &r));
-    if (job->has_start) TRY(take_users_start(r, start));
+    if (job->has_start) TRY(take_start(r, &start->given, &start->meets.of_model, start->name, &job->size));
     tenfold_status status = solve_watched(r, w);
     if (status != RUN_STOPPED) TRY(status);
     r->team->work.poll = NULL;
@@ -123,7 +77,8 @@ static tenfold_status run_plan(pool *owner, dataset *data, const plan *job, cons
 }
 
 /* Replaces the user's source by the one that is fitted. The model keeps the scaling. */
-static tenfold_status prepare_source(pool *model_owner, pool *owner, const plan *job, source **from) {
+static tenfold_status prepare_source(pool *model_owner, pool *owner, const plan *job, const users_start *start,
+                                     source **from) {
     source *dense = NULL;
     scaling *by = NULL;
     uint64_t fingerprint = 0;
@@ -132,8 +87,10 @@ static tenfold_status prepare_source(pool *model_owner, pool *owner, const plan 
         TRY(source_make_dense(owner, *from, job->needs_dense, dense));
         *from = dense;
     }
-    if (!job->centred_modes && job->scaled_mode == NO_MODE) return TENFOLD_OK;
-    TRY(source_find_scaling(model_owner, *from, job->centred_modes, job->scaled_mode, &by));
+    if (!job->centred_modes && job->scaled_mode == NO_MODE && !job->implied_scaling) return TENFOLD_OK;
+    TRY(job->implied_scaling == SCALING_OF_START
+            ? start_bring_scaling(model_owner, start, job, *from, &by)
+            : source_find_scaling(model_owner, *from, job->centred_modes, job->scaled_mode, &by));
     if (job->checkpoint)
         TRY((*from)->sparse ? sparse_fingerprint((*from)->sparse, &fingerprint)
                             : tensor_fingerprint(source_slabs(*from), &fingerprint));
@@ -147,20 +104,33 @@ tenfold_status decompose(pool *owner, source *from, const decomposition *asked, 
     const layout *on = &from->x.layout;
     meter before = *on->team->spent;
     watch w = {.observer = asked->observer, .began = clock_seconds()};
-    request wanted = {
-        asked->chooses_rank,  asked->kind, asked->options, from->x.local.type, on->order, on->shape, from->remarks,
-        asked->start != NULL, {0}};
+    request wanted = {asked->chooses_rank,
+                      asked->kind,
+                      asked->options,
+                      from->x.local.type,
+                      on->order,
+                      on->shape,
+                      from->description,
+                      asked->start.model != NULL,
+                      {0}};
     plan job;
+    users_start start = {0};
+    json_t *notes = NULL;
     dataset *data = NULL;
     if (option_given(asked->options, "processes")) return INVALID("--processes is for --dry-run");
     if (from->sparse) TRY(source_survey(from));
     wanted.listing = (list_facts){from->sparse != NULL, from->unlisted_are_missing, from->facts.missing > 0};
     TRY(request_plan(&scratch, &wanted, &job));
     on->team->memory_limit = job.memory_limit;
-    TRY(prepare_source(owner, &scratch, &job, &from));
+    TRY(json_own(&scratch, json_object(), &notes));
+    if (job.has_start) TRY(start_open(&scratch, &job, asked->start, from, notes, &start));
+    TRY(start_settle_scaling(&start, &job));
+    plan_settle_storage(wanted.listing, &job);
+    TRY(prepare_source(owner, &scratch, &job, &start, &from));
     TRY(dataset_open(&scratch, from, (data_use){cost_least_workspace(from, &job), true, job.is_on_gpu}, &data));
-    tenfold_status status = run_plan(owner, data, &job, asked->start, &w, result, summary);
-    if (status == DATA_SURPRISED) status = run_plan(owner, data, &job, asked->start, &w, result, summary);
+    tenfold_status status = run_plan(owner, data, &job, &start, &w, result, summary);
+    if (status == DATA_SURPRISED) status = run_plan(owner, data, &job, &start, &w, result, summary);
     TRY(status);
+    TRY(json_copy_warnings(*summary, notes));
     return add_seconds(*summary, from, w.began, &before);
 }

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "job/request.h"
+#include "job/start.h"
 #include "job/watch.h"
 
 typedef struct decomposition {
     bool chooses_rank;
     tenfold_kind kind;
     const tenfold_options *options;
-    const model *start; /* on any layout of the tensor's team; NULL leaves it to the option "init" */
+    described_model start; /* a NULL model leaves it to the option "init" */
     observer observer;
 } decomposition;
 

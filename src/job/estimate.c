@@ -12,6 +12,7 @@
 #include "dist/collectives.h"
 #include "dist/memory.h"
 #include "io/collection/open.h"
+#include "io/model_file.h"
 #include "job/cost/cost.h"
 #include "model/planted.h"
 #include "solve/checkpoint/checkpoint.h"
@@ -59,17 +60,32 @@ static tenfold_status choose_storage(const tensor_file *file, const tenfold_opti
     return checkpoint_settle_storage(file->archive.team, checkpoint, &result->is_sparse);
 }
 
+/* A model whose factors are kept says how gaps are marked, and how long a list's modes are. */
+static tenfold_status open_for_job(pool *owner, team *crew, path_list files, const tenfold_options *options,
+                                   tensor_file **file) {
+    model *start = NULL;
+    model_outline *beside = NULL;
+    json_t *meta = NULL;
+    if (option_given(options, "fix") && options_name_start_file(options)) {
+        TRY(POOL_NEW(owner, 1, &start));
+        TRY(POOL_NEW(owner, 1, &beside));
+        TRY(model_file_read(owner, crew, option_text(options, "init"), start, &meta));
+        beside->model = described_on(&start->layout, meta);
+    }
+    return tensor_file_open(owner, crew, files, options, beside, file);
+}
+
 static tenfold_status plan_job(pool *owner, team *crew, path_list files, request asked, bool plants_entries,
                                sizing *result) {
     const tenfold_options *options = asked.options;
     int64_t shape[MAX_ORDER];
     tensor_file *file = NULL;
     crew->memory_limit = option_bytes(options, "memory");
-    if (names_files(files, options)) TRY(tensor_file_open(owner, crew, files, options, NULL, &file));
+    if (names_files(files, options)) TRY(open_for_job(owner, crew, files, options, &file));
     if (!file) TRY(planted_shape(options, &asked.order, shape));
     *result = (sizing){.file = file, .streams = file && option_is(options, "storage", "stream")};
     result->storage = file ? file->storage : option_is(options, "order", "F") ? FORTRAN_ORDER : C_ORDER;
-    asked.names = file ? file->remarks : NULL;
+    asked.description = file ? file->description : NULL;
     asked.type = file ? file->type : option_dtype(options, TENFOLD_FLOAT64);
     asked.order = file ? file->array->order : asked.order;
     asked.shape = file ? file->array->shape : shape;
@@ -272,7 +288,7 @@ static tenfold_status estimate(team *crew, const tenfold_options *options, sizin
     forecast needs = forecast_for(s, 0, room);
     if (most_memory > 0) needs.most_bytes = fmax(needs.least_bytes, fmin(needs.most_bytes, most_memory - at_start));
     TRY(summarise_forecast(summary, s, &needs, at_start));
-    if (s->file) TRY(json_copy_warnings(summary, s->file->remarks));
+    if (s->file) TRY(json_copy_warnings(summary, s->file->description));
     TRY(note_assumptions(summary, s));
     return is_for_team ? find_shortage(crew, s, room, summary) : TENFOLD_OK;
 }

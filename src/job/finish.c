@@ -3,10 +3,10 @@
 #include <math.h>
 
 #include "base/json.h"
+#include "description/description.h"
 #include "solve/driver/fit.h"
 #include "solve/pack/mask.h"
 #include "solve/pack/pack.h"
-#include "tensor/names.h"
 
 /* `found` may already be by that mode's slices. */
 static tenfold_status assess_slices(pool *owner, const run *r, const model *m, int mode, assessment *found) {
@@ -20,12 +20,12 @@ static tenfold_status assess_slices(pool *owner, const run *r, const model *m, i
 }
 
 /* A variable of small numbers adds little to the whole error, however wrong it is. */
-static tenfold_status warn_of_lost_variable(const run *r, const json_t *names, const assessment *found) {
+static tenfold_status warn_of_lost_variable(const run *r, const json_t *description, const assessment *found) {
     const double far_above = 4;
     int64_t worst = assessment_worst_slice(found);
     double whole = sqrt(found->residual / found->squares);
     double own = assessment_slice_error(found, worst);
-    const char *name = json_text_at(json_array_get(json_object_get(names, "variables"), (size_t)worst), "name");
+    const char *name = json_text_at(description_variable(description, worst), "name");
     if (own <= far_above * fmax(whole, 100 * dtype_epsilon(r->data->type)) || own <= r->plan->error) return TENFOLD_OK;
     return json_warn(r->summary,
                      "the variable %s has an error of %.2g of its own, against %.2g for the whole; --standardize "
@@ -37,7 +37,7 @@ static tenfold_status report_slices(const run *r, const model *m, assessment fou
     SCOPED_POOL(scratch);
     const source *from = r->data->source;
     int scaled_mode = from->scaling ? from->scaling->scaled_mode : NO_MODE;
-    int variable_mode = names_variable_mode(from->remarks, m->layout.order, m->layout.shape);
+    int variable_mode = r->plan->variable_mode;
     if (scaled_mode != NO_MODE) {
         TRY(assess_slices(&scratch, r, m, scaled_mode, &found));
         for (int64_t i = 0; i < found.slices; i++)
@@ -45,7 +45,7 @@ static tenfold_status report_slices(const run *r, const model *m, assessment fou
     }
     if (variable_mode == NO_MODE || variable_mode == scaled_mode) return TENFOLD_OK;
     TRY(assess_slices(&scratch, r, m, variable_mode, &found));
-    return warn_of_lost_variable(r, from->remarks, &found);
+    return warn_of_lost_variable(r, from->description, &found);
 }
 
 tenfold_status finish_model(pool *owner, run *r, bool has_ended, model *result) {

@@ -5,7 +5,6 @@
 
 #include "base/json.h"
 #include "linalg/factorise.h"
-#include "tensor/names.h"
 
 /* The diagonal of A A†, which the columns' scales do not affect. */
 static tenfold_status find_leverage(const factor *given, double *leverage) {
@@ -46,35 +45,53 @@ static double outlier_limit(int64_t count, const double *squares, double *worksp
     return pow(median + fmax(3.5 * 1.4826 * sort_for_median(kept, workspace), median / 4), 2);
 }
 
-/* A residual at rounding level is none. */
-static tenfold_status add_outliers(json_t *summary, const assessment *found, const double *leverage, double epsilon) {
+/* A residual at rounding level is none. A slice's leverage is judged among all the model's. */
+static tenfold_status add_outliers(json_t *summary, const assessment *found, const double *mean_squares,
+                                   const double *leverage, double most_leverage, double epsilon) {
     SCOPED_POOL(scratch);
     double *workspace = NULL;
+    double observed = 0;
     TRY(POOL_NEW(&scratch, found->slices, &workspace));
-    double most_leverage = outlier_limit(found->slices, leverage, workspace);
-    double most_residual = fmax(outlier_limit(found->slices, found->slice_residuals, workspace),
-                                pow(1e4 * epsilon, 2) * found->squares / (double)found->slices);
+    for (int64_t i = 0; i < found->slices; i++) observed += found->slice_counts[i];
+    double most_residual =
+        fmax(outlier_limit(found->slices, mean_squares, workspace), pow(1e4 * epsilon, 2) * found->squares / observed);
     TRY(json_put(summary, "outliers", json_array()));
     for (int64_t i = 0; i < found->slices; i++)
-        if (leverage[i] > most_leverage || found->slice_residuals[i] > most_residual)
+        if (leverage[i] > most_leverage || mean_squares[i] > most_residual)
             TRY(json_push_to(summary, "outliers", json_integer(i)));
     return TENFOLD_OK;
 }
 
-tenfold_status summarise_influence(json_t *summary, const model *m, const json_t *names, const assessment *found,
-                                   int exponent) {
+static tenfold_status add_slice(json_t *summary, const assessment *found, int64_t i, int exponent,
+                                double *mean_square) {
+    double residual = found->slice_residuals[i];
+    *mean_square = residual / found->slice_counts[i];
+    TRY(json_push_to(summary, "slice_errors",
+                     json_of_real(residual > 0 ? sqrt(residual / found->slice_squares[i]) : 0)));
+    TRY(json_push_to(summary, "slice_residuals", json_of_real(ldexp(residual, 2 * exponent))));
+    return json_push_to(summary, "slice_mean_squares", json_of_real(ldexp(*mean_square, 2 * exponent)));
+}
+
+tenfold_status summarise_influence(json_t *summary, const model *m, const pick *rows, const json_t *labels,
+                                   const assessment *found, int exponent) {
     SCOPED_POOL(scratch);
-    json_t *labels = mode_labels(names_mode(names, found->mode), found->slices);
+    int64_t length = m->layout.shape[rows->mode];
+    double *of_model = NULL;
+    double *workspace = NULL;
     double *leverage = NULL;
+    double *mean_squares = NULL;
+    TRY(POOL_NEW(&scratch, length, &of_model));
+    TRY(POOL_NEW(&scratch, length, &workspace));
     TRY(POOL_NEW(&scratch, found->slices, &leverage));
-    TRY(find_leverage(&m->factors[found->mode], leverage));
+    TRY(POOL_NEW(&scratch, found->slices, &mean_squares));
+    TRY(find_leverage(&m->factors[rows->mode], of_model));
     TRY(json_put(summary, "by", json_integer(found->mode)));
     if (labels) TRY(json_put(summary, "labels", json_deep_copy(labels)));
     for (int64_t i = 0; i < found->slices; i++) {
-        double error = found->slice_residuals[i] > 0 ? sqrt(found->slice_residuals[i] / found->slice_squares[i]) : 0;
-        TRY(json_push_to(summary, "slice_errors", json_of_real(error)));
-        TRY(json_push_to(summary, "slice_residuals", json_of_real(ldexp(found->slice_residuals[i], 2 * exponent))));
+        leverage[i] = of_model[pick_index(rows, i)];
+        TRY(add_slice(summary, found, i, exponent, &mean_squares[i]));
     }
     TRY(json_put(summary, "leverage", json_of_reals(found->slices, leverage)));
-    return add_outliers(summary, found, leverage, dtype_epsilon(m->type));
+    return add_outliers(summary, found, mean_squares, leverage, outlier_limit(length, of_model, workspace),
+                        dtype_epsilon(m->type));
 }

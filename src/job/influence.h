@@ -5,7 +5,8 @@
 
 #include "model/assess.h"
 
-/* Adds "by", "slice_errors", "slice_residuals", "leverage" and "outliers" for the assessment's mode, and its "labels"
- * if `names` has them. The assessment's sums are of the tensor over 2^exponent. Collective. */
-MUST_CHECK tenfold_status summarise_influence(json_t *summary, const model *m, const json_t *names,
+/* Adds "by", "slice_errors", "slice_residuals", "slice_mean_squares", "leverage" and "outliers" for the assessment's
+ * mode, which has those rows of the model, and its "labels" unless they are NULL. The assessment's sums are of the
+ * tensor over 2^exponent. Collective. */
+MUST_CHECK tenfold_status summarise_influence(json_t *summary, const model *m, const pick *rows, const json_t *labels,
                                               const assessment *found, int exponent);

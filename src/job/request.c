@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "tensor/names.h"
+#include "description/mode_options.h"
 
 static const char *const method_words[] = {"auto", "als", "gd", "lbfgs", "gn", "hosvd", "sthosvd", "hooi", NULL};
 static const char *const init_words[] = {"auto", "random", "svd", "algebraic", "purest", NULL};
@@ -12,6 +12,10 @@ static int place_among(const char *const *words, const char *word) {
     int place = 0;
     while (words[place] && strcmp(words[place], word) != 0) place++;
     return place;
+}
+
+bool options_name_start_file(const tenfold_options *options) {
+    return place_among(init_words, option_text(options, "init")) == INIT_FILE;
 }
 
 static const solver *solver_for(const request *asked) {
@@ -71,14 +75,20 @@ static tenfold_status read_scaling(plan *job) {
     return TENFOLD_OK;
 }
 
-static const char *dense_need(const request *asked, const plan *job) {
-    bool lists_zeros = !asked->listing.unlisted_are_missing;
+static const char *dense_need(list_facts listing, const plan *job) {
+    bool lists_zeros = !listing.unlisted_are_missing;
+    if (job->centred_modes && lists_zeros && job->implied_scaling == SCALING_OF_START) return "a centred start";
     if (job->centred_modes && lists_zeros) return option_given(job->options, "center") ? "--center" : "--standardize";
     if (job->by_accuracy) return job->error > 0 ? "--error" : "--max-error";
     if (job->is_on_gpu) return "--device gpu";
     if (job->method == METHOD_STHOSVD) return "--method sthosvd";
     if (job->size.kind == TENFOLD_TUCKER && core_is_large(job->order, job->size.ranks)) return "so large a core";
-    return lists_zeros && asked->listing.lists_gaps ? "a fit with NaN among zeros that are not listed" : NULL;
+    return lists_zeros && listing.lists_gaps ? "a fit with NaN among zeros that are not listed" : NULL;
+}
+
+void plan_settle_storage(list_facts listing, plan *job) {
+    job->needs_dense = listing.is_sparse ? dense_need(listing, job) : NULL;
+    job->is_sparse = listing.is_sparse && !job->needs_dense;
 }
 
 tenfold_status request_plan(pool *owner, const request *given, plan *result) {
@@ -86,10 +96,12 @@ tenfold_status request_plan(pool *owner, const request *given, plan *result) {
     const request *asked = &numbered;
     tenfold_options *options = NULL;
     TRY(POOL_NEW(owner, 1, &options));
-    TRY(names_number_modes(owner, given->names, given->order, given->options, options));
+    described x = {given->order, given->shape, given->description};
+    TRY(options_number_modes(owner, x, given->options, options));
     numbered.options = options;
     *result = read_options(asked);
     result->split_mode = option_mode(options, "split-half");
+    result->variable_mode = described_variable_mode(x);
     TRY(read_scaling(result));
     if (asked->has_model && option_given(asked->options, "init"))
         return INVALID("a starting model leaves no use for --init");
@@ -100,7 +112,6 @@ tenfold_status request_plan(pool *owner, const request *given, plan *result) {
         return INVALID("--device gpu holds the tensor in memory, so it does not go with --storage stream");
     if (result->init == INIT_PUREST && asked->kind != TENFOLD_LL1) return INVALID("--init purest is for ll1");
     TRY(result->solver->complete_plan(owner, result));
-    result->needs_dense = asked->listing.is_sparse ? dense_need(asked, result) : NULL;
-    result->is_sparse = asked->listing.is_sparse && !result->needs_dense;
+    plan_settle_storage(asked->listing, result);
     return TENFOLD_OK;
 }

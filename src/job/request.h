@@ -16,10 +16,14 @@ typedef struct request {
     tenfold_dtype type;
     int order;
     const int64_t *shape;
-    const json_t *names; /* see tensor/names.h */
-    bool has_model;      /* to start from, in place of the option "init" */
+    const json_t *description;
+    bool has_model; /* to start from, in place of the option "init" */
     list_facts listing;
 } request;
 
 /* Refuses options that cannot be honoured. Local. */
 MUST_CHECK tenfold_status request_plan(pool *owner, const request *given, plan *result);
+/* Decides whether a sparse tensor stays so. To be called again when the plan's centring changes. Local. */
+void plan_settle_storage(list_facts listing, plan *job);
+/* Whether the option "init" is a file, and no word such as "random". */
+bool options_name_start_file(const tenfold_options *options);

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "description/description.h"
 #include "model/describe.h"
 #include "solve/driver/fit.h"
-#include "tensor/names.h"
 
 static tenfold_status summarise_fit(json_t *summary, const run *r, const char *interruption) {
     static const fit nothing = {.error = 1};
@@ -39,6 +39,6 @@ tenfold_status summarise_run(pool *owner, const run *r, const model *m, const ch
 tenfold_status summary_as_meta(pool *owner, const source *from, const tenfold_options *options, json_t *summary,
                                json_t **meta) {
     TRY(json_own(owner, json_pack("{sssO}", "version", TENFOLD_VERSION, "summary", summary), meta));
-    TRY(names_copy(*meta, from->remarks));
+    TRY(description_copy(*meta, from->description));
     return json_put(*meta, "options", options_to_json(options));
 }

@@ -7,8 +7,10 @@
 #include "linalg/fibre.h"
 #include "model/listed.h"
 
+enum { SUMS_BY_SLICE = 3 };
+
 typedef struct tally {
-    double *residuals, *squares; /* by slice */
+    double *residuals, *squares, *counts; /* by slice, one after the other */
     double largest, outliers;
 } tally;
 
@@ -28,6 +30,7 @@ typedef struct differences {
     fibre_values entries; /* centred and scaled */
     fibre_values errors;  /* in the user's units */
     fibre_values units;   /* of the entries */
+    fibre_values is_observed;
 } differences;
 
 static void load_entries(const comparison *job, const fibre *along, double *x) {
@@ -72,6 +75,7 @@ static void subtract(const comparison *job, const fibre *along, const block *val
         double error = errors[i];
         errors[i] = entry == entry ? error : 0;
         x[i] = entry == entry ? entry : 0;
+        d->is_observed[i] = entry == entry ? 1 : 0;
     }
 }
 
@@ -110,14 +114,17 @@ static void add_to_slices(const fibre *along, int mode, int64_t parts, const dif
     for (int64_t first = 0, slice = along->index[mode]; first < d->count; first += length, slice++) {
         double residual = 0;
         double squares = 0;
-#pragma omp simd reduction(+ : residual, squares)
+        double count = 0;
+#pragma omp simd reduction(+ : residual, squares, count)
         for (int64_t i = first; i < first + length; i++) {
             double error = d->errors[i] / d->units[i];
             residual += error * error;
             squares += d->entries[i] * d->entries[i];
+            count += d->is_observed[i];
         }
         sums->residuals[slice] += residual;
         sums->squares[slice] += squares;
+        sums->counts[slice] += count / (double)parts;
     }
 }
 
@@ -161,11 +168,11 @@ static tenfold_status compare_slab(const slab *whole, void *state) {
 
 static tenfold_status combine_tallies(team *crew, const comparison *job, assessment *result) {
     for (const tally *sums = job->tallies; sums < job->tallies + job->threads; sums++) {
-        for (int64_t i = 0; i < 2 * job->slices; i++) result->slice_residuals[i] += sums->residuals[i];
+        for (int64_t i = 0; i < SUMS_BY_SLICE * job->slices; i++) result->slice_residuals[i] += sums->residuals[i];
         result->largest = fmax(result->largest, sums->largest);
         result->outliers += sums->outliers;
     }
-    TRY(group_reduce(&crew->all, MPI_SUM, 2 * job->slices, result->slice_residuals));
+    TRY(group_reduce(&crew->all, MPI_SUM, SUMS_BY_SLICE * job->slices, result->slice_residuals));
     TRY(group_reduce(&crew->all, MPI_MAX, 1, &result->largest));
     TRY(team_total(crew, 1, &result->outliers));
     for (int64_t i = 0; i < job->slices; i++) {
@@ -180,12 +187,14 @@ static tenfold_status begin_comparison(pool *owner, pool *result_owner, const la
     job->slices = on->shape[job->asked.mode];
     TRY(POOL_NEW(owner, job->threads, &job->tallies));
     for (tally *sums = job->tallies; sums < job->tallies + job->threads; sums++) {
-        TRY(POOL_NEW(owner, 2 * job->slices, &sums->residuals));
+        TRY(POOL_NEW(owner, SUMS_BY_SLICE * job->slices, &sums->residuals));
         sums->squares = sums->residuals + job->slices;
+        sums->counts = sums->squares + job->slices;
     }
     *result = (assessment){.mode = job->asked.mode, .slices = job->slices};
-    TRY(POOL_NEW(result_owner, 2 * job->slices, &result->slice_residuals));
+    TRY(POOL_NEW(result_owner, SUMS_BY_SLICE * job->slices, &result->slice_residuals));
     result->slice_squares = result->slice_residuals + job->slices;
+    result->slice_counts = result->slice_squares + job->slices;
     return TENFOLD_OK;
 }
 
@@ -217,8 +226,11 @@ static tenfold_status add_unlisted(const comparison *job, const entry_list *valu
     for (int64_t i = 0; i < rows; i++) rough += by_slice[i] = fmax(by_slice[i], DBL_MIN);
     TRY(model_squares_outside(&view, values, matrix_squares(entry_values(values)), 0, &outside));
     outside = ldexp(outside, 2 * (job->e->exponent - job->asked.exponent));
-    for (int64_t i = 0; i < rows; i++)
+    for (int64_t i = 0; i < rows; i++) {
         job->tallies->residuals[values->box.start[mode] + i] += by_slice[i] / rough * outside;
+        job->tallies->counts[values->box.start[mode] + i] =
+            shape_places(values->box.order, values->box.extent) / (double)rows;
+    }
     return TENFOLD_OK;
 }
 

@@ -21,7 +21,7 @@ typedef struct assessment {
     double residual, squares; /* ‖X − model‖² and ‖X‖² */
     int mode;
     int64_t slices;
-    double *slice_residuals, *slice_squares;
+    double *slice_residuals, *slice_squares, *slice_counts;
     double largest; /* absolute error, in the user's units */
     double outliers;
 } assessment;

@@ -25,25 +25,21 @@ static tenfold_status choose_exponent(const model *m, int *exponent) {
     return TENFOLD_OK;
 }
 
-tenfold_status expansion_create(pool *owner, const model *m, const range *ranges, tenfold_dtype type, const layout *to,
+tenfold_status expansion_create(pool *owner, const model *m, const selection *s, tenfold_dtype type, const layout *to,
                                 bool keeps_mask, expansion **result) {
     model_extras given = extras_of(m);
-    range *kept = NULL;
     TRY(POOL_NEW(owner, 1, result));
     expansion *e = *result;
     if (dtype_is_complex(m->type) && !dtype_is_complex(type))
         return INVALID("the model is complex, and %s is real; --dtype complex128 holds both", dtype_name(type));
-    TRY((packed_core_is_deferred(m) ? packed_move : model_move)(owner, m, ranges, type, to, &e->terms));
+    TRY((packed_core_is_deferred(m) ? packed_move : model_move)(owner, m, s, type, to, &e->terms));
     TRY(model_unit_columns(&e->terms)); /* which brings any scaling within the range of single precision */
     TRY(choose_exponent(&e->terms, &e->exponent));
     model_shift(&e->terms, -e->exponent);
-    if (given.scaling) TRY(scaling_move(owner, given.scaling, &m->layout, ranges, type, to, &e->extras.scaling));
+    if (given.scaling) TRY(scaling_move(owner, given.scaling, &m->layout, s, type, to, &e->extras.scaling));
     if (given.mask && keeps_mask) TRY(coded_clone(owner, given.mask, &e->extras.mask));
     if (given.corrections) TRY(coded_clone(owner, given.corrections, &e->extras.corrections));
-    if (!ranges) return TENFOLD_OK;
-    TRY(POOL_NEW(owner, to->order, &kept));
-    e->ranges = memcpy(kept, ranges, (size_t)to->order * sizeof *kept);
-    return TENFOLD_OK;
+    return s ? selection_clone(owner, s, &e->selected) : TENFOLD_OK;
 }
 
 /* Either may be real where the other is complex. */
@@ -77,8 +73,8 @@ tenfold_status expansion_write(const expansion *e, const slab *part) {
     block own = slab_block(part);
     TRY(model_reconstruct(&view, &part->x));
     scaling_undo(e->extras.scaling, e->exponent, &own);
-    if (e->extras.corrections) TRY(coded_visit(e->extras.corrections, e->ranges, &own.box, add_corrections, &own));
-    return e->extras.mask ? coded_visit(e->extras.mask, e->ranges, &own.box, blank_gaps, &own) : TENFOLD_OK;
+    if (e->extras.corrections) TRY(coded_visit(e->extras.corrections, e->selected, &own.box, add_corrections, &own));
+    return e->extras.mask ? coded_visit(e->extras.mask, e->selected, &own.box, blank_gaps, &own) : TENFOLD_OK;
 }
 
 typedef struct listed_target {
@@ -109,9 +105,10 @@ tenfold_status expansion_write_listed(const expansion *e, const entry_list *list
         scaling_undo(extras->scaling, e->exponent, &one);
     }
     if (extras->corrections)
-        TRY(coded_visit(extras->corrections, NULL, &list->box, combine_listed, &(listed_target){list, false}));
-    return extras->mask ? coded_visit(extras->mask, NULL, &list->box, combine_listed, &(listed_target){list, true})
-                        : TENFOLD_OK;
+        TRY(coded_visit(extras->corrections, e->selected, &list->box, combine_listed, &(listed_target){list, false}));
+    return extras->mask
+               ? coded_visit(extras->mask, e->selected, &list->box, combine_listed, &(listed_target){list, true})
+               : TENFOLD_OK;
 }
 
 typedef struct gap_filling {

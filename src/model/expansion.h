@@ -9,11 +9,11 @@ typedef struct expansion {
     model terms;
     int exponent; /* the user's terms are 2^exponent times these */
     model_extras extras;
-    const range *ranges; /* of the mask and the corrections, or NULL for all */
+    const selection *selected; /* of the mask and the corrections, or NULL for all */
 } expansion;
 
-/* One for a slice of the model's tensor, or for NULL the whole. It shares nothing with the model. */
-MUST_CHECK tenfold_status expansion_create(pool *owner, const model *m, const range *ranges, tenfold_dtype type,
+/* One for a selection of the model's tensor, or for NULL the whole. It shares nothing with the model. */
+MUST_CHECK tenfold_status expansion_create(pool *owner, const model *m, const selection *s, tenfold_dtype type,
                                            const layout *to, bool keeps_mask, expansion **result);
 
 /* Overwrites a slab. */

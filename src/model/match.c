@@ -137,7 +137,7 @@ tenfold_status model_match(const model *a, const model *b, double *score, int64_
 }
 
 /* The cores take over all that a skipped mode's factor does to the terms, by making its columns orthonormal. */
-tenfold_status model_match_apart(const model *a, const model *b, unsigned skipped, double *score,
+tenfold_status model_match_apart(const model *a, const model *b, const selection *of_b, unsigned skipped, double *score,
                                  int64_t *permutation) {
     SCOPED_POOL(scratch);
     tenfold_dtype type = dtype_of(dtype_is_complex(a->type) || dtype_is_complex(b->type), false);
@@ -147,8 +147,7 @@ tenfold_status model_match_apart(const model *a, const model *b, unsigned skippe
         TRY(model_clone(&scratch, i == 0 ? a : b, &own));
         if (skipped && own.cores) TRY(model_size_check(&own.size, own.layout.order, own.layout.shape));
         TRY(skipped && own.cores ? model_normalise(&own, (form_limits){0}) : model_unit_columns(&own));
-        TRY(model_resize(&scratch, a->layout.shape, &own));
-        TRY(model_move(&scratch, &own, NULL, type, &a->layout, &alike[i]));
+        TRY(model_move(&scratch, &own, i == 0 ? NULL : of_b, type, &a->layout, &alike[i]));
     }
     return match(&alike[0], &alike[1], skipped, score, permutation);
 }

@@ -76,25 +76,34 @@ void model_copy(const model *to, const model *from) {
     model_copy_cores(to, from);
 }
 
-tenfold_status model_move(pool *owner, const model *m, const range *ranges, tenfold_dtype type, const layout *to,
-                          model *result) {
-    model moved;
-    TRY(model_create(owner, &m->size, type, to, &moved));
-    copy_weights(&moved, m);
-    for (int n = 0; n < to->order; n++)
-        TRY(factor_select(&moved.factors[n], &m->factors[n], ranges ? &ranges[n] : NULL));
-    for (int64_t term = 0; term < core_count(m); term++)
-        TRY(exchange(&model_core(m, term).layout.team->all, &m->cores[term], &moved.cores[term]));
-    *result = moved;
+static tenfold_status size_of_selection(pool *owner, const model_size *size, const selection *s, model_size *result) {
+    int64_t *ranks = NULL;
+    *result = *size;
+    if (!size->ranks) return TENFOLD_OK;
+    TRY(POOL_NEW(owner, size->terms * s->order, &ranks));
+    result->ranks = ranks;
+    for (int64_t term = 0; term < size->terms; term++)
+        for (int n = 0; n < s->order; n++) *ranks++ = term_rank_of(size, s->order, term, s->picks[n].mode);
+    if (size->kind == TENFOLD_LL1 && s->picks[2].mode != 2) result->kind = TENFOLD_BTD;
     return TENFOLD_OK;
 }
 
-tenfold_status model_resize(pool *owner, const int64_t *shape, model *m) {
-    for (int n = 0; n < m->layout.order; n++) {
-        if (m->layout.shape[n] == shape[n]) continue;
-        m->layout = layout_with_length(&m->layout, n, shape[n]);
-        TRY(factor_create(owner, &m->layout.modes[n], m->type, m->factors[n].local.columns, &m->factors[n]));
+tenfold_status model_move(pool *owner, const model *m, const selection *s, tenfold_dtype type, const layout *to,
+                          model *result) {
+    SCOPED_POOL(scratch);
+    selection taken = s ? *s : selection_of_all(m->layout.order, m->layout.shape);
+    model_size size;
+    model moved;
+    TRY(size_of_selection(&scratch, &m->size, &taken, &size));
+    TRY(model_create(owner, &size, type, to, &moved));
+    copy_weights(&moved, m);
+    for (int n = 0; n < to->order; n++)
+        TRY(factor_select(&moved.factors[n], &m->factors[taken.picks[n].mode], &taken.picks[n]));
+    for (int64_t term = 0; term < core_count(m); term++) {
+        block wanted = block_in_old_modes(&moved.cores[term], &taken);
+        TRY(exchange(&model_core(m, term).layout.team->all, &m->cores[term], &wanted));
     }
+    *result = moved;
     return TENFOLD_OK;
 }
 

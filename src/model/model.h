@@ -51,11 +51,10 @@ void model_copy(const model *to, const model *from);
 void model_copy_cores(const model *to, const model *from);
 /* Gives every process the values that the one of rank `from` has of a model that each holds whole. Collective. */
 MUST_CHECK tenfold_status model_broadcast(team *crew, int from, const model *m);
-/* A copy for a tensor of `type` on another layout: of the rows in `ranges`, or of all for NULL. Collective. */
-MUST_CHECK tenfold_status model_move(pool *owner, const model *m, const range *ranges, tenfold_dtype type,
+/* A copy for a tensor of `type` on another layout: of a selection, or of all for NULL. A row that is not selected is
+ * zero. Collective. */
+MUST_CHECK tenfold_status model_move(pool *owner, const model *m, const selection *s, tenfold_dtype type,
                                      const layout *to, model *result);
-/* Gives each mode whose length is not that of `shape` a new factor of zeros. */
-MUST_CHECK tenfold_status model_resize(pool *owner, const int64_t *shape, model *m);
 
 /* A view of the model as one of a slab of its tensor. */
 model model_of_slab(const model *m, const slab *part);

@@ -79,14 +79,14 @@ static tenfold_status absorb_piece(const block *values, void *state) {
     return TENFOLD_OK;
 }
 
-static tenfold_status take_factor(pool *owner, const factor *from, const range *ranges, int mode, const model *to,
+static tenfold_status take_factor(pool *owner, const factor *from, const pick *rows, int mode, const model *to,
                                   absorption *job) {
     const factor *own = &to->factors[mode];
     const box *part = &to->cores->box;
     factor selected;
-    if (!(job->modes & 1U << mode)) return factor_select(own, from, ranges ? &ranges[mode] : NULL);
+    if (!(job->modes & 1U << mode)) return factor_select(own, from, rows);
     TRY(factor_create(owner, &own->rows, to->type, from->local.columns, &selected));
-    TRY(factor_select(&selected, from, &ranges[mode]));
+    TRY(factor_select(&selected, from, rows));
     TRY(factor_gather(owner, &selected, &job->rows[mode]));
     job->rows[mode] = matrix_rows(job->rows[mode], part->start[mode], part->extent[mode]);
     matrix_add_to_diagonal(matrix_columns(own->local, split_start(&own->rows), own->local.rows), 1);
@@ -102,29 +102,34 @@ static tenfold_status check_room_for_core(const model_size *size, tenfold_dtype 
     return INVALID("%s; or reconstruct a --slice at a time", status_message());
 }
 
-tenfold_status packed_move(pool *owner, const model *m, const range *ranges, tenfold_dtype type, const layout *to,
+tenfold_status packed_move(pool *owner, const model *m, const selection *s, tenfold_dtype type, const layout *to,
                            model *result) {
     SCOPED_POOL(scratch);
     const coded *core = m->extras->packed->core;
     int64_t ranks[MAX_ORDER];
     model_size size = {TENFOLD_TUCKER, 1, ranks};
     absorption job = {.cpu = &to->team->cpu};
+    selection taken = s ? *s : selection_of_all(m->layout.order, m->layout.shape);
+    selection whole_core = taken; /* with its modes in the new order */
     bool finite = false;
     for (int n = 0; n < to->order; n++) {
-        ranks[n] = min64(m->size.ranks[n], to->shape[n]);
-        if (ranks[n] < m->size.ranks[n]) job.modes |= 1U << n;
+        int64_t rank = m->size.ranks[taken.picks[n].mode];
+        whole_core.picks[n] = (pick){taken.picks[n].mode, {0, 1, rank}, NULL};
+        ranks[n] = min64(rank, to->shape[n]);
+        if (ranks[n] < rank) job.modes |= 1U << n;
     }
     TRY(check_room_for_core(&size, type, to));
     TRY(model_create(owner, &size, type, to, result));
     box wanted = result->cores->box;
     job.sum = result->cores;
     for (int n = 0; n < to->order; n++) {
-        TRY(take_factor(&scratch, &m->factors[n], ranges, n, result, &job));
+        TRY(take_factor(&scratch, &m->factors[taken.picks[n].mode], &taken.picks[n], n, result, &job));
         if (!(job.modes & 1U << n) || wanted.extent[n] == 0) continue;
         wanted.start[n] = 0;
-        wanted.extent[n] = m->size.ranks[n];
+        wanted.extent[n] = whole_core.picks[n].indices.count;
     }
-    TRY(job.modes ? coded_visit(core, NULL, &wanted, absorb_piece, &job) : coded_copy(core, NULL, result->cores));
+    TRY(job.modes ? coded_visit(core, &whole_core, &wanted, absorb_piece, &job)
+                  : coded_copy(core, &whole_core, result->cores));
     TRY(model_is_finite(result, &finite));
     return finite ? TENFOLD_OK : INVALID("the packed model's core exceeds the range of %s", dtype_name(type));
 }

@@ -25,7 +25,7 @@ MUST_CHECK tenfold_status packed_decode_factors(pool *owner, const packed_tucker
 /* Decodes the core, if it is deferred. */
 MUST_CHECK tenfold_status packed_decode_core(pool *owner, model *m);
 /* model_move, for a deferred core. The result's is no larger than the slice, and the whole core is never held. */
-MUST_CHECK tenfold_status packed_move(pool *owner, const model *m, const range *ranges, tenfold_dtype type,
+MUST_CHECK tenfold_status packed_move(pool *owner, const model *m, const selection *s, tenfold_dtype type,
                                       const layout *to, model *result);
 
 /* Of all that is coded. Local. */

@@ -23,27 +23,28 @@ tenfold_status scaling_create(pool *owner, const layout *on, tenfold_dtype type,
     return TENFOLD_OK;
 }
 
+bool scaling_is_centred(const scaling *s) {
+    return s->centred_modes != every_mode(s->offset.box.order) || matrix_squares(block_as_row(&s->offset)) != 0;
+}
+
 bool scaling_is_primary(const scaling *s, const layout *on) {
     for (int n = 0; n < on->order; n++)
         if (s->centred_modes & 1U << n && on->modes[n].along.rank > 0) return false;
     return true;
 }
 
-static block select_from(const block *a, unsigned collapsed_modes, const range *ranges) {
-    range kept[MAX_ORDER];
-    if (!ranges) return *a;
-    for (int n = 0; n < a->box.order; n++) kept[n] = collapsed_modes & 1U << n ? (range){0, 1, 1} : ranges[n];
-    return block_slice(a, kept);
-}
-
-tenfold_status scaling_move(pool *owner, const scaling *s, const layout *from, const range *ranges, tenfold_dtype type,
-                            const layout *to, scaling **result) {
-    block scale = select_from(&s->scale, unscaled_modes(from->order, s->scaled_mode), ranges);
-    block offset = select_from(&s->offset, s->centred_modes, ranges);
+tenfold_status scaling_move(pool *owner, const scaling *s, const layout *from, const selection *selected,
+                            tenfold_dtype type, const layout *to, scaling **result) {
+    selection taken = selected ? *selected : selection_of_all(from->order, from->shape);
+    selection slices = selection_collapsed(&taken, unscaled_modes(from->order, s->scaled_mode));
+    selection cells = selection_collapsed(&taken, s->centred_modes);
+    int scaled_mode = s->scaled_mode == NO_MODE ? NO_MODE : selection_mode(&taken, s->scaled_mode);
+    block scale = block_select(&s->scale, &slices);
+    block offset = s->offset;
     if (!scaling_is_primary(s, from)) offset.box = box_nothing(from->order);
-    TRY(scaling_create(owner, to, type, s->centred_modes, s->scaled_mode, result));
-    block_copy(&(*result)->scale, &scale);
-    return exchange(&from->team->all, &offset, &(*result)->offset);
+    TRY(scaling_create(owner, to, type, selection_modes(&taken, s->centred_modes), scaled_mode, result));
+    TRY(block_visit_lists(&scale, &slices, &(*result)->scale.box, block_copy_into, &(*result)->scale));
+    return exchange_selected(&from->team->all, &offset, &cells, &(*result)->offset);
 }
 
 spread_scaling scaling_spread(const scaling *s, const block *over) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dist/layout.h"
+#include "linalg/selection.h"
 
 typedef struct scaling {
     unsigned centred_modes; /* along which the offset does not vary; all of them if it is 0 */
@@ -13,10 +14,12 @@ typedef struct scaling {
 /* An offset of zeros and a scale of ones. Local. */
 MUST_CHECK tenfold_status scaling_create(pool *owner, const layout *on, tenfold_dtype type, unsigned centred_modes,
                                          int scaled_mode, scaling **result);
+/* Whether it has an offset at all. Local, and the same on every process. */
+bool scaling_is_centred(const scaling *s);
 /* Whether this process is the first of those that hold the same offsets. Local. */
 bool scaling_is_primary(const scaling *s, const layout *on);
-/* A copy for the slice that `ranges` selects, or for NULL the whole, on another layout. Collective. */
-MUST_CHECK tenfold_status scaling_move(pool *owner, const scaling *s, const layout *from, const range *ranges,
+/* A copy for a selection, or for NULL the whole, on another layout. Collective. */
+MUST_CHECK tenfold_status scaling_move(pool *owner, const scaling *s, const layout *from, const selection *selected,
                                        tenfold_dtype type, const layout *to, scaling **result);
 
 /* The rest is local, and takes a part of this process's block under the whole tensor's indices. `s` may be NULL. */

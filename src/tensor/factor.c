@@ -61,12 +61,12 @@ tenfold_status factor_gather(pool *owner, const factor *a, matrix *whole) {
     return exchange(&a->rows.along, &held, &wanted);
 }
 
-tenfold_status factor_select(const factor *to, const factor *from, const range *rows) {
-    range ranges[2] = {rows ? *rows : (range){0, 1, from->rows.length}, {0, 1, from->local.columns}};
-    block all = block_of_matrix(from->local, split_start(&from->rows));
-    block held = block_slice(&all, ranges);
+tenfold_status factor_select(const factor *to, const factor *from, const pick *rows) {
+    selection s = selection_of_all(2, (int64_t[]){from->rows.length, from->local.columns});
+    block held = block_of_matrix(from->local, split_start(&from->rows));
     block wanted = block_of_matrix(to->local, split_start(&to->rows));
-    return exchange(&from->rows.along, &held, &wanted);
+    if (rows) s.picks[0] = (pick){0, rows->indices, rows->list};
+    return exchange_selected(&from->rows.along, &held, &s, &wanted);
 }
 
 tenfold_status factor_sum_copies(const factor *a) {

@@ -6,6 +6,7 @@
 #include "dist/collectives.h"
 #include "dist/layout.h"
 #include "linalg/entry_products.h"
+#include "linalg/selection.h"
 
 typedef struct factor {
     split rows;
@@ -27,7 +28,7 @@ MUST_CHECK tenfold_status factor_of_matrix(pool *owner, const split *rows, matri
 /* The whole matrix, on every process. */
 MUST_CHECK tenfold_status factor_gather(pool *owner, const factor *a, matrix *whole);
 /* Fills `to` with some rows of `from`, or with all for NULL. The two may be split differently. */
-MUST_CHECK tenfold_status factor_select(const factor *to, const factor *from, const range *rows);
+MUST_CHECK tenfold_status factor_select(const factor *to, const factor *from, const pick *rows);
 /* Adds up the copies of each row of a dense factor. */
 MUST_CHECK tenfold_status factor_sum_copies(const factor *a);
 /* Makes the copies of each row equal to the last bit. */

@@ -42,8 +42,9 @@ static tenfold_status parse_items(slice_labels labels, char *text, const int64_t
         }
         if (mode == result->order) return INVALID("the tensor has only %d modes", result->order);
         range *picked = &result->ranges[mode];
-        bool is_label = labels.find && !text_to_integer(item, &picked->start) &&
-                        labels.find(labels.state, mode, item, &picked->start) && picked->start < shape[mode];
+        picked->start = -1;
+        if (labels.find) TRY(labels.find(labels.state, mode, item, &picked->start));
+        bool is_label = picked->start >= 0;
         result->dropped[mode] = is_label || !strchr(item, ':');
         picked->count = 1;
         if (!result->dropped[mode]) TRY(parse_range(item, shape[mode], picked));

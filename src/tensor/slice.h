@@ -12,13 +12,13 @@ typedef struct slice {
 /* NULL selects everything, as do the modes that are left out at the end or in place of "...". */
 MUST_CHECK tenfold_status slice_parse(const char *text, int order, const int64_t *shape, slice *result);
 
-/* Tells the index that a word stands for in a mode, if any. */
+/* Tells the index that a word stands for in a mode, or -1. */
 typedef struct slice_labels {
-    bool (*find)(const void *state, int mode, const char *word, int64_t *index);
+    tenfold_status (*find)(const void *state, int mode, const char *word, int64_t *index);
     const void *state;
 } slice_labels;
 
-/* The same, where such a word may pick a single index. A number is always an index. */
+/* The same, where such a word may pick a single index. */
 MUST_CHECK tenfold_status slice_parse_with(slice_labels labels, const char *text, int order, const int64_t *shape,
                                            slice *result);
 

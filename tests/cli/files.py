@@ -1,5 +1,6 @@
 """What the tests of file formats share."""
 
+import netCDF4
 import numpy as np
 from program import tenfold
 from reference import noise
@@ -52,3 +53,17 @@ def model_arrays(rng, kind, dtype="float64"):
     shapes = cores | {f"factor_{mode}": size for mode, size in enumerate(zip((5, 4, 6), columns, strict=True))}
     arrays = {name: 3 * noise(rng, shape, dtype) for name, shape in shapes.items()}
     return arrays if cores else arrays | {"weights": np.array([0.5, -7, 2])}
+
+
+def save_netcdf(path, record=None, **variables):
+    """Each variable is its dimensions' names in one text, its stored values, and perhaps its attributes."""
+    with netCDF4.Dataset(path, "w") as file:
+        for name, (dimensions, values, *attributes) in variables.items():
+            values = np.asarray(values)
+            for dimension, length in zip(dimensions.split(), values.shape, strict=True):
+                if dimension not in file.dimensions:
+                    file.createDimension(dimension, None if dimension == record else length)
+            is_text = values.dtype.kind == "U"
+            variable = file.createVariable(name, str if is_text else values.dtype, dimensions.split())
+            variable[...] = values.astype(object) if is_text else values
+            variable.setncatts(dict(*attributes))

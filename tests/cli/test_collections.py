@@ -105,9 +105,16 @@ def test_every_command_takes_them(months):
     assert "must come before" in complaint("compare", *paths, "model.npz", *VARIABLES)
 
 
+@pytest.mark.parametrize("more", [(), ("--pack",), ("--center", "time")])
+def test_each_variable_keeps_the_error(months, more):
+    paths, tensor = months
+    tenfold("tucker", *paths, *VARIABLES, "--error", 0.3, *more, "-o", "model.npz")
+    tenfold("reconstruct", "model.npz", "-o", "back.npy")
+    assert all(distance(np.load("back.npy")[:, number], tensor[:, number]) <= 0.3 for number in range(3))
+
+
 def test_a_variable_that_is_lost_gets_a_note(months):
-    paths, _ = months
-    job = ("tucker", *paths, *VARIABLES, "--error", 1e-5)
+    job = ("tucker", *months[0], *VARIABLES, "--ranks", "6,2,5,7")
     assert any("variable Tempér. has an error of 1 " in note for note in tenfold(*job)["warnings"])
     assert not any("variable" in note for note in tenfold(*job, "--scale", "variable").get("warnings", []))
 
@@ -143,18 +150,11 @@ def test_the_first_file_at_fault_is_named(rng, spoil, cause):
     assert message.startswith("tenfold: s3.nc: ") and cause in message
 
 
-def test_files_out_of_order_get_a_note(months, rng):
-    paths, _ = months
-    assert "warnings" not in tenfold("info", *paths, "--dataset", "u")
-    (note,) = tenfold("info", "m0.nc", "m2.nc", "m1.nc", "--dataset", "u")["warnings"]
-    assert "time does not ascend from m2.nc to m1.nc" in note
+def test_names_out_of_order_get_a_note():
     for names, is_noted in [(("s1", "s10", "s2"), True), (("t0.25", "t0.5", "t1.0"), False), (("b", "a"), False)]:
         for name in names:
             np.save(f"{name}.npy", np.ones((2, 2)))
         assert ("warnings" in tenfold("info", *(f"{name}.npy" for name in names))) == is_noted
-    save_step("m3.nc", noise(rng, (3, 1, 5, 7)), [0], since="2001-01-01")
-    summary = tenfold("info", *paths, "m3.nc", "--dataset", "u")
-    assert "is not kept" in summary["warnings"][0] and summary["modes"][0]["first"] is None
 
 
 def test_scalar_times_label_the_files(rng):

@@ -148,7 +148,9 @@ def test_fixed_factors_score_another_number_of_samples(rng):
     samples = cp_tensor([noise(rng, (2, 3)), *known[1:]])
     fit(samples, "--rank", 3, "--init", "known.npz", "--fix", "1,2", "--grid", "3x1x1", processes=3)
     assert distance(model_tensor("m.npz"), samples) < 1e-10
-    assert "not one of 2x11x9" in complaint("cp", "x.npy", "--rank", 3, "--init", "known.npz", "--fix", "0,1")
+    assert "it is 2x11x9, and the model is 13x11x9" in complaint(
+        "cp", "x.npy", "--rank", 3, "--init", "known.npz", "--fix", "0,1"
+    )
 
 
 def test_with_every_factor_fixed_the_weights_are_fitted(rng):

@@ -103,7 +103,14 @@ def test_an_output_through_a_link_keeps_the_link_and_the_permissions():
 
 def test_a_build_without_the_optional_libraries(tmp_path):
     lean = tmp_path / "lean" / "tenfold"
-    settings = [f"BUILD={lean.parent}", "HDF5_PACKAGE=", "CSV_LIBS=", "CFLAGS=-O0"]
+    settings = [
+        f"BUILD={lean.parent}",
+        "HDF5_PACKAGE=",
+        "CSV_LIBS=",
+        "UDUNITS_PACKAGE=",
+        "UTF8PROC_PACKAGE=",
+        "CFLAGS=-O0",
+    ]
     make = ["make", "-s", "-C", ROOT, *settings]
     subprocess.run([*make, lean.parent / "flags"], check=True, env=os.environ | {"MAKEFLAGS": ""})
     # The kernels take longest to compile, and use none of those libraries. These copies are newer than the flags.

@@ -247,5 +247,5 @@ def test_outliers_are_named_where_the_program_finds_them(plot, factors, rng):
     summary = tenfold("compare", "model.npz", "X.npy", "--by", 1)
     Path("by.json").write_text(json.dumps(summary))
     (panel,) = plot("outliers", "by.json")
-    assert [summary["leverage"][17], summary["slice_residuals"][17]] in curves(panel)[1].tolist()
+    assert [summary["leverage"][17], summary["slice_mean_squares"][17]] in curves(panel)[1].tolist()
     assert {text.get_text() for text in panel.texts} == set(map(str, summary["outliers"]))

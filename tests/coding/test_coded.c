@@ -41,7 +41,8 @@ TEST(levels_come_back_exactly_in_any_slice) {
         EXPECT_OK(coded_verify(c));
         whole found = whole_zeros(&scratch, shape.order, counts);
         tensor part = tensor_of_whole(&scratch, &found, type, C_ORDER);
-        EXPECT_OK(coded_copy(c, ranges, &part.local));
+        selection slice = selection_of_ranges(shape.order, ranges);
+        EXPECT_OK(coded_copy(c, &slice, &part.local));
         found = whole_of_tensor(&scratch, &part);
         bool is_same = true;
         for (int64_t i = 0, index[MAX_ORDER]; i < found.size; i++) {

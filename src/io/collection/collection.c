@@ -2,20 +2,20 @@
 #include "io/collection/collection.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/json.h"
-#include "base/text.h"
+#include "description/join.h"
+#include "description/mode_options.h"
 #include "dist/collectives.h"
-#include "io/listing/listing.h"
-#include "tensor/names.h"
+#include "io/collection/scan.h"
 
-/* What the root finds in the first file, beside the descriptions. Plain data. */
+/* What the root finds in the first two files, beside the descriptions. Plain data. */
 typedef struct first_look {
     bool has_several_variables;
     array_header array;
     int64_t chunk[MAX_ORDER];
+    int joined_mode;
 } first_look;
 
 static tenfold_status list_variables(pool *owner, bool are_several, collection *all) {
@@ -47,8 +47,21 @@ static tenfold_status look_for_variables(const collection *all, bool *are_severa
     return TENFOLD_OK;
 }
 
-/* `descriptions` receives one for each variable, with its "name". */
-static tenfold_status look_at_first_file(pool *owner, collection *all, first_look *found, json_t **descriptions) {
+static tenfold_status choose_joined_mode(member *present, piece first, int *mode) {
+    SCOPED_POOL(scratch);
+    const collection *all = present->of;
+    const char *asked = option_text(all->options, "join");
+    piece second;
+    *mode = NO_MODE;
+    if (asked) return status_about("--join", described_find_mode(first.x, asked, mode));
+    if (all->files.count == 1) return TENFOLD_OK;
+    TRY(member_open(present, 1, 0));
+    TRY(member_describe(&scratch, present, &second));
+    return join_choose_mode(first, second, mode);
+}
+
+/* `descriptions` receives one for each variable. */
+static tenfold_status look_at_first_files(pool *owner, collection *all, first_look *found, json_t **descriptions) {
     SCOPED_POOL(scratch);
     member *present = NULL;
     TRY(look_for_variables(all, &found->has_several_variables));
@@ -56,34 +69,30 @@ static tenfold_status look_at_first_file(pool *owner, collection *all, first_loo
     TRY(member_create(&scratch, all, &present));
     TRY(json_own(owner, json_array(), descriptions));
     for (int variable = 0; variable < all->variable_count; variable++) {
-        json_t *description = NULL;
+        piece own;
         piece_reader pieces;
         TRY(member_open(present, 0, variable));
-        TRY(archive_describe(&scratch, &present->archive, present->array, &description));
-        TRY(json_put(description, "name", json_of_text(present->array->name)));
-        TRY(json_push(*descriptions, json_incref(description)));
+        TRY(member_describe(&scratch, present, &own));
+        TRY(json_push(*descriptions, json_incref((json_t *)own.x.description)));
         if (variable > 0) continue;
         TRY(pieces_find(&scratch, &present->archive, present->array, NULL, &pieces));
         memcpy(found->chunk, pieces.chunk, sizeof found->chunk);
         found->array = *present->array;
     }
-    return TENFOLD_OK;
+    described first = {found->array.order, found->array.shape, json_array_get(*descriptions, 0)};
+    return choose_joined_mode(present, (piece){first, *all->files.paths}, &found->joined_mode);
 }
 
-static int record_mode(const json_t *description, int order) {
+static bool has_record_mode(const json_t *description, int order) {
     for (int n = 0; n < order; n++)
-        if (json_is_true(json_object_get(names_mode(description, n), "is_record"))) return n;
-    return NO_MODE;
+        if (json_is_true(json_object_get(description_mode(description, n), "is_record"))) return true;
+    return false;
 }
 
 static tenfold_status arrange_modes(collection *all, const json_t *first, array_header *whole) {
-    const char *join = option_text(all->options, "join");
     int order = all->first.order;
-    int record = record_mode(first, order);
-    all->joined_mode = all->files.count > 1 ? record : NO_MODE;
-    if (join) TRY(status_about("--join", names_find_mode(first, order, join, &all->joined_mode)));
     bool stacks_files = all->files.count > 1 && all->joined_mode == NO_MODE;
-    all->variable_mode = all->variable_count == 1 ? NO_MODE : all->files.count > 1 || record != NO_MODE;
+    all->variable_mode = all->variable_count == 1 ? NO_MODE : all->files.count > 1 || has_record_mode(first, order);
     whole->order = order + stacks_files + (all->variable_mode != NO_MODE);
     if (whole->order > MAX_ORDER)
         return INVALID("stacking makes %d modes, above the limit of %d", whole->order, MAX_ORDER);
@@ -97,165 +106,47 @@ static tenfold_status arrange_modes(collection *all, const json_t *first, array_
     return TENFOLD_OK;
 }
 
-/* A process's look at its share of the files. */
-typedef struct scan {
-    member *present;
-    const json_t *descriptions; /* of the first file's variables */
-    json_t *findings;           /* the "labels" of the files' mode, and "warnings" */
-} scan;
-
-/* The mode along which a file lies beside the others, if it describes one. */
-static json_t *file_mode_of(const collection *all, const json_t *description) {
-    return all->joined_mode == NO_MODE ? json_object_get(description, "time")
-                                       : names_mode(description, all->joined_mode);
-}
-
-/* Times that count from different dates would be wrong side by side. The labels then fall short, and are dropped. */
-static tenfold_status add_labels(const scan *s, const json_t *description, int64_t length) {
-    const collection *all = s->present->of;
-    const json_t *own = file_mode_of(all, description);
-    const json_t *first = file_mode_of(all, json_array_get(s->descriptions, 0));
-    const char *units = names_units(own) ? names_units(own) : "";
-    const char *first_units = names_units(first) ? names_units(first) : "";
-    if (!mode_labels(own, length) || !json_object_get(first, "labels")) return TENFOLD_OK;
-    if (strcmp(units, first_units) != 0)
-        return json_warn(s->findings, "%s: its %s is in '%s' and not in '%s', so that coordinate is not kept",
-                         s->present->archive.path, json_text_at(first, "name"), units, first_units);
-    if (json_array_extend(json_object_get(s->findings, "labels"), mode_labels(own, length)) == 0) return TENFOLD_OK;
-    return FAILED("out of memory while reading the coordinates");
-}
-
-static void note_listing(const listing *own, file_facts *facts) {
-    facts->is_listing = true;
-    facts->unlisted_are_missing = own->unlisted_are_missing;
-    facts->lists_gaps = own->lists_gaps;
-    facts->listed = own->count;
-}
-
-static tenfold_status scan_member(const scan *s, int variable, file_facts *facts) {
+/* Makes the files' mode, and puts the files in its order. */
+static tenfold_status join_files(pool *owner, collection *all, const json_t *parts, json_t *notes, json_t **mode) {
     SCOPED_POOL(scratch);
-    const member *present = s->present;
-    const collection *all = present->of;
-    const array_header *array = present->array;
-    json_t *description = NULL;
-    piece_reader pieces;
-    TRY(archive_describe(&scratch, &present->archive, array, &description));
-    TRY(member_check(present, description, json_array_get(s->descriptions, present->file ? (size_t)variable : 0),
-                     s->findings));
-    TRY(tensor_file_add_notes(&present->archive, array, &present->options, s->findings));
-    int64_t length = all->joined_mode == NO_MODE ? 1 : array->shape[all->joined_mode];
-    if (variable > 0 && length != facts->length)
-        return INVALID("%s: %s and %s differ in the length of mode %d", present->archive.path, all->variables[0],
-                       array->name, all->joined_mode);
-    facts->length = length;
-    facts->type = dtype_holding(facts->type, array->type);
-    if (variable > 0) return TENFOLD_OK;
-    TRY(pieces_find(&scratch, &present->archive, array, NULL, &pieces));
-    if (present->archive.listing) note_listing(present->archive.listing, facts);
-    facts->is_hdf5 = present->archive.head->is_hdf5;
-    facts->has_pieces = pieces.open != NULL;
-    facts->is_sequential = pieces.is_sequential;
-    facts->has_checksum = pieces.verify != NULL;
-    return add_labels(s, description, length);
-}
-
-/* Ten thousand files with the same doubt would give as many warnings. */
-static void keep_first_warnings(json_t *object, size_t most) {
-    json_t *warnings = json_object_get(object, "warnings");
-    while (json_array_size(warnings) > most) json_array_remove(warnings, json_array_size(warnings) - 1);
-}
-
-enum { MOST_WARNINGS = 3 };
-
-static tenfold_status scan_files(const scan *s, int64_t first, int64_t count, file_facts *facts) {
-    const collection *all = s->present->of;
-    for (int64_t i = 0; i < count; i++) {
-        facts[i].stamp = file_stamp_of(all->files.paths[first + i]);
-        facts[i].type = TENFOLD_FLOAT32;
-        for (int variable = 0; variable < all->variable_count; variable++) {
-            TRY(member_open(s->present, first + i, variable));
-            TRY(scan_member(s, variable, &facts[i]));
-        }
-        keep_first_warnings(s->findings, MOST_WARNINGS);
-    }
-    return TENFOLD_OK;
-}
-
-static tenfold_status merge_findings(team *crew, const json_t *own, json_t *labels, json_t *remarks) {
-    SCOPED_POOL(scratch);
-    char *text = NULL;
-    char *texts = NULL;
-    int64_t bytes = 0;
-    TRY(json_to_text(&scratch, own, &text));
-    TRY(group_gather_lists(&scratch, &crew->all, 1, (int64_t)strlen(text) + 1, text, &bytes, (void *)&texts));
-    for (text = texts; text < texts + bytes; text += strlen(text) + 1) {
-        json_t *findings = NULL;
-        TRY(json_own(&scratch, json_loads(text, 0, NULL), &findings));
-        TRY(json_copy_warnings(remarks, findings));
-        if (json_array_extend(labels, json_object_get(findings, "labels")) != 0)
-            return FAILED("out of memory while reading the coordinates");
-    }
-    keep_first_warnings(remarks, MOST_WARNINGS);
-    return TENFOLD_OK;
-}
-
-/* The shares follow each other, and of processes that fail together the lowest is heard. So is the first file. */
-static tenfold_status scan_all_files(pool *owner, team *crew, collection *all, const json_t *descriptions,
-                                     json_t *labels, json_t *remarks) {
-    SCOPED_POOL(scratch);
-    int64_t first = even_split(all->files.count, crew->all.size, crew->all.rank);
-    int64_t count = even_split(all->files.count, crew->all.size, crew->all.rank + 1) - first;
-    scan s = {.descriptions = descriptions};
-    file_facts *own = NULL;
-    TRY(POOL_NEW(&scratch, count, &own));
-    TRY(member_create(&scratch, all, &s.present));
-    TRY(json_own(&scratch, json_pack("{s[]}", "labels"), &s.findings));
-    TRY(scan_files(&s, first, count, own));
-    TRY(group_gather_lists(owner, &crew->all, sizeof *own, count, own, &count, (void *)&all->facts));
+    int64_t count = all->files.count;
+    joining given = {parts, all->files.paths, all->joined_mode == NO_MODE, option_given(all->options, "join")};
+    int64_t *sequence = NULL;
+    const char **paths = NULL;
+    file_facts *facts = NULL;
+    TRY(POOL_NEW(&scratch, count, &sequence));
+    TRY(pool_zeroed(owner, count, sizeof(char *), (void *)&paths));
+    TRY(POOL_NEW(owner, count, &facts));
     TRY(POOL_NEW(owner, count + 1, &all->starts));
-    for (int64_t file = 0; file < count; file++) all->starts[file + 1] = all->starts[file] + all->facts[file].length;
-    return merge_findings(crew, s.findings, labels, remarks);
-}
-
-/* Stacked files that give no times are labelled by their names. */
-static tenfold_status describe_file_mode(const collection *all, const json_t *first, json_t *labels, json_t *mode) {
-    json_t *described = file_mode_of(all, first);
-    bool has_labels = json_array_size(labels) == (size_t)all->starts[all->files.count];
-    if (described && (has_labels || all->joined_mode != NO_MODE)) json_object_update(mode, described);
-    json_object_del(mode, "labels");
-    if (has_labels) return json_put(mode, "labels", json_incref(labels));
-    if (all->joined_mode != NO_MODE) return TENFOLD_OK;
-    TRY(json_put(mode, "name", json_string("file")));
-    TRY(json_put(mode, "labels", json_array()));
-    for (const char *const *path = all->files.paths; path < all->files.paths + all->files.count; path++)
-        TRY(json_push(json_object_get(mode, "labels"), json_of_text(*path)));
-    return TENFOLD_OK;
-}
-
-static tenfold_status describe_variables(const json_t *descriptions, json_t *mode, json_t *remarks) {
-    for (size_t i = 0; i < json_array_size(descriptions); i++) {
-        const json_t *variable = json_array_get(descriptions, i);
-        TRY(names_add_variable(remarks, json_text_at(variable, "name"), json_object_get(variable, "attributes")));
-        if (mode) TRY(json_push(json_object_get(mode, "labels"), json_incref(json_object_get(variable, "name"))));
+    TRY(join(owner, given, notes, sequence, mode));
+    for (int64_t file = 0; file < count; file++) {
+        paths[file] = all->files.paths[sequence[file]];
+        facts[file] = all->facts[sequence[file]];
+        all->starts[file + 1] = all->starts[file] + facts[file].length;
     }
+    all->files.paths = paths;
+    all->facts = facts;
     return TENFOLD_OK;
 }
 
-static tenfold_status describe_modes(const collection *all, int order, const json_t *descriptions, json_t *labels,
-                                     json_t *remarks) {
+static tenfold_status describe_whole(const collection *all, int order, const json_t *descriptions, json_t *file_mode,
+                                     json_t *whole) {
     const json_t *first = json_array_get(descriptions, 0);
-    TRY(json_put(remarks, "modes", json_array()));
-    for (int n = 0; n < order; n++)
-        TRY(json_push(json_object_get(remarks, "modes"),
-                      n == all->variable_mode
-                          ? json_pack("{sss[]sb}", "name", VARIABLE_MODE_NAME, "labels", "holds_variables", true)
-                          : json_object()));
-    for (int n = 0; n < all->first.order; n++)
-        json_object_update(names_mode(remarks, all->modes[n]), names_mode(first, n));
-    TRY(describe_variables(descriptions, names_mode(remarks, all->variable_mode), remarks));
-    if (all->file_mode == NO_MODE) return TENFOLD_OK;
-    TRY(describe_file_mode(all, first, labels, names_mode(remarks, all->file_mode)));
-    return collection_note_order(all, names_mode(remarks, all->file_mode), remarks);
+    json_t *scalars = json_object_get(first, "scalars");
+    for (size_t i = 0; i < json_array_size(descriptions); i++)
+        for (int64_t k = 0; description_variable(json_array_get(descriptions, i), k); k++)
+            TRY(json_push_to(whole, "variables",
+                             json_incref(description_variable(json_array_get(descriptions, i), k))));
+    for (int n = 0, own = 0; n < order; own += own < all->first.order && all->modes[own] == n, n++)
+        TRY(json_push_to(whole, "modes",
+                         n == all->variable_mode ? mode_of_variables(whole)
+                         : n == all->file_mode   ? json_incref(file_mode)
+                                                 : json_of_members(description_mode(first, own))));
+    if (all->files.count == 1 && scalars) TRY(json_put(whole, "scalars", json_incref(scalars)));
+    if (all->joined_mode != NO_MODE || all->files.count == 1 || !has_record_mode(first, all->first.order))
+        return TENFOLD_OK;
+    return json_warn(whole, "%s and %s have the same times, so the files are stacked along a new mode 0",
+                     all->files.paths[0], all->files.paths[1]);
 }
 
 /* Chunks go on from file to file only if each file ends where a chunk does. */
@@ -299,27 +190,32 @@ static tenfold_status make_archive(pool *owner, team *crew, collection *all, arr
     return pieces_find(owner, &result->archive, whole, NULL, &result->pieces);
 }
 
-tenfold_status collection_open(pool *owner, team *crew, const tenfold_options *options, tensor_file *result) {
+tenfold_status collection_open(pool *owner, team *crew, const tenfold_options *options, const model_outline *beside,
+                               tensor_file *result) {
     SCOPED_POOL(scratch);
     collection *all = NULL;
     array_header *whole = NULL;
     first_look found = {0};
     json_t *descriptions = NULL;
-    json_t *labels = NULL;
+    json_t *parts = NULL;
+    json_t *file_mode = NULL;
     TRY(POOL_NEW(owner, 1, &all));
     TRY(POOL_NEW(owner, 1, &whole));
     all->files = result->files;
     TRY(options_copy(owner, options, &all->options));
     TRY(file_absolute_path(owner, "", &all->folder));
-    if (team_is_root(crew)) TRY(look_at_first_file(&scratch, all, &found, &descriptions));
+    if (beside)
+        TRY(json_own(owner, json_of_members(beside->model.description), (json_t **)&all->beside.model.description));
+    if (team_is_root(crew)) TRY(look_at_first_files(&scratch, all, &found, &descriptions));
     TRY(team_share(crew, sizeof found, &found));
     TRY(team_share_json(&scratch, crew, &descriptions));
     all->first = found.array;
+    all->joined_mode = found.joined_mode;
     TRY(list_variables(owner, found.has_several_variables, all));
     TRY(arrange_modes(all, json_array_get(descriptions, 0), whole));
-    TRY(json_own(&scratch, json_array(), &labels));
-    TRY(scan_all_files(owner, crew, all, descriptions, labels, result->remarks));
-    TRY(describe_modes(all, whole->order, descriptions, labels, result->remarks));
+    TRY(collection_scan(&scratch, crew, all, descriptions, &parts, result->description));
+    TRY(join_files(owner, all, parts, result->description, &file_mode));
+    TRY(describe_whole(all, whole->order, descriptions, file_mode, result->description));
     TRY(make_archive(owner, crew, all, whole, result));
     sum_listings(all, result);
     take_chunks(all, found.chunk, &result->pieces);

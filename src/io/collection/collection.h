@@ -3,6 +3,7 @@
  * Each process opens members by itself, one file at a time, on a private team. */
 #pragma once
 
+#include "description/join.h"
 #include "io/file.h"
 #include "io/tensor_file.h"
 
@@ -20,6 +21,7 @@ typedef struct collection {
     path_list files;
     const char *folder; /* that relative names start from, with a slash at its end */
     tenfold_options *options;
+    model_outline beside; /* for the way that its gaps were marked; with no description if there is none */
     int variable_count;
     const char **variables; /* a single one may be NULL, for each file's only tensor */
 
@@ -33,8 +35,9 @@ typedef struct collection {
     int64_t *starts; /* where each file begins in the files' mode, and then that mode's length */
 } collection;
 
-/* Completes a tensor whose files and remarks are set. Collective. */
-MUST_CHECK tenfold_status collection_open(pool *owner, team *crew, const tenfold_options *options, tensor_file *result);
+/* Completes a tensor whose files are set, and whose description is empty. Collective. */
+MUST_CHECK tenfold_status collection_open(pool *owner, team *crew, const tenfold_options *options,
+                                          const model_outline *beside, tensor_file *result);
 
 /* The member that a process has open. */
 typedef struct member {
@@ -51,6 +54,8 @@ typedef struct member {
 MUST_CHECK tenfold_status member_create(pool *owner, const collection *of, member **result);
 /* Opens a file, unless it is the present one, and chooses a variable. Its messages name the file. */
 MUST_CHECK tenfold_status member_open(member *present, int64_t file, int variable);
+/* It lasts as long as `owner`, and while the member is open. */
+MUST_CHECK tenfold_status member_describe(pool *owner, const member *present, piece *result);
 
 /* The `read` and `find_pieces` of an archive whose state is a collection. */
 MUST_CHECK tenfold_status collection_read(const archive *file, int index, const block *wanted);
@@ -59,10 +64,3 @@ MUST_CHECK tenfold_status collection_find_pieces(pool *owner, piece_reader *piec
 /* The entries of this process's share of the files, which all list theirs. Collective. */
 MUST_CHECK tenfold_status collection_entries(pool *owner, const archive *file, tenfold_dtype type,
                                              entry_store **result);
-
-/* Refuses the present member, of that description, unless it agrees with the first file's. A doubt goes to the
- * "warnings" of `notes`. */
-MUST_CHECK tenfold_status member_check(const member *present, const json_t *description, const json_t *first,
-                                       json_t *notes);
-/* Adds a warning if the numbers in the files' names fall, or the labels of a mode of time do not rise. */
-MUST_CHECK tenfold_status collection_note_order(const collection *all, const json_t *file_mode, json_t *remarks);

@@ -83,21 +83,37 @@ static tenfold_status open_contents(pool *owner, team *crew, const tenfold_optio
         }
         pool_release(&opened);
     }
-    return collection_open(owner, crew, options, file);
+    return collection_open(owner, crew, options, beside, file);
+}
+
+/* A list that leaves nothing out says nothing of what other lists do. */
+static tenfold_status describe_gaps(const tenfold_options *options, tensor_file *file) {
+    const char *mark = option_text(options, "missing-value");
+    bool has_unlisted = file->is_listing && file->listed < shape_places(file->array->order, file->array->shape);
+    if (mark) TRY(description_mark_gaps(file->description, "missing_value", mark));
+    if (!has_unlisted && !option_given(options, "unlisted")) return TENFOLD_OK;
+    return description_mark_gaps(file->description, "unlisted", file->unlisted_are_missing ? "missing" : "zero");
+}
+
+static tenfold_options with_models_mark(const tenfold_options *options, const model_outline *beside) {
+    const char *mark = option_text(options, "missing-value");
+    if (!mark && beside) mark = description_gap_mark(beside->model.description, "missing_value");
+    return options_with(options, "missing-value", mark && text_to_real(mark, &(double){0}) ? mark : NULL);
 }
 
 tenfold_status tensor_file_open(pool *owner, team *crew, path_list given, const tenfold_options *options,
                                 const model_outline *beside, tensor_file **result) {
+    tenfold_options marking = with_models_mark(options, beside);
     TRY(POOL_NEW(owner, 1, result));
     tensor_file *file = *result;
-    TRY(json_own(owner, json_object(), &file->remarks));
+    TRY(json_own(owner, json_object(), &file->description));
     TRY(list_files(owner, crew, given, options, &file->files));
-    TRY(open_contents(owner, crew, options, beside, file));
+    TRY(open_contents(owner, crew, &marking, beside, file));
     if (!file->is_listing) file->listed = shape_places(file->array->order, file->array->shape);
     if (!file->is_listing) file->unlisted_are_missing = option_is(options, "unlisted", "missing");
     file->storage = file->array->storage;
     if (option_given(options, "order")) file->storage = option_is(options, "order", "F") ? FORTRAN_ORDER : C_ORDER;
-    return TENFOLD_OK;
+    return describe_gaps(&marking, file);
 }
 
 tenfold_status tensor_file_entries(pool *owner, tensor_file *file, bool accepts_sample, entry_store **result) {

@@ -22,7 +22,8 @@ static tenfold_status open_file(member *present, int64_t file) {
     if (*path != '/' && strcmp(here, all->folder) != 0)
         TRY(pool_format(&present->memory, (char **)&path, "%s%s", all->folder, path));
     if (all->facts) TRY(file_check_stamp(path, all->facts[file].stamp, path));
-    TRY(archive_open(&present->memory, present->team, path, &present->options, &present->archive));
+    present->archive = (archive){present->team, path, .beside = all->beside.model.description ? &all->beside : NULL};
+    TRY(archive_open_as(&present->memory, &present->options, &present->archive));
     present->file = file;
     return TENFOLD_OK;
 }
@@ -32,8 +33,16 @@ tenfold_status member_open(member *present, int64_t file, int variable) {
     const char *name = present->of->variables[variable];
     tenfold_dtype unused = TENFOLD_FLOAT64;
     present->options = options_with(present->of->options, "dataset", name);
-    if (present->file != file || (name && !archive_find(&present->archive, name))) TRY(open_file(present, file));
+    if (present->file != file || (name && !present->archive.has_columns && !archive_find(&present->archive, name)))
+        TRY(open_file(present, file));
     return tensor_file_choose(&present->archive, &present->options, &present->array, &unused);
+}
+
+tenfold_status member_describe(pool *owner, const member *present, piece *result) {
+    json_t *description = NULL;
+    TRY(archive_describe(owner, &present->archive, present->array, &description));
+    *result = (piece){{present->array->order, present->array->shape, description}, present->archive.path};
+    return TENFOLD_OK;
 }
 
 /* What a block of the whole tensor has of one member, under that member's own modes and indices. */

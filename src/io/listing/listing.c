@@ -12,9 +12,14 @@ tenfold_status listing_create(pool *owner, const tenfold_options *options, const
                               bool unlisted_are_missing, archive *file) {
     if (option_given(options, "unlisted")) unlisted_are_missing = option_is(options, "unlisted", "missing");
     TRY(POOL_NEW(owner, 1, &file->listing));
-    *file->listing = (listing){file, format, .unlisted_are_missing = unlisted_are_missing};
+    *file->listing = (listing){file, format, .unlisted_are_missing = unlisted_are_missing, .entries_per_line = 1};
     file->read = listing_read;
     return TENFOLD_OK;
+}
+
+bool listing_default_unlisted(const archive *file, bool are_missing) {
+    const char *mark = file->beside ? description_gap_mark(file->beside->model.description, "unlisted") : NULL;
+    return mark ? strcmp(mark, "missing") == 0 : are_missing;
 }
 
 tenfold_status listing_begin(pool *owner, const listing *all, void **cursor) {
@@ -43,9 +48,13 @@ tenfold_status listing_next(const listing *all, void *cursor, listed_entry *entr
     return TENFOLD_OK;
 }
 
+static int64_t most_entries(const listing *all) {
+    return all->share.lines * all->entries_per_line;
+}
+
 /* What sorting the entries takes, as far as this process's lines tell. */
 static double bytes_to_keep(const listing *all, tenfold_dtype type) {
-    return (double)all->share.lines * (double)(listed_bytes(all->file->arrays->order, type) + 8);
+    return (double)most_entries(all) * (double)(listed_bytes(all->file->arrays->order, type) + 8);
 }
 
 static tenfold_status take_census(listing *all, int64_t step) {
@@ -57,7 +66,7 @@ static tenfold_status take_census(listing *all, int64_t step) {
     for (int64_t next_kept = 0;; all->count++) {
         TRY(next_as_written(all, cursor, &entry));
         if (entry.line == 0) return TENFOLD_OK;
-        if (all->count == all->share.lines) return INVALID("changed while it was read");
+        if (all->count == most_entries(all)) return INVALID("changed while it was read");
         for (int n = 0; n < kept->box.order; n++) {
             all->least = min64(all->least, entry.index[n]);
             all->largest[n] = max64(all->largest[n], entry.index[n]);
@@ -80,8 +89,8 @@ static tenfold_status survey_shares(pool *owner, tenfold_dtype type, text_place 
     TRY(text_share_find(file->team, file->path, file->head->file_bytes, start, alone, &all->share));
     TRY(team_find_shortage(file->team, bytes_to_keep(all, type), &lack));
     all->keeps_all = !*lack.text;
-    int64_t step = all->keeps_all ? 1 : 1 + all->share.lines / SAMPLE;
-    TRY(entry_store_create(owner, type, &(box){.order = file->arrays->order}, ceil_div(all->share.lines, step),
+    int64_t step = all->keeps_all ? 1 : 1 + most_entries(all) / SAMPLE;
+    TRY(entry_store_create(owner, type, &(box){.order = file->arrays->order}, ceil_div(most_entries(all), step),
                            &all->kept));
     memset(all->largest, 0, sizeof all->largest);
     all->count = all->last_line = 0;

@@ -31,6 +31,7 @@ typedef struct listing {
     const listing_format *format;
     void *state;
     bool unlisted_are_missing;
+    int64_t entries_per_line;
     bool has_overrun; /* its last row went past the share's end, as one with a line break in quotes may */
     /* An index of the tensor is the written one less the base, or else what the mode's numbering has for it. */
     int64_t base;
@@ -48,6 +49,8 @@ typedef struct listing {
 /* The listing of an archive, with the option "unlisted" or else the format's own default. Local. */
 MUST_CHECK tenfold_status listing_create(pool *owner, const tenfold_options *options, const listing_format *format,
                                          bool unlisted_are_missing, archive *file);
+/* That default, unless the file is read beside a model whose tensor said otherwise. Local. */
+bool listing_default_unlisted(const archive *file, bool are_missing);
 /* The first pass, over all that follows `start`. */
 MUST_CHECK tenfold_status listing_survey(pool *owner, const tenfold_options *options, text_place start, listing *all);
 /* The slices of the array's shape in which nothing is listed. Those beyond the first million are not counted, and nor

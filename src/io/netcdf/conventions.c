@@ -4,73 +4,23 @@
 #include <strings.h>
 
 #include "io/netcdf/netcdf.h"
-
-typedef struct described {
-    netcdf_variable variable;
-    encoding stored;
-    array_header *array;
-} described;
-
-typedef struct attribute {
-    size_t count; /* 0 if it is absent */
-    bool has_numbers, is_single;
-    double values[MOST_MARKS - 1];
-} attribute;
-
-static tenfold_status read_attribute(const described *of, const char *name, attribute *result) {
-    nc_type type = NC_NAT;
-    double raw[COUNT_OF(result->values)];
-    *result = (attribute){0};
-    int code = nc_inq_att(of->variable.group, of->variable.number, name, &type, &result->count);
-    if (code == NC_ENOTATT) return TENFOLD_OK;
-    TRY(netcdf_check(code));
-    encoding stored = netcdf_encoding(of->variable.group, type);
-    if (!encoding_is_number(stored) || result->count == 0) return TENFOLD_OK;
-    if (result->count > COUNT_OF(result->values)) {
-        array_set_flaw(of->array, "has more values in %s than the limit of %d", name, COUNT_OF(result->values));
-        return TENFOLD_OK;
-    }
-    TRY(netcdf_check(nc_get_att(of->variable.group, of->variable.number, name, raw)));
-    netcdf_widen(stored, (int64_t)result->count, raw, result->values);
-    result->has_numbers = true;
-    result->is_single = type == NC_FLOAT;
-    return TENFOLD_OK;
-}
-
-static bool can_hold(encoding stored, double value) {
-    if (stored.kind == 'f') return stored.bytes == sizeof(double) || isnan(value) || (float)value == value;
-    double span = ldexp(1, 8 * (int)stored.bytes);
-    double least = stored.kind == 'i' ? -span / 2 : 0;
-    return value == floor(value) && value >= least && value <= least + span - 1;
-}
+#include "io/netcdf/valid_range.h"
 
 /* One that is compared with the stored values counts only if their type can hold it. */
-static tenfold_status read_comparable(const described *of, const char *name, attribute *result) {
-    TRY(read_attribute(of, name, result));
-    bool applies = result->has_numbers;
-    for (size_t i = 0; applies && i < result->count; i++) applies = can_hold(of->stored, result->values[i]);
-    if (applies || result->count == 0) return TENFOLD_OK;
-    array_set_note(of->array, "the %s of %.60s is not applied, since the variable's type cannot hold it exactly", name,
-                   of->array->name);
+static tenfold_status read_comparable(const packed_variable *of, const char *name, attribute *result) {
+    TRY(netcdf_read_numbers(of, name, result));
+    if (result->count == 0 || attribute_is_storable(of, result)) return TENFOLD_OK;
+    note_unstorable(of, name);
     result->count = 0;
     return TENFOLD_OK;
 }
 
-static bool is_unsigned(const described *of) {
-    int group = of->variable.group;
-    int number = of->variable.number;
-    nc_type type = NC_NAT;
-    size_t length = 0;
-    char text[16] = "";
-    char *string = NULL;
-    if (of->stored.kind != 'i' || nc_inq_att(group, number, "_Unsigned", &type, &length) != NC_NOERR) return false;
-    if (type == NC_CHAR && length < sizeof text && nc_get_att_text(group, number, "_Unsigned", text) == NC_NOERR)
-        return strcasecmp(text, "true") == 0;
-    if (type != NC_STRING || length != 1 || nc_get_att_string(group, number, "_Unsigned", &string) != NC_NOERR)
-        return false;
-    bool is_true = string && strcasecmp(string, "true") == 0;
-    nc_free_string(1, &string);
-    return is_true;
+static tenfold_status read_wrap(const packed_variable *of, packing *rules) {
+    SCOPED_POOL(scratch);
+    char *is_unsigned = "";
+    if (of->stored.kind == 'i') TRY(netcdf_read_text(&scratch, of->variable, "_Unsigned", &is_unsigned));
+    if (strcasecmp(is_unsigned, "true") == 0) rules->wrap = ldexp(1, 8 * (int)of->stored.bytes);
+    return TENFOLD_OK;
 }
 
 static double default_fill(encoding stored) {
@@ -82,7 +32,7 @@ static double default_fill(encoding stored) {
 }
 
 /* The default fill value is an ordinary number among bytes that are never filled, and among unsigned numbers. */
-static tenfold_status read_marks(const described *of, packing *rules) {
+static tenfold_status read_marks(const packed_variable *of, packing *rules) {
     attribute marks;
     int is_never_filled = 0;
     TRY(read_comparable(of, "missing_value", &marks));
@@ -94,29 +44,10 @@ static tenfold_status read_marks(const described *of, packing *rules) {
     return packing_add_mark(rules, default_fill(of->stored));
 }
 
-static double unwrapped(const packing *rules, double stored) {
-    return stored < 0 ? stored + rules->wrap : stored;
-}
-
-static tenfold_status read_valid_range(const described *of, packing *rules) {
-    attribute range;
-    TRY(read_comparable(of, "valid_range", &range));
-    if (range.count == 2) {
-        rules->least = unwrapped(rules, range.values[0]);
-        rules->most = unwrapped(rules, range.values[1]);
-        return TENFOLD_OK;
-    }
-    TRY(read_comparable(of, "valid_min", &range));
-    if (range.count > 0) rules->least = unwrapped(rules, range.values[0]);
-    TRY(read_comparable(of, "valid_max", &range));
-    if (range.count > 0) rules->most = unwrapped(rules, range.values[0]);
-    return TENFOLD_OK;
-}
-
 /* `is_single` says whether single precision holds the operand, and then whether the result is rounded to it. */
-static tenfold_status read_operand(const described *of, const char *name, double *value, bool *is_single) {
+static tenfold_status read_operand(const packed_variable *of, const char *name, double *value, bool *is_single) {
     attribute operand;
-    TRY(read_attribute(of, name, &operand));
+    TRY(netcdf_read_numbers(of, name, &operand));
     if (operand.count == 0) return TENFOLD_OK;
     if (operand.count > 1 || !operand.has_numbers) {
         array_set_flaw(of->array, "has a %s that is not one real number", name);
@@ -127,16 +58,30 @@ static tenfold_status read_operand(const described *of, const char *name, double
     return TENFOLD_OK;
 }
 
-tenfold_status netcdf_read_packing(netcdf_variable of, encoding stored, array_header *array, packing *rules) {
-    described variable = {of, stored, array};
+static tenfold_status read_rules(const packed_variable *of, packing *rules, packing *rival) {
     *rules = packing_none();
-    if (is_unsigned(&variable)) rules->wrap = ldexp(1, 8 * (int)stored.bytes);
-    TRY(read_marks(&variable, rules));
-    TRY(read_valid_range(&variable, rules));
-    rules->product_is_single = stored.bytes <= 2 || encoding_dtype(stored) == TENFOLD_FLOAT32;
-    TRY(read_operand(&variable, "scale_factor", &rules->scale, &rules->product_is_single));
+    TRY(read_wrap(of, rules));
+    TRY(read_marks(of, rules));
+    rules->product_is_single = of->stored.bytes <= 2 || encoding_dtype(of->stored) == TENFOLD_FLOAT32;
+    TRY(read_operand(of, "scale_factor", &rules->scale, &rules->product_is_single));
     rules->sum_is_single = rules->product_is_single;
-    return read_operand(&variable, "add_offset", &rules->offset, &rules->sum_is_single);
+    TRY(read_operand(of, "add_offset", &rules->offset, &rules->sum_is_single));
+    return valid_range_read(of, rules, rival);
+}
+
+tenfold_status netcdf_read_packing(netcdf_variable of, encoding stored, array_header *array, packing *rules) {
+    return read_rules(&(packed_variable){of, stored, array}, rules, &(packing){0});
+}
+
+tenfold_status netcdf_check_valid_range(netcdf_variable of, const array_header *array) {
+    array_header header = *array;
+    nc_type type = NC_NAT;
+    packing rules;
+    packing rival;
+    TRY(netcdf_check(nc_inq_vartype(of.group, of.number, &type)));
+    packed_variable variable = {of, netcdf_encoding(of.group, type), &header};
+    TRY(read_rules(&variable, &rules, &rival));
+    return valid_range_check(&variable, &rules, &rival);
 }
 
 tenfold_status netcdf_replace_packing(const char *path, const char *name, packing *rules) {

@@ -7,7 +7,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "tensor/names.h"
+#include "description/description.h"
 
 enum { NAME_ROOM = 200 }; /* which leaves some of NetCDF's limit for telling equal names apart */
 
@@ -144,13 +144,13 @@ static tenfold_status define_variable(const frame *in, const json_t *description
 tenfold_status netcdf_define(int file, const archive_contents *contents, const int *modes) {
     SCOPED_POOL(scratch);
     const array_header *first = &contents->arrays->header;
-    const json_t *variables = json_object_get(contents->names, "variables");
+    const json_t *variables = json_object_get(contents->description, "variables");
     frame shared = {.file = file};
     if (json_array_size(variables) != (size_t)contents->count) variables = NULL;
     for (int n = 0; n < first->order; n++)
-        TRY(define_dimension(file, names_mode(contents->names, modes[n]), modes[n], first->shape[n],
+        TRY(define_dimension(file, description_mode(contents->description, modes[n]), modes[n], first->shape[n],
                              &shared.dimensions[n]));
-    TRY(define_scalars(&scratch, file, json_object_get(contents->names, "scalars"), &shared.scalars));
+    TRY(define_scalars(&scratch, file, json_object_get(contents->description, "scalars"), &shared.scalars));
     TRY(define_type(file, first->type, &shared.type));
     for (int i = 0; i < contents->count; i++)
         TRY(define_variable(&shared, json_array_get(variables, (size_t)i), &contents->arrays[i].header));

@@ -1,4 +1,4 @@
-/* The dimensions, coordinates and variables of a new NetCDF file, from a tensor's names (tensor/names.h). */
+/* The dimensions, coordinates and variables of a new NetCDF file, from a tensor's names (description/description.h). */
 #pragma once
 
 #include "io/netcdf/library.h"

@@ -1,138 +1,187 @@
-/* A variable's dimensions, coordinates and units, as names (tensor/names.h). */
+/* A variable's dimensions, coordinates and units, as a description. */
+#include <math.h>
 #include <string.h>
 
 #include "base/json.h"
+#include "io/netcdf/attributes.h"
 #include "io/netcdf/conventions.h"
 
 enum { MOST_LABELS = 1 << 20 }; /* since every process holds them, as JSON */
 
-static tenfold_status add_text_attribute(netcdf_variable of, const char *name, json_t *attributes) {
-    SCOPED_POOL(scratch);
-    nc_type type = NC_NAT;
-    size_t length = 0;
-    char *text = NULL;
-    if (nc_inq_att(of.group, of.number, name, &type, &length) != NC_NOERR) return TENFOLD_OK;
-    if (type == NC_CHAR) {
-        TRY(POOL_NEW(&scratch, (int64_t)length + 1, &text));
-        TRY(netcdf_check(nc_get_att_text(of.group, of.number, name, text)));
-        return json_put(attributes, name, json_of_text(text));
-    }
-    if (type != NC_STRING || length != 1) return TENFOLD_OK;
-    TRY(netcdf_check(nc_get_att_string(of.group, of.number, name, &text)));
-    json_t *value = json_of_text(text ? text : "");
-    nc_free_string(1, &text);
-    return json_put(attributes, name, value);
-}
-
 /* Those of the CF conventions that say what the numbers mean, and that hold for any slice. */
-static tenfold_status add_attributes(netcdf_variable of, json_t *description) {
+static tenfold_status add_attributes(netcdf_variable of, json_t *described_thing) {
     static const char *const kept[] = {"units", "long_name", "standard_name", "calendar", "axis", "positive"};
     SCOPED_POOL(scratch);
     json_t *attributes = NULL;
     TRY(json_own(&scratch, json_object(), &attributes));
-    for (int i = 0; i < COUNT_OF(kept); i++) TRY(add_text_attribute(of, kept[i], attributes));
-    return json_object_size(attributes) ? json_put(description, "attributes", json_incref(attributes)) : TENFOLD_OK;
+    for (int i = 0; i < COUNT_OF(kept); i++) {
+        char *text = NULL;
+        TRY(netcdf_read_text(&scratch, of, kept[i], &text));
+        if (text) TRY(json_put(attributes, kept[i], json_of_text(text)));
+    }
+    return json_object_size(attributes) ? json_put(described_thing, "attributes", json_incref(attributes)) : TENFOLD_OK;
 }
 
-static tenfold_status add_strings(netcdf_variable of, size_t length, json_t *labels) {
+/* A variable that could label a dimension, or with none be a scalar. Classic files keep texts as rows of letters. */
+typedef struct coordinate {
+    netcdf_variable variable;
+    nc_type type;
+    int dimension; /* -1 for a scalar */
+    size_t length, letters;
+} coordinate;
+
+static bool inspect_coordinate(netcdf_variable of, coordinate *result) {
+    int order = 0;
+    int dimensions[2] = {-1, -1};
+    *result = (coordinate){of, .dimension = -1, .length = 1, .letters = 1};
+    if (nc_inq_var(of.group, of.number, NULL, &result->type, &order, NULL, NULL) != NC_NOERR) return false;
+    if (order > 1 + (result->type == NC_CHAR) || nc_inq_vardimid(of.group, of.number, dimensions) != NC_NOERR)
+        return false;
+    if (result->type == NC_CHAR && order == 2) nc_inq_dimlen(of.group, dimensions[1], &result->letters);
+    result->dimension = dimensions[0];
+    if (order > 0) nc_inq_dimlen(of.group, result->dimension, &result->length);
+    return netcdf_encoding(of.group, result->type).kind && result->length <= MOST_LABELS;
+}
+
+/* In the group or one around it. */
+static bool find_coordinate(int group, const char *name, int dimension, coordinate *result) {
+    netcdf_variable found = {.group = group};
+    do {
+        if (nc_inq_varid(found.group, name, &found.number) == NC_NOERR && inspect_coordinate(found, result) &&
+            result->dimension == dimension)
+            return true;
+    } while (nc_inq_grp_parent(found.group, &found.group) == NC_NOERR);
+    return false;
+}
+
+static tenfold_status add_strings(const coordinate *c, json_t *labels) {
     SCOPED_POOL(scratch);
     char **texts = NULL;
     tenfold_status status = TENFOLD_OK;
-    TRY(pool_zeroed(&scratch, (int64_t)length, sizeof(char *), (void *)&texts));
-    TRY(netcdf_check(nc_get_vara_string(of.group, of.number, &(size_t){0}, &length, texts)));
-    for (size_t i = 0; i < length && status == TENFOLD_OK; i++)
+    TRY(pool_zeroed(&scratch, (int64_t)c->length, sizeof(char *), (void *)&texts));
+    TRY(netcdf_check(nc_get_vara_string(c->variable.group, c->variable.number, &(size_t){0}, &c->length, texts)));
+    for (size_t i = 0; i < c->length && status == TENFOLD_OK; i++)
         status = json_push(labels, json_of_text(texts[i] ? texts[i] : ""));
-    nc_free_string(length, texts);
+    nc_free_string(c->length, texts);
     return status;
 }
 
-/* Times in nanoseconds have more digits than a double. */
-static tenfold_status add_numbers(netcdf_variable of, encoding stored, size_t length, json_t *mode) {
+/* C pads them with zeros, and Fortran with blanks. */
+static tenfold_status add_rows_of_letters(const coordinate *c, json_t *labels) {
     SCOPED_POOL(scratch);
-    json_t *labels = json_object_get(mode, "labels");
+    char *rows = NULL;
+    char *text = NULL;
+    TRY(POOL_NEW(&scratch, size_times((int64_t)c->length, (int64_t)c->letters), &rows));
+    TRY(POOL_NEW(&scratch, (int64_t)c->letters + 1, &text));
+    TRY(netcdf_check(nc_get_vara_text(c->variable.group, c->variable.number, (size_t[]){0, 0},
+                                      (size_t[]){c->length, c->letters}, rows)));
+    for (size_t i = 0; i < c->length; i++)
+        TRY(json_push(labels, json_of_text(text_trim(memcpy(text, rows + i * c->letters, c->letters)))));
+    return TENFOLD_OK;
+}
+
+/* Times in nanoseconds and stations' numbers have more digits than a double. */
+static json_t *json_of_whole(encoding stored, const int64_t *raw, size_t i, double value) {
+    if (isnan(value)) return json_null();
+    if (stored.bytes < 8) return json_integer((int64_t)value);
+    return stored.kind == 'u' && raw[i] < 0 ? json_sprintf("%llu", (unsigned long long)raw[i]) : json_integer(raw[i]);
+}
+
+static tenfold_status add_numbers(const coordinate *c, json_t *mode) {
+    SCOPED_POOL(scratch);
+    netcdf_variable of = c->variable;
+    encoding stored = netcdf_encoding(of.group, c->type);
     array_header unused = {0};
     packing rules;
     int64_t *raw = NULL;
     double *values = NULL;
-    TRY(POOL_NEW(&scratch, (int64_t)length, &raw));
-    TRY(POOL_NEW(&scratch, (int64_t)length, &values));
+    TRY(POOL_NEW(&scratch, (int64_t)c->length, &raw));
+    TRY(POOL_NEW(&scratch, (int64_t)c->length, &values));
     TRY(netcdf_read_packing(of, stored, &unused, &rules));
-    TRY(netcdf_check(nc_get_vara(of.group, of.number, &(size_t){0}, &length, raw)));
-    netcdf_widen(stored, (int64_t)length, raw, values);
-    packing_undo(&rules, (int64_t)length, values);
-    bool is_whole = stored.kind != 'f' && !packing_scales(&rules) && !(stored.kind == 'u' && stored.bytes == 8);
-    for (size_t i = 0; i < length; i++) {
-        bool is_integer = is_whole && values[i] == values[i];
-        TRY(json_push(labels, is_integer ? json_integer(stored.bytes == 8 ? raw[i] : (int64_t)values[i])
-                                         : json_of_real(values[i])));
-    }
+    TRY(netcdf_check(nc_get_vara(of.group, of.number, &(size_t){0}, &c->length, raw)));
+    netcdf_widen(stored, (int64_t)c->length, raw, values);
+    packing_undo(&rules, (int64_t)c->length, values);
+    bool is_whole = stored.kind != 'f' && !packing_scales(&rules);
+    for (size_t i = 0; i < c->length; i++)
+        TRY(json_push_to(mode, "labels",
+                         is_whole ? json_of_whole(stored, raw, i, values[i]) : json_of_real(values[i])));
     bool is_single = encoding_dtype(stored) == TENFOLD_FLOAT32 && !packing_scales(&rules);
     return is_single ? json_put(mode, "dtype", json_string("float32")) : TENFOLD_OK;
 }
 
-static tenfold_status add_coordinate(netcdf_variable of, size_t length, json_t *mode) {
-    nc_type type = NC_NAT;
-    TRY(netcdf_check(nc_inq_vartype(of.group, of.number, &type)));
-    encoding stored = netcdf_encoding(of.group, type);
-    if (length > MOST_LABELS || !(type == NC_STRING || encoding_is_number(stored))) return TENFOLD_OK;
-    TRY(add_attributes(of, mode));
+static tenfold_status add_coordinate(const coordinate *c, json_t *mode) {
+    TRY(add_attributes(c->variable, mode));
     TRY(json_put(mode, "labels", json_array()));
-    return type == NC_STRING ? add_strings(of, length, json_object_get(mode, "labels"))
-                             : add_numbers(of, stored, length, mode);
+    if (c->type == NC_CHAR) return add_rows_of_letters(c, json_object_get(mode, "labels"));
+    return c->type == NC_STRING ? add_strings(c, json_object_get(mode, "labels")) : add_numbers(c, mode);
 }
 
-/* A variable of that name with just that dimension, or with none for −1, in the group or one around it. */
-static bool find_coordinate(int group, const char *name, int dimension, netcdf_variable *result) {
-    for (result->group = group;;) {
-        int order = 0;
-        int own = -1;
-        bool exists = nc_inq_varid(result->group, name, &result->number) == NC_NOERR &&
-                      nc_inq_varndims(result->group, result->number, &order) == NC_NOERR && order <= 1 &&
-                      nc_inq_vardimid(result->group, result->number, &own) == NC_NOERR;
-        if (exists && own == dimension) return true;
-        if (nc_inq_grp_parent(result->group, &result->group) != NC_NOERR) return false;
-    }
+/* The CF conventions name stations and profiles by a variable with a `cf_role`, or by texts among the `coordinates`. */
+static bool find_names(int group, int dimension, const char *listed, coordinate *result) {
+    int count = 0;
+    nc_inq_nvars(group, &count);
+    for (int needs_role = 1; needs_role >= 0; needs_role--)
+        for (int number = 0; number < count; number++) {
+            char name[NC_MAX_NAME + 1] = "";
+            bool has_role = nc_inq_attid(group, number, "cf_role", &(int){0}) == NC_NOERR;
+            nc_inq_varname(group, number, name);
+            if (!(needs_role ? has_role : text_has_word(listed, name))) continue;
+            if (!inspect_coordinate((netcdf_variable){group, number}, result) || result->dimension != dimension)
+                continue;
+            if (needs_role || result->type == NC_CHAR || result->type == NC_STRING) return true;
+        }
+    return false;
 }
 
-static tenfold_status describe_dimension(int group, int dimension, json_t *mode) {
+static tenfold_status describe_dimension(int group, int dimension, const char *listed, json_t *mode) {
     char name[NC_MAX_NAME + 1];
-    size_t length = 0;
     bool is_record = false;
-    netcdf_variable coordinate;
-    TRY(netcdf_check(nc_inq_dim(group, dimension, name, &length)));
+    coordinate labels;
+    TRY(netcdf_check(nc_inq_dimname(group, dimension, name)));
     TRY(json_put(mode, "name", json_of_text(name)));
     TRY(netcdf_find_whether_record(group, dimension, &is_record));
     if (is_record) TRY(json_put(mode, "is_record", json_true()));
-    return find_coordinate(group, name, dimension, &coordinate) ? add_coordinate(coordinate, length, mode) : TENFOLD_OK;
+    bool has_labels = find_coordinate(group, name, dimension, &labels) || find_names(group, dimension, listed, &labels);
+    return has_labels ? add_coordinate(&labels, mode) : TENFOLD_OK;
 }
 
-/* A file of one time step may have its time as a scalar. */
-static tenfold_status describe_time(int group, json_t *description) {
-    static const char *const spellings[] = {"time", "Time", "TIME", "t"};
-    netcdf_variable time;
-    for (int i = 0; i < COUNT_OF(spellings); i++) {
-        if (!find_coordinate(group, spellings[i], -1, &time)) continue;
-        TRY(json_put(description, "time", json_pack("{sssb}", "name", spellings[i], "is_record", true)));
-        return add_coordinate(time, 1, json_object_get(description, "time"));
+/* A file of one time step may have its time as a scalar, and not list it. */
+static tenfold_status describe_scalars(int group, const char *listed, json_t *description) {
+    static const char *const times[] = {"time", "Time", "TIME", "t"};
+    SCOPED_POOL(scratch);
+    char *names = NULL;
+    TRY(pool_format(&scratch, &names, "%s", listed));
+    for (int i = 0; i < COUNT_OF(times); i++)
+        if (!text_has_word(listed, times[i])) TRY(pool_format(&scratch, &names, "%s %s", names, times[i]));
+    while (names) {
+        const char *name = strsep(&names, " ");
+        coordinate scalar;
+        if (!find_coordinate(group, name, -1, &scalar)) continue;
+        json_t *mode = json_pack("{so}", "name", json_of_text(name));
+        TRY(json_push_to(description, "scalars", mode));
+        TRY(add_coordinate(&scalar, mode));
     }
     return TENFOLD_OK;
 }
 
 tenfold_status netcdf_describe(const archive *file, const array_header *array, json_t *description) {
+    SCOPED_POOL(scratch);
     int order = 0;
     int dimensions[MAX_ORDER];
+    char *listed = "";
     netcdf_variable of;
     TRY(netcdf_check(netcdf_find_variable(netcdf_root_of(file), array->name, &of)));
-    TRY(add_attributes(of, description));
-    TRY(describe_time(of.group, description));
+    TRY(status_about(array->name, netcdf_check_valid_range(of, array)));
+    TRY(add_attributes(of, description_variable(description, 0)));
+    TRY(netcdf_read_text(&scratch, of, "coordinates", &listed));
+    TRY(describe_scalars(of.group, listed, description));
     TRY(netcdf_check(nc_inq_varndims(of.group, of.number, &order)));
     if (order != array->order) return TENFOLD_OK; /* a scalar */
     TRY(netcdf_check(nc_inq_vardimid(of.group, of.number, dimensions)));
-    TRY(json_put(description, "modes", json_array()));
     for (int n = 0; n < order; n++) {
         json_t *mode = json_object();
-        TRY(json_push(json_object_get(description, "modes"), mode));
-        TRY(describe_dimension(of.group, dimensions[n], mode));
+        TRY(json_push_to(description, "modes", mode));
+        TRY(describe_dimension(of.group, dimensions[n], listed, mode));
     }
     return TENFOLD_OK;
 }

@@ -1,10 +1,10 @@
 /* A tensor as NetCDF-4. The root lays out contiguous variables, and then all the processes write the values. */
 #include "base/json.h"
+#include "description/description.h"
 #include "dist/collectives.h"
 #include "io/hdf5/library.h"
 #include "io/netcdf/define.h"
 #include "io/stripes.h"
-#include "tensor/names.h"
 
 /* The alignment keeps an entry from lying in two stripes. It is a setting of the whole process. */
 static tenfold_status create_aligned(const char *name, int *file) {
@@ -32,7 +32,7 @@ static tenfold_status lay_out_file(const char *path, const archive_contents *con
 /* The coordinates take no more room than their text would as a model's meta. */
 static tenfold_status try_the_disk(const char *path, archive_contents contents) {
     SCOPED_POOL(scratch);
-    if (contents.names) TRY(json_to_text(&scratch, contents.names, (char **)&contents.meta));
+    if (contents.description) TRY(json_to_text(&scratch, contents.description, (char **)&contents.meta));
     return hdf5_try_the_disk(path, &contents);
 }
 
@@ -66,7 +66,8 @@ static held_array slice_of_array(const held_array *whole, const slice_index *onl
 static tenfold_status split_variables(pool *owner, archive_contents *contents, int *modes) {
     held_array whole = contents->arrays[0];
     int order = whole.header.order;
-    int mode = order > 1 ? names_variable_mode(contents->names, order, whole.header.shape) : NO_MODE;
+    int mode =
+        order > 1 ? described_variable_mode((described){order, whole.header.shape, contents->description}) : NO_MODE;
     slice_index *slices = NULL;
     whole.header.storage = C_ORDER;
     contents->count = mode == NO_MODE ? 1 : (int)whole.header.shape[mode];

@@ -44,3 +44,10 @@ bool cell_to_value(const char *cell, decimal_signs *seen, double *value) {
 bool decimal_signs_are_clear(decimal_signs seen, char delimiter) {
     return !seen.comma || (!seen.point && (seen.sure_comma || delimiter == ';'));
 }
+
+tenfold_status decimal_signs_check(decimal_signs seen, char delimiter, const char *title) {
+    if (decimal_signs_are_clear(seen, delimiter)) return TENFOLD_OK;
+    return INVALID("the commas in %s could part thousands or decimals; save it without thousands separators, and with "
+                   "decimal points",
+                   title);
+}

@@ -1,7 +1,7 @@
 /* Numbers as spreadsheets, R and pandas write them into cells. */
 #pragma once
 
-#include <stdbool.h>
+#include "base/status.h"
 
 /* What the numbers of a column show of its decimal sign. */
 typedef struct decimal_signs {
@@ -15,3 +15,5 @@ bool cell_to_number(const char *cell, decimal_signs *seen, double *value);
 bool cell_to_value(const char *cell, decimal_signs *seen, double *value);
 /* Whether the column's commas, if it has any, are decimal signs. */
 bool decimal_signs_are_clear(decimal_signs seen, char delimiter);
+/* Refuses values whose commas are not, by their `title`. */
+MUST_CHECK tenfold_status decimal_signs_check(decimal_signs seen, char delimiter, const char *title);

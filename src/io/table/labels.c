@@ -1,10 +1,9 @@
 #include "io/table/labels.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/text.h"
+#include "description/label_order.h"
 #include "dist/collectives.h"
 #include "dist/deliver.h"
 #include "io/table/cells.h"
@@ -178,94 +177,31 @@ static tenfold_status unite(pool *owner, team *crew, const label_set *own, label
     return unpack_texts(owner, total, packed, all);
 }
 
-typedef struct sorted_label {
-    const char *text;
-    int64_t serial;
-    bool is_number;
-    double number;
-} sorted_label;
-
-/* Longer numbers, such as identifiers, may differ and yet be the same double. */
-static bool is_exact(const sorted_label *one) {
-    return one->is_number && fabs(one->number) < 0x1p53;
-}
-
-static int compare_values(const sorted_label *a, const sorted_label *b) {
-    if (a->is_number != b->is_number) return a->is_number ? -1 : 1;
-    if (a->is_number && a->number != b->number) return a->number < b->number ? -1 : 1;
-    return is_exact(a) ? 0 : strcmp(a->text, b->text);
-}
-
-static int compare_labels(const void *first, const void *second) {
-    const sorted_label *a = first;
-    const sorted_label *b = second;
-    return compare_values(a, b) ? compare_values(a, b) : strcmp(a->text, b->text);
-}
-
-static json_t *json_of_label(const sorted_label *one, bool as_number) {
-    if (!as_number) return json_string(one->text);
-    return one->number == floor(one->number) ? json_integer((json_int_t)one->number) : json_real(one->number);
-}
-
-static tenfold_status find_places(const label_set *labels, char delimiter, json_t *in_order, int32_t *places) {
+static tenfold_status find_places(const label_set *labels, label_style style, json_t *mode, json_t *notes,
+                                  int32_t *places) {
     SCOPED_POOL(scratch);
-    sorted_label *all = NULL;
     decimal_signs seen = {0};
-    bool are_numbers = true;
-    TRY(POOL_NEW(&scratch, labels->count, &all));
-    for (int64_t i = 0; i < labels->count; i++) {
-        all[i] = (sorted_label){labels->texts[i], .serial = i};
-        all[i].is_number = cell_to_number(all[i].text, &seen, &all[i].number);
-    }
-    for (sorted_label *one = all; one < all + labels->count; one++) {
-        if (strchr(one->text, ',') && !decimal_signs_are_clear(seen, delimiter)) one->is_number = false;
-        are_numbers &= is_exact(one);
-    }
-    qsort(all, (size_t)labels->count, sizeof *all, compare_labels);
-    for (sorted_label *one = all; one < all + labels->count; one++) {
-        if (one == all || compare_values(one - 1, one) != 0) TRY(json_push(in_order, json_of_label(one, are_numbers)));
-        places[one->serial] = (int32_t)json_array_size(in_order) - 1;
-    }
-    return TENFOLD_OK;
+    double *values = NULL;
+    TRY(POOL_NEW(&scratch, labels->count, &values));
+    for (int64_t i = 0; i < labels->count; i++)
+        if (!cell_to_number(labels->texts[i], &seen, &values[i])) values[i] = NAN;
+    for (int64_t i = 0; !decimal_signs_are_clear(seen, style.delimiter) && i < labels->count; i++)
+        if (strchr(labels->texts[i], ',')) values[i] = NAN;
+    return labels_put_in_order((unordered_labels){style.title, labels->count, labels->texts, values, style.dates}, mode,
+                               notes, places);
 }
 
-tenfold_status labels_sort(team *crew, label_set *own, char delimiter, json_t *in_order, int32_t *numbering) {
+tenfold_status labels_sort(team *crew, label_set *own, label_style style, json_t *mode, json_t *notes,
+                           int32_t *numbering) {
     SCOPED_POOL(scratch);
     label_set *all = own;
     int32_t *places = NULL;
     if (crew->all.size > 1) TRY(unite(&scratch, crew, own, &all));
     TRY(POOL_NEW(&scratch, all->count, &places));
-    TRY(find_places(all, delimiter, in_order, places));
+    TRY(find_places(all, style, mode, notes, places));
     for (int64_t i = 0, serial = 0; i < own->count; i++) {
         TRY(labels_number(all, own->texts[i], &serial));
         numbering[i] = places[serial];
-    }
-    return TENFOLD_OK;
-}
-
-static tenfold_status number_json(label_set *labels, const json_t *one, int64_t *number) {
-    char digits[TEXT_OF_REAL_BYTES] = "?";
-    if (json_is_number(one)) *text_put_real(digits, json_number_value(one)) = '\0';
-    return labels_number(labels, json_string_length(one) > 0 ? json_string_value(one) : digits, number);
-}
-
-tenfold_status labels_match(const json_t *labels, const json_t *known, int32_t *places, const json_t **stranger) {
-    SCOPED_POOL(scratch);
-    label_set *numbered = NULL;
-    int32_t *place_of = NULL;
-    int64_t number = 0;
-    TRY(labels_create(&scratch, &numbered));
-    TRY(POOL_NEW(&scratch, (int64_t)json_array_size(known), &place_of));
-    for (size_t i = 0; i < json_array_size(known); i++) {
-        TRY(number_json(numbered, json_array_get(known, i), &number));
-        place_of[number] = (int32_t)i;
-    }
-    int64_t count = numbered->count;
-    *stranger = NULL;
-    for (size_t i = 0; !*stranger && i < json_array_size(labels); i++) {
-        TRY(number_json(numbered, json_array_get(labels, i), &number));
-        if (number < count) places[i] = place_of[number];
-        if (number >= count) *stranger = json_array_get(labels, i);
     }
     return TENFOLD_OK;
 }

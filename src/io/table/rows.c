@@ -8,9 +8,9 @@
 #include "io/file.h"
 #include "io/text/words.h"
 
-enum { BUFFER_BYTES = 1 << 16 };
+enum { BUFFER_BYTES = 1 << 16, ROW_BYTES = 1 << 20 };
 
-static const char too_long[] = "is longer than the limit of 64 KiB; is a quote left open?";
+static const char too_long[] = "is longer than the limit of 1 MiB; is a quote left open?";
 
 struct table_rows {
     struct csv_parser parser;
@@ -23,7 +23,7 @@ struct table_rows {
     int64_t line;
     bool row_has_ended, file_has_ended;
     table_row row;
-    char text[BUFFER_BYTES]; /* of the row's cells */
+    char *text; /* of the row's cells */
     size_t used;
 };
 
@@ -31,7 +31,7 @@ static void take_cell(void *letters, size_t length, void *state) {
     table_rows *rows = state;
     table_row *row = &rows->row;
     const char *cell = letters;
-    if (rows->used + length >= sizeof rows->text) row->fault = too_long;
+    if (rows->used + length >= ROW_BYTES) row->fault = too_long;
     if (row->fault) return;
     if (length == 1 && *cell == END_OF_TEXT) length = 0;
     if (row->count < MOST_CELLS) {
@@ -79,7 +79,7 @@ static tenfold_status feed_line(table_rows *rows) {
     rows->fed += (int64_t)length;
     if (memchr(start, '\0', length)) rows->row.fault = "holds a zero byte, which is not text";
     if (csv_parse(&rows->parser, start, length, take_cell, end_row, rows) != length) return FAILED("out of memory");
-    if (csv_get_buffer_size(&rows->parser) > BUFFER_BYTES) rows->row.fault = too_long;
+    if (csv_get_buffer_size(&rows->parser) > ROW_BYTES) rows->row.fault = too_long;
     return TENFOLD_OK;
 }
 
@@ -117,6 +117,8 @@ tenfold_status rows_open(pool *owner, const char *path, char delimiter, table_ro
     TRY(POOL_NEW(owner, 1, result));
     table_rows *rows = *result;
     rows->line = 1;
+    TRY(pool_allocate(owner, ROW_BYTES, 1, (void *)&rows->text));
+    TRY(pool_allocate(owner, MOST_CELLS, sizeof(char *), (void *)&rows->row.cells));
     TRY(file_open_to_read(owner, path, &rows->descriptor, &rows->file_bytes));
     rows->end = rows->file_bytes;
     csv_init(&rows->parser, CSV_REPALL_NL);

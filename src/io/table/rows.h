@@ -3,14 +3,14 @@
 
 #include "io/listing/share.h"
 
-/* A long table has far fewer columns, so further cells are counted and not kept. */
-enum { MOST_CELLS = 64 };
+/* Further cells are counted and not kept. */
+enum { MOST_CELLS = 1 << 15 };
 
 typedef struct table_row {
     int64_t line;  /* where it starts */
     int64_t count; /* of its cells; 0 at the end of the file */
     int64_t width; /* the same without the empty ones at its end */
-    const char *cells[MOST_CELLS];
+    const char **cells;
     const char *fault; /* why it could not be read, or NULL */
 } table_row;
 

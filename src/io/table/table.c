@@ -1,16 +1,15 @@
-/* Long tables: a header, and then a row of labels and a value for each entry. */
+/* Long tables: a header, and then rows of labels and values. */
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/text.h"
+#include "description/long_table.h"
 #include "dist/collectives.h"
 #include "io/listing/listing.h"
 #include "io/table/cells.h"
-#include "io/table/header.h"
 #include "io/table/labels.h"
-#include "tensor/names.h"
+#include "io/table/matrix.h"
 
-/* The state of a listing. */
+/* The state of a listing. Several columns of values are stacked along a mode 0, ahead of those with `labels`. */
 typedef struct table {
     table_header header;
     label_set *labels[MAX_ORDER];
@@ -24,7 +23,23 @@ typedef struct reading {
     table_rows *rows;
     const table_row *row;
     int64_t known[MAX_ORDER]; /* how many labels there may be */
+    listed_entry last;        /* of the present row */
+    int values_left;
 } reading;
+
+static int first_labelled_mode(const table_header *header) {
+    return header->value_count > 1;
+}
+
+static label column_of_mode(const listing *all, int n) {
+    const table *state = all->state;
+    return mode_title(all->file->description, first_labelled_mode(&state->header) + n);
+}
+
+static const char *column_of_values(const listing *all, int variable) {
+    const char *name = json_text_at(description_variable(all->file->description, variable), "name");
+    return name ? name : "";
+}
 
 static tenfold_status begin(pool *owner, const listing *all, void **cursor) {
     reading *from = NULL;
@@ -44,36 +59,51 @@ static void forget_share(void *state) {
     own->signs = (decimal_signs){0};
 }
 
-static tenfold_status take_labels(const reading *from, listed_entry *entry) {
+static tenfold_status take_labels(reading *from) {
     const table_header *header = &from->state->header;
+    int64_t *index = from->last.index + first_labelled_mode(header);
     for (int n = 0; n < header->order; n++) {
-        int column = header->mode_columns[n];
-        tenfold_status status = labels_number(from->state->labels[n], from->row->cells[column], &entry->index[n]);
+        tenfold_status status =
+            labels_number(from->state->labels[n], from->row->cells[header->mode_columns[n]], &index[n]);
         if (status == TENFOLD_INVALID)
-            return INVALID_LINE(entry->line, "in the column %.40s, %s", header->names[column], status_message());
+            return INVALID_LINE(from->row->line, "in the column %s, %s", column_of_mode(from->all, n).text,
+                                status_message());
         TRY(status);
-        if (entry->index[n] >= from->known[n]) return INVALID("changed while it was read");
+        if (index[n] >= from->known[n]) return INVALID("changed while it was read");
     }
     return TENFOLD_OK;
 }
 
-static tenfold_status take_row(void *cursor, listed_entry *entry) {
-    reading *from = cursor;
+static tenfold_status take_value(const reading *from, int variable, double *value) {
+    const table_header *header = &from->state->header;
+    const char *cell = header->value_count == 0 ? "0" : from->row->cells[header->value_columns[variable]];
+    if (cell_to_value(cell, &from->state->signs, value)) return TENFOLD_OK;
+    return INVALID_LINE(from->row->line, "'%.40s' in the column %.40s is neither a finite number nor NA; %s", cell,
+                        column_of_values(from->all, variable), "--dataset names the column of the values");
+}
+
+/* The first value is parsed while the labels' slots are on their way from memory. */
+static tenfold_status take_row(reading *from) {
     const table_header *header = &from->state->header;
     TRY(rows_next(from->rows, &from->row));
     const table_row *row = from->row;
     from->all->has_overrun |= rows_place(from->rows).offset > from->all->share.end;
-    if (row->fault) return INVALID_LINE(row->line, "%s", row->fault);
+    TRY(header_check_row(header, row));
+    from->last.line = row->count > 0 ? row->line : 0;
     if (row->count == 0) return TENFOLD_OK;
-    if (row->count < header->width || row->width > header->width)
-        return INVALID_LINE(row->line, "has %" PRId64 " cell%s, but the header in line %" PRId64 " names %" PRId64,
-                            row->count, row->count == 1 ? "" : "s", header->line, header->width);
-    const char *cell = header->value_column < 0 ? "0" : row->cells[header->value_column];
-    entry->line = row->line;
+    from->last.index[0] = 0;
+    from->values_left = header->value_count - 1;
     for (int n = 0; n < header->order; n++) labels_expect(from->state->labels[n], row->cells[header->mode_columns[n]]);
-    if (cell_to_value(cell, &from->state->signs, &entry->value)) return take_labels(from, entry);
-    return INVALID_LINE(row->line, "'%.40s' in the column %.40s is neither a finite number nor NA; %s", cell,
-                        header->names[header->value_column], "--dataset names the column of the values");
+    TRY(take_value(from, 0, &from->last.value));
+    return take_labels(from);
+}
+
+static tenfold_status take_entry(void *cursor, listed_entry *entry) {
+    reading *from = cursor;
+    bool stays_in_row = from->values_left-- > 0;
+    TRY(stays_in_row ? take_value(from, (int)++from->last.index[0], &from->last.value) : take_row(from));
+    *entry = from->last;
+    return TENFOLD_OK;
 }
 
 static tenfold_status refuse_repeat(void *cursor, int64_t line, int64_t earlier_line) {
@@ -82,118 +112,71 @@ static tenfold_status refuse_repeat(void *cursor, int64_t line, int64_t earlier_
     const table_header *header = &later->state->header;
     char *labels = "";
     for (int n = 0; n < header->order; n++)
-        TRY(pool_format(&scratch, &labels, "%s%s%.40s %.40s", labels, n ? ", " : "",
-                        header->names[header->mode_columns[n]], later->row->cells[header->mode_columns[n]]));
+        TRY(pool_format(&scratch, &labels, "%s%s%s %.40s", labels, n ? ", " : "", column_of_mode(later->all, n).text,
+                        later->row->cells[header->mode_columns[n]]));
     return INVALID("line %" PRId64 " repeats the combination of line %" PRId64 " (%s); keep one, or add a column that "
                    "tells them apart",
                    line, earlier_line, labels);
 }
 
 static tenfold_status check_values(const listing *all) {
+    SCOPED_POOL(scratch);
     const table *state = all->state;
     const table_header *header = &state->header;
     double seen[] = {state->signs.point, state->signs.comma, state->signs.sure_comma};
+    char *title = "its values";
     TRY(team_total(all->file->team, COUNT_OF(seen), seen));
     if (all->count == 0) return INVALID("has no rows below its header in line %" PRId64, header->line);
-    if (decimal_signs_are_clear((decimal_signs){seen[0] > 0, seen[1] > 0, seen[2] > 0}, header->delimiter))
-        return TENFOLD_OK;
-    return INVALID("the commas in the column %.40s could part thousands or decimals; save it without thousands "
-                   "separators, and with decimal points",
-                   header->names[header->value_column]);
+    if (header->value_count == 1) TRY(pool_format(&scratch, &title, "the column %.40s", column_of_values(all, 0)));
+    return decimal_signs_check((decimal_signs){seen[0] > 0, seen[1] > 0, seen[2] > 0}, header->delimiter, title);
 }
 
-static tenfold_status check_column_order(const model_outline *beside, const char *name, int mode) {
-    for (int n = 0; n < beside->order; n++) {
-        const char *known = json_text_at(names_mode(beside->names, n), "name");
-        const char *here = json_text_at(names_mode(beside->names, mode), "name");
-        if (known && strcmp(known, name) == 0 && !(here && strcmp(here, name) == 0))
-            return INVALID("its column %.40s is mode %d, but the model has it as mode %d", name, mode, n);
-    }
-    return TENFOLD_OK;
-}
-
-/* A table beside a model takes the model's labels, of which it may have only some. One with as many other labels is
- * taken in their order. */
-static tenfold_status take_models_labels(const listing *all, int n, json_t *mode, array_header *array) {
+static tenfold_status describe_modes(pool *owner, const tenfold_options *options, archive *file) {
     SCOPED_POOL(scratch);
-    const model_outline *beside = all->file->beside;
-    const char *name = json_text_at(mode, "name");
-    json_t *labels = json_object_get(mode, "labels");
-    json_t *known = mode_labels(names_mode(beside->names, n), beside->shape[n]);
-    const json_t *stranger = NULL;
-    int32_t *places = NULL;
-    char *shown = NULL;
-    TRY(check_column_order(beside, name, n));
-    if (!known) return TENFOLD_OK;
-    TRY(POOL_NEW(&scratch, (int64_t)json_array_size(labels), &places));
-    TRY(labels_match(labels, known, places, &stranger));
-    if (stranger) TRY(json_to_text(&scratch, stranger, &shown));
-    if (stranger && json_array_size(labels) != json_array_size(known))
-        return INVALID("its column %.40s has the label %.60s, which the model has never seen", name, shown);
-    if (stranger)
-        array_set_note(
-            array, "the model has other labels than the column %.40s, such as %.60s; they are paired in their order",
-            name, shown);
-    if (stranger) return TENFOLD_OK;
-    for (int64_t i = 0; i < labels_count(((const table *)all->state)->labels[n]); i++)
-        all->numbering[n][i] = places[all->numbering[n][i]];
-    return json_put(mode, "labels", json_incref(known));
-}
-
-static tenfold_status describe_modes(pool *owner, archive *file) {
     listing *all = file->listing;
     const table *state = all->state;
     array_header *array = file->arrays;
-    TRY(json_own(owner, json_array(), &file->modes));
-    for (int n = 0; n < array->order; n++) {
-        json_t *name = json_of_text(state->header.names[state->header.mode_columns[n]]);
-        TRY(json_push(file->modes, json_pack("{sos[]}", "name", name, "labels")));
-        json_t *mode = json_array_get(file->modes, (size_t)n);
-        TRY(POOL_NEW(owner, labels_count(state->labels[n]), &all->numbering[n]));
-        TRY(labels_sort(file->team, state->labels[n], state->header.delimiter, json_object_get(mode, "labels"),
-                        all->numbering[n]));
-        if (file->beside && file->beside->order == array->order) TRY(take_models_labels(all, n, mode, array));
-        array->shape[n] = (int64_t)json_array_size(json_object_get(mode, "labels"));
+    long_table whole = {file->description, array->order, .entries = (double)all->count, all->unlisted_are_missing};
+    for (int column = 0, n = first_labelled_mode(&state->header); n < array->order; column++, n++) {
+        label_style style = {.delimiter = state->header.delimiter, option_text(options, "dates")};
+        TRY(pool_format(&scratch, (char **)&style.title, "the column %s", column_of_mode(all, column).text));
+        whole.label_counts[n] = labels_count(state->labels[column]);
+        TRY(POOL_NEW(owner, whole.label_counts[n], &all->numbering[n]));
+        whole.places[n] = all->numbering[n];
+        TRY(labels_sort(file->team, state->labels[column], style, description_mode(file->description, n),
+                        file->description, whole.places[n]));
     }
+    TRY(long_table_finish(&whole, file->beside ? &file->beside->model : NULL, options));
+    memcpy(array->shape, whole.shape, sizeof array->shape);
     return TENFOLD_OK;
 }
 
-/* A misspelt label, a row of totals and a column of measurements all show as combinations that are not listed. */
-static void note_doubt(const listing *all, const tenfold_options *options, array_header *array) {
-    if (all->count >= size_product(array->order, array->shape) || all->file->beside) return;
-    if (option_given(options, "unlisted")) return;
-    array_set_note(array,
-                   "the labels of every column but %.40s make a %.200s tensor; its %" PRId64
-                   " rows do not list every combination, and the rest are missing",
-                   array->name, shape_text(array->order, array->shape).text, all->count);
-}
-
-static tenfold_status read_header(pool *owner, const char *wanted, table_header *header, archive *file) {
-    const model_outline *beside = file->beside;
+static tenfold_status open_long_table(pool *owner, const tenfold_options *options, table *state, archive *file) {
+    static const listing_format rows = {begin, take_entry, refuse_repeat, forget_share};
+    const table_header *header = &state->header;
     array_header *array = NULL;
-    if (team_is_root(file->team)) TRY(header_find(file->path, wanted, header));
-    TRY(team_share(file->team, sizeof *header, header));
-    TRY(archive_add(owner, file, header->names[header->value_column], &array));
-    if (beside && beside->needs_no_values && !wanted && header->order + 1 == beside->order) {
-        header->mode_columns[header->order++] = header->value_column;
-        header->value_column = -1;
-    }
-    array->order = header->order;
-    return TENFOLD_OK;
+    TRY(team_share_json(owner, file->team, &file->description));
+    TRY(archive_add(owner, file, "", &array));
+    array->order = first_labelled_mode(header) + header->order;
+    for (int n = 0; n < header->order; n++) TRY(labels_create(owner, &state->labels[n]));
+    TRY(listing_create(owner, options, &rows, listing_default_unlisted(file, true), file));
+    file->listing->state = state;
+    file->listing->entries_per_line = max64(1, header->value_count);
+    TRY(listing_survey(owner, options, header->body, file->listing));
+    TRY(check_values(file->listing));
+    return describe_modes(owner, options, file);
 }
 
 tenfold_status table_open(pool *owner, const tenfold_options *options, archive *file) {
-    static const listing_format rows = {begin, take_row, refuse_repeat, forget_share};
+    int places_order = file->beside && file->beside->needs_no_values ? file->beside->model.order : 0;
     table *state = NULL;
     if (file->is_glanced_at) return TENFOLD_OK;
+    file->has_columns = true;
     TRY(POOL_NEW(owner, 1, &state));
-    TRY(read_header(owner, option_text(options, "dataset"), &state->header, file));
-    for (int n = 0; n < state->header.order; n++) TRY(labels_create(owner, &state->labels[n]));
-    TRY(listing_create(owner, options, &rows, true, file));
-    file->listing->state = state;
-    TRY(listing_survey(owner, options, state->header.body, file->listing));
-    TRY(check_values(file->listing));
-    TRY(describe_modes(owner, file));
-    note_doubt(file->listing, options, file->arrays);
-    return TENFOLD_OK;
+    if (team_is_root(file->team)) TRY(json_own(owner, json_object(), &file->description));
+    if (team_is_root(file->team))
+        TRY(header_find(file->path, options, places_order, &state->header, file->description));
+    TRY(team_share(file->team, sizeof state->header, &state->header));
+    if (state->header.is_matrix) return matrix_table_open(owner, options, &state->header, file);
+    return open_long_table(owner, options, state, file);
 }

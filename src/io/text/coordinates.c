@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "description/align.h"
 #include "io/listing/listing.h"
 #include "io/text/text_file.h"
 
@@ -71,6 +72,7 @@ static int read_own_heading(const file_head *head, coordinates_header *header, i
     if (sscanf(line, COORDINATES_HEADING "%335s index-base=1 unlisted=%7s", sizes.text, unlisted) != 2) return 0;
     header->has_base = true;
     header->base = 1;
+    header->says_unlisted = true;
     header->unlisted_are_missing = strcmp(unlisted, "missing") == 0;
     return (int)max64(0, text_to_integers(sizes.text, "x", MAX_ORDER, shape));
 }
@@ -84,7 +86,7 @@ tenfold_status coordinates_read_heading(const archive *file, const tenfold_optio
     header->has_shape = given || declared;
     if (!*text->word && !declared) return INVALID("holds only blanks and comments");
     if (*text->word) TRY(count_first_line(text, &numbers));
-    header->lacks_values = file->beside && file->beside->needs_no_values && numbers == file->beside->order;
+    header->lacks_values = file->beside && file->beside->needs_no_values && numbers == file->beside->model.order;
     array->order = numbers ? numbers - !header->lacks_values : declared;
     if (array->order < 1 || array->order > MAX_ORDER)
         return INVALID_LINE(header->start.line, "a line of coordinates holds 1 to %d indices and a value", MAX_ORDER);
@@ -95,11 +97,11 @@ tenfold_status coordinates_read_heading(const archive *file, const tenfold_optio
 
 /* An index of 0 settles it, and so does one that is as large as its mode is long. Entries that were held out from a
  * model's own count as those did. */
-static void settle_base(listing *all, bool has_shape, array_header *array) {
+static void settle_base(listing *all, bool has_shape, unsigned unknown_modes, array_header *array) {
     const model_outline *beside = all->file->beside;
-    const json_t *models = beside ? json_object_get(beside->names, "index_base") : NULL;
+    const json_t *models = beside ? json_object_get(beside->model.description, "index_base") : NULL;
     bool is_sure = all->least == 0 || all->count == 0 || !has_shape;
-    for (int n = 0; n < array->order; n++) is_sure |= all->largest[n] == array->shape[n];
+    for (int n = 0; n < array->order; n++) is_sure |= !(unknown_modes & 1U << n) && all->largest[n] == array->shape[n];
     all->base = is_sure || !models ? all->least : json_integer_value(models) != 0;
     if (!is_sure && !models)
         array_set_note(array, "the indices could count from 0 or 1, and are taken from 1; see --index-base");
@@ -123,23 +125,29 @@ static tenfold_status settle_shape(const tenfold_options *options, coordinates_h
                                    array_header *array) {
     const model_outline *beside = all->file->beside;
     bool is_plain = header.promised < 0 && option_given(options, "shape") && !beside;
-    if (!header.has_shape && beside && beside->order == array->order) {
-        memcpy(array->shape, beside->shape, (size_t)array->order * sizeof *array->shape);
+    unsigned unknown = header.has_shape ? 0 : every_mode(array->order);
+    if (unknown && beside && beside->model.order == array->order) {
+        alignment_rules rules;
+        TRY(alignment_rules_of(options, (described){array->order, array->shape, NULL}, &rules));
+        memcpy(array->shape, beside->model.shape, (size_t)array->order * sizeof *array->shape);
+        unknown = rules.free_modes;
         header.has_shape = true;
     }
     all->base = option_given(options, "index-base") ? option_integer(options, "index-base") : header.base;
     if (!option_given(options, "index-base") && !header.has_base)
-        settle_base(all, header.has_shape && !is_plain, array);
-    if (header.has_shape) return TENFOLD_OK;
-    for (int n = 0; n < array->order; n++) array->shape[n] = max64(1, all->largest[n] + 1 - all->base);
-    return note_doubt(all, array);
+        settle_base(all, header.has_shape && !is_plain, unknown, array);
+    for (int n = 0; n < array->order; n++)
+        if (unknown & 1U << n) array->shape[n] = max64(1, all->largest[n] + 1 - all->base);
+    return header.has_shape ? TENFOLD_OK : note_doubt(all, array);
 }
 
 tenfold_status coordinates_open(pool *owner, const tenfold_options *options, coordinates_header header, archive *file) {
     static const listing_format lines = {begin, take_entry, refuse_repeat, NULL};
     coordinates_header *kept = NULL;
     TRY(POOL_NEW(owner, 1, &kept));
-    TRY(listing_create(owner, options, &lines, header.unlisted_are_missing, file));
+    TRY(listing_create(owner, options, &lines,
+                       header.says_unlisted ? header.unlisted_are_missing : listing_default_unlisted(file, false),
+                       file));
     listing *all = file->listing;
     *kept = header;
     all->state = kept;

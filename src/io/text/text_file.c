@@ -81,6 +81,27 @@ static tenfold_status list_sptensor(pool *owner, words *text, coordinates_header
     return TENFOLD_OK;
 }
 
+/* ParTI writes the order and the shape ahead of its coordinates. No other line has a single number. */
+static tenfold_status find_bare_shape(words *text, bool *has_shape) {
+    text_place start = text->place;
+    bool is_whole = text_to_integer(text->word, &(int64_t){0});
+    TRY(words_skip(text));
+    *has_shape = is_whole && *text->word && !words_continue_line(text);
+    return words_seek(text, start);
+}
+
+static tenfold_status list_coordinates(pool *owner, const tenfold_options *options, words *text,
+                                       coordinates_header *header, archive *file) {
+    array_header *array = NULL;
+    bool has_shape = false;
+    TRY(archive_add(owner, file, "", &array));
+    TRY(find_bare_shape(text, &has_shape));
+    if (!has_shape) return coordinates_read_heading(file, options, text, header, array);
+    TRY(take_shape(text, array));
+    *header = (coordinates_header){text->place, .has_shape = true, .promised = -1};
+    return TENFOLD_OK;
+}
+
 static tenfold_status list_factor(pool *owner, text_file *state, int mode, const int64_t shape[2], archive *file) {
     words *text = &state->text;
     array_header *array = NULL;
@@ -126,7 +147,6 @@ static tenfold_status refuse_other_text(const file_head *head, const tenfold_opt
 static tenfold_status list_arrays(pool *owner, const tenfold_options *options, coordinates_header *header,
                                   archive *file) {
     text_file *state = NULL;
-    array_header *array = NULL;
     TRY(POOL_NEW(owner, 1, &state));
     file->state = state;
     words *text = &state->text;
@@ -143,8 +163,7 @@ static tenfold_status list_arrays(pool *owner, const tenfold_options *options, c
                            text->place.line, text->word, status_message());
         return unknown;
     }
-    TRY(archive_add(owner, file, "", &array));
-    return coordinates_read_heading(file, options, text, header, array);
+    return list_coordinates(owner, options, text, header, file);
 }
 
 static tenfold_status read_tile(void *source, int64_t first, const block *tile) {

@@ -10,7 +10,7 @@
 /* What is known of coordinates before their first line. Plain data. */
 typedef struct coordinates_header {
     text_place start;
-    bool has_shape, has_base, unlisted_are_missing;
+    bool has_shape, has_base, says_unlisted, unlisted_are_missing;
     int64_t base;
     int64_t promised; /* lines; -1 if no header says */
     bool lacks_values;

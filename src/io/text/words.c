@@ -80,6 +80,25 @@ static bool starts_like_words(const char *line) {
     return true;
 }
 
+static int64_t count_in_line(const char *line, const char *end, char letter, const char **next_line) {
+    int64_t count = 0;
+    for (; line < end && !ends_line(*line); line++) count += *line == letter;
+    while (line < end && ends_line(*line)) line++;
+    *next_line = line;
+    return count;
+}
+
+/* A matrix between tabs is all numbers, as coordinates are. But its header's first cell is empty, or left out. */
+static bool has_open_corner(const char *bytes, int64_t first, int64_t length) {
+    const char *second = NULL;
+    const char *third = NULL;
+    const char *end = bytes + length;
+    int64_t tabs = count_in_line(bytes + first, end, '\t', &second);
+    int64_t tabs_below = count_in_line(second, end, '\t', &third);
+    if (tabs > MAX_ORDER + 1) return true;
+    return tabs > 0 && tabs_below == tabs + 1 && third > second && !is_blank(*second);
+}
+
 bool words_look_like_table(const char *bytes, int64_t length) {
     char line[256] = "";
     bool has_delimiter = false;
@@ -92,7 +111,8 @@ bool words_look_like_table(const char *bytes, int64_t length) {
         has_delimiter |= i >= first && is_among(",;\t", letter);
         if (i >= first && !has_line_end && i - first + 1 < COUNT_OF(line)) line[i - first] = bytes[i];
     }
-    return has_delimiter && (has_line_end || length > COUNT_OF(line)) && !starts_like_words(line);
+    if (!has_line_end && length <= COUNT_OF(line)) return false;
+    return *line == '"' || (has_delimiter && (!starts_like_words(line) || has_open_corner(bytes, first, length)));
 }
 
 enum { BUFFER_BYTES = 1 << 16 };

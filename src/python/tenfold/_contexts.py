@@ -24,6 +24,8 @@ def local_context(threads: int | None = None) -> Handle:
 
 def check_same_mpi(comm: Communicator) -> None:
     """A communicator's number means nothing to another MPI library, even to another copy of the same one."""
+    if comm is None:
+        return
     mpi = sys.modules.get("mpi4py.MPI")
     if not mpi or not isinstance(comm, mpi.Intracomm) or comm == mpi.COMM_NULL:
         raise TypeError(f"comm must be a communicator of mpi4py's, such as MPI.COMM_WORLD, not {comm!r}")

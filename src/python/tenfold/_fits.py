@@ -1,20 +1,20 @@
 """The decompositions."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from typing import Any, cast
 
-from tenfold._contexts import Communicator, context_for, is_root, together
+from tenfold._contexts import Communicator, check_same_mpi, context_for, is_root, together
 from tenfold._library import KINDS, Handle, Summary, call, call_for_report, warn
-from tenfold._models import BlockTermModel, CPModel, Model, TuckerModel, adopt, handle_in, model_of_parts
+from tenfold._models import BlockTermModel, CPModel, Model, TuckerModel, adopt, file_of, handle_in, load, model_of_parts
 from tenfold._options import make_options, takes_options_of
 from tenfold._progress import someone_watches, watching
 from tenfold._tensors import Files, prepare_call
 
 SHARED_HELP = """Parameters
 ----------
-X : array, masked array, xarray array, sparse array, Entries, path or list of paths
+X : array, masked array, xarray or pandas object, sparse array, Entries, path or list of paths
     NaN and masked entries are missing. It is never changed.
 init : Model, or a start's name or file
     TensorLy's (weights, factors) and (core, factors) count as models.
@@ -26,14 +26,37 @@ progress : bool
     Whether long work shows a bar. By default it does in a terminal or a notebook."""
 
 
+def take_start(kind: str, keywords: Summary) -> tuple[Model | None, Model | None]:
+    """The start that is no file or word, and the model whose factors are kept, which says how gaps are marked."""
+    given = keywords.get("init")
+    keeps_factors = keywords.get("fix") is not None
+    if given is None or isinstance(given, str | os.PathLike):
+        return None, load(given) if given and keeps_factors and os.path.isfile(given) else None
+    if not isinstance(given, Model) and not (isinstance(given, Iterable) and len(given := tuple(given)) == 2):
+        raise ValueError("init must be a model, its file, a start's name, or a pair such as (weights, factors)")
+    start = given if isinstance(given, Model) else model_of_parts(kind, *given)
+    del keywords["init"]
+    return start, start if keeps_factors else None
+
+
+def read_to_fit(
+    files: Files, kind: str, keywords: Summary, start: Model | None, context: Handle, comm: Communicator, tensor: Handle
+) -> None:
+    """The library plans the fit as it reads, for which it takes the start as a file."""
+    with ExitStack() as held:
+        init = {} if start is None else {"init": held.enter_context(file_of(start, comm))}
+        options = held.enter_context(make_options(keywords | init))
+        call("tensor_read_to_fit", context, files.count, files.paths, KINDS.index(kind), options, tensor.out)
+
+
 def fit(
     command: str, X: Any, keywords: Summary, comm: Communicator, offsets: Sequence[int] | None, progress: bool | None
 ) -> Model:
     kind = "cp" if command == "rank" else command
-    start = None if isinstance(keywords.get("init"), str | os.PathLike) else keywords.pop("init", None)
-    argument = prepare_call(command, X, keywords, comm, offsets)
+    check_same_mpi(comm)
     with together(comm):
-        start = start if start is None or isinstance(start, Model) else model_of_parts(kind, *start)
+        start, kept = take_start(kind, keywords)
+    argument = prepare_call(command, X, keywords, comm, offsets, kept)
     shows_bar = is_root(comm) and (someone_watches() if progress is None else progress)
     with ExitStack() as held:
         context = held.enter_context(context_for(comm, keywords.get("threads")))
@@ -42,15 +65,7 @@ def fit(
         fitted = held.enter_context(Handle("model"))
         with watching(context, shows_bar), Handle("tensor") as tensor:
             if isinstance(argument, Files):
-                call(
-                    "tensor_read_to_fit",
-                    context,
-                    argument.count,
-                    argument.paths,
-                    KINDS.index(kind),
-                    options,
-                    tensor.out,
-                )
+                read_to_fit(argument, kind, keywords, start, context, comm, tensor)
             else:
                 argument.hand_over(context, comm, options, tensor)
             call("tensor_allow_overwrite", tensor)

@@ -50,6 +50,7 @@ SIGNATURES = {
     "tensor_read_to_fit": "s:plpipp",
     "tensor_open_beside": "s:plpppp",
     "tensor_set_names": "s:pt",
+    "table_describe": "s:ptlppp",
     "tensor_order": "i:p",
     "tensor_shape": "p:p",
     "tensor_dtype": "i:p",

@@ -15,9 +15,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tenfold._contexts import Communicator, context_for, is_root, local_context, together
+from tenfold._datasets import as_xarray
 from tenfold._display import as_html, one_line
 from tenfold._indexing import split_key
-from tenfold._labels import as_data_array
 from tenfold._library import (
     DTYPES,
     KINDS,
@@ -36,7 +36,7 @@ from tenfold._library import (
 )
 from tenfold._options import check_keywords, make_options, takes_options_of
 from tenfold._progress import watching
-from tenfold._tensors import Dense, Files, gather, index_rows, prepare_call, working_dtype
+from tenfold._tensors import Files, gather, index_rows, prepare_call, working_dtype
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -163,8 +163,8 @@ class Model:
         return np.asarray(self.to_array(), dtype)
 
     def to_xarray(self) -> Any:
-        """The whole tensor, with the names and coordinates that it had."""
-        return as_data_array(self.to_array(), self._meta)
+        """The whole tensor, with the names and coordinates that it had. It is a Dataset if a Dataset was fitted."""
+        return as_xarray(self.to_array(), self._meta)
 
     def __getitem__(self, key: Any) -> Any:
         ranges, rest = split_key(key, self.shape, [labels or [] for labels in self.labels])
@@ -182,12 +182,27 @@ class Model:
         call("model_values", self._handle, len(rows), rows, values)
         return values.astype(self.dtype, copy=False)
 
-    def fill(self, X: ArrayLike) -> Array:
-        """A copy of the array X, with the model's values in its gaps."""
-        with Handle("tensor") as tensor, make_options({}) as options:
-            Dense(X, {}, None).copy(self._context, None, options, tensor)
-            call("model_fill", self._handle, tensor, None)
-            return gather(tensor)
+    def fill(self, X: Any, **options: Any) -> Any:
+        """A copy of X with the model's values in its gaps. X and its keywords are given as to `compare`, and an object
+        of xarray or pandas comes back as it was, with its coordinates or its rows."""
+        argument = prepare_call("compare", X, options, None, None, self)
+        with make_options(options) as handle, Handle("tensor") as tensor:
+            if isinstance(argument, Files):
+                call(
+                    "tensor_open_beside",
+                    self._context,
+                    argument.count,
+                    argument.paths,
+                    self._handle,
+                    handle,
+                    tensor.out,
+                )
+            else:
+                if options.get("by_position"):
+                    argument.description = {}
+                argument.hand_over(self._context, None, handle, tensor, copies=True)
+            warn(call_for_report("model_fill", self._handle, tensor), stacklevel=2)
+            return argument.restore(gather(tensor))
 
     @takes_options_of("compare")
     def compare(
@@ -204,11 +219,11 @@ class Model:
             summary = self._assess(other, comm, offsets, options)
         if is_root(comm):
             warn(summary, stacklevel=2)
-        by_slice = summary.keys() & {"slice_errors", "slice_residuals", "leverage"}
+        by_slice = summary.keys() & {"slice_errors", "slice_residuals", "slice_mean_squares", "leverage"}
         return summary | {key: np.array(summary[key], float) for key in by_slice}
 
     def _assess(self, X: Any, comm: Communicator, offsets: Sequence[int] | None, keywords: Summary) -> Summary:
-        argument = prepare_call("compare", X, keywords, comm, offsets, self.shape)
+        argument = prepare_call("compare", X, keywords, comm, offsets, self)
         with ExitStack() as held:
             context = held.enter_context(context_for(comm, keywords.get("threads")))
             options = held.enter_context(make_options(keywords))
@@ -442,13 +457,19 @@ def from_bytes(contents: bytes) -> Model:
 
 
 @contextmanager
+def file_of(model: Model, comm: Communicator) -> Iterator[Path]:
+    with together(comm):
+        contents = to_bytes(model._handle, None) if is_root(comm) else None
+    with scratch_file(comm, contents) as path:
+        yield path
+
+
+@contextmanager
 def handle_in(model: Model, context: Handle, comm: Communicator) -> Iterator[Handle]:
     if model._context is context:
         yield model._handle
         return
-    with together(comm):
-        contents = to_bytes(model._handle, None) if is_root(comm) else None
     with Handle("model") as copy:
-        with scratch_file(comm, contents) as path:
+        with file_of(model, comm) as path:
             call("model_read", context, c_text(path), copy.out)
         yield copy

@@ -53,6 +53,13 @@ def as_text(value: Any, separators: str = ",x") -> str:
     return str(value)
 
 
+def names_in(value: Any) -> list[Any]:
+    """The items of a list, or of a text with commas."""
+    if isinstance(value, str):
+        return [name.strip() for name in value.split(",")]
+    return list(value) if isinstance(value, Iterable) else [value]
+
+
 def check_keywords(command: str, given: Mapping[str, Any]) -> None:
     known = keywords_of(command)
     for keyword in given.keys() - known.keys():

@@ -1,25 +1,39 @@
-"""What users pass as a tensor: arrays, lists of entries and files.
+"""What users pass as a tensor: arrays, tables, lists of entries and files.
 
 Reading the argument is local and may fail anywhere. Handing it to the library is collective, and comes after."""
 
 import ctypes
 import json
+import math
 import os
-import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import ArrayLike
 
-from tenfold._contexts import Communicator, check_same_mpi, together
-from tenfold._labels import names_of
-from tenfold._library import DTYPES, Array, Handle, Summary, array_at, c_text, call, shape_of, sizes
-from tenfold._options import check_keywords, make_options
+from tenfold._arrays import Described, is_from, masked_values, read_array, stack
+from tenfold._contexts import Communicator, check_same_mpi, local_context, together
+from tenfold._datasets import read_data_array, read_dataset, read_netcdf_variable
+from tenfold._frames import LongTable, check_no_repeats, read_frame
+from tenfold._library import DTYPES, Array, Handle, Summary, array_at, c_text, call, call_for_report, shape_of, sizes
+from tenfold._options import check_keywords, make_options, names_in
 
-FILE_KEYWORDS = ("dataset", "files", "join", "index_base")
+FILE_KEYWORDS = ("files", "join", "index_base")
+
+
+class Beside(Protocol):
+    """The model that a tensor is read for."""
+
+    _handle: Handle
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    @property
+    def _meta(self) -> Summary: ...
 
 
 @dataclass(frozen=True)
@@ -44,6 +58,8 @@ def working_dtype(stored: np.dtype[Any], asked: Any) -> np.dtype[Any]:
 
 
 def index_rows(indices: ArrayLike, order: int | None = None) -> Array:
+    if np.ma.is_masked(indices):
+        raise ValueError("an index is masked; every entry needs its place")
     rows = np.asarray(indices)
     if rows.ndim != 2 or rows.shape[1] != (order or rows.shape[1]):
         raise ValueError(
@@ -55,42 +71,69 @@ def index_rows(indices: ArrayLike, order: int | None = None) -> Array:
     return whole
 
 
+def marked_entries(values: Array, mark: Any) -> Array:
+    """A mark is compared in the precision that the values are stored in."""
+    return np.asarray(values == (values.dtype.type(mark) if values.dtype.kind in "fc" else mark))
+
+
+def set_description(tensor: Handle, description: Summary, mark: Any) -> None:
+    if mark is not None and not np.isnan(mark):
+        description = description | {"gaps": description.get("gaps", {}) | {"missing_value": repr(mark)}}
+    if description:
+        call("tensor_set_names", tensor, json.dumps(description).encode())
+
+
+def mark_of(keywords: Summary) -> float | None:
+    return None if keywords.get("missing_value") is None else float(keywords["missing_value"])
+
+
 class Files:
+    restore: Callable[[Array], Any] = staticmethod(np.asarray)
+
     def __init__(self, paths: Sequence[str | os.PathLike[str]]) -> None:
         self.count = len(paths)
         self.paths = (ctypes.c_char_p * len(paths))(*map(c_text, paths))
 
 
 class Sparse:
-    def __init__(self, entries: Entries, keywords: Summary) -> None:
+    def __init__(
+        self, entries: Entries, keywords: Summary, description: Summary, restore: Callable[[Array], Any] = np.asarray
+    ) -> None:
         shape = entries.shape if keywords.get("shape") is None else keywords["shape"]
-        values = np.asarray(entries.values)
+        given = masked_values(entries.values).ravel()
+        values = np.ma.getdata(given)
+        self.description, self.restore, self.mark = description, restore, mark_of(keywords)
         self.is_own_part = keywords.get("shape") is not None
         self.indices = index_rows(entries.indices, None if shape is None else len(shape))
-        self.values = np.ascontiguousarray(values, working_dtype(values.dtype, keywords.get("dtype"))).ravel()
+        self.values = np.ascontiguousarray(values, working_dtype(values.dtype, keywords.get("dtype")))
         if len(self.values) != len(self.indices):
             raise ValueError(f"there are {len(self.indices)} rows of indices, and {len(self.values)} values")
-        if keywords.get("missing_value") is not None:
-            self.values = np.where(values.ravel() == keywords["missing_value"], np.nan, self.values)
+        is_gap = np.ma.getmask(given) | (self.mark is not None and marked_entries(values, self.mark))
+        if np.any(is_gap):
+            self.values = np.where(is_gap, np.nan, self.values)
         self.shape = sizes(self.indices.max(0, initial=0) + 1 if shape is None else shape)
 
     def identity(self) -> object:
         whole = None if self.is_own_part else (sample(self.indices), sample(self.values))
         return self.shape.tolist(), self.values.dtype, whole
 
-    def hand_over(self, context: Handle, comm: Communicator, options: Handle, tensor: Handle) -> None:
+    def hand_over(
+        self, context: Handle, comm: Communicator, options: Handle, tensor: Handle, copies: bool = True
+    ) -> None:
         own = slice(None) if comm is None or self.is_own_part else slice(comm.rank, None, comm.size)
         indices, values = np.ascontiguousarray(self.indices[own]), np.ascontiguousarray(self.values[own])
         outline = DTYPES.index(values.dtype), len(self.shape), self.shape
         call("tensor_from_entries", context, *outline, len(values), indices, values, options, tensor.out)
+        set_description(tensor, self.description, self.mark)
 
 
 class Dense:
-    def __init__(self, given: Any, keywords: Summary, offsets: Sequence[int] | None) -> None:
-        self.names = names_of(given) if is_from("xarray", given) and offsets is None else None
-        self.values = np.asarray(given)
-        self.mask = given.mask if isinstance(given, np.ma.MaskedArray) and given.mask.any() else None
-        self.missing_value = keywords.get("missing_value")
+    def __init__(self, given: Described, keywords: Summary, offsets: Sequence[int] | None) -> None:
+        self.description = given.description if offsets is None else {}
+        self.restore = given.restore
+        self.values = np.asarray(np.ma.getdata(given.values))
+        self.mask = np.ma.getmaskarray(given.values) if np.ma.is_masked(given.values) else None
+        self.missing_value = mark_of(keywords)
         self.dtype = working_dtype(self.values.dtype, keywords.get("dtype"))
         self.offsets = None if offsets is None else sizes(offsets)
         self.shape = sizes(self.values.shape if offsets is None else keywords["shape"])
@@ -111,7 +154,7 @@ class Dense:
         if self.mask is not None:
             np.copyto(block, np.nan, where=self.mask[place])
         if self.missing_value is not None:
-            np.copyto(block, np.nan, where=self.values[place] == self.missing_value)
+            np.copyto(block, np.nan, where=marked_entries(self.values[place], self.missing_value))
         return block
 
     def lend(self, context: Handle, comm: Communicator, tensor: Handle) -> None:
@@ -133,21 +176,18 @@ class Dense:
                 block = as_strided(flat, extents.tolist(), (strides * flat.itemsize).tolist())
                 self.copy_into(block, tuple(map(slice, offsets, offsets + extents)))
 
-    def hand_over(self, context: Handle, comm: Communicator, options: Handle, tensor: Handle) -> None:
-        if self.offsets is not None or (comm is None and self.is_lendable()):
+    def hand_over(
+        self, context: Handle, comm: Communicator, options: Handle, tensor: Handle, copies: bool = False
+    ) -> None:
+        if self.offsets is not None or (comm is None and self.is_lendable() and not copies):
             self.lend(context, comm, tensor)
         else:
             self.copy(context, comm, options, tensor)
-        if self.names:
-            call("tensor_set_names", tensor, json.dumps(self.names).encode())
+        set_description(tensor, self.description, self.missing_value)
 
 
 def sample(array: Array) -> bytes:
     return bytes(array.flat[np.linspace(0, array.size - 1, min(array.size, 997), dtype=np.int64)].tobytes())
-
-
-def is_from(package: str, given: Any) -> bool:
-    return package in sys.modules and any(kind.__module__.split(".")[0] == package for kind in type(given).__mro__)
 
 
 def as_entries(given: Any) -> Entries | None:
@@ -166,27 +206,112 @@ def as_entries(given: Any) -> Entries | None:
     )
 
 
-def refuse_keywords(keywords: Summary, unused: Sequence[str], what: str) -> None:
+def refuse_keywords(keywords: Summary, unused: Sequence[str], what: str, users: str = "files and tables") -> None:
     for keyword in unused:
         if keywords.get(keyword) is not None:
-            raise ValueError(f"{keyword}={keywords[keyword]!r} is for files, and has no meaning for {what}")
+            raise ValueError(f"{keyword}={keywords[keyword]!r} is for {users}, and has no meaning for {what}")
 
 
-def read_argument(given: Any, keywords: Summary, offsets: Sequence[int] | None) -> Files | Sparse | Dense:
+def read_items(items: Sequence[Any], keywords: Summary) -> Described:
+    """A list of labelled arrays is stacked only if their labels are the same, as files are."""
+    parts = [read_object(item, keywords) for item in items]
+    arrays = [part for part in parts if isinstance(part, Described)]
+    if len(arrays) < len(parts):
+        raise ValueError("a list of long tables is no tensor; join them with pandas.concat(tables, keys=...)")
+    modes = arrays[0].description.get("modes", [{}] * arrays[0].values.ndim)
+    for number, part in enumerate(arrays):
+        if part.description.get("modes", modes) != modes:
+            raise ValueError(f"item {number} has other dimensions or labels than item 0; align them first")
+    return Described(
+        stack([part.values for part in arrays]),
+        {"modes": [{}, *modes]},
+        lambda values: [part.restore(own) for part, own in zip(arrays, values, strict=True)],
+    )
+
+
+def has_labels(given: Any) -> bool:
+    return any(is_from(package, given) for package in ("xarray", "pandas", "netCDF4"))
+
+
+def read_object(given: Any, keywords: Summary) -> Described | LongTable:
+    if hasattr(given, "to_pandas") and not has_labels(given):  # as the tables of Polars and Arrow have
+        given = given.to_pandas()
+    if is_from("pandas", given):
+        return read_frame(given, keywords.get("modes"), keywords.get("dataset"))
+    if isinstance(given, list | tuple) and any(has_labels(item) and np.ndim(item) > 1 for item in given[:1]):
+        return read_items(given, keywords)
+    refuse_keywords(keywords, ("modes", "dates"), "an array")
+    if is_from("xarray", given) and hasattr(given, "data_vars"):
+        return read_dataset(given, keywords.get("dataset"))
+    refuse_keywords(keywords, ("dataset",), "an array")
+    if is_from("xarray", given) and hasattr(given, "coords"):
+        return read_data_array(given)
+    if is_from("netCDF4", given):
+        return read_netcdf_variable(given)
+    array = read_array(given.data if is_from("pyttb", given) else given)
+    if array.values.ndim == 0:
+        raise ValueError(f"a {type(given).__name__} is no tensor; pass an array, a table, Entries or a path")
+    return array
+
+
+def read_table(table: LongTable, keywords: Summary, beside: Beside | None) -> Sparse:
+    """The library puts its labels in order, and says what it would of the same table in a file."""
+    is_asked = keywords.get("unlisted") is not None
+    if keywords.get("unlisted") != "zero":
+        check_no_repeats(table)
+    with make_options(keywords) as options:
+        text, model = json.dumps(table.description).encode(), beside._handle if beside else None
+        described = call_for_report("table_describe", local_context(), text, len(table.values), model, options)
+    columns = zip(described.pop("places"), table.indices.T, strict=True)
+    indices = np.stack([np.array(places)[codes] for places, codes in columns], 1)
+    shape = [len(mode["labels"]) for mode in described["modes"]]
+    storage = described.pop("storage")
+    keywords["storage"] = storage if keywords.get("storage") in (None, "auto") else keywords["storage"]
+    keywords["unlisted"] = keywords.get("unlisted") or "missing"
+    described["gaps"] = {"unlisted": keywords["unlisted"]} if is_asked or len(indices) < math.prod(shape) else {}
+    entries = Entries(indices, table.values, shape)
+    return Sparse(entries, keywords, described, lambda values: table.restore(values[tuple(indices.T)]))
+
+
+def shape_beside(entries: Entries, keywords: Summary, beside: Beside) -> list[int]:
+    """The model's, but in the modes that a fit with fixed factors leaves free."""
+    if keywords.get("fix") is None:
+        return list(beside.shape)
+    fixed = set(map(str, names_in(keywords["fix"])))
+    own = index_rows(entries.indices, len(beside.shape)).max(0, initial=0) + 1
+    return [length if str(mode) in fixed else own[mode] for mode, length in enumerate(beside.shape)]
+
+
+def bring_gap_marks(beside: Beside | None, keywords: Summary, *names: str) -> None:
+    for name in names:
+        if beside and keywords.get(name) is None and name in beside._meta.get("gaps", {}):
+            keywords[name] = beside._meta["gaps"][name]
+
+
+def read_argument(
+    given: Any, keywords: Summary, offsets: Sequence[int] | None, beside: Beside | None
+) -> Files | Sparse | Dense:
     paths = given if isinstance(given, list | tuple) else [given]
     if all(isinstance(path, str | os.PathLike) for path in paths) or (given is None and keywords.get("files")):
         return Files([] if given is None else paths)
-    entries = as_entries(given)
-    has_own_storage = keywords.get("storage") in ("auto", "dense", "sparse" if entries else "dense")
-    unused = [*FILE_KEYWORDS, *([] if has_own_storage else ["storage"]), *([] if entries else ["unlisted"])]
-    refuse_keywords(keywords, unused, "a list of entries" if entries else "an array")
-    if entries:
-        return Sparse(entries, keywords)
+    read = as_entries(given) or read_object(given, keywords)
+    is_array = isinstance(read, Described)
+    has_own_storage = keywords.get("storage") in ("auto", "dense", "dense" if is_array else "sparse")
+    unused = [*FILE_KEYWORDS, *([] if has_own_storage else ["storage"]), *(["unlisted"] if is_array else [])]
+    refuse_keywords(keywords, unused, "an array" if is_array else "a list of entries", "files")
+    bring_gap_marks(beside, keywords, "missing_value", *([] if is_array else ["unlisted"]))
+    if isinstance(read, LongTable):
+        if keywords.get("shape") is not None:
+            raise ValueError("every process must pass the whole table, so shape= has no meaning for it")
+        return read_table(read, keywords, beside)
+    if isinstance(read, Entries):
+        refuse_keywords(keywords, ("dataset", "modes", "dates"), "a list of entries")
+        if beside and read.shape is None:
+            read = replace(read, shape=shape_beside(read, keywords, beside))
+        return Sparse(read, keywords, {"gaps": {"unlisted": keywords.get("unlisted") or "zero"}})
     if offsets is not None and keywords.get("shape") is None:
         raise ValueError("a block with offsets needs the whole tensor's shape too")
-    if is_from("xarray", given) and hasattr(given, "data_vars"):
-        given = given.to_array("variable")
-    dense = Dense(given.data if is_from("pyttb", given) else given, keywords, offsets)
+    dense = Dense(read, keywords, offsets)
     if dense.is_fortran and keywords.get("order") is None:
         keywords["order"] = "F"
     return dense
@@ -198,17 +323,15 @@ def prepare_call(
     keywords: Summary,
     comm: Communicator,
     offsets: Sequence[int] | None,
-    usual_shape: Sequence[int] | None = None,
+    beside: Beside | None = None,
 ) -> Files | Sparse | Dense:
-    """All that can be checked without the library's context. It fails on every process or on none."""
-    if comm is not None:
-        check_same_mpi(comm)
+    """All that can be checked without the call's context. It fails on every process or on none. The keywords gain what
+    the argument and the model imply."""
+    check_same_mpi(comm)
     with together(comm):
         check_keywords(command, keywords)
         with make_options(keywords):
-            if isinstance(given, Entries) and given.shape is None:
-                given = replace(given, shape=usual_shape)
-            argument = read_argument(given, keywords, offsets)
+            argument = read_argument(given, keywords, offsets, beside)
     if comm is not None:
         check_alike(comm, argument)
     return argument

@@ -28,9 +28,12 @@ static const char inherited_prefix[] = "state_inherited_";
 /* Ends the description of a sparse tensor, whose fingerprint is not that of its dense form. */
 static const char sparse_mark[] = ", sparse";
 
-static const char *const defining_options[] = {"rank",        "max-rank", "ranks",     "error",     "blocks", "method",
-                                               "constraint",  "fix",      "init",      "seed",      "center", "scale",
-                                               "standardize", "pack",     "max-error", "split-half"};
+/* Of a problem that is centred or scaled though no option says so. */
+static const char implied_key[] = "implied_scaling";
+
+static const char *const defining_options[] = {
+    "rank", "max-rank", "ranks", "error",       "blocks", "method",    "constraint", "fix",        "init",
+    "seed", "center",   "scale", "standardize", "pack",   "max-error", "split-half", "by-position"};
 
 /* One spelling for what users may type in several ways. */
 static tenfold_status canonical_value(pool *owner, const tenfold_options *options, const char *name, char **value) {
@@ -59,6 +62,7 @@ static tenfold_status describe_problem(pool *owner, const run *r, checkpoint *fi
                     shape_text(on->order, on->shape).text, dtype_name(r->data->type), r->data->exponent,
                     r->data->missing, fingerprint, r->data->sparse ? sparse_mark : ""));
     TRY(json_own(owner, json_pack("{ssss}", "tensor", text, "command", r->plan->command), &file->problem));
+    if (r->plan->implied_scaling) TRY(json_put(file->problem, implied_key, json_string("true")));
     for (int i = 0; i < COUNT_OF(defining_options); i++) {
         TRY(canonical_value(&scratch, r->plan->options, defining_options[i], &text));
         TRY(json_put(file->problem, defining_options[i], json_of_text(text)));
@@ -106,6 +110,7 @@ static tenfold_status check_problem(const json_t *saved, json_t *problem) {
     json_t *value = NULL;
     json_object_foreach(problem, key, value) {
         const char *earlier = json_string_value(json_object_get(saved, key));
+        if (strcmp(key, implied_key) == 0) continue;
         if (!earlier && strcmp(key, "command") != 0) TRY(canonical_value(&scratch, NULL, key, (char **)&earlier));
         bool agree = false;
         if (earlier) TRY(values_agree(key, earlier, json_string_value(value), &agree));
@@ -152,6 +157,10 @@ static tenfold_status resume(run *r, checkpoint *file) {
     TRY(model_file_meta(r->section.owner, &file->saved, &meta));
     TRY(status_about(file->path, check_problem(json_object_get(meta, "problem"), file->problem)));
     const json_t *state = json_object_get(meta, "state");
+    if (r->plan->implied_scaling && !json_object_get(json_object_get(meta, "problem"), implied_key))
+        return json_warn(r->summary,
+                         "%s is of a fit that was not centred and scaled as this one is, so the run begins anew",
+                         file->path);
     if (json_integer_value(json_object_get(state, "version")) != file->state_version)
         return resume_from_model(r, file, json_object_get(meta, "summary"));
     TRY(status_about(file->path, check_state(&file->saved, json_object_get(state, "entries"))));

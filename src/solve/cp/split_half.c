@@ -49,7 +49,7 @@ tenfold_status split_half_scores(run *r, int64_t count, double *scores) {
     for (int64_t i = 0; i < count; i++) {
         scores[i] = NAN;
         if (models[i] && models[count + i])
-            TRY(model_match_apart(models[i], models[count + i], 1U << r->plan->split_mode, &scores[i], NULL));
+            TRY(model_match_apart(models[i], models[count + i], NULL, 1U << r->plan->split_mode, &scores[i], NULL));
     }
     return TENFOLD_OK;
 }

@@ -58,7 +58,9 @@ typedef struct plan {
     bool packs;
 
     unsigned centred_modes;
-    int scaled_mode; /* or NO_MODE */
+    int scaled_mode;   /* or NO_MODE */
+    int variable_mode; /* along which variables are stacked, or NO_MODE */
+    enum { SCALING_AS_ASKED, SCALING_OF_VARIABLES, SCALING_OF_START } implied_scaling;
 
     method_choice method;
     init_choice init;

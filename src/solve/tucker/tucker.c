@@ -47,6 +47,14 @@ static tenfold_status check_accuracy(const plan *job, model_size *size) {
     return TENFOLD_OK;
 }
 
+/* Beside a pressure, a wind could be all wrong within the error of the whole. */
+static void scale_variables(plan *job) {
+    bool has_variables = job->variable_mode != NO_MODE && job->shape[job->variable_mode] > 1;
+    if (job->error == 0 || !has_variables || job->scaled_mode != NO_MODE || iterates_after_cut(job)) return;
+    job->scaled_mode = job->variable_mode;
+    job->implied_scaling = SCALING_OF_VARIABLES;
+}
+
 static tenfold_status check_constraints(plan *job) {
     if (job->by_accuracy) return INVALID("--constraint needs --ranks, since --error cuts an unconstrained model");
     if (job->method != METHOD_AUTO)
@@ -69,6 +77,7 @@ static tenfold_status complete_plan(pool *owner, plan *job) {
     if (is_direct(job)) TRY(check_direct(job));
     TRY(by_accuracy ? check_accuracy(job, size)
                     : model_size_from_options(owner, job->options, TENFOLD_TUCKER, job->order, job->shape, size));
+    scale_variables(job);
     return job->is_constrained ? check_constraints(job) : TENFOLD_OK;
 }
 

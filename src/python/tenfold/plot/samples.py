@@ -66,16 +66,16 @@ def plot_outliers(source: Source, settings: Settings) -> Figure:
         summary = read_summary(source)
         if "leverage" not in summary:
             raise ValueError("is not what `tenfold compare MODEL X --by MODE --json` prints")
-        leverage, residuals = (np.array(summary[key], float) for key in ("leverage", "slice_residuals"))
+        leverage, residuals = (np.array(summary[key], float) for key in ("leverage", "slice_mean_squares"))
         is_outlier = np.isin(np.arange(len(leverage)), summary["outliers"])
         ticks = settings.ticks.get(summary["by"], summary.get("labels", range(len(leverage))))
         figure, (panel,) = new_panels(settings, 1, 1)
         draw_points(panel, leverage[~is_outlier], residuals[~is_outlier])
     draw_points(panel, leverage[is_outlier], residuals[is_outlier], COLOURS[1], "D")
-    strength = np.maximum(leverage / (leverage.max() or 1), residuals / (residuals.max() or 1))
+    strength = np.maximum(leverage / (leverage.max() or 1), np.nan_to_num(residuals) / (np.nanmax(residuals) or 1))
     named = [i for i in np.argsort(-strength) if is_outlier[i]][:MOST_NAMED_POINTS]
     panel.axvline(leverage.mean(), **GUIDE)
-    panel.axhline(residuals.mean(), **GUIDE)
-    panel.set(xlabel="Leverage", ylabel="Residual sum of squares", xlim=(0, None), ylim=(0, None))
+    panel.axhline(np.nanmean(residuals), **GUIDE)
+    panel.set(xlabel="Leverage", ylabel="Mean squared residual", xlim=(0, None), ylim=(0, None))
     name_points(panel, leverage, residuals, given_ticks(ticks, len(leverage)), named)
     return figure

@@ -1,0 +1,105 @@
+#include "job/start.h"
+
+#include <inttypes.h>
+
+#include "data/statistics.h"
+#include "io/model_file.h"
+#include "model/packed.h"
+
+static tenfold_status refuse_shape(const layout *has, const layout *needs) {
+    return INVALID("models a %s tensor, not one of %s", shape_text(has->order, has->shape).text,
+                   shape_text(needs->order, needs->shape).text);
+}
+
+/* Factors that are not fixed are only a start, which other labels cannot make wrong. Beside fixed ones, their modes may
+ * have any length, as that of new samples does. */
+static tenfold_status align_start(pool *owner, const plan *job, const json_t *description, const source *from,
+                                  json_t *notes, users_start *start) {
+    const layout *has = &start->given.layout;
+    described x = source_described(from);
+    alignment_rules rules;
+    if (has->order != x.order) return status_about(start->name, refuse_shape(has, &from->x.layout));
+    TRY(alignment_rules_of(job->options, x, &rules));
+    rules.by_position |= from->pairs_by_position;
+    rules.compares_values = job->has_fixed_modes && extras_of(&start->given).scaling;
+    if (!job->has_fixed_modes) rules.free_modes = every_mode(x.order);
+    TRY(status_about(from->name, align(owner, described_on(has, description), x, rules, notes, &start->meets)));
+    for (int n = 0; n < x.order && !job->has_fixed_modes; n++)
+        if (start->meets.unpaired & 1U << n && x.shape[n] != has->shape[start->meets.of_model.picks[n].mode])
+            return status_about(start->name, refuse_shape(has, &from->x.layout));
+    return TENFOLD_OK;
+}
+
+tenfold_status start_open(pool *owner, const plan *job, described_model callers, const source *from, json_t *notes,
+                          users_start *result) {
+    json_t *meta = NULL;
+    *result = (users_start){.name = callers.model ? "the starting model" : job->init_name};
+    if (callers.model) result->given = *callers.model;
+    if (!callers.model) TRY(model_file_read(owner, from->x.layout.team, job->init_name, &result->given, &meta));
+    if (dtype_is_complex(result->given.type) && !dtype_is_complex(job->type))
+        return INVALID("%s: is complex, and the tensor is real", result->name);
+    return align_start(owner, job, callers.model ? callers.description : meta, from, notes, result);
+}
+
+static tenfold_status check_size(const model *start, const selection *s, const model_size *size) {
+    int order = start->layout.order;
+    bool both_block_terms = start->size.kind >= TENFOLD_BTD && size->kind >= TENFOLD_BTD;
+    bool is_as_large = start->size.terms == size->terms;
+    if (start->size.kind != size->kind && !both_block_terms)
+        return INVALID("is a %s model, not a %s one", kind_name(start->size.kind), kind_name(size->kind));
+    if (size->kind == TENFOLD_CP && !is_as_large)
+        return INVALID("has a rank of %" PRId64 ", not %" PRId64, start->size.terms, size->terms);
+    for (int64_t term = 0; is_as_large && term < size->terms; term++)
+        for (int n = 0; n < order; n++)
+            is_as_large &=
+                term_rank_of(&start->size, order, term, s ? s->picks[n].mode : n) == term_rank_of(size, order, term, n);
+    return is_as_large ? TENFOLD_OK : INVALID("has other ranks than those asked for");
+}
+
+tenfold_status start_for_data(pool *owner, const model *given, const selection *s, const model_size *size,
+                              const dataset *data, model *result) {
+    SCOPED_POOL(scratch);
+    model decoded = *given;
+    TRY(check_size(given, s, size));
+    TRY(packed_decode_core(&scratch, &decoded));
+    TRY(model_move(owner, &decoded, s, data->type, &data->layout, result));
+    result->size.kind = size->kind;
+    model_shift(result, -data->exponent);
+    return TENFOLD_OK;
+}
+
+tenfold_status start_settle_scaling(const users_start *start, plan *job) {
+    const scaling *by = extras_of(&start->given).scaling;
+    const selection *s = &start->meets.of_model;
+    if (!job->has_fixed_modes || !by) return TENFOLD_OK;
+    unsigned centred = scaling_is_centred(by) ? selection_modes(s, by->centred_modes) : 0;
+    int scaled = by->scaled_mode == NO_MODE ? NO_MODE : selection_mode(s, by->scaled_mode);
+    unsigned telling = ~selection_modes(s, unit_modes(s->order, start->given.layout.shape));
+    bool centres_otherwise = job->centred_modes && (job->centred_modes ^ centred) & telling;
+    if (centres_otherwise ||
+        (job->scaled_mode != NO_MODE && job->scaled_mode != scaled && telling >> job->scaled_mode & 1U))
+        return INVALID(
+            "%s: its factors are of a tensor that was %s otherwise; with --fix it brings its own centring and "
+            "scaling, so leave out --center, --scale and --standardize",
+            start->name, centres_otherwise ? "centred" : "scaled");
+    job->centred_modes = centred;
+    job->scaled_mode = scaled;
+    job->implied_scaling = SCALING_OF_START;
+    return TENFOLD_OK;
+}
+
+/* A mode that is neither fixed nor paired by label may hold new samples. It surely does, unless the mean was taken over
+ * another such mode. */
+tenfold_status start_bring_scaling(pool *owner, const users_start *start, const plan *job, source *from,
+                                   scaling **result) {
+    const model *given = &start->given;
+    unsigned may_be_new = ~start->meets.paired_by_label & every_mode(job->order);
+    for (int n = 0; n < job->order; n++)
+        if (job->constraints.modes[n].fixed) may_be_new &= ~(1U << n);
+    unsigned are_new = may_be_new & job->centred_modes ? start->meets.unpaired : may_be_new;
+    TRY(scaling_move(owner, extras_of(given).scaling, &given->layout, &start->meets.of_model, job->type,
+                     &from->x.layout, result));
+    scaling_parts unknown = {job->centred_modes && are_new & ~job->centred_modes,
+                             job->scaled_mode != NO_MODE && may_be_new & 1U << job->scaled_mode};
+    return source_complete_scaling(from, *result, unknown);
+}

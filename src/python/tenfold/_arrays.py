@@ -1,0 +1,99 @@
+"""The values and the gaps of anything that holds an array."""
+
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from tenfold._library import Array, Summary
+
+
+@dataclass
+class Described:
+    """What every reader of a Python object makes of it."""
+
+    values: Array  # which may be masked
+    description: Summary = field(default_factory=dict)
+    # Makes an object like the one that was read, with other values.
+    restore: Callable[[Array], Any] = np.asarray
+
+
+def is_from(package: str, given: Any) -> bool:
+    return package in sys.modules and any(kind.__module__.split(".")[0] == package for kind in type(given).__mro__)
+
+
+def holds_plain_numbers(given: list[Any] | tuple[Any, ...]) -> bool:
+    return set(map(type, given)) <= {float, int, complex, bool, np.float64, np.float32, np.int64}
+
+
+def stack(items: list[Array]) -> Array:
+    if len(shapes := {item.shape for item in items}) > 1:
+        raise ValueError(
+            f"the items of a list must have one shape, and these have {', '.join(map(str, sorted(shapes)[:3]))}"
+        )
+    return np.asanyarray((np.ma.stack if any(map(np.ma.isMaskedArray, items)) else np.stack)(items))
+
+
+def masked_values(given: Any) -> Array:
+    """np.asarray would drop the mask of all these, and leave what lies under it."""
+    if given is None:
+        return np.array(np.nan)
+    if isinstance(given, list | tuple) and not holds_plain_numbers(given):
+        return stack([masked_values(item) for item in given])
+    if is_from("netCDF4", given):
+        return np.asanyarray(given[...])
+    if is_from("dask", given):
+        given = given.compute()
+    if is_from("pandas", given):
+        return frame_values(given)
+    is_container = not hasattr(given, "__array__") or is_from("astropy", given) and not isinstance(given, np.ndarray)
+    values = given.data if is_container and isinstance(getattr(given, "data", None), np.ndarray) else given
+    values = np.asanyarray(getattr(values, "unmasked", values))
+    mask = getattr(given, "mask", None)
+    if np.ma.isMaskedArray(values):
+        return values
+    return (
+        np.asarray(values)
+        if mask is None or callable(mask)
+        else np.ma.MaskedArray(np.asarray(values), np.asarray(mask))
+    )
+
+
+def frame_values(given: Any) -> Array:
+    """pandas has gaps of its own in its nullable types."""
+    types = getattr(given, "dtypes", given.dtype if given.ndim == 1 else None)
+    kinds = list(types) if given.ndim == 2 else [types]
+    for kind, name in zip(kinds, given.columns if given.ndim == 2 else [getattr(given, "name", None)], strict=True):
+        if kind.kind not in "biufc":
+            raise ValueError(f"the values must be numbers, and the column {name!r} holds {kind}")
+    if all(isinstance(kind, np.dtype) for kind in kinds):
+        return np.asarray(given.to_numpy(np.result_type(*kinds)))
+    return np.asarray(given.to_numpy(float, na_value=np.nan))
+
+
+def unpacked(values: Array, attributes: Mapping[Any, Any]) -> Array:
+    """Applies the attributes that a file's reader does, to values that are still as they were stored."""
+    if values.dtype.kind not in "iuf":
+        return values
+    for name in attributes.keys() & {"_FillValue", "missing_value"}:
+        marks = np.ravel(attributes[name])
+        if marks.dtype.kind in "iuf" and not np.isnan(marks).all():
+            is_gap = np.isin(values, marks.astype(values.dtype) if values.dtype.kind == "f" else marks)
+            values = np.ma.masked_where(is_gap, values, copy=False) if is_gap.any() else values
+    if str(attributes.get("_Unsigned")).lower() == "true" and values.dtype.kind == "i":
+        values = values.astype(f"u{values.itemsize}")
+    if attributes.keys() & {"scale_factor", "add_offset"}:
+        scale, offset = (
+            np.ravel(attributes.get(*default))[0].item() for default in (("scale_factor", 1.0), ("add_offset", 0.0))
+        )
+        values = values * float(scale) + float(offset)
+    return values
+
+
+def read_array(given: Any) -> Described:
+    values = masked_values(given)
+    if isinstance(attributes := getattr(given, "attrs", None), Mapping):
+        values = unpacked(values, attributes)
+    return Described(values, restore=np.ma.MaskedArray if np.ma.isMaskedArray(given) else np.asarray)
