@@ -165,7 +165,7 @@ static tenfold_status note_renaming(described model, described x, int n, const a
 
 tenfold_status align(pool *owner, described model, described x, alignment_rules rules, json_t *notes,
                      alignment *result) {
-    int modes[MAX_ORDER];
+    int modes[MAX_ORDER] = {0};
     TRY(align_modes(model, x, rules, modes));
     *result = (alignment){.of_model.order = x.order};
     for (int n = 0; n < x.order; n++) {

@@ -128,7 +128,7 @@ tenfold_status dates_read(int64_t count, const char *const *texts, const char *a
     *result = (date_reading){0};
     for (int64_t i = 0; i < count; i++) instants[i] = NAN;
     if (!asked || strcmp(asked, "none") != 0) TRY(find_dates(&scratch, count, texts, &all, &stranger));
-    if (2 * all.count <= count) return TENFOLD_OK;
+    if (!all.dates || 2 * all.count <= count) return TENFOLD_OK;
     TRY(choose_reading(&scratch, &all, texts, asked, &taken, result));
     if (taken.misfit >= 0) {
         const struct candidate *misfit = &all.dates[taken.misfit];

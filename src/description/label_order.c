@@ -65,7 +65,8 @@ static tenfold_status judge_dates(date_reading found, const char *name, json_t *
         return INVALID("in %s, '%.40s' is no date, or is spelt in another order than the other dates; "
                        "mend it, or give --dates none if these are codes",
                        name, found.example);
-    if (found.rival_reorders)
+    if (!found.pattern) return TENFOLD_OK;
+    if (found.rival && found.rival_reorders)
         return INVALID("in %s, dates such as '%.40s' could have %s or %s; say which with --dates %s or "
                        "--dates %s, or give --dates none if these are codes",
                        name, found.example, pattern_in_words(found.pattern), pattern_in_words(found.rival),

@@ -9,6 +9,8 @@ import numpy as np
 
 from tenfold._library import Array, Summary
 
+ma: Any = np.ma  # whose functions have no types
+
 
 @dataclass
 class Described:
@@ -33,7 +35,7 @@ def stack(items: list[Array]) -> Array:
         raise ValueError(
             f"the items of a list must have one shape, and these have {', '.join(map(str, sorted(shapes)[:3]))}"
         )
-    return np.asanyarray((np.ma.stack if any(map(np.ma.isMaskedArray, items)) else np.stack)(items))
+    return np.asanyarray((ma.stack if any(map(ma.isMaskedArray, items)) else np.stack)(items))
 
 
 def masked_values(given: Any) -> Array:
@@ -52,13 +54,13 @@ def masked_values(given: Any) -> Array:
     values = given.data if is_container and isinstance(getattr(given, "data", None), np.ndarray) else given
     values = np.asanyarray(getattr(values, "unmasked", values))
     mask = getattr(given, "mask", None)
-    if np.ma.isMaskedArray(values):
-        return values
-    return (
-        np.asarray(values)
-        if mask is None or callable(mask)
-        else np.ma.MaskedArray(np.asarray(values), np.asarray(mask))
-    )
+    if not ma.isMaskedArray(values):
+        values = (
+            np.asarray(values)
+            if mask is None or callable(mask)
+            else ma.MaskedArray(np.asarray(values), np.asarray(mask))
+        )
+    return np.asanyarray(values)
 
 
 def frame_values(given: Any) -> Array:
@@ -81,7 +83,7 @@ def unpacked(values: Array, attributes: Mapping[Any, Any]) -> Array:
         marks = np.ravel(attributes[name])
         if marks.dtype.kind in "iuf" and not np.isnan(marks).all():
             is_gap = np.isin(values, marks.astype(values.dtype) if values.dtype.kind == "f" else marks)
-            values = np.ma.masked_where(is_gap, values, copy=False) if is_gap.any() else values
+            values = ma.masked_where(is_gap, values, copy=False) if is_gap.any() else values
     if str(attributes.get("_Unsigned")).lower() == "true" and values.dtype.kind == "i":
         values = values.astype(f"u{values.itemsize}")
     if attributes.keys() & {"scale_factor", "add_offset"}:
@@ -96,4 +98,4 @@ def read_array(given: Any) -> Described:
     values = masked_values(given)
     if isinstance(attributes := getattr(given, "attrs", None), Mapping):
         values = unpacked(values, attributes)
-    return Described(values, restore=np.ma.MaskedArray if np.ma.isMaskedArray(given) else np.asarray)
+    return Described(values, restore=ma.MaskedArray if ma.isMaskedArray(given) else np.asarray)

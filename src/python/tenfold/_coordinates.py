@@ -93,7 +93,7 @@ def describe_mode(name: Any, labels: Any = None, attributes: Mapping[Any, Any] |
     return mode | ({"attributes": kept} if kept else {})
 
 
-def restore_times(mode: Summary, attributes: Summary) -> Any:
+def restore_times(mode: Summary, attributes: Summary) -> tuple[Any, Summary]:
     import xarray
 
     encoded = xarray.Dataset({"times": ("index", np.array(mode["labels"]), attributes)})
@@ -122,7 +122,7 @@ def restore_labels(mode: Summary, was_object: bool = True) -> tuple[Any, Summary
             mode["timezone"]
         ) if "timezone" in mode else times, attributes
     if " since " in attributes.get("units", "") and (dtype in ("", "cftime") or not was_object):
-        return tuple(restore_times(mode, attributes))
+        return restore_times(mode, attributes)
     if intervals := mode.get("intervals"):
         ends = [restore_labels(end)[0] for end in intervals["ends"]]
         return pandas.IntervalIndex.from_arrays(*ends, intervals["closed"]), attributes

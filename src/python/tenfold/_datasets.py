@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tenfold._arrays import Described, masked_values, stack, unpacked
+from tenfold._arrays import Described, ma, masked_values, stack, unpacked
 from tenfold._coordinates import describe_mode, plain_attributes, restore_labels
 from tenfold._library import Array, Summary
 from tenfold._options import names_in
@@ -37,7 +37,7 @@ def within_valid_range(values: Array, array: Any) -> Array:
         ends = np.sort(ends * scale + offset)
     rounding = abs(scale) / 2 if is_packed else 0
     is_outside = (values < ends[0] - rounding) | (values > ends[1] + rounding)
-    return np.ma.masked_where(is_outside, values, copy=False) if is_outside.any() else values
+    return np.asanyarray(ma.masked_where(is_outside, values, copy=False)) if is_outside.any() else values
 
 
 def values_of(array: Any) -> Array:
@@ -121,14 +121,14 @@ def read_dataset(dataset: Any, asked: Any) -> Described:
             raise ValueError(f"{name!r} has the dimensions {dataset[name].dims}, and {names[0]!r} has {first.dims}")
     parts = [values_of(dataset[name].transpose(*first.dims)) for name in names]
     axis = int(bool(set(dataset.encoding.get("unlimited_dims", ())) & set(first.dims)))
-    description = describe_dimensions(first, "Dataset") | {"warnings": notes}
+    description: Summary = describe_dimensions(first, "Dataset") | {"warnings": notes}
     description["variables"] = [describe_variable(name, dataset[name].attrs) for name in names]
     description["python"]["attributes"] = plain_attributes(dataset.attrs)
     if len(names) > 1:
         description["modes"].insert(axis, mode_of_variables(names))
 
     def restore(values: Array) -> Any:
-        slices = np.moveaxis(values, axis, 0) if len(names) > 1 else [values]
+        slices = list(np.moveaxis(values, axis, 0)) if len(names) > 1 else [values]
         turned = {
             name: with_values(dataset[name].transpose(*first.dims), part)
             for name, part in zip(names, slices, strict=True)
@@ -144,7 +144,7 @@ def describe_netcdf_dimension(dimension: Any) -> Summary:
     coordinate = dimension.group().variables.get(dimension.name)
     if coordinate is None or coordinate.dimensions[:1] != (dimension.name,) or len(dimension) > MOST_LABELS:
         return describe_mode(dimension.name)
-    labels = np.ma.getdata(coordinate[...])
+    labels = ma.getdata(coordinate[...])
     labels = netCDF4.chartostring(labels) if labels.ndim == 2 and labels.dtype.kind == "S" else labels
     return describe_mode(dimension.name, labels if labels.ndim == 1 else None, vars(coordinate))
 

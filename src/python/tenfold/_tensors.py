@@ -14,7 +14,7 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import ArrayLike
 
-from tenfold._arrays import Described, is_from, masked_values, read_array, stack
+from tenfold._arrays import Described, is_from, ma, masked_values, read_array, stack
 from tenfold._contexts import Communicator, check_same_mpi, local_context, together
 from tenfold._datasets import read_data_array, read_dataset, read_netcdf_variable
 from tenfold._frames import LongTable, check_no_repeats, read_frame
@@ -58,7 +58,7 @@ def working_dtype(stored: np.dtype[Any], asked: Any) -> np.dtype[Any]:
 
 
 def index_rows(indices: ArrayLike, order: int | None = None) -> Array:
-    if np.ma.is_masked(indices):
+    if ma.is_masked(indices):
         raise ValueError("an index is masked; every entry needs its place")
     rows = np.asarray(indices)
     if rows.ndim != 2 or rows.shape[1] != (order or rows.shape[1]):
@@ -101,14 +101,14 @@ class Sparse:
     ) -> None:
         shape = entries.shape if keywords.get("shape") is None else keywords["shape"]
         given = masked_values(entries.values).ravel()
-        values = np.ma.getdata(given)
+        values = ma.getdata(given)
         self.description, self.restore, self.mark = description, restore, mark_of(keywords)
         self.is_own_part = keywords.get("shape") is not None
         self.indices = index_rows(entries.indices, None if shape is None else len(shape))
         self.values = np.ascontiguousarray(values, working_dtype(values.dtype, keywords.get("dtype")))
         if len(self.values) != len(self.indices):
             raise ValueError(f"there are {len(self.indices)} rows of indices, and {len(self.values)} values")
-        is_gap = np.ma.getmask(given) | (self.mark is not None and marked_entries(values, self.mark))
+        is_gap = ma.getmask(given) | (self.mark is not None and marked_entries(values, self.mark))
         if np.any(is_gap):
             self.values = np.where(is_gap, np.nan, self.values)
         self.shape = sizes(self.indices.max(0, initial=0) + 1 if shape is None else shape)
@@ -131,8 +131,8 @@ class Dense:
     def __init__(self, given: Described, keywords: Summary, offsets: Sequence[int] | None) -> None:
         self.description = given.description if offsets is None else {}
         self.restore = given.restore
-        self.values = np.asarray(np.ma.getdata(given.values))
-        self.mask = np.ma.getmaskarray(given.values) if np.ma.is_masked(given.values) else None
+        self.values = np.asarray(ma.getdata(given.values))
+        self.mask = ma.getmaskarray(given.values) if ma.is_masked(given.values) else None
         self.missing_value = mark_of(keywords)
         self.dtype = working_dtype(self.values.dtype, keywords.get("dtype"))
         self.offsets = None if offsets is None else sizes(offsets)
