@@ -2,16 +2,17 @@
 # Runs Tenfold under srun or mpirun. A solver's job requeues itself until the model is written. The arguments are
 # Tenfold's, and options given to sbatch override those below:
 #
-#   sbatch --nodes=8 tenfold.sbatch cp X.npy --rank 50 -o model.npz
+#   sbatch --nodes=8 --mem=0 tenfold.sbatch cp X.npy --rank 50 -o model.npz
 #   TENFOLD_LAUNCHER=mpirun sbatch tenfold.sbatch tucker X.npy --error 1e-4 -o model.npz
 #   sbatch --nodes=2 --ntasks-per-node=4 --gpus-per-node=4 tenfold.sbatch cp X.npy --rank 50 --device gpu -o model.npz
+#
+# Ask for memory there too: --mem=0 is all of each node's, and --dry-run says what a process needs. A --mem below would
+# make sbatch refuse --mem-per-cpu and --mem-per-gpu.
 #
 #SBATCH --job-name=tenfold
 #SBATCH --nodes=2
 #SBATCH --ntasks-per-node=2
 #SBATCH --cpus-per-task=4
-# All of each node's memory. Where nodes are shared, ask for less: --dry-run says what a process needs.
-#SBATCH --mem=0
 #SBATCH --time=12:00:00
 #SBATCH --requeue
 #SBATCH --open-mode=append

@@ -27,6 +27,7 @@ static int threads_to_use(const tenfold_options *options) {
 
 tenfold_status tenfold_context_create(MPI_Comm communicator, const tenfold_options *options,
                                       tenfold_context **context) {
+    IN_DEFAULT_ENVIRONMENT;
     SCOPED_POOL(memory);
     tenfold_context *made = NULL;
     REQUIRE(context);
@@ -37,6 +38,7 @@ tenfold_status tenfold_context_create(MPI_Comm communicator, const tenfold_optio
     TRY(communicator_agree(communicator, allocated));
     TRY(allocated);
     TRY(team_create(communicator, threads_to_use(options), &made->team));
+    made->team->usual_memory_limit = option_bytes(options, "memory");
     pool_adopt(&made->memory, &memory);
     *context = made;
     return TENFOLD_OK;
@@ -51,12 +53,14 @@ tenfold_status tenfold_context_create_fortran(MPI_Fint communicator, const tenfo
 }
 
 tenfold_status tenfold_context_create_local(const tenfold_options *options, tenfold_context **context) {
+    IN_DEFAULT_ENVIRONMENT;
     SCOPED_POOL(memory);
     tenfold_context *made = NULL;
     REQUIRE(context);
     *context = NULL;
     TRY(POOL_NEW(&memory, 1, &made));
     TRY(team_create_local(option_given(options, "threads") ? (int)option_integer(options, "threads") : 0, &made->team));
+    made->team->usual_memory_limit = option_bytes(options, "memory");
     pool_adopt(&made->memory, &memory);
     *context = made;
     return TENFOLD_OK;

@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "data/sparse/sparse.h"
 #include "description/description.h"
+#include "dist/memory.h"
 #include "model/describe.h"
 #include "tensor/spectrum.h"
 
@@ -32,7 +33,7 @@ static tenfold_status describe_tensor(call *c, source *from, const tenfold_optio
     int64_t ranks[MAX_ORDER];
     bool wants_ranks = option_is(options, "n-rank", "true");
     if (!wants_ranks && option_given(options, "n-rank-tol")) return INVALID("--n-rank-tol needs --n-rank");
-    c->team->memory_limit = option_bytes(options, "memory");
+    team_take_memory_option(c->team, options);
     TRY(wants_ranks ? survey_with_ranks(from, option_real(options, "n-rank-tol"), ranks) : source_survey(from));
     TRY(call_new_report(c));
     json_t *summary = c->report->summary;

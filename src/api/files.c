@@ -74,10 +74,7 @@ tenfold_status tenfold_tensor_open(tenfold_context *context, const char *path, c
 }
 
 int tenfold_tensor_uses_file(const tenfold_tensor *tensor, const char *path) {
-    const path_list *files = &tensor->source.files;
-    for (int64_t i = 0; path && i < files->count; i++)
-        if (files_are_same(files->paths[i], path)) return true;
-    return false;
+    return path && source_uses_file(&tensor->source, path);
 }
 
 static tenfold_status write_tensor(source *from, const char *path) {

@@ -8,7 +8,11 @@
 #include "dist/grid.h"
 
 call call_begin(tenfold_context *context) {
-    return (call){.context = context, .team = context->team, .blas_threads = blas_hold_threads()};
+    context->team->memory_limit = context->team->usual_memory_limit;
+    return (call){.context = context,
+                  .team = context->team,
+                  .blas_threads = blas_hold_threads(),
+                  .environment = environment_hold(context->team->cpu.threads)};
 }
 
 results results_cleared(results wanted) {
@@ -35,6 +39,7 @@ tenfold_status call_end(call *c, tenfold_status status, results wanted) {
     if (!done || !wanted.model) tenfold_model_free(c->model);
     if (!done || !wanted.report) tenfold_report_free(c->report);
     grids_free_unheld(c->team);
+    environment_restore(&c->environment);
     return status;
 }
 

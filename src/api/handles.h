@@ -1,6 +1,7 @@
 /* What the public handles hold, and the frame of every collective call. */
 #pragma once
 
+#include "base/floating_point.h"
 #include "job/start.h"
 #include "job/watch.h"
 #include "kernels/blas_threads.h"
@@ -43,6 +44,7 @@ typedef struct call {
     tenfold_model *model;
     tenfold_report *report;
     blas_threads blas_threads;
+    held_environment environment;
 } call;
 
 /* Where the caller wants the handles; NULL where it does not. */

@@ -15,6 +15,7 @@ static tenfold_status view(tenfold_dtype dtype, int64_t rows, int64_t columns, c
 
 tenfold_status tenfold_kronecker(tenfold_dtype dtype, int64_t a_rows, int64_t a_columns, const void *a, int64_t b_rows,
                                  int64_t b_columns, const void *b, void *product) {
+    IN_DEFAULT_ENVIRONMENT;
     matrix parts[2];
     REQUIRE(product);
     TRY(view(dtype, a_rows, a_columns, a, &parts[0]));
@@ -25,6 +26,7 @@ tenfold_status tenfold_kronecker(tenfold_dtype dtype, int64_t a_rows, int64_t a_
 
 tenfold_status tenfold_khatri_rao(tenfold_dtype dtype, int64_t columns, int64_t a_rows, const void *a, int64_t b_rows,
                                   const void *b, void *product) {
+    IN_DEFAULT_ENVIRONMENT;
     matrix parts[2];
     REQUIRE(product);
     TRY(view(dtype, a_rows, columns, a, &parts[0]));
@@ -35,6 +37,7 @@ tenfold_status tenfold_khatri_rao(tenfold_dtype dtype, int64_t columns, int64_t 
 
 tenfold_status tenfold_pseudo_inverse(tenfold_dtype dtype, int64_t rows, int64_t columns, const void *values,
                                       void *inverse) {
+    IN_DEFAULT_ENVIRONMENT;
     SCOPED_POOL(scratch);
     matrix a;
     matrix wide_inverse;

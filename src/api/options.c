@@ -17,12 +17,14 @@ tenfold_status tenfold_options_create(tenfold_options **options) {
 }
 
 tenfold_status tenfold_options_set(tenfold_options *options, const char *name, const char *value) {
+    IN_DEFAULT_ENVIRONMENT;
     REQUIRE(options);
     REQUIRE(name);
     return options_set(options, name, value);
 }
 
 tenfold_status tenfold_options_set_number(tenfold_options *options, const char *name, double value) {
+    IN_DEFAULT_ENVIRONMENT;
     char text[32];
     snprintf(text, sizeof text, "%.17g", value);
     char *comma = strchr(text, ','); /* the caller's locale may write one */

@@ -20,11 +20,20 @@ void ceiling_raise(ceiling *limit, double preferred_room, double most_room) {
     limit->preferred = in_use(limit) + preferred_room;
     limit->most = in_use(limit) + most_room;
     released = 0;
+    limit->outer = present;
     present = limit;
 }
 
 void ceiling_remove(void *limit) {
-    if (present == limit) present = NULL;
+    for (ceiling **link = &present; *link; link = &(*link)->outer)
+        if (*link == limit) {
+            *link = (*link)->outer;
+            return;
+        }
+}
+
+const char *ceiling_advice(void) {
+    return present ? present->advice : NULL;
 }
 
 double ceiling_room(void) {

@@ -10,7 +10,8 @@
 typedef struct ceiling {
     double preferred; /* above this, the cache gives way */
     double most;      /* above this, an allocation fails */
-    const char *advice;
+    char advice[120];
+    struct ceiling *outer;      /* that it stands in for */
     bool (*evict)(void *cache); /* frees something, or returns false; may be NULL */
     void *cache;
     double outside_pools; /* the program, its libraries and their buffers */
@@ -21,6 +22,8 @@ typedef struct ceiling {
 void ceiling_raise(ceiling *limit, double preferred_room, double most_room);
 void ceiling_remove(void *limit);
 
+/* What to do about a lack of memory; NULL with no ceiling. */
+const char *ceiling_advice(void);
 /* What can be allocated before the cache must give way; infinite with no ceiling. */
 double ceiling_room(void);
 /* Has the cache give way to so many bytes, as far as it can. */

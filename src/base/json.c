@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/printable.h"
+
 static tenfold_status out_of_memory(void) {
     return FAILED("out of memory while making the summary");
 }
@@ -83,11 +85,13 @@ json_t *json_of_text(const char *text) {
 
 tenfold_status json_warn(json_t *summary, const char *format, ...) {
     char sentence[MESSAGE_CAPACITY];
+    char shown[MESSAGE_CAPACITY];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(sentence, sizeof sentence, format, arguments);
     va_end(arguments);
-    return json_push_to(summary, "warnings", json_of_text(sentence));
+    printable_copy(sentence, sizeof shown, shown);
+    return json_push_to(summary, "warnings", json_of_text(shown));
 }
 
 tenfold_status json_copy_warnings(json_t *summary, const json_t *from) {

@@ -19,8 +19,16 @@ typedef enum option_type {
     OPTION_REPEATED  /* texts that gather, joined by commas */
 } option_type;
 
+/* What an option is to a checkpoint. Every row must say, and a test sees to it. */
+typedef enum option_role {
+    DEFINES_PROBLEM = 1, /* a resumed run must have the same value */
+    SHAPES_INPUT,        /* it changes the tensor or the start, whose fingerprints a checkpoint holds */
+    MAY_CHANGE
+} option_role;
+
 typedef struct option_row {
     tenfold_option_info info;
+    option_role role;
     option_type type;
     double least, most;
     const char *choices;

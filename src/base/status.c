@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/printable.h"
+
 static _Thread_local char message[MESSAGE_CAPACITY];
 
 void status_set_message(const char *format, ...) {
@@ -12,7 +14,7 @@ void status_set_message(const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(formatted, sizeof formatted, format, arguments);
     va_end(arguments);
-    memcpy(message, formatted, sizeof message);
+    printable_copy(formatted, sizeof message, message);
 }
 
 const char *status_message(void) {

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <time.h>
 
+#include "base/printable.h"
 #include "cli/progress.h"
 
 const command *const commands[] = {&cp_command,       &rank_command,        &tucker_command,  &btd_command,
@@ -17,12 +18,14 @@ const command *const commands[] = {&cp_command,       &rank_command,        &tuc
 int refuse(const invocation *call, const char *format, ...) {
     if (!call->is_root) return TENFOLD_INVALID;
     char message[4096];
+    char shown[sizeof message];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     progress_clear();
-    fprintf(stderr, "tenfold: %s\n", message);
+    printable_copy(message, sizeof shown, shown);
+    fprintf(stderr, "tenfold: %s\n", shown);
     return TENFOLD_INVALID;
 }
 
@@ -104,11 +107,18 @@ static bool is_same_file(const char *a, const char *b) {
            is_same_inode(dirname(copies[2]), dirname(copies[3]));
 }
 
+bool names_same_file(const invocation *call, const char *a, const char *b) {
+    int is_same = call->is_root && b && is_same_file(a, b);
+    MPI_Bcast(&is_same, 1, MPI_INT, 0, MPI_COMM_WORLD);
+    return is_same;
+}
+
 int check_output(const invocation *call, const char *path, bool for_model, const char *input) {
+    const char *inputs[] = {input, tenfold_options_get(call->options, "files")};
     if (!path) return 0;
-    int clashes = call->is_root && input && is_same_file(path, input);
-    MPI_Bcast(&clashes, 1, MPI_INT, 0, MPI_COMM_WORLD);
-    if (clashes) return refuse(call, "%s: the output would replace %s, which this command also uses", path, input);
+    for (int i = 0; i < 2; i++)
+        if (names_same_file(call, path, inputs[i]))
+            return refuse(call, "%s: the output would replace %s, which this command also uses", path, inputs[i]);
     return show_failure(call, tenfold_file_check_output(call->context, path, for_model));
 }
 

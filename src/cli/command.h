@@ -73,6 +73,8 @@ int write_tensor(invocation *call);
 int refuse_tensor_options(const invocation *call, const char *used);
 /* The kind that the first operand names. */
 int operand_kind(const invocation *call, tenfold_kind *kind);
+/* `b` may be NULL. Collective. */
+bool names_same_file(const invocation *call, const char *a, const char *b);
 /* Refuses an output that could not be written, or that is the same file as `input`, which may be NULL. */
 int check_output(const invocation *call, const char *path, bool for_model, const char *input);
 /* Refuses an output that is one of call->tensor's files. */

@@ -5,11 +5,23 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/printable.h"
+
 enum { NAME_WIDTH = 18, CELL_WIDTH = 12, MOST_SLICES = 30 };
 
+/* A key's underscores stand for blanks. */
+static int print_text(const char *text, bool is_key) {
+    int width = 0;
+    while (*text) {
+        char shown[ESCAPE_BYTES];
+        text = printable_next(text, shown);
+        width += printf("%s", is_key && *shown == '_' ? " " : shown);
+    }
+    return width;
+}
+
 static int print_name(const char *key) {
-    for (const char *letter = key; *letter; letter++) putchar(*letter == '_' ? ' ' : *letter);
-    return (int)strlen(key);
+    return print_text(key, true);
 }
 
 static int print_items(json_t *value, bool as_shape, size_t most);
@@ -19,7 +31,7 @@ static int print_value(json_t *value, bool as_shape) {
 }
 
 static int print_items(json_t *value, bool as_shape, size_t most) {
-    if (json_is_string(value)) return printf("%s", json_string_value(value));
+    if (json_is_string(value)) return print_text(json_string_value(value), false);
     if (json_is_integer(value)) return printf("%" JSON_INTEGER_FORMAT, json_integer_value(value));
     if (json_is_real(value)) return printf("%.6g", json_real_value(value));
     if (json_is_boolean(value)) return printf(json_is_true(value) ? "yes" : "no");
@@ -75,6 +87,7 @@ static void print_entry(const char *key, json_t *value) {
 
 static bool is_worth_showing(const char *key, const json_t *value) {
     if (strcmp(key, "missing") == 0 || strcmp(key, "resumed_from") == 0) return json_integer_value(value) != 0;
+    if (strcmp(key, "relative_error") == 0) return !json_is_null(value);
     if (strcmp(key, "device") == 0) return strcmp(json_string_value(value), "cpu") != 0;
     return strcmp(key, "command") != 0 && strcmp(key, "history") != 0 && strcmp(key, "warnings") != 0;
 }

@@ -11,7 +11,6 @@ static int fill(invocation *call) {
                                                        call->models[0], call->options, &call->tensor);
     call->operands[0] = model;
     CHECK(call, status);
-    if (call->operand_count > 1) STEP(protect_inputs(call));
     CHECK(call, tenfold_model_fill(call->models[0], call->tensor, &call->report));
     take_report(call);
     return 0;

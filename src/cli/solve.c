@@ -46,6 +46,22 @@ static int size_job(invocation *call) {
     return 0;
 }
 
+/* A fit may go on from its own output, but nothing else that it starts from would be in the new model. */
+static int protect_start(invocation *call) {
+    const char *start = tenfold_options_get(call->options, "init");
+    if (!call->output || !names_same_file(call, call->output, start)) return 0;
+    CHECK(call, tenfold_model_read(call->context, start, &call->models[1]));
+    CHECK(call, tenfold_model_meta(call->models[1], &call->report));
+    bool is_plain_fit =
+        tenfold_report_text(call->report, "summary.command") && !tenfold_report_text(call->report, "problem.command");
+    tenfold_report_free(call->report);
+    tenfold_model_free(call->models[1]);
+    call->report = NULL;
+    call->models[1] = NULL;
+    return is_plain_fit && !tenfold_options_get(call->options, "fix") ? 0
+                                                                      : check_output(call, call->output, true, start);
+}
+
 static int solve(invocation *call) {
     const char *checkpoint = tenfold_options_get(call->options, "checkpoint");
     if (call->command == &rank_command && !tenfold_options_get(call->options, "max-rank"))
@@ -54,6 +70,7 @@ static int solve(invocation *call) {
     if (tenfold_options_get(call->options, "processes")) return refuse(call, "--processes is for --dry-run");
     STEP(check_output(call, call->output, true, call->operands[0]));
     if (checkpoint) STEP(check_output(call, call->output, true, checkpoint));
+    STEP(protect_start(call));
     CHECK(call, tenfold_tensor_read_to_fit(call->context, call->operand_count, operands_from(call, 0),
                                            kind_of(call->command), call->options, &call->tensor));
     STEP(protect_inputs(call));

@@ -38,6 +38,9 @@ static inline int64_t coded_bytes(const coded *c) {
     return c ? c->word_count * (int64_t)sizeof(uint32_t) : 0;
 }
 
+/* What decoding it takes beside the result; 0 for NULL. Local. */
+double coded_decoding_bytes(const coded *c);
+
 /* The pieces that one process has coded so far. All zero but for the pool is none. */
 typedef struct coded_draft {
     pool *memory;

@@ -83,6 +83,16 @@ static tenfold_status take_rounds(const application *job) {
     return TENFOLD_OK;
 }
 
+/* Each thread has a piece's words and its values. */
+double coded_decoding_bytes(const coded *c) {
+    int64_t most = 0;
+    if (!c) return 0;
+    for (const coded_piece *piece = c->pieces; piece < c->pieces + c->piece_count; piece++)
+        most = max64(most, box_size(&piece->place) * dtype_bytes(dtype_wide(c->header.type)) +
+                               piece->words * (int64_t)sizeof(uint32_t));
+    return (double)most * (double)min64(c->team->least_threads, c->piece_count);
+}
+
 tenfold_status coded_verify(const coded *c) {
     return take_rounds(&(application){.c = c});
 }

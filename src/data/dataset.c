@@ -34,8 +34,7 @@ void dataset_take_facts(dataset *data) {
 }
 
 tenfold_status dataset_open(pool *owner, source *from, data_use use, dataset **result) {
-    team *crew = from->x.layout.team;
-    if (crew->memory_limit == 0) crew->memory_limit = from->memory_limit;
+    source_lend_memory_limit(from);
     TRY(dataset_create(owner, use.is_on_gpu ? &gpu_storage : from->storage, &from->x, result));
     (*result)->source = from;
     return (*result)->storage->open(*result, use);

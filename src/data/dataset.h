@@ -4,6 +4,7 @@
 #pragma once
 
 #include "data/source.h"
+#include "dist/memory.h"
 #include "model/assess.h"
 #include "model/evaluate.h"
 #include "tensor/tree.h"
@@ -41,7 +42,7 @@ typedef struct dataset {
 
 /* What the caller will do with a dataset. */
 typedef struct data_use {
-    double workspace_bytes; /* the most that it will hold, for which there must be room */
+    memory_need workspace; /* that it will hold. There must be room for the least */
     bool makes_many_passes;
     bool is_on_gpu;
 } data_use;

@@ -82,6 +82,7 @@ static tenfold_status take_over(const tensor_file *file, const tenfold_options *
     const char **paths = NULL;
     TRY(pool_format(result->memory, (char **)&result->name, "%s", file->archive.path));
     TRY(json_own(result->memory, json_incref(file->description), &result->description));
+    result->is_all_of_file = tensor_file_is_all_of_it(file);
     result->expects_marks = option_given(options, "missing-value");
     result->pairs_by_position = option_is(options, "by-position", "true");
     TRY(pool_zeroed(result->memory, file->files.count, sizeof(char *), (void *)&paths));
@@ -154,7 +155,7 @@ tenfold_status source_of_file(team *crew, path_list files, const tenfold_options
     double began = clock_seconds();
     tensor_file *file = NULL;
     bool is_sparse = false;
-    crew->memory_limit = option_bytes(options, "memory");
+    team_take_memory_option(crew, options);
     TRY(tensor_file_open(&scratch, crew, files, options, wishes.beside, &file));
     TRY(source_chooses_sparse(file, options, wishes.prefers_sparse, &is_sparse));
     TRY(source_of_open_file(&scratch, file, options, wishes.is_read_once, is_sparse, result));
@@ -180,7 +181,8 @@ tenfold_status source_of_model(const model *m, const json_t *description, const 
     slice part;
     layout on;
     expansion *values = NULL;
-    crew->memory_limit = result->memory_limit = option_bytes(options, "memory");
+    result->memory_limit = option_bytes(options, "memory");
+    team_take_memory_option(crew, options);
     if (option_is(options, "storage", "sparse")) return INVALID("a model's values are dense; --at gives some of them");
     TRY(described_parse_slice(described_on(&m->layout, description), option_text(options, "slice"), &part));
     TRY(description_of_slice(result->memory, described_on(&m->layout, description), &part, &result->description));
@@ -190,6 +192,9 @@ tenfold_status source_of_model(const model *m, const json_t *description, const 
     slab kept = slab_of_tensor(&result->x);
     slab all = slice_with_all_modes(&part, &kept);
     selection selected = selection_of_ranges(part.order, part.ranges);
+    box largest = layout_largest_box(&on);
+    stream_geometry geometry = stream_geometry_of(NULL, type, &largest);
+    TRY(expansion_check_memory(m, &selected, type, &all.x.layout, streams ? stream_least_bytes(&geometry) : 0));
     TRY(expansion_create(streams ? result->memory : &scratch, m, &selected, type, &all.x.layout,
                          !option_is(options, "no-mask", "true"), &values));
     return streams ? stream_model(values, &part, result) : expansion_write(values, &all);
@@ -244,12 +249,24 @@ tenfold_status source_hold(pool *owner, source *from, tensor *result) {
     return slabs_gather(source_slabs(from), &result->local);
 }
 
+bool source_uses_file(const source *from, const char *path) {
+    for (int64_t i = 0; i < from->files.count; i++)
+        if (files_are_same(from->files.paths[i], path)) return true;
+    return false;
+}
+
+static tenfold_status protect_files(const source *from, const char *path) {
+    if (from->is_all_of_file || !team_is_root(from->x.layout.team) || !source_uses_file(from, path)) return TENFOLD_OK;
+    return INVALID("%s: the output would replace a file that holds more than this tensor; give it another name", path);
+}
+
 tenfold_status source_write(source *from, const char *path) {
     SCOPED_POOL(scratch);
     const layout *on = &from->x.layout;
     const entry_list *places = from->places;
     tensor_notes notes = {from->description, from->unlisted_are_missing};
     tensor held;
+    TRY(protect_files(from, path));
     if (places && archive_lists_entries(path))
         return tensor_file_write_list(on->team, places->box.order, places->box.extent, places, notes, path);
     if (from->sparse && archive_lists_entries(path))
@@ -262,6 +279,18 @@ tenfold_status source_write(source *from, const char *path) {
 tenfold_status source_fill(source *from, const expansion *with) {
     from->facts.known = false;
     return from->storage->fill_given(from, with);
+}
+
+void source_lend_memory_limit(const source *from) {
+    team *crew = from->x.layout.team;
+    if (crew->memory_limit == crew->usual_memory_limit && from->memory_limit > 0)
+        crew->memory_limit = from->memory_limit;
+}
+
+double source_pass_bytes(const source *from) {
+    if (!source_is_streamed(from)) return 0;
+    stream_geometry geometry = stream_geometry_of_source(from);
+    return stream_least_bytes(&geometry);
 }
 
 bool source_least_slab(const source *from, box *size) {

@@ -27,6 +27,7 @@ typedef struct source {
     bool expects_marks;     /* it was read with the option "missing-value"... */
     bool pairs_by_position; /* ...or with "by-position" */
     path_list files;        /* that it was read from */
+    bool is_all_of_file;    /* so writing it there loses nothing */
 
     struct source *original; /* of which this is the centred and scaled form (scaled.h), or NULL */
     scaling *scaling;
@@ -81,6 +82,9 @@ MUST_CHECK tenfold_status source_check_signal(const source *from);
 slabs source_slabs(source *from);
 /* The same in memory: the source's own tensor if it has one, and otherwise a copy. */
 MUST_CHECK tenfold_status source_hold(pool *owner, source *from, tensor *result);
+/* Under any name. Local. */
+bool source_uses_file(const source *from, const char *path);
+/* Refuses to replace one of its own files with less than that holds. */
 MUST_CHECK tenfold_status source_write(source *from, const char *path);
 /* Gives the missing entries of one that is neither lent nor sparse a model's values, for good. A streamed source keeps
  * `with`. */
@@ -93,6 +97,11 @@ static inline described source_described(const source *from) {
 static inline const source *source_original(const source *from) {
     return from->original ? from->original : from;
 }
+
+/* Gives the present call the option "memory" that the source was made with, unless the call has one. Local. */
+void source_lend_memory_limit(const source *from);
+/* What a pass over it takes at the least. Local. */
+double source_pass_bytes(const source *from);
 
 /* All three are local. The first gives the smallest slabs of a streamed source, and is false for any other. */
 bool source_least_slab(const source *from, box *size);

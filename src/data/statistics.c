@@ -103,12 +103,6 @@ static tenfold_status find_means(const statistics *s, const layout *on) {
     return TENFOLD_OK;
 }
 
-static int64_t slice_of_cell(const scaling *of, int64_t cell) {
-    int mode = of->scaled_mode;
-    if (mode == NO_MODE) return 0;
-    return of->offset.box.start[mode] + cell / of->offset.stride[mode] % of->offset.box.extent[mode];
-}
-
 /* Such a cell, as on land, gets the mean of the others in its slice, so that the model's values there are of the right
  * size. */
 static tenfold_status fill_empty_cells(const statistics *s, const layout *on) {
@@ -121,15 +115,15 @@ static tenfold_status fill_empty_cells(const statistics *s, const layout *on) {
     TRY(POOL_NEW(&scratch, s->slices * parts, &sums));
     TRY(POOL_NEW(&scratch, s->slices, &counts));
     for (int64_t cell = 0; scaling_is_primary(s->of, on) && cell < cells; cell++)
-        counts[slice_of_cell(s->of, cell)] += s->counts[cell] > 0;
+        counts[scaling_slice_of_cell(s->of, cell)] += s->counts[cell] > 0;
     TRY(group_reduce(&on->team->all, MPI_SUM, s->slices, counts));
     for (int64_t i = 0; scaling_is_primary(s->of, on) && i < parts * cells; i++) {
-        int64_t slice = slice_of_cell(s->of, i / parts);
+        int64_t slice = scaling_slice_of_cell(s->of, i / parts);
         if (s->counts[i / parts] > 0) sums[parts * slice + i % parts] += means[i] / counts[slice];
     }
     TRY(group_reduce(&on->team->all, MPI_SUM, s->slices * parts, sums));
     for (int64_t i = 0; i < parts * cells; i++)
-        if (s->counts[i / parts] == 0) means[i] = sums[parts * slice_of_cell(s->of, i / parts) + i % parts];
+        if (s->counts[i / parts] == 0) means[i] = sums[parts * scaling_slice_of_cell(s->of, i / parts) + i % parts];
     return TENFOLD_OK;
 }
 
@@ -185,6 +179,7 @@ static tenfold_status find_scales(statistics *s, source *from) {
         if (from->sparse && !from->unlisted_are_missing)
             s->observed[i] = layout_places(&from->x.layout) / (double)s->slices;
         double scale = s->squares[i] > 0 ? s->largest[i] * sqrt(s->squares[i] / s->observed[i]) : 0;
+        s->of->is_constant[i] = scale == 0;
         scales[i] = scale > 0 ? scale : 1;
     }
     return TENFOLD_OK;

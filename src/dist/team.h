@@ -36,6 +36,7 @@ typedef struct team {
     work_counter work;
     reading_meter reading;
     double memory_limit;                      /* the option "memory" of the present call, or 0 */
+    double usual_memory_limit;                /* that of the context, for a call that is given none */
     bool may_start_threads;                   /* as far as MPI is concerned */
     tenfold_status agreed;                    /* a failure that every process already knows of */
     int64_t collectives;                      /* of the present call, which tell whose failure came first */

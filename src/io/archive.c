@@ -9,6 +9,7 @@
 #include "io/file.h"
 #include "io/format.h"
 #include "io/replace.h"
+#include "io/seal.h"
 
 /* A user block may come first, whose length is a power of two. */
 static tenfold_status find_hdf5_signature(int descriptor, file_head *head) {
@@ -29,6 +30,7 @@ static tenfold_status read_head(const char *path, file_head *head) {
     if (head->file_bytes == 0) return INVALID("the file is empty");
     head->length = min64(head->file_bytes, sizeof head->bytes);
     TRY(file_read(descriptor, 0, head->length, head->bytes));
+    TRY(seal_check(descriptor, head));
     return find_hdf5_signature(descriptor, head);
 }
 

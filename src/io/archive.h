@@ -18,6 +18,7 @@ typedef struct array_header {
     int64_t shape[MAX_ORDER];
     tenfold_dtype type; /* the one that its values are computed in by default */
     memory_order storage;
+    bool is_rounded;  /* its numbers may have more digits than that type */
     bool holds_words; /* for writing: what passes for float32 is 32-bit unsigned integers */
 } array_header;
 
@@ -42,6 +43,7 @@ struct archive {
     json_t *description; /* of a file that is one tensor, or NULL */
     /* May be NULL. Adds to an array's description what the file says of it: see archive_describe. On the root. */
     tenfold_status (*describe)(const archive *file, const array_header *array, json_t *description);
+    bool has_only_arrays;    /* and no attributes or other things beside them */
     bool has_columns;        /* it is a table */
     bool has_indices;        /* it lists entries by their coordinates */
     struct listing *listing; /* set if it does so, or by their labels */

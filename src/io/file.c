@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -34,7 +35,7 @@ tenfold_status file_open_to_read(pool *owner, const char *path, int *descriptor,
 }
 
 tenfold_status file_open_to_write(pool *owner, const char *path, int *descriptor) {
-    TRY(open_in_pool(owner, path, O_WRONLY, descriptor));
+    TRY(open_in_pool(owner, path, O_RDWR, descriptor));
     return *descriptor >= 0 ? TENFOLD_OK : FAILED("cannot be written by every process: %s", strerror(errno));
 }
 
@@ -75,6 +76,24 @@ tenfold_status file_check_room(int descriptor, double bytes) {
 
 tenfold_status file_flush(int descriptor) {
     return fsync(descriptor) == 0 ? TENFOLD_OK : FAILED("writing failed: %s", strerror(errno));
+}
+
+tenfold_status file_length(int descriptor, int64_t *bytes) {
+    *bytes = lseek(descriptor, 0, SEEK_END);
+    return *bytes >= 0 ? TENFOLD_OK : FAILED("writing failed: %s", strerror(errno));
+}
+
+tenfold_status file_cut(int descriptor, int64_t bytes) {
+    return ftruncate(descriptor, bytes) == 0 ? TENFOLD_OK : FAILED("writing failed: %s", strerror(errno));
+}
+
+/* The clock serves where a sandbox forbids random numbers. */
+uint64_t file_unique_number(void) {
+    struct timespec now;
+    uint64_t number = 0;
+    clock_gettime(CLOCK_REALTIME, &now);
+    if (getentropy(&number, sizeof number) != 0) number = 0;
+    return number ^ (uint64_t)(now.tv_sec * 1000000000 + now.tv_nsec) << 16U;
 }
 
 tenfold_status file_absolute_path(pool *owner, const char *path, const char **result) {

@@ -4,7 +4,7 @@
 #include "base/pool.h"
 
 MUST_CHECK tenfold_status file_open_to_read(pool *owner, const char *path, int *descriptor, int64_t *bytes);
-/* The file must exist. */
+/* The file must exist. It can be read too. */
 MUST_CHECK tenfold_status file_open_to_write(pool *owner, const char *path, int *descriptor);
 MUST_CHECK tenfold_status file_read(int descriptor, int64_t offset, int64_t bytes, void *data);
 /* A hint that these bytes will soon be read. */
@@ -13,6 +13,11 @@ MUST_CHECK tenfold_status file_write(int descriptor, int64_t offset, int64_t byt
 /* Fails if the file's disk says that it lacks room for so many bytes. */
 MUST_CHECK tenfold_status file_check_room(int descriptor, double bytes);
 MUST_CHECK tenfold_status file_flush(int descriptor);
+MUST_CHECK tenfold_status file_length(int descriptor, int64_t *bytes);
+MUST_CHECK tenfold_status file_cut(int descriptor, int64_t bytes);
+
+/* One that no other call, process or run is likely to get. */
+uint64_t file_unique_number(void);
 
 /* A name for the file that still holds if the caller changes its folder. */
 MUST_CHECK tenfold_status file_absolute_path(pool *owner, const char *path, const char **result);

@@ -21,6 +21,8 @@ MUST_CHECK tenfold_status model_file_read(pool *owner, team *crew, const char *p
 int model_array_count(const model *m);
 /* Appends the model's arrays, in double precision if `wide` and otherwise in its own. Collective. */
 MUST_CHECK tenfold_status model_add_arrays(const model *m, const char *prefix, bool wide, archive_contents *contents);
+/* A hash of all those arrays, which no grid affects. Collective. */
+MUST_CHECK tenfold_status model_fingerprint(const model *m, uint64_t *result);
 /* `meta`, which may be NULL, with the format's version and the model's kind added. */
 MUST_CHECK tenfold_status model_meta_text(pool *owner, const model *m, const json_t *meta, const char **text);
 /* Collective. */

@@ -152,7 +152,8 @@ tenfold_status model_file_load(pool *owner, const archive *file, const char *pre
     TRY(status_about(file->path, describe(&scratch, &in, on, &size)));
     if (!on) TRY(layout_choose(file->team, NULL, in.order, in.shape, C_ORDER, &chosen));
     on = on ? on : &chosen;
-    TRY(status_about(file->path, team_check_memory(file->team, model_bytes_on(&size, in.type, on), "the model")));
+    double bytes = model_bytes_on(&size, in.type, on); /* whose use takes a copy, and buffers */
+    TRY(status_about(file->path, team_check_memory_ahead(file->team, bytes, bytes + 4 * PIECE_BYTES, "the model")));
     TRY(model_create(owner, &size, in.type, on, result));
     for (int n = 0; n < in.order; n++) {
         block wanted = block_of_matrix(result->factors[n].local, split_start(&on->modes[n]));
@@ -180,9 +181,13 @@ tenfold_status model_file_read(pool *owner, team *crew, const char *path, model 
     TRY(archive_open(&scratch, crew, path, NULL, &file));
     TRY(model_file_meta(owner, &file, meta));
     TRY(find_gap_marks(*meta));
+    /* Coded parts are far smaller than what they decode to, and only the check of that can say what limit would do. */
+    double limit = crew->memory_limit;
+    if (archive_holds_packed_model(&file)) crew->memory_limit = 0;
     TRY(extras_read_packed(owner, &file, *meta, &packed, result));
     if (!packed) TRY(model_file_load(owner, &file, "", NULL, result));
     TRY(extras_read(owner, &file, *meta, packed, result));
+    crew->memory_limit = limit;
     const char *kind = json_string_value(json_object_get(*meta, "kind"));
     if (result->size.kind == TENFOLD_LL1 && kind && strcmp(kind, kind_name(TENFOLD_BTD)) == 0)
         result->size.kind = TENFOLD_BTD;

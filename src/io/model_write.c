@@ -7,6 +7,7 @@
 #include "io/model_extras.h"
 #include "io/model_file.h"
 #include "kernels/elements.h"
+#include "tensor/fingerprint.h"
 
 int model_array_count(const model *m) {
     return m->layout.order + (m->weights ? 1 : (int)m->size.terms) + (m->extras ? MOST_EXTRA_ARRAYS : 0);
@@ -50,6 +51,20 @@ tenfold_status model_add_arrays(const model *m, const char *prefix, bool wide, a
         block own = block_of_matrix(a->local, split_start(&a->rows));
         add_array(contents, prefix, numbered_text("factor", n).text, (int64_t[]){a->rows.length, a->local.columns},
                   type, &own, split_is_primary(&a->rows));
+    }
+    return TENFOLD_OK;
+}
+
+tenfold_status model_fingerprint(const model *m, uint64_t *result) {
+    SCOPED_POOL(scratch);
+    archive_contents contents = {0};
+    TRY(POOL_NEW(&scratch, model_array_count(m), &contents.arrays));
+    TRY(model_add_arrays(m, "", true, &contents));
+    *result = 0;
+    for (const held_array *array = contents.arrays; array < contents.arrays + contents.count; array++) {
+        uint64_t own = 0;
+        TRY(blocks_fingerprint(m->layout.team, array->header.shape, &array->held, &own));
+        *result = digest_of(*result, sizeof own, &own);
     }
     return TENFOLD_OK;
 }

@@ -27,6 +27,7 @@ tenfold_status npy_open(pool *owner, const tenfold_options *options, archive *fi
     TRY(POOL_NEW(owner, 1, &file->arrays));
     file->count = 1;
     file->read = flat_read_only_array;
+    file->has_only_arrays = true;
     file->find_pieces = flat_pieces_of_only_array;
     file->state = place;
     if (team_is_root(file->team)) TRY(parse_npy(file->path, file->arrays, place));

@@ -91,6 +91,7 @@ tenfold_status npy_header_parse(const char *text, array_header *array, encoding 
     *stored = parse_type(type);
     array->storage = is_fortran ? FORTRAN_ORDER : C_ORDER;
     array->type = encoding_dtype(*stored);
+    array->is_rounded = stored->bytes > dtype_bytes(array->type) || (stored->bytes == 8 && strchr("iu", stored->kind));
     if (!encoding_is_number(*stored))
         array_set_flaw(array, "holds %s, not plain numbers",
                        *type == '[' ? "records"

@@ -83,9 +83,9 @@ static tenfold_status list_entry(pool *owner, zip_t *zip, int index, const char 
     return is_text && strcmp(array->name, "meta") == 0 ? read_meta(owner, &found, file) : TENFOLD_OK;
 }
 
-static tenfold_status open_zip(pool *owner, const char *path, zip_t **zip) {
+static tenfold_status open_zip(pool *owner, const char *path, int flags, zip_t **zip) {
     int code = 0;
-    *zip = zip_open(path, ZIP_RDONLY, &code);
+    *zip = zip_open(path, ZIP_RDONLY | flags, &code);
     if (*zip) return pool_defer(owner, close_zip, *zip);
     zip_error_t error;
     zip_error_init_with_code(&error, code);
@@ -94,9 +94,10 @@ static tenfold_status open_zip(pool *owner, const char *path, zip_t **zip) {
     return code == ZIP_ER_MEMORY ? TENFOLD_FAILED : TENFOLD_INVALID;
 }
 
+/* No checksum covers the directory, so it is held against the entries' own headers. */
 static tenfold_status list_entries(pool *owner, archive *file) {
     zip_t *zip = NULL;
-    TRY(open_zip(owner, file->path, &zip));
+    TRY(open_zip(owner, file->path, ZIP_CHECKCONS, &zip));
     file->state = zip;
     file->count = (int)zip_get_num_entries(zip, 0);
     TRY(POOL_NEW(owner, file->count, &file->arrays));
@@ -155,7 +156,7 @@ static tenfold_status open_cursor(pool *owner, const piece_reader *pieces, void 
     TRY(POOL_NEW(owner, 1, &c));
     *handle = c;
     c->pieces = pieces;
-    TRY(open_zip(owner, pieces->path, &c->zip));
+    TRY(open_zip(owner, pieces->path, 0, &c->zip));
     TRY(pool_enclose(owner, &c->memory));
     return rewind_cursor(c);
 }
@@ -209,6 +210,7 @@ static tenfold_status find_pieces(pool *owner, piece_reader *pieces) {
 tenfold_status npz_open(pool *owner, const tenfold_options *options, archive *file) {
     (void)options;
     file->read = read_npz;
+    file->has_only_arrays = true;
     file->find_pieces = find_pieces;
     if (team_is_root(file->team)) TRY(list_entries(owner, file));
     return archive_share_headers(owner, file);

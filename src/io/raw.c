@@ -13,6 +13,7 @@ tenfold_status raw_open(pool *owner, const tenfold_options *options, archive *fi
     array->storage = option_is(options, "order", "F") ? FORTRAN_ORDER : C_ORDER;
     place->stored = encoding_of(array->type);
     file->read = flat_read_only_array;
+    file->has_only_arrays = true;
     file->find_pieces = flat_pieces_of_only_array;
     file->state = place;
     return status_about("as raw data of this --shape and --dtype",

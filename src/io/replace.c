@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,14 +23,16 @@ static tenfold_status unwritable(int cause) {
     return cause == ENOSPC || cause == EDQUOT ? TENFOLD_FAILED : TENFOLD_INVALID;
 }
 
+/* No name is used twice, since an NFS client may take it for the file that had it before it was renamed. */
 static tenfold_status create_temporary(const char *path, replacement *next) {
     struct stat older;
     bool exists = realpath(path, next->target) && stat(next->target, &older) == 0;
     if (!exists) snprintf(next->target, sizeof next->target, "%s", path);
     if (exists && !S_ISREG(older.st_mode)) return INVALID("cannot be written: it is not a regular file");
     if (exists && access(next->target, W_OK) != 0) return unwritable(errno);
-    for (int attempt = 0;; attempt++) {
-        if (snprintf(next->temporary, PATH_MAX, "%s.partial-%d", next->target, attempt) >= PATH_MAX)
+    for (;;) {
+        if (snprintf(next->temporary, PATH_MAX, "%s.partial-%012" PRIx64, next->target, file_unique_number() >> 16U) >=
+            PATH_MAX)
             return unwritable(ENAMETOOLONG);
         int descriptor = open(next->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         if (descriptor < 0 && errno == EEXIST) continue;

@@ -6,6 +6,13 @@
 #include "io/lattice.h"
 #include "io/mat.h"
 
+/* The root puts a random number behind the file's end while it is written. A process that does not find it there has
+ * opened another file of that name, on a disk of its own or through a stale cache. */
+typedef struct token {
+    int64_t offset; /* 0 where there is one process, and no token */
+    uint64_t number;
+} token;
+
 typedef struct output {
     team *team;
     pool *memory;
@@ -14,6 +21,7 @@ typedef struct output {
     int count;
     const held_array *arrays;
     const int64_t *offsets;
+    token proof;
 } output;
 
 /* The entries of one array that are at hand, on their way to the file. */
@@ -31,8 +39,32 @@ typedef struct serials {
     int64_t first, end;
 } serials;
 
+static tenfold_status check_token(const output *to) {
+    uint64_t found = 0;
+    if (to->proof.offset == 0) return TENFOLD_OK;
+    tenfold_status read = file_read(to->descriptor, to->proof.offset, sizeof found, &found);
+    if (read == TENFOLD_FAILED || (read == TENFOLD_OK && found == to->proof.number)) return read;
+    return FAILED("cannot be written by every process: process %d finds another file under its name",
+                  to->team->all.rank);
+}
+
 static tenfold_status open_output(output *to) {
-    return to->descriptor >= 0 ? TENFOLD_OK : file_open_to_write(to->memory, to->path, &to->descriptor);
+    if (to->descriptor >= 0) return TENFOLD_OK;
+    TRY(file_open_to_write(to->memory, to->path, &to->descriptor));
+    return check_token(to);
+}
+
+static tenfold_status place_token(output *to) {
+    int64_t end = 0;
+    TRY(open_output(to));
+    TRY(file_length(to->descriptor, &end));
+    for (int i = 0; i < to->count; i++) {
+        const array_header *array = &to->arrays[i].header;
+        end = max64(end, to->offsets[i] + size_product(array->order, array->shape) * dtype_bytes(array->type));
+    }
+    to->proof = (token){end, file_unique_number()};
+    TRY(file_write(to->descriptor, end, sizeof to->proof.number, &to->proof.number));
+    return file_flush(to->descriptor);
 }
 
 static int64_t byte_of(const shipment *load, int64_t serial) {
@@ -169,23 +201,23 @@ static tenfold_status write_slab(const slab *part, void *job) {
 }
 
 /* A streamed tensor may be far larger than the disk, and would take hours to show it. */
-static tenfold_status write_streamed(output *to) {
-    slabs x = *to->arrays->streamed;
-    double bytes = (double)size_product(x.layout->order, x.layout->shape) * (double)dtype_bytes(x.type);
-    if (team_is_root(to->team)) {
-        TRY(open_output(to));
-        TRY(file_check_room(to->descriptor, bytes));
-    }
-    return slabs_visit(x, (pass_wishes){.written_in = &to->arrays->header.storage},
-                       to->arrays->only ? write_slices_of_slab : write_slab, to);
+static tenfold_status prepare_on_root(output *to) {
+    const slabs *x = to->arrays->streamed;
+    if (x) TRY(open_output(to));
+    if (x) TRY(file_check_room(to->descriptor, layout_places(x->layout) * (double)dtype_bytes(x->type)));
+    return to->team->all.size > 1 ? place_token(to) : TENFOLD_OK;
 }
 
 tenfold_status stripes_write(team *crew, const char *path, int count, const held_array *arrays,
                              const int64_t *offsets) {
     SCOPED_POOL(scratch);
-    output to = {crew, &scratch, path, -1, count, arrays, offsets};
-    TRY(team_agree(crew, TENFOLD_OK)); /* the root has laid out the file */
-    if (arrays->streamed) TRY(write_streamed(&to));
+    output to = {crew, &scratch, path, -1, count, arrays, .offsets = offsets};
+    if (team_is_root(crew)) TRY(prepare_on_root(&to));
+    TRY(team_share(crew, sizeof to.proof, &to.proof)); /* the root has laid out the file */
+    if (arrays->streamed)
+        TRY(slabs_visit(*arrays->streamed, (pass_wishes){.written_in = &arrays->header.storage},
+                        arrays->only ? write_slices_of_slab : write_slab, &to));
     for (int i = 0; !arrays->streamed && i < count; i++) TRY(write_held(&to, i));
-    return to.descriptor < 0 ? TENFOLD_OK : file_flush(to.descriptor);
+    TRY(team_agree(crew, to.descriptor < 0 ? TENFOLD_OK : file_flush(to.descriptor)));
+    return team_is_root(crew) && to.proof.offset > 0 ? file_cut(to.descriptor, to.proof.offset) : TENFOLD_OK;
 }

@@ -129,6 +129,13 @@ tenfold_status tensor_file_take_array(pool *owner, const tenfold_options *option
     return pieces_find(owner, &file->archive, file->array, options, &file->pieces);
 }
 
+bool tensor_file_is_all_of_it(const tensor_file *file) {
+    const array_header *array = file->array;
+    bool keeps_digits = !array->is_rounded && dtype_holding(file->type, array->type) == file->type;
+    return file->archive.has_only_arrays && file->archive.count == 1 && keeps_digits &&
+           (!*array->name || strcmp(array->name, "X") == 0);
+}
+
 static tenfold_status write_array(team *crew, held_array *array, tensor_notes notes, const char *path) {
     return archive_write(crew, path, NULL,
                          &(archive_contents){1, array, NULL, notes.description, notes.unlisted_are_missing});

@@ -40,6 +40,9 @@ static inline grid_problem tensor_file_grid_problem(const tensor_file *file) {
     return (grid_problem){file->array->order, file->array->shape, file->storage, file->pieces.chunk};
 }
 
+/* Whether the tensor is all that its file holds, to the last digit and under the name that it would be written by. */
+bool tensor_file_is_all_of_it(const tensor_file *file);
+
 /* All are collective. This one completes a tensor of one array, whose archive is open. */
 MUST_CHECK tenfold_status tensor_file_take_array(pool *owner, const tenfold_options *options, tensor_file *file);
 

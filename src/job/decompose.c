@@ -7,6 +7,7 @@
 #include "data/scaled.h"
 #include "data/sparse/sparse.h"
 #include "data/statistics.h"
+#include "io/model_file.h"
 #include "job/cost/cost.h"
 #include "job/diagnosis.h"
 #include "job/finish.h"
@@ -62,7 +63,7 @@ static tenfold_status run_plan(pool *owner, dataset *data, const plan *job, cons
     SCOPED_POOL(scratch);
     run *r = NULL;
     if (job->has_start) TRY(data_survey(data));
-    TRY(data_check_signal(data));
+    if (!job->by_accuracy) TRY(data_check_signal(data));
     TRY(run_create(&scratch, data, job, job->rules, &r));
     if (job->has_start) TRY(take_start(r, &start->given, &start->meets.of_model, start->name, &job->size));
     tenfold_status status = solve_watched(r, w);
@@ -121,13 +122,14 @@ tenfold_status decompose(pool *owner, source *from, const decomposition *asked, 
     if (from->sparse) TRY(source_survey(from));
     wanted.listing = (list_facts){from->sparse != NULL, from->unlisted_are_missing, from->facts.missing > 0};
     TRY(request_plan(&scratch, &wanted, &job));
-    on->team->memory_limit = job.memory_limit;
+    team_take_memory_option(on->team, asked->options);
     TRY(json_own(&scratch, json_object(), &notes));
     if (job.has_start) TRY(start_open(&scratch, &job, asked->start, from, notes, &start));
+    if (job.has_start && job.checkpoint) TRY(model_fingerprint(&start.given, &job.start_fingerprint));
     TRY(start_settle_scaling(&start, &job));
     plan_settle_storage(wanted.listing, &job);
     TRY(prepare_source(owner, &scratch, &job, &start, &from));
-    TRY(dataset_open(&scratch, from, (data_use){cost_least_workspace(from, &job), true, job.is_on_gpu}, &data));
+    TRY(dataset_open(&scratch, from, (data_use){cost_workspace(from, &job), true, job.is_on_gpu}, &data));
     tenfold_status status = run_plan(owner, data, &job, &start, &w, result, summary);
     if (status == DATA_SURPRISED) status = run_plan(owner, data, &job, &start, &w, result, summary);
     TRY(status);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/json.h"
@@ -80,7 +81,7 @@ static tenfold_status plan_job(pool *owner, team *crew, path_list files, request
     const tenfold_options *options = asked.options;
     int64_t shape[MAX_ORDER];
     tensor_file *file = NULL;
-    crew->memory_limit = option_bytes(options, "memory");
+    team_take_memory_option(crew, options);
     if (names_files(files, options)) TRY(open_for_job(owner, crew, files, options, &file));
     if (!file) TRY(planted_shape(options, &asked.order, shape));
     *result = (sizing){.file = file, .streams = file && option_is(options, "storage", "stream")};
@@ -263,12 +264,18 @@ static tenfold_status find_shortage(team *crew, const sizing *s, double room, js
     shortage lack = {""};
     TRY(team_find_shortage(crew, forecast_for(s, crew->all.rank, room).least_bytes, &lack));
     if (!*lack.text) return job->is_on_gpu ? find_gpu_shortage(crew, s, summary) : TENFOLD_OK;
+    char any_data[100] = "";
+    job_share share = share_of(s, crew->all.rank);
+    if (job->by_accuracy && strstr(lack.text, "would do"))
+        snprintf(any_data, sizeof any_data, " if the ranks turn out small, and %.0fM is enough for any",
+                 memory_option_for(crew, forecast_for(s, crew->all.rank, 0).least_bytes +
+                                             cost_most_workspace(&share, job, true)));
     bool could_stream = s->file && !s->streams && !job->is_on_gpu && !job->is_sparse && !job->needs_dense;
     const char *form = s->streams ? "streamed " : job->is_sparse ? "sparse " : job->needs_dense ? "dense " : "";
     return json_put(summary, "shortage",
-                    json_sprintf("%s%s%s on a %s%s tensor of %s %s%s", job->needs_dense ? job->needs_dense : "",
+                    json_sprintf("%s%s%s on a %s%s tensor of %s %s%s%s", job->needs_dense ? job->needs_dense : "",
                                  job->needs_dense ? " cannot keep the tensor sparse, and " : "", job->command, form,
-                                 shape_text(job->order, job->shape).text, dtype_name(job->type), lack.text,
+                                 shape_text(job->order, job->shape).text, dtype_name(job->type), lack.text, any_data,
                                  could_stream ? source_streaming_advice(s->file) : ""));
 }
 
@@ -280,7 +287,7 @@ static tenfold_status estimate(team *crew, const tenfold_options *options, sizin
     double most_memory = s->job.memory_limit;
     ceiling *limit = NULL;
     TRY(s->job.is_sparse ? choose_sparse_grid(crew, options, processes, s) : choose_dense_grid(processes, s));
-    if (s->streams) TRY(team_limit_memory(&scratch, crew, 0, "the job", &limit));
+    if (s->streams) TRY(team_limit_memory(&scratch, crew, (memory_need){0}, "the job", &limit));
     double figures[] = {memory_taken(crew), -ceiling_room()};
     TRY(group_reduce(&crew->all, MPI_MAX, COUNT_OF(figures), figures));
     double at_start = figures[0];

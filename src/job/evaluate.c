@@ -7,6 +7,7 @@
 #include "data/sparse/sparse.h"
 #include "description/align.h"
 #include "description/mode_options.h"
+#include "dist/memory.h"
 #include "job/influence.h"
 #include "model/assess.h"
 
@@ -46,7 +47,8 @@ static tenfold_status warn_of_zeros(const json_t *meta, const source *from, json
 
 static tenfold_status summarise_errors(json_t *summary, const source *from, bool by_entries, bool lists_slices,
                                        const assessment *found) {
-    TRY(json_put(summary, "relative_error", json_of_real(sqrt(found->residual / found->squares))));
+    TRY(json_put(summary, "relative_error",
+                 json_of_real(found->residual > 0 ? sqrt(found->residual / found->squares) : 0)));
     TRY(json_put(summary, by_entries && !from->unlisted_are_missing ? "max_listed_error" : "max_error",
                  json_of_real(found->largest)));
     for (int64_t i = 0; lists_slices && i < found->slices; i++)
@@ -73,6 +75,11 @@ tenfold_status evaluate_model(const model *m, const json_t *meta, source *from, 
     described x;
     expansion *e = NULL;
     assessment found;
+    if (fills && extras_of(m).mask)
+        return INVALID("the model was made by --error, which fills gaps so as to compress well and does not estimate "
+                       "them; fit one by --ranks to fill them");
+    team_take_memory_option(m->layout.team, options);
+    source_lend_memory_limit(from);
     TRY(meet_model(&scratch, m, meta, from, options, summary, &meets, &x));
     TRY(options_number_modes(&scratch, x, options, &numbered));
     assessment_request asked = {.mode = option_mode(&numbered, "by")};
@@ -82,9 +89,10 @@ tenfold_status evaluate_model(const model *m, const json_t *meta, source *from, 
     bool by_entries = goes_by_entries(from, m);
     bool needs_whole_core = by_entries && m->size.kind == TENFOLD_TUCKER && core_is_large(x.order, m->size.ranks);
     layout on = needs_whole_core ? layout_solo(m->layout.team, x.order, x.shape) : from->x.layout;
+    TRY(expansion_check_memory(m, &meets.of_model, from->x.local.type, &on, source_pass_bytes(from)));
     TRY(expansion_create(&scratch, m, &meets.of_model, from->x.local.type, &on, false, &e));
     TRY(assess_source(&scratch, from, e, by_entries, &asked, &found));
-    if (!fills) TRY(source_check_signal(from));
+    if (!fills && found.residual > 0) TRY(source_check_signal(from));
     bool is_scaled = e->extras.scaling && e->extras.scaling->scaled_mode != NO_MODE;
     TRY(summarise_errors(summary, from, by_entries, is_scaled && !is_by_mode, &found));
     if (is_by_mode)

@@ -26,7 +26,8 @@ static tenfold_status warn_of_lost_variable(const run *r, const json_t *descript
     double whole = sqrt(found->residual / found->squares);
     double own = assessment_slice_error(found, worst);
     const char *name = json_text_at(description_variable(description, worst), "name");
-    if (own <= far_above * fmax(whole, 100 * dtype_epsilon(r->data->type)) || own <= r->plan->error) return TENFOLD_OK;
+    if (own == 0 || own <= far_above * fmax(whole, 100 * dtype_epsilon(r->data->type)) || own <= r->plan->error)
+        return TENFOLD_OK;
     return json_warn(r->summary,
                      "the variable %s has an error of %.2g of its own, against %.2g for the whole; --standardize "
                      "%s weighs all variables alike",
@@ -48,8 +49,14 @@ static tenfold_status report_slices(const run *r, const model *m, assessment fou
     return warn_of_lost_variable(r, from->description, &found);
 }
 
+/* Its few numbers are not worth packing. */
+static tenfold_status report_model_at_rest(const run *r, const model *m) {
+    TRY(json_put(r->summary, "bytes", json_integer((int64_t)model_parameters(m) * dtype_bytes(m->type))));
+    return json_put(r->summary, "max_error", json_real(0));
+}
+
 tenfold_status finish_model(pool *owner, run *r, bool has_ended, model *result) {
-    bool packs = has_ended && r->plan->packs;
+    bool packs = has_ended && r->plan->packs && r->data->norm > 0;
     model_extras *extras = NULL;
     assessment found = {0};
     TRY(POOL_NEW(owner, 1, &extras));
@@ -61,5 +68,6 @@ tenfold_status finish_model(pool *owner, run *r, bool has_ended, model *result) 
         r->best->error = sqrt(found.residual / found.squares);
         TRY(json_put(r->summary, "max_error", json_of_real(found.largest)));
     }
+    if (has_ended && r->plan->packs && !packs) TRY(report_model_at_rest(r, result));
     return has_ended ? report_slices(r, result, found) : TENFOLD_OK;
 }

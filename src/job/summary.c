@@ -1,5 +1,6 @@
 #include "job/summary.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/json.h"
@@ -8,7 +9,7 @@
 #include "solve/driver/fit.h"
 
 static tenfold_status summarise_fit(json_t *summary, const run *r, const char *interruption) {
-    static const fit nothing = {.error = 1};
+    static const fit nothing = {.error = NAN};
     const fit *f = run_leader(r) ? run_leader(r) : &nothing;
     const char *stop = interruption ? interruption : f->stop;
     TRY(json_put(summary, "iterations", json_integer(f->history.count)));

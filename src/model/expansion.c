@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "dist/collectives.h"
+#include "dist/memory.h"
 #include "kernels/elements.h"
 #include "linalg/fibre.h"
 #include "model/evaluate.h"
@@ -23,6 +24,18 @@ static tenfold_status choose_exponent(const model *m, int *exponent) {
     bool is_moderate = largest == 0 || (largest <= most && largest >= 1 / most);
     *exponent = is_moderate ? 0 : (int)fmax(-1022, fmin(ilogb(largest), 1022));
     return TENFOLD_OK;
+}
+
+tenfold_status expansion_check_memory(const model *m, const selection *s, tenfold_dtype type, const layout *to,
+                                      double pass_bytes) {
+    SCOPED_POOL(scratch);
+    model_size size;
+    TRY(model_size_of_selection(&scratch, &m->size, s, &size));
+    double bytes = packed_core_is_deferred(m) ? packed_move_bytes(m, s, type, to) : model_bytes_on(&size, type, to);
+    bytes += coded_decoding_bytes(extras_of(m).corrections) + coded_decoding_bytes(extras_of(m).mask);
+    tenfold_status fits = team_check_memory(to->team, bytes + pass_bytes, "computing the model's values");
+    if (fits != TENFOLD_INVALID || !packed_core_is_deferred(m)) return fits;
+    return INVALID("%s; or reconstruct a --slice at a time", status_message());
 }
 
 tenfold_status expansion_create(pool *owner, const model *m, const selection *s, tenfold_dtype type, const layout *to,

@@ -12,6 +12,9 @@ typedef struct expansion {
     const selection *selected; /* of the mask and the corrections, or NULL for all */
 } expansion;
 
+/* Refuses one that would not fit beside the bytes of a pass over the tensor. */
+MUST_CHECK tenfold_status expansion_check_memory(const model *m, const selection *s, tenfold_dtype type,
+                                                 const layout *to, double pass_bytes);
 /* One for a selection of the model's tensor, or for NULL the whole. It shares nothing with the model. */
 MUST_CHECK tenfold_status expansion_create(pool *owner, const model *m, const selection *s, tenfold_dtype type,
                                            const layout *to, bool keeps_mask, expansion **result);

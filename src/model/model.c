@@ -76,7 +76,7 @@ void model_copy(const model *to, const model *from) {
     model_copy_cores(to, from);
 }
 
-static tenfold_status size_of_selection(pool *owner, const model_size *size, const selection *s, model_size *result) {
+tenfold_status model_size_of_selection(pool *owner, const model_size *size, const selection *s, model_size *result) {
     int64_t *ranks = NULL;
     *result = *size;
     if (!size->ranks) return TENFOLD_OK;
@@ -94,7 +94,7 @@ tenfold_status model_move(pool *owner, const model *m, const selection *s, tenfo
     selection taken = s ? *s : selection_of_all(m->layout.order, m->layout.shape);
     model_size size;
     model moved;
-    TRY(size_of_selection(&scratch, &m->size, &taken, &size));
+    TRY(model_size_of_selection(&scratch, &m->size, &taken, &size));
     TRY(model_create(owner, &size, type, to, &moved));
     copy_weights(&moved, m);
     for (int n = 0; n < to->order; n++)

@@ -38,6 +38,9 @@ bool model_sizes_equal(const model_size *a, const model_size *b, int order);
 /* Whether a Tucker core of this shape stays distributed. */
 bool core_is_large(int order, const int64_t *ranks);
 
+/* With its modes in the selection's order. */
+MUST_CHECK tenfold_status model_size_of_selection(pool *owner, const model_size *size, const selection *s,
+                                                  model_size *result);
 /* What such a model takes of this process. */
 double model_bytes_on(const model_size *size, tenfold_dtype type, const layout *on);
 

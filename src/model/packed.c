@@ -93,13 +93,18 @@ static tenfold_status take_factor(pool *owner, const factor *from, const pick *r
     return TENFOLD_OK;
 }
 
-static tenfold_status check_room_for_core(const model_size *size, tenfold_dtype type, const layout *on) {
-    double piece_bytes = MOST_PIECE_ENTRIES * (double)dtype_bytes(dtype_wide(type));
-    double bytes = model_bytes_on(size, type, on) / (dtype_is_single(type) ? 2.0 : 1.0); /* a large core stays single */
-    tenfold_status fits =
-        team_check_memory(on->team, bytes + piece_bytes * on->team->least_threads, "the model's core");
-    if (fits != TENFOLD_INVALID) return fits;
-    return INVALID("%s; or reconstruct a --slice at a time", status_message());
+static void ranks_of_selection(const model *m, const selection *s, const layout *to, int64_t *ranks) {
+    for (int n = 0; n < to->order; n++) ranks[n] = min64(m->size.ranks[s->picks[n].mode], to->shape[n]);
+}
+
+/* A piece that is absorbed has two more copies. */
+double packed_move_bytes(const model *m, const selection *s, tenfold_dtype type, const layout *to) {
+    int64_t ranks[MAX_ORDER];
+    ranks_of_selection(m, s, to, ranks);
+    double bytes = model_bytes_on(&(model_size){TENFOLD_TUCKER, 1, ranks}, type, to);
+    bool absorbs = size_product(to->order, ranks) < size_product(to->order, m->size.ranks);
+    return bytes / (dtype_is_single(type) ? 2.0 : 1.0) /* a large core stays single */ +
+           (absorbs ? 3 : 1) * coded_decoding_bytes(m->extras->packed->core);
 }
 
 tenfold_status packed_move(pool *owner, const model *m, const selection *s, tenfold_dtype type, const layout *to,
@@ -112,13 +117,13 @@ tenfold_status packed_move(pool *owner, const model *m, const selection *s, tenf
     selection taken = s ? *s : selection_of_all(m->layout.order, m->layout.shape);
     selection whole_core = taken; /* with its modes in the new order */
     bool finite = false;
+    ranks_of_selection(m, &taken, to, ranks);
     for (int n = 0; n < to->order; n++) {
         int64_t rank = m->size.ranks[taken.picks[n].mode];
         whole_core.picks[n] = (pick){taken.picks[n].mode, {0, 1, rank}, NULL};
-        ranks[n] = min64(rank, to->shape[n]);
         if (ranks[n] < rank) job.modes |= 1U << n;
     }
-    TRY(check_room_for_core(&size, type, to));
+    TRY(team_check_memory_ahead(to->team, packed_move_bytes(m, &taken, type, to), 2 * PIECE_BYTES, "the model's core"));
     TRY(model_create(owner, &size, type, to, result));
     box wanted = result->cores->box;
     job.sum = result->cores;

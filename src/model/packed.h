@@ -27,6 +27,8 @@ MUST_CHECK tenfold_status packed_decode_core(pool *owner, model *m);
 /* model_move, for a deferred core. The result's is no larger than the slice, and the whole core is never held. */
 MUST_CHECK tenfold_status packed_move(pool *owner, const model *m, const selection *s, tenfold_dtype type,
                                       const layout *to, model *result);
+/* What that takes of this process. Local. */
+double packed_move_bytes(const model *m, const selection *s, tenfold_dtype type, const layout *to);
 
 /* Of all that is coded. Local. */
 int64_t extras_bytes(const model_extras *parts);

@@ -18,6 +18,7 @@ tenfold_status scaling_create(pool *owner, const layout *on, tenfold_dtype type,
     *s = (scaling){centred_modes, .scaled_mode = scaled_mode};
     TRY(block_create(owner, dtype_wide(type), C_ORDER, &cells, &s->offset));
     TRY(block_create(owner, TENFOLD_FLOAT64, C_ORDER, &slices, &s->scale));
+    TRY(POOL_NEW(owner, box_size(&slices), &s->is_constant));
     block_fill(&s->offset, 0);
     block_fill(&s->scale, 1);
     return TENFOLD_OK;
@@ -25,6 +26,33 @@ tenfold_status scaling_create(pool *owner, const layout *on, tenfold_dtype type,
 
 bool scaling_is_centred(const scaling *s) {
     return s->centred_modes != every_mode(s->offset.box.order) || matrix_squares(block_as_row(&s->offset)) != 0;
+}
+
+static bool varies(const scaling *s, int64_t slice) {
+    return !s->is_constant[slice];
+}
+
+double scaling_largest_offset(const scaling *s) {
+    matrix cells = block_as_row(&s->offset);
+    double largest = 0;
+    bool is_by_slice = s->scaled_mode != NO_MODE && !(s->centred_modes & 1U << s->scaled_mode);
+    for (int64_t cell = 0; cell < cells.columns; cell++)
+        if (!is_by_slice || varies(s, scaling_slice_of_cell(s, cell)))
+            largest = fmax(largest, cabs(matrix_get(cells, 0, cell)));
+    return largest;
+}
+
+double scaling_largest_scale(const scaling *s) {
+    double largest = 0;
+    for (int64_t slice = 0; slice < box_size(&s->scale.box); slice++)
+        if (varies(s, slice)) largest = fmax(largest, ((const double *)s->scale.data)[slice]);
+    return largest;
+}
+
+int64_t scaling_slice_of_cell(const scaling *s, int64_t cell) {
+    int mode = s->scaled_mode;
+    if (mode == NO_MODE) return 0;
+    return s->offset.box.start[mode] + cell / s->offset.stride[mode] % s->offset.box.extent[mode];
 }
 
 bool scaling_is_primary(const scaling *s, const layout *on) {

@@ -81,3 +81,9 @@ tenfold_status sparse_fingerprint(const sparse_tensor *x, uint64_t *fingerprint)
     }
     return sum_hashes(x->layout.team, sum, fingerprint);
 }
+
+tenfold_status blocks_fingerprint(team *crew, const int64_t *shape, const block *own, uint64_t *fingerprint) {
+    hashing hash = {box_whole(own->box.order, shape), 0};
+    TRY(hash_slab(&(slab){.x = {.layout.team = crew, .local = *own}, .place = own->box}, &hash));
+    return sum_hashes(crew, hash.sum, fingerprint);
+}

@@ -99,8 +99,8 @@ static tenfold_status open_dataset(dataset *data, data_use use) {
     TRY(examine(data->memory, data->source, &x));
     dataset_take_facts(data);
     TRY(data->exponent || data->missing ? open_conditioned(data, x) : adopt_tensor(data, &x));
-    if (use.workspace_bytes == 0) return TENFOLD_OK;
-    return team_limit_memory(data->memory, x.layout.team, use.workspace_bytes, "beside the tensor, the decomposition",
+    if (use.workspace.least == 0) return TENFOLD_OK;
+    return team_limit_memory(data->memory, x.layout.team, use.workspace, "beside the tensor, the decomposition",
                              &limit);
 }
 

@@ -121,12 +121,12 @@ static tenfold_status open_dataset(dataset *data, data_use use) {
     shortage lack;
     if (source_is_streamed(source_original(data->source)))
         return INVALID("--device gpu needs the tensor in memory, not streamed");
-    TRY(open_with_room(data->memory, crew, gpu_bytes_needed(bytes, use.workspace_bytes), &gpu, &lack));
+    TRY(open_with_room(data->memory, crew, gpu_bytes_needed(bytes, use.workspace.least), &gpu, &lack));
     if (*lack.text) return INVALID("%s", lack.text);
     TRY(team_agree(crew, gpu_check_operations(gpu, crew->solo, data->type, data->order)));
     TRY(gpu_take_source(gpu, data));
-    if (use.workspace_bytes == 0) return TENFOLD_OK;
-    return team_limit_memory(data->memory, crew, use.workspace_bytes, "beside the tensor, the decomposition", &limit);
+    if (use.workspace.least == 0) return TENFOLD_OK;
+    return team_limit_memory(data->memory, crew, use.workspace, "beside the tensor, the decomposition", &limit);
 }
 
 /* A piece is unbroken in the block, and so are its bits in the mask. */

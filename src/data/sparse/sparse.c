@@ -82,7 +82,7 @@ static tenfold_status open_dataset(dataset *data, data_use use) {
     TRY(tree_create(data->memory, &data->source->x, &data->tree));
     TRY(pool_format(&scratch, &what, "%s: a model of a %s tensor, with the copies that its solver makes,",
                     data->source->name, shape_text(on->order, on->shape).text));
-    return team_limit_memory(data->memory, on->team, use.workspace_bytes, what, &limit);
+    return team_limit_memory(data->memory, on->team, use.workspace, what, &limit);
 }
 
 /* The plan gives a job that needs this a dense tensor. */

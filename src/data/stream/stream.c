@@ -71,10 +71,11 @@ static tenfold_status open_stream(pool *owner, source *from, data_use use, strea
     ceiling *limit = NULL;
     *s = (stream){.source = from, .origin = from->state};
     s->geometry = stream_geometry_of_source(from);
-    if (crew->memory_limit == 0) crew->memory_limit = from->memory_limit;
-    TRY(team_limit_memory(owner, crew, use.workspace_bytes + stream_least_bytes(&s->geometry), "streaming the tensor",
-                          &limit));
-    double room = ceiling_room() - use.workspace_bytes;
+    source_lend_memory_limit(from);
+    double slabs = stream_least_bytes(&s->geometry);
+    memory_need need = {use.workspace.least + slabs, use.workspace.most > 0 ? use.workspace.most + slabs : 0};
+    TRY(team_limit_memory(owner, crew, need, "streaming the tensor", &limit));
+    double room = ceiling_room() - use.workspace.least;
     TRY(group_reduce(&crew->all, MPI_MIN, 1, &room));
     s->budget = stream_budget_of(&s->geometry, room);
     s->slab_size = stream_slab_size(&s->geometry, s->budget, (pass_wishes){0});

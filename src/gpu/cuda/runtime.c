@@ -84,8 +84,7 @@ static tenfold_status choose_device(pool *owner, int index) {
     if (code == cudaErrorDevicesUnavailable)
         return INVALID("GPU %d is taken, or admits only one process and this job has more on it", index);
     TRY(status_of((int)code));
-    /* Choosing a GPU makes a context there, so the first is not chosen merely for being the default. */
-    return *earlier == 0 ? TENFOLD_OK : pool_defer(owner, restore_choice, earlier);
+    return *earlier == index ? TENFOLD_OK : pool_defer(owner, restore_choice, earlier);
 }
 
 static void release_pinned(void *memory) {

@@ -118,6 +118,7 @@ static tenfold_status join_files(pool *owner, collection *all, const json_t *par
     TRY(pool_zeroed(owner, count, sizeof(char *), (void *)&paths));
     TRY(POOL_NEW(owner, count, &facts));
     TRY(POOL_NEW(owner, count + 1, &all->starts));
+    TRY(POOL_NEW(owner, count, &all->stamps));
     TRY(join(owner, given, notes, sequence, mode));
     for (int64_t file = 0; file < count; file++) {
         paths[file] = all->files.paths[sequence[file]];

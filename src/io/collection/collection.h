@@ -10,7 +10,7 @@
 /* What is known of a file. Plain data. */
 typedef struct file_facts {
     int64_t length; /* along the files' mode */
-    file_stamp stamp;
+    int64_t bytes;
     tenfold_dtype type; /* that holds all its members */
     bool has_pieces, is_sequential, has_checksum, is_hdf5;
     bool is_listing, unlisted_are_missing, lists_gaps;
@@ -32,7 +32,8 @@ typedef struct collection {
     int modes[MAX_ORDER]; /* where each mode of a member is in the whole tensor */
 
     file_facts *facts;
-    int64_t *starts; /* where each file begins in the files' mode, and then that mode's length */
+    file_stamp *stamps; /* from when this process first opened each file, which may be a copy on its own disk */
+    int64_t *starts;    /* where each file begins in the files' mode, and then that mode's length */
 } collection;
 
 /* Completes a tensor whose files are set, and whose description is empty. Collective. */

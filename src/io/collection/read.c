@@ -11,6 +11,13 @@ tenfold_status member_create(pool *owner, const collection *of, member **result)
     return pool_enclose(owner, &(*result)->memory);
 }
 
+static tenfold_status check_unchanged(const collection *all, int64_t file, const char *path) {
+    file_stamp *known = &all->stamps[file];
+    if (known->bytes == 0) *known = file_stamp_of(path);
+    known->bytes = all->facts[file].bytes;
+    return file_check_stamp(path, *known, path);
+}
+
 /* After the first look at the files, the caller may have changed its folder. */
 static tenfold_status open_file(member *present, int64_t file) {
     const collection *all = present->of;
@@ -21,11 +28,20 @@ static tenfold_status open_file(member *present, int64_t file) {
     TRY(file_absolute_path(&present->memory, "", &here));
     if (*path != '/' && strcmp(here, all->folder) != 0)
         TRY(pool_format(&present->memory, (char **)&path, "%s%s", all->folder, path));
-    if (all->facts) TRY(file_check_stamp(path, all->facts[file].stamp, path));
+    if (all->stamps) TRY(check_unchanged(all, file, path));
     present->archive = (archive){present->team, path, .beside = all->beside.model.description ? &all->beside : NULL};
     TRY(archive_open_as(&present->memory, &present->options, &present->archive));
     present->file = file;
     return TENFOLD_OK;
+}
+
+static bool has_shape_as_scanned(const member *present) {
+    const collection *all = present->of;
+    bool is_same = present->array->order == all->first.order;
+    for (int n = 0; is_same && n < all->first.order; n++)
+        is_same = present->array->shape[n] ==
+                  (n == all->joined_mode ? all->facts[present->file].length : all->first.shape[n]);
+    return is_same;
 }
 
 /* A format may list only the array that was asked for. */
@@ -35,7 +51,9 @@ tenfold_status member_open(member *present, int64_t file, int variable) {
     present->options = options_with(present->of->options, "dataset", name);
     if (present->file != file || (name && !present->archive.has_columns && !archive_find(&present->archive, name)))
         TRY(open_file(present, file));
-    return tensor_file_choose(&present->archive, &present->options, &present->array, &unused);
+    TRY(tensor_file_choose(&present->archive, &present->options, &present->array, &unused));
+    if (!present->of->stamps || has_shape_as_scanned(present)) return TENFOLD_OK;
+    return FAILED("%s: the file changed while it was being read, or is another on this node", present->archive.path);
 }
 
 tenfold_status member_describe(pool *owner, const member *present, piece *result) {

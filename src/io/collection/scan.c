@@ -67,7 +67,7 @@ static void keep_first_warnings(json_t *object) {
 static tenfold_status scan_files(const scan *s, int64_t first, int64_t count, file_facts *facts) {
     const collection *all = s->present->of;
     for (int64_t i = 0; i < count; i++) {
-        facts[i].stamp = file_stamp_of(all->files.paths[first + i]);
+        facts[i].bytes = file_stamp_of(all->files.paths[first + i]).bytes;
         facts[i].type = TENFOLD_FLOAT32;
         for (int variable = 0; variable < all->variable_count; variable++) {
             TRY(member_open(s->present, first + i, variable));

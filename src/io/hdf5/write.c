@@ -5,6 +5,7 @@
 #include "io/file.h"
 #include "io/hdf5/library.h"
 #include "io/mat.h"
+#include "io/seal.h"
 #include "io/stripes.h"
 
 enum { USER_BLOCK_BYTES = 512, LARGEST_ENTRY_BYTES = 16 };
@@ -81,7 +82,7 @@ static tenfold_status lay_out_file(const char *path, const archive_contents *con
     TRY(hdf5_file_access(&scratch, &access));
     TRY(hdf5_check(H5Pset_alignment(access, 1, LARGEST_ENTRY_BYTES))); /* so that no entry lies in two stripes */
     TRY(hdf5_own(&scratch, H5Pcreate(H5P_FILE_CREATE), &creation));
-    if (for_matlab) TRY(hdf5_check(H5Pset_userblock(creation, USER_BLOCK_BYTES)));
+    if (for_matlab || contents->meta) TRY(hdf5_check(H5Pset_userblock(creation, USER_BLOCK_BYTES)));
     TRY(hdf5_own(&scratch, H5Fcreate(path, H5F_ACC_TRUNC, creation, access), &file));
     if (contents->meta) TRY(put_meta(file, contents->meta, for_matlab));
     for (int i = 0; i < contents->count; i++)
@@ -134,7 +135,8 @@ static tenfold_status write_file(team *crew, const char *path, const archive_con
     }
     if (team_is_root(crew)) TRY(prepare_file(path, &contents, for_matlab, offsets));
     TRY(team_share(crew, contents.count * (int64_t)sizeof *offsets, offsets));
-    return stripes_write(crew, path, contents.count, contents.arrays, offsets);
+    TRY(stripes_write(crew, path, contents.count, contents.arrays, offsets));
+    return contents.meta && team_is_root(crew) ? seal_write(path) : TENFOLD_OK;
 }
 
 tenfold_status hdf5_write(team *crew, const char *path, const archive_contents *contents) {

@@ -123,7 +123,7 @@ static tenfold_status combine_findings(listing *all) {
 tenfold_status listing_survey(pool *owner, const tenfold_options *options, text_place start, listing *all) {
     tenfold_dtype type = option_dtype(options, TENFOLD_FLOAT64);
     tenfold_status outcome = TENFOLD_OK;
-    all->file->team->memory_limit = option_bytes(options, "memory");
+    team_take_memory_option(all->file->team, options);
     TRY(survey_shares(owner, type, start, false, all, &outcome));
     if (all->has_overrun) {
         entry_store_clear(all->kept);

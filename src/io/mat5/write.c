@@ -4,6 +4,7 @@
 #include "io/file.h"
 #include "io/format.h"
 #include "io/mat.h"
+#include "io/seal.h"
 #include "io/stripes.h"
 
 enum { MI_INT8 = 1, MI_INT32 = 5, MI_UINT32 = 6, MI_SINGLE = 7, MI_DOUBLE = 9, MI_MATRIX = 14, MI_UTF8 = 16 };
@@ -95,5 +96,6 @@ tenfold_status mat5_write(team *crew, const char *path, const archive_contents *
     TRY(put_at(&at, 0, sizeof header, header));
     for (int i = 0; i < contents->count; i++) TRY(lay_out_array(&at, &contents->arrays[i], &parts, offsets));
     if (contents->meta) TRY(put_meta(&at, contents->meta));
-    return stripes_write(crew, path, parts.count, parts.arrays, offsets);
+    TRY(stripes_write(crew, path, parts.count, parts.arrays, offsets));
+    return contents->meta && team_is_root(crew) ? seal_write(path) : TENFOLD_OK;
 }

@@ -1,6 +1,10 @@
 /* The variables of a NetCDF file, which the root lists. */
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 
+#include "io/file.h"
 #include "io/netcdf/classic.h"
 #include "io/netcdf/conventions.h"
 #include "io/netcdf/netcdf.h"
@@ -98,9 +102,20 @@ tenfold_status netcdf_open(pool *owner, const tenfold_options *options, archive 
     return archive_share_headers(owner, file);
 }
 
+/* HDF5 locks the files that it opens, and NetCDF gives no way to turn that off but the environment. */
+static tenfold_status check_locking(const char *path) {
+    SCOPED_POOL(scratch);
+    int descriptor = -1;
+    TRY(file_open_to_read(&scratch, path, &descriptor, &(int64_t){0}));
+    const char *setting = getenv("HDF5_USE_FILE_LOCKING");
+    if ((setting && strcmp(setting, "FALSE") == 0) || flock(descriptor, LOCK_SH | LOCK_NB) == 0) return TENFOLD_OK;
+    return INVALID("NetCDF cannot lock it (%s); set HDF5_USE_FILE_LOCKING=FALSE before the program starts",
+                   strerror(errno));
+}
+
 tenfold_status netcdf_try(pool *owner, archive *file, const char **obstacle) {
     int code = NC_NOERR;
     TRY(keep_open(owner, file, &code));
     *obstacle = code == NC_NOERR ? NULL : "NetCDF's library cannot open it";
-    return TENFOLD_OK;
+    return code == NC_NOERR ? TENFOLD_OK : check_locking(file->path);
 }

@@ -36,7 +36,7 @@ cost cost_of(const job_share *share, const plan *job);
 /* The most workspace that any data of that shape can call for, with any ranks that "error" may find. */
 double cost_most_workspace(const job_share *share, const plan *job, bool may_have_gaps);
 /* The workspace that the job cannot do without. */
-double cost_least_workspace(const source *from, const plan *job);
+memory_need cost_workspace(const source *from, const plan *job);
 
 /* The passes over a streamed tensor from the start to the answer, with so many iterations. */
 double cost_passes(const job_share *share, const plan *job, int64_t iterations);

@@ -277,12 +277,12 @@ cost cost_of(const job_share *share, const plan *job) {
     return total;
 }
 
-double cost_least_workspace(const source *from, const plan *job) {
+memory_need cost_workspace(const source *from, const plan *job) {
     job_share share = {job->shape, .own = from->x.local, .workspace_bytes = block_workspace_budget(&from->x.local)};
     listed_share listed = {from->sparse ? (double)from->sparse->local.count : 0, from->unlisted_are_missing};
     box slab;
     if (from->sparse) share.listed = &listed;
     layout_grid(&from->x.layout, share.parts);
     if (source_least_slab(from, &slab)) share = share_streamed(share, &slab, 0);
-    return cost_of(&share, job).workspace_bytes;
+    return (memory_need){cost_of(&share, job).workspace_bytes, cost_most_workspace(&share, job, true)};
 }

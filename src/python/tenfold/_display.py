@@ -1,16 +1,23 @@
 """A model in a line of text, and in a notebook."""
 
 import html
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 SUMMARY_KEYS = ("relative_error", "compression", "iterations", "stop", "agreement", "suggested", "reason")
 
 
+def printable(text: str) -> str:
+    """A terminal takes control characters for commands, and XML forbids them. A file's name need not be Unicode."""
+    controls = "[\x00-\x1f\x7f-\x9f\ufffe\uffff]"
+    return re.sub(controls, lambda found: f"\\x{ord(found[0]):02x}", text.encode(errors="replace").decode())
+
+
 def shown(value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(map(shown, value[:12])) + (", …" if len(value) > 12 else "")
-    return "–" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
+    return "–" if value is None else f"{value:.6g}" if isinstance(value, float) else printable(str(value))
 
 
 def one_line(name: str, facts: Mapping[str, Any]) -> str:

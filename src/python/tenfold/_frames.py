@@ -10,6 +10,7 @@ import numpy as np
 from tenfold._arrays import Described, frame_values
 from tenfold._coordinates import describe_mode
 from tenfold._datasets import mode_of_variables
+from tenfold._display import printable
 from tenfold._library import Array, Summary
 from tenfold._options import names_in
 
@@ -95,7 +96,9 @@ def check_no_repeats(table: LongTable) -> None:
     if is_repeated.any():
         place = zip(table.description["modes"], table.indices[is_repeated.argmax()], strict=True)
         labels = ", ".join(f"{mode.get('name', 'label')} {mode['labels'][index]}" for mode, index in place)
-        raise ValueError(f"the table repeats a combination ({labels}); keep one, or add a mode that tells them apart")
+        raise ValueError(
+            f"the table repeats a combination ({printable(labels)}); keep one, or add a mode that tells them apart"
+        )
 
 
 def read_matrix(frame: Any, has_label_column: bool) -> Described:

@@ -7,7 +7,7 @@ import threading
 import warnings
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -83,6 +83,18 @@ SIGNATURES = {
     "decompose": "s:pipppp",
     "choose_rank": "s:pppp",
 }
+FILE_LOCKING = "HDF5_USE_FILE_LOCKING"
+MAY_OPEN_FILES = {
+    "tensor_read_to_fit",
+    "tensor_open_beside",
+    "tensor_gather",
+    "model_read",
+    "model_write",
+    "model_fill",
+    "model_assess",
+    "decompose",
+    "choose_rank",
+}
 
 
 class TenfoldWarning(UserWarning):
@@ -134,9 +146,21 @@ def exclusively() -> Iterator[None]:
         yield
 
 
+@contextmanager
+def without_file_locks() -> Iterator[None]:
+    """Some parallel file systems refuse them. NetCDF's HDF5 reads this variable when it first opens a file."""
+    is_ours = FILE_LOCKING not in os.environ
+    os.environ.setdefault(FILE_LOCKING, "FALSE")
+    try:
+        yield
+    finally:
+        if is_ours:
+            del os.environ[FILE_LOCKING]
+
+
 def call(name: str, *arguments: Any) -> Any:
     """Calls tenfold_NAME, with arrays as pointers. A status that is a failure becomes an exception."""
-    with _lock:
+    with _lock, without_file_locks() if name in MAY_OPEN_FILES else nullcontext():
         while _dropped:
             kind, address = _dropped.pop()
             getattr(library, f"tenfold_{kind}_free")(address)

@@ -31,9 +31,7 @@ static const char sparse_mark[] = ", sparse";
 /* Of a problem that is centred or scaled though no option says so. */
 static const char implied_key[] = "implied_scaling";
 
-static const char *const defining_options[] = {
-    "rank", "max-rank", "ranks", "error",       "blocks", "method",    "constraint", "fix",        "init",
-    "seed", "center",   "scale", "standardize", "pack",   "max-error", "split-half", "by-position"};
+static const char start_key[] = "start"; /* the fingerprint of the user's, or zeros */
 
 /* One spelling for what users may type in several ways. */
 static tenfold_status canonical_value(pool *owner, const tenfold_options *options, const char *name, char **value) {
@@ -63,9 +61,11 @@ static tenfold_status describe_problem(pool *owner, const run *r, checkpoint *fi
                     r->data->missing, fingerprint, r->data->sparse ? sparse_mark : ""));
     TRY(json_own(owner, json_pack("{ssss}", "tensor", text, "command", r->plan->command), &file->problem));
     if (r->plan->implied_scaling) TRY(json_put(file->problem, implied_key, json_string("true")));
-    for (int i = 0; i < COUNT_OF(defining_options); i++) {
-        TRY(canonical_value(&scratch, r->plan->options, defining_options[i], &text));
-        TRY(json_put(file->problem, defining_options[i], json_of_text(text)));
+    TRY(json_put(file->problem, start_key, json_sprintf("%016" PRIx64, r->plan->start_fingerprint)));
+    for (const option_row *row = option_table; row < option_table + option_count; row++) {
+        if (row->role != DEFINES_PROBLEM || row->same_as) continue;
+        TRY(canonical_value(&scratch, r->plan->options, row->info.name, &text));
+        TRY(json_put(file->problem, row->info.name, json_of_text(text)));
     }
     return TENFOLD_OK;
 }
@@ -98,7 +98,7 @@ static bool is_of_sparse_tensor(const json_t *problem) {
 }
 
 /* An option that the file does not name came after its time, and so had its default. */
-static tenfold_status check_problem(const json_t *saved, json_t *problem) {
+static tenfold_status check_problem(const json_t *saved, json_t *problem, bool has_start) {
     SCOPED_POOL(scratch);
     if (!json_object_get(saved, "tensor")) return INVALID("is not a checkpoint; --init starts from a model");
     if (is_of_sparse_tensor(saved) != is_of_sparse_tensor(problem))
@@ -106,11 +106,15 @@ static tenfold_status check_problem(const json_t *saved, json_t *problem) {
                        is_of_sparse_tensor(saved) ? "sparse" : "dense");
     if (!json_equal(json_object_get(saved, "tensor"), json_object_get(problem, "tensor")))
         return INVALID("is the checkpoint of another tensor");
+    const json_t *start = json_object_get(saved, start_key);
+    if (start && !json_equal(start, json_object_get(problem, start_key)))
+        return INVALID("is the checkpoint of a fit from another starting model; give the same --init, or delete it");
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach(problem, key, value) {
         const char *earlier = json_string_value(json_object_get(saved, key));
-        if (strcmp(key, implied_key) == 0) continue;
+        if (strcmp(key, implied_key) == 0 || strcmp(key, start_key) == 0) continue;
+        if (start && has_start && strcmp(key, "init") == 0) continue; /* the same model may have moved */
         if (!earlier && strcmp(key, "command") != 0) TRY(canonical_value(&scratch, NULL, key, (char **)&earlier));
         bool agree = false;
         if (earlier) TRY(values_agree(key, earlier, json_string_value(value), &agree));
@@ -141,10 +145,11 @@ static tenfold_status inherit(run *r, checkpoint *file, const char *prefix, json
     return model_file_load(r->section.owner, &file->saved, prefix, &r->data->layout, &file->inherited);
 }
 
-/* A file that was saved before the first fit shows a model of zeros, with an error of 1. */
+/* A file that was saved before the first fit shows a model of zeros, with no error or one of 1. */
 static tenfold_status resume_from_model(run *r, checkpoint *file, const json_t *summary) {
     json_t *history = json_object_get(summary, "history");
-    bool has_model = json_array_size(history) > 0 || json_number_value(json_object_get(summary, "relative_error")) != 1;
+    const json_t *error = json_object_get(summary, "relative_error");
+    bool has_model = json_array_size(history) > 0 || (json_is_number(error) && json_number_value(error) != 1);
     TRY(json_warn(r->summary, "%s holds the state of another version of the solver, so the run %s", file->path,
                   has_model ? "goes on from its model alone" : "begins anew: it has no model yet"));
     return has_model ? inherit(r, file, "", history) : TENFOLD_OK;
@@ -155,7 +160,7 @@ static tenfold_status resume(run *r, checkpoint *file) {
     json_t *meta = NULL;
     TRY(archive_open(r->section.owner, r->team, file->path, NULL, &file->saved));
     TRY(model_file_meta(r->section.owner, &file->saved, &meta));
-    TRY(status_about(file->path, check_problem(json_object_get(meta, "problem"), file->problem)));
+    TRY(status_about(file->path, check_problem(json_object_get(meta, "problem"), file->problem, r->plan->has_start)));
     const json_t *state = json_object_get(meta, "state");
     if (r->plan->implied_scaling && !json_object_get(json_object_get(meta, "problem"), implied_key))
         return json_warn(r->summary,

@@ -65,8 +65,9 @@ typedef struct plan {
     method_choice method;
     init_choice init;
     const char *method_name, *init_name;
-    bool has_start; /* a model, from the caller or the option "init" */
-    int64_t starts; /* 0 leaves their number to the solver */
+    bool has_start;             /* a model, from the caller or the option "init" */
+    uint64_t start_fingerprint; /* of that model, once it is read, if a checkpoint needs it */
+    int64_t starts;             /* 0 leaves their number to the solver */
     int64_t seed;
     double learning_rate; /* 0 for a line search */
 

@@ -146,14 +146,10 @@ static tenfold_status add_largest(const slab *part, void *largest) {
     return TENFOLD_OK;
 }
 
-static double largest_of(const block *dense) {
-    return elements(dense->type)->inspect(box_size(&dense->box), dense->data).largest;
-}
-
 /* Another machine or grid rounds the model's values otherwise, so the limit lies below the user's bound. */
 static tenfold_status find_limit(const run *r, double *limit) {
     const scaling *by = r->data->source->scaling;
-    double largest[] = {0, by ? largest_of(&by->offset) : 0, by ? largest_of(&by->scale) : 1};
+    double largest[] = {0, by ? scaling_largest_offset(by) : 0, by ? scaling_largest_scale(by) : 1};
     TRY(slabs_visit(data_slabs(r->data), (pass_wishes){0}, add_largest, &largest[0]));
     TRY(group_reduce(&r->team->all, MPI_MAX, COUNT_OF(largest), largest));
     double entry = ldexp(largest[0], r->data->exponent) * largest[2];

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "kernels/elements.h"
-
 double accuracy_limit(tenfold_dtype type) {
     return 80 * dtype_epsilon(type);
 }
@@ -19,7 +17,7 @@ double allowed_share(tenfold_dtype type, double error) {
 double share_for_max_error(const run *r) {
     const dataset *data = r->data;
     const scaling *by = data->source->scaling;
-    double scale = by ? elements(TENFOLD_FLOAT64)->inspect(box_size(&by->scale.box), by->scale.data).largest : 1;
+    double scale = by ? scaling_largest_scale(by) : 1;
     double observed = data_observed(data);
     double error = ldexp(r->plan->max_error, -data->exponent) / scale / 3 * sqrt(observed) / data->norm;
     return allowed_share(data->type, fmax(accuracy_limit(data->type), fmin(error, 1)));

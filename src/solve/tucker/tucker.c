@@ -91,6 +91,16 @@ static tenfold_status solve_directly(run *r, const int64_t *ranks) {
     return fit_directly(r, &m, sqrt(squares) / r->data->norm);
 }
 
+/* The first step of a simulation is often all zeros, constant or missing. */
+static tenfold_status solve_at_rest(run *r, const model_size *least) {
+    model m;
+    TRY(model_create(r->section.owner, least, r->data->type, &r->data->layout, &m));
+    for (int n = 0; n < m.layout.order; n++)
+        if (split_start(&m.factors[n].rows) == 0 && m.factors[n].local.rows > 0)
+            matrix_set(m.factors[n].local, 0, 0, 1);
+    return fit_directly(r, &m, 0);
+}
+
 /* A start can only be the finished model of an older checkpoint. */
 static tenfold_status solve_to_accuracy(run *r) {
     model m;
@@ -114,7 +124,7 @@ static tenfold_status solve(run *r, const model_size *size) {
     r->limits = (form_limits){.keep_bases = r->plan->is_constrained ||
                                             !filling_is_too_slow(r) /* as HOOI leaves them orthonormal */,
                               .fixes_tucker_phases = true};
-    if (by_accuracy) return solve_to_accuracy(r);
+    if (by_accuracy) return r->data->norm == 0 ? solve_at_rest(r, size) : solve_to_accuracy(r);
     if (is_direct(r->plan)) return r->start ? fit_directly(r, r->start, NAN) : solve_directly(r, size->ranks);
     return solve_by_route(r, &way, 1);
 }

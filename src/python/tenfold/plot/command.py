@@ -10,6 +10,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from tenfold._display import printable
 from tenfold.plot import OF_SEVERAL_SOURCES, Settings, draw
 from tenfold.plot.drawing import COLOURS
 from tenfold.plot.reading import Refusal, about
@@ -126,6 +127,6 @@ def main() -> int:
             raise Refusal(f"{args.output}: the name must end in .png, .pdf or .svg")
         save(draw(args.picture, *args.source, settings=settings_of(args)), args.output, args.dpi)
     except Refusal as refusal:
-        print(f"tenfold-plot: {refusal}", file=sys.stderr)
+        print(f"tenfold-plot: {printable(str(refusal))}", file=sys.stderr)
         return 2
     return 0

@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
+from tenfold._display import printable
 from tenfold.plot.reading import Array, Refusal, Source
 from tenfold.plot.settings import Settings
 
@@ -57,8 +58,8 @@ class Picture(Figure):  # type: ignore[misc]
 
 
 def literal(text: object) -> str:
-    """Matplotlib would read what lies between dollar signs as a formula, and a file's name need not be Unicode."""
-    return str(text).encode(errors="replace").decode().replace("$", r"\$")
+    """Matplotlib would read what lies between dollar signs as a formula."""
+    return printable(str(text)).replace("$", r"\$")
 
 
 def new_panels(settings: Settings, panels: int, columns: int, row_inches: float = 2.1) -> tuple[Figure, list[Axes]]:
