@@ -109,7 +109,7 @@ const option_row option_table[] = {
      SHAPES_INPUT, .type = OPTION_TEXT},
     {{"join", "MODE", NULL, READERS, "join the files along this mode of theirs, and do not stack them along a new one"},
      SHAPES_INPUT, .type = OPTION_MODES, .most = 1},
-    {{"missing-value", "V", NULL, READERS, "entries that are stored as V are missing; beside a model, its own V unless this is nan"},
+    {{"missing-value", "V", NULL, READERS, "entries that are stored as V are missing; compare, --fill and --fix take the model's V unless this is nan"},
      SHAPES_INPUT, .type = OPTION_MARK, .least = -INFINITY, .most = INFINITY},
     {{"shape", "I0xI1x...", NULL, EVERY_COMMAND, "the shape of a tensor that is generated, or whose file gives none"},
      SHAPES_INPUT, .type = OPTION_SIZES, .least = 1, .most = INT_MAX},

@@ -113,6 +113,8 @@ static tenfold_status align_indices(pool *owner, described model, described x, a
     if (!rules.by_position && described_labels(x, n) && described_labels(model, m))
         TRY(labels_pair(owner, description_mode(x.description, n), description_mode(model.description, m),
                         title_of_model(rules), &labels));
+    if (!rules.by_position && !labels.places && !*labels.fault.text)
+        TRY(auxiliaries_pair(owner, x, n, model, m, title_of_model(rules), &labels));
     if (labels.places && !*labels.fault.text) {
         *picked = pick_of_places(m, x.shape[n], labels.places);
         result->paired_by_label |= 1U << n;

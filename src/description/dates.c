@@ -74,8 +74,11 @@ static instant span_of(const column *all, const reading *r) {
 /* Nearly any 14/09/23 could be of 2014, and Sep-23 a day. The rarer reading counts only where the data speak for it. */
 static bool overrules(const column *all, const reading *usual, const reading *rare) {
     if (strcmp(rare->pattern, "ymd") == 0) return span_of(all, usual) < span_of(all, rare);
-    bool are_consecutive_months = span_of(all, usual) <= (instant)(all->count - 1) * 31 * DAY;
-    return strcmp(rare->pattern, "ym") == 0 || (strcmp(usual->pattern, "my") == 0 && are_consecutive_months);
+    instant span_of_months = (instant)(all->count - 1) * 31 * DAY; /* if they are consecutive */
+    if (strcmp(rare->pattern, "ym") != 0)
+        return strcmp(usual->pattern, "my") == 0 && span_of(all, usual) <= span_of_months;
+    bool is_in_same_order = usual->sorted->date == rare->sorted->date;
+    return is_in_same_order || span_of(all, rare) > span_of_months;
 }
 
 static void note_rival(const column *all, const reading *taken, const reading *rival, const char *const *texts,

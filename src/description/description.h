@@ -3,7 +3,8 @@
  * A description is a JSON object, or NULL. Any of its keys may be absent, and those from a file may hold anything:
  *   "modes"        for each mode its "name", its "labels" (a number or a text for each index), their "dtype", the order
  *                  of the fields in its "dates", its "attributes" such as "units" and "calendar", and the flags
- *                  "is_record" and "holds_variables"
+ *                  "is_record" and "holds_variables". One without labels may have an "auxiliary" coordinate, in
+ *                  the form of a mode, such as its stations' numbers
  *   "variables"    the "name" and "attributes" of each array that the tensor was made of
  *   "scalars"      modes that the tensor lacks, each with its one label: a file's time, or those that a slice dropped
  *   "gaps"         how they were marked: by a "missing_value", and whether "unlisted" entries are "zero" or "missing"

@@ -202,6 +202,7 @@ tenfold_status join(pool *owner, joining given, json_t *notes, int64_t *sequence
     for (int64_t i = 0; i < pieces.count; i++) sequence[i] = pieces.all[i].number;
     TRY(json_own(owner, json_of_members(pieces.all->mode), mode));
     json_object_del(*mode, "labels");
+    if (pieces.count > 1) json_object_del(*mode, "auxiliary");
     if (pieces.have_labels) return join_labels(&pieces, *mode);
     return given.is_stacked ? label_by_names(&pieces, *mode) : TENFOLD_OK;
 }

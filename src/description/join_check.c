@@ -76,13 +76,13 @@ static tenfold_status check_mode_order(piece first, described x) {
     return TENFOLD_OK;
 }
 
-/* Whether 10 °C is 283 K or a difference of 10 K is not for a program to guess, so values are never converted. */
-static tenfold_status check_units(piece first, described x) {
-    const char *units = attribute_text(description_variable(x.description, 0), "units");
-    const char *known = attribute_text(description_variable(first.x.description, 0), "units");
-    if (!units || !known || units_are_same(units, known)) return TENFOLD_OK;
-    return INVALID("%s is in '%.80s', but in %s it is in '%.80s'; bring the files to the same units", variable_of(x),
-                   units, first.name, known);
+/* Pieces that lie side by side, as ships' tracks do, may each have their own places, but not the same in another order.
+ */
+static tenfold_status compare_auxiliaries(piece first, described x, int n, bool is_stacked, pairing *result) {
+    SCOPED_POOL(scratch);
+    TRY(auxiliaries_pair(&scratch, x, n, first.x, n, first.name, result));
+    result->is_identity |= is_stacked && *result->fault.text;
+    return TENFOLD_OK;
 }
 
 tenfold_status join_check(piece first, described x, int mode) {
@@ -91,6 +91,7 @@ tenfold_status join_check(piece first, described x, int mode) {
     for (int n = 0; n < x.order; n++) {
         pairing labels = {.is_identity = true};
         if (n != mode) TRY(compare_labels(first, x, n, &labels));
+        if (n != mode && labels.is_identity) TRY(compare_auxiliaries(first, x, n, mode == NO_MODE, &labels));
         if (labels.is_identity) continue;
         return INVALID("its coordinate %s differs from that of %s: it %s%s", mode_title(x.description, n).text,
                        first.name, *labels.fault.text ? labels.fault.text : "has the same labels in another order",
@@ -98,7 +99,7 @@ tenfold_status join_check(piece first, described x, int mode) {
                            ? "; --join names a mode along which the files follow each other"
                            : "");
     }
-    return check_units(first, x);
+    return TENFOLD_OK;
 }
 
 tenfold_status join_check_variable(piece first, piece next, json_t *notes) {

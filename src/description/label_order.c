@@ -105,6 +105,43 @@ static tenfold_status find_dates(unordered_labels given, json_t *mode, json_t *n
     return given.dates ? json_put(mode, "dates", json_string(given.dates)) : TENFOLD_OK;
 }
 
+/* The number that a text such as "10 days" or "−5" starts with, or NaN. */
+static double read_quantity(const char *text, const char **unit) {
+    static const char minus[] = "−";
+    bool is_negative = strncmp(text, minus, strlen(minus)) == 0;
+    const char *number = text + (is_negative ? strlen(minus) : 0);
+    *unit = number + (*number == '-');
+    if (!strspn(*unit, digits)) return NAN;
+    *unit += strspn(*unit, "0123456789.");
+    bool stands_apart = !**unit || **unit == ' ';
+    *unit += **unit == ' ';
+    return !stands_apart ? NAN : is_negative ? -text_strtod(number, NULL) : text_strtod(number, NULL);
+}
+
+static bool is_same_unit(const char *a, const char *b) {
+    size_t lengths[2] = {strcspn(a, " "), strcspn(b, " ")};
+    if (lengths[0] > 1 && a[lengths[0] - 1] == 's') lengths[0]--;
+    if (lengths[1] > 1 && b[lengths[1] - 1] == 's') lengths[1]--;
+    return lengths[0] == lengths[1] && strncmp(a, b, lengths[0]) == 0;
+}
+
+static int compare_quantities(const void *first, const void *second) {
+    const char *unit = NULL;
+    double a = read_quantity(((const sorted_label *)first)->text, &unit);
+    double b = read_quantity(((const sorted_label *)second)->text, &unit);
+    return a != b ? (a > b) - (a < b) : compare_labels(first, second);
+}
+
+/* Texts that are all numbers of one unit go by their numbers. */
+static void sort_quantities(int64_t count, sorted_label *all) {
+    const char *units[2] = {"", ""};
+    for (int64_t i = 0; i < count; i++) {
+        if (all[i].kind == DATE || isnan(read_quantity(all[i].text, &units[i > 0]))) return;
+        if (i > 0 && !is_same_unit(units[0], units[1])) return;
+    }
+    qsort(all, (size_t)count, sizeof *all, compare_quantities);
+}
+
 static tenfold_status note_twins(const char *name, const char *a, const char *b, const char *how, json_t *notes) {
     return json_warn(notes, "in %s, '%.60s' and '%.60s' %s", name, a, b, how);
 }
@@ -152,6 +189,7 @@ tenfold_status labels_put_in_order(unordered_labels given, json_t *mode, json_t 
     }
     qsort(all, (size_t)given.count, sizeof *all, compare_labels);
     if (2 * numbers < given.count) TRY(find_dates(given, mode, notes, all));
+    if (numbers < given.count) sort_quantities(given.count, all);
     TRY(number_labels(given, all, mode, notes, places));
     if (numbers < given.count) TRY(find_twins(given.count, given.texts, twins));
     if (!*twins) return TENFOLD_OK;

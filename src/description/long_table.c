@@ -47,7 +47,9 @@ static tenfold_status note_unlisted(const long_table *table) {
                      "missing%s%s%s",
                      shape_text(table->order, table->shape).text, rows, counts_rows ? ". The column " : "",
                      counts_rows ? mode_title(table->description, longest).text : "",
-                     counts_rows ? " has another label in every row; --modes names the columns that are modes" : "");
+                     counts_rows ? " has another label in every row; --modes names the columns that are modes, and a "
+                                   "matrix needs a header of numbers"
+                                 : "");
 }
 
 tenfold_status long_table_finish(long_table *table, const described *model, const tenfold_options *options) {

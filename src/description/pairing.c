@@ -64,17 +64,34 @@ mismatch modes_find_common_unit(const json_t *mode, const json_t *known, const c
     return fault;
 }
 
-tenfold_status mode_read_dates(const json_t *mode, calendar in, instant *instants) {
+static tenfold_status read_dates(const json_t *mode, calendar in, instant *instants, date_reading *found) {
     SCOPED_POOL(scratch);
     const json_t *labels = json_object_get(mode, "labels");
     int64_t count = (int64_t)json_array_size(labels);
     const char **texts = NULL;
-    date_reading found;
+    if (!instants) TRY(POOL_NEW(&scratch, count, &instants));
     TRY(pool_zeroed(&scratch, count, sizeof(char *), (void *)&texts));
     for (int64_t i = 0; i < count; i++) texts[i] = json_string_value(json_array_get(labels, (size_t)i));
-    TRY(dates_read(count, texts, json_text_at(mode, "dates"), in, instants, &found));
-    for (int64_t i = 0; found.pattern && (found.rival || !strchr(found.pattern, 'y')) && i < count; i++)
-        instants[i] = NAN;
+    return dates_read(count, texts, json_text_at(mode, "dates"), in, instants, found);
+}
+
+tenfold_status mode_read_dates(const json_t *mode, calendar in, instant *instants) {
+    date_reading found;
+    TRY(read_dates(mode, in, instants, &found));
+    bool tells_no_days = found.pattern && (found.rival || !strchr(found.pattern, 'y'));
+    for (size_t i = 0; tells_no_days && i < json_array_size(json_object_get(mode, "labels")); i++) instants[i] = NAN;
+    return TENFOLD_OK;
+}
+
+/* 01/02/2023 is two days, if one mode has the day first and the other the month. */
+static tenfold_status find_whether_spelt_otherwise(const json_t *modes[2], bool *result) {
+    date_reading found[2];
+    *result = json_text_at(modes[0], "dates") || json_text_at(modes[1], "dates");
+    for (int i = 0; *result && i < 2; i++) {
+        TRY(read_dates(modes[i], mode_calendar(modes[i]), NULL, &found[i]));
+        *result = found[i].pattern && !found[i].rival;
+    }
+    *result = *result && strcmp(found[0].pattern, found[1].pattern) != 0;
     return TENFOLD_OK;
 }
 
@@ -207,29 +224,30 @@ static int64_t count_of_label(const json_t *labels, const json_t *one) {
     return count;
 }
 
-static mismatch name_stranger(const json_t *mode, const json_t *known, const char *owner_of_known,
-                              const int64_t *places) {
+static tenfold_status name_stranger(const json_t *mode, const json_t *known, const char *owner_of_known,
+                                    const int64_t *places, mismatch *fault) {
     const json_t *labels = json_object_get(mode, "labels");
     const char *units = attribute_text(mode, "units");
-    mismatch fault;
+    date_reading dates;
+    TRY(read_dates(mode, mode_calendar(mode), NULL, &dates));
     size_t index = 0;
     while (places[index] >= 0) index++;
     const json_t *one = json_array_get(labels, index);
     bool is_repeated = count_of_label(labels, one) > 1 || count_of_label(json_object_get(known, "labels"), one) > 1;
-    snprintf(fault.text, sizeof fault.text, "has the label %.90s%s%.60s, which %s%.200s%s", label_text(one).text,
+    snprintf(fault->text, sizeof fault->text, "has the label %.90s%s%.60s, which %s%.200s%s%s", label_text(one).text,
              units ? " " : "", units ? units : "", is_repeated ? "stands twice here or in " : "", owner_of_known,
-             is_repeated ? "" : " lacks");
-    return fault;
+             is_repeated ? "" : " lacks", dates.rival ? " (its dates read two ways, and --dates says which)" : "");
+    return TENFOLD_OK;
 }
 
 /* The message is of the kind of key that paired the most. */
-static tenfold_status find_places(const json_t *modes[2], const conversion by[2], int64_t count, int64_t *places,
-                                  int64_t *paired) {
+static tenfold_status find_places(const json_t *modes[2], const conversion by[2], key_kind first, int64_t count,
+                                  int64_t *places, int64_t *paired) {
     SCOPED_POOL(scratch);
     int64_t *tried = NULL;
     TRY(POOL_NEW(&scratch, count, &tried));
     *paired = -1;
-    for (key_kind kind = BY_TEXT; kind < KEY_KINDS && *paired < count; kind++) {
+    for (key_kind kind = first; kind < KEY_KINDS && *paired < count; kind++) {
         int64_t found = 0;
         for (int64_t i = 0; i < count; i++) tried[i] = -1;
         TRY(pair_by(kind, modes, by, tried, &found));
@@ -245,15 +263,28 @@ tenfold_status labels_pair(pool *owner, const json_t *mode, const json_t *known,
     const json_t *known_labels = json_object_get(known, "labels");
     int64_t count = (int64_t)json_array_size(labels);
     int64_t paired = count;
+    const json_t *modes[2] = {mode, known};
+    bool spellings_mislead = false;
     conversion by[2];
     *result = (pairing){.fault = modes_find_common_unit(mode, known, owner_of_known, &by[0], &by[1])};
     if (*result->fault.text) return TENFOLD_OK;
     TRY(POOL_NEW(owner, count, &result->places));
     for (int64_t i = 0; i < count; i++) result->places[i] = i;
-    if (by[0].scale != by[1].scale || by[0].offset != by[1].offset || !json_equal(labels, known_labels))
-        TRY(find_places((const json_t *[]){mode, known}, by, count, result->places, &paired));
-    if (paired < count) result->fault = name_stranger(mode, known, owner_of_known, result->places);
+    TRY(find_whether_spelt_otherwise(modes, &spellings_mislead));
+    if (spellings_mislead || by[0].scale != by[1].scale || by[0].offset != by[1].offset ||
+        !json_equal(labels, known_labels))
+        TRY(find_places(modes, by, spellings_mislead ? BY_VALUE : BY_TEXT, count, result->places, &paired));
+    if (paired < count) TRY(name_stranger(mode, known, owner_of_known, result->places, &result->fault));
     result->is_identity = paired == count && json_array_size(known_labels) == (size_t)count;
     for (int64_t i = 0; i < count; i++) result->is_identity &= result->places[i] == i;
     return TENFOLD_OK;
+}
+
+tenfold_status auxiliaries_pair(pool *owner, described x, int mode, described known, int known_mode,
+                                const char *owner_of_known, pairing *result) {
+    const json_t *own = json_object_get(description_mode(x.description, mode), "auxiliary");
+    const json_t *other = json_object_get(description_mode(known.description, known_mode), "auxiliary");
+    bool are_one = mode_name(own) && mode_name(other) && strcmp(mode_name(own), mode_name(other)) == 0;
+    if (!are_one || !mode_labels(own, x.shape[mode]) || !mode_labels(other, known.shape[known_mode])) return TENFOLD_OK;
+    return labels_pair(owner, own, other, owner_of_known, result);
 }

@@ -19,6 +19,9 @@ typedef struct pairing {
  * and times as instants, however they are spelt. `owner_of_known` is for the message. */
 MUST_CHECK tenfold_status labels_pair(pool *owner, const json_t *mode, const json_t *known, const char *owner_of_known,
                                       pairing *result);
+/* The same for modes that have no labels, by an auxiliary coordinate that both have. With none, `result` stays. */
+MUST_CHECK tenfold_status auxiliaries_pair(pool *owner, described x, int mode, described known, int known_mode,
+                                           const char *owner_of_known, pairing *result);
 
 /* Takes each of the two modes' numbers to a common unit: to instants, or else to the known one's. */
 mismatch modes_find_common_unit(const json_t *mode, const json_t *known, const char *owner_of_known, conversion *own,

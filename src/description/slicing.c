@@ -67,6 +67,7 @@ tenfold_status description_of_slice(pool *owner, described x, const slice *part,
         json_t *mode = json_of_members(whole);
         TRY(json_push_to(*result, part->dropped[n] ? "scalars" : "modes", mode));
         json_object_del(mode, "labels");
+        json_object_del(mode, "auxiliary");
         if (labels) TRY(json_put(mode, "labels", select_items(labels, part->ranges[n])));
     }
     return TENFOLD_OK;

@@ -40,10 +40,13 @@ static tenfold_status find_array(const archive *file, const char *name, const ar
     }
     if (archive_holds_model(file)) return INVALID("holds a model, not a tensor; reconstruct makes a tensor of it");
     int candidates = 0;
+    int least_order = 2; /* a matrix is the tensor only among its coordinates */
+    for (int i = 0; i < file->count; i++)
+        if (file->arrays[i].order > 2) least_order = 3;
     *result = file->arrays;
     /* One with a flaw counts too, or a mask could be taken in place of data that cannot be read. */
     for (const array_header *array = file->arrays; array < file->arrays + file->count; array++) {
-        if (array->order < 3) continue;
+        if (array->order < least_order) continue;
         *result = array;
         candidates++;
     }

@@ -279,16 +279,24 @@ static tenfold_status find_shortage(team *crew, const sizing *s, double room, js
                                  could_stream ? source_streaming_advice(s->file) : ""));
 }
 
+/* What a streamed job would keep to. */
+static tenfold_status find_room(team *crew, double *room) {
+    SCOPED_POOL(scratch);
+    ceiling *limit = NULL;
+    TRY(team_limit_memory(&scratch, crew, (memory_need){0}, "the job", &limit));
+    *room = ceiling_room();
+    return TENFOLD_OK;
+}
+
 /* A job for other processes than the team's is sized for all the memory that it names. */
 static tenfold_status estimate(team *crew, const tenfold_options *options, sizing *s, json_t *summary) {
-    SCOPED_POOL(scratch);
     bool is_for_team = !option_given(options, "processes");
     int64_t processes = is_for_team ? crew->all.size : option_integer(options, "processes");
     double most_memory = s->job.memory_limit;
-    ceiling *limit = NULL;
+    double own_room = INFINITY;
     TRY(s->job.is_sparse ? choose_sparse_grid(crew, options, processes, s) : choose_dense_grid(processes, s));
-    if (s->streams) TRY(team_limit_memory(&scratch, crew, (memory_need){0}, "the job", &limit));
-    double figures[] = {memory_taken(crew), -ceiling_room()};
+    if (s->streams) TRY(find_room(crew, &own_room));
+    double figures[] = {memory_taken(crew), -own_room};
     TRY(group_reduce(&crew->all, MPI_MAX, COUNT_OF(figures), figures));
     double at_start = figures[0];
     double room = !is_for_team && most_memory > 0 ? most_memory - at_start : -figures[1];

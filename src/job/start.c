@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 
+#include "base/json.h"
 #include "data/statistics.h"
+#include "description/mode_options.h"
 #include "io/model_file.h"
 #include "model/packed.h"
 
@@ -30,6 +32,15 @@ static tenfold_status align_start(pool *owner, const plan *job, const json_t *de
     return TENFOLD_OK;
 }
 
+/* A fixed mode among those, of which the tensor has only some of the model's labels; or NO_MODE. */
+static int first_cut_mode(const users_start *start, const plan *job, unsigned among) {
+    for (int n = 0; n < job->order; n++)
+        if (among & option_modes(job->options, "fix") & 1U << n &&
+            job->shape[n] < start->given.layout.shape[start->meets.of_model.picks[n].mode])
+            return n;
+    return NO_MODE;
+}
+
 tenfold_status start_open(pool *owner, const plan *job, described_model callers, const source *from, json_t *notes,
                           users_start *result) {
     json_t *meta = NULL;
@@ -38,7 +49,13 @@ tenfold_status start_open(pool *owner, const plan *job, described_model callers,
     if (!callers.model) TRY(model_file_read(owner, from->x.layout.team, job->init_name, &result->given, &meta));
     if (dtype_is_complex(result->given.type) && !dtype_is_complex(job->type))
         return INVALID("%s: is complex, and the tensor is real", result->name);
-    return align_start(owner, job, callers.model ? callers.description : meta, from, notes, result);
+    TRY(align_start(owner, job, callers.model ? callers.description : meta, from, notes, result));
+    int cut = first_cut_mode(result, job, every_mode(job->order));
+    if (cut == NO_MODE) return TENFOLD_OK;
+    return json_warn(notes,
+                     "the tensor has only some of the model's labels of %s. That factor is cut to them and "
+                     "normalised again, so the weights are on another scale than the model's",
+                     mode_title(from->description, cut).text);
 }
 
 static tenfold_status check_size(const model *start, const selection *s, const model_size *size) {
@@ -88,18 +105,27 @@ tenfold_status start_settle_scaling(const users_start *start, plan *job) {
     return TENFOLD_OK;
 }
 
-/* A mode that is neither fixed nor paired by label may hold new samples. It surely does, unless the mean was taken over
- * another such mode. */
+/* The modes that are not fixed. Those that have the model's labels hold its samples, unless all do, as when each batch
+ * is numbered from 1. */
+static unsigned modes_that_may_be_new(const users_start *start, const plan *job) {
+    unsigned free_modes = every_mode(job->order) & ~option_modes(job->options, "fix");
+    return free_modes & ~start->meets.paired_by_label ? free_modes & ~start->meets.paired_by_label : free_modes;
+}
+
+/* Those surely hold new samples, unless the mean was taken over another such mode. */
 tenfold_status start_bring_scaling(pool *owner, const users_start *start, const plan *job, source *from,
                                    scaling **result) {
     const model *given = &start->given;
-    unsigned may_be_new = ~start->meets.paired_by_label & every_mode(job->order);
-    for (int n = 0; n < job->order; n++)
-        if (job->constraints.modes[n].fixed) may_be_new &= ~(1U << n);
+    unsigned may_be_new = modes_that_may_be_new(start, job);
     unsigned are_new = may_be_new & job->centred_modes ? start->meets.unpaired : may_be_new;
-    TRY(scaling_move(owner, extras_of(given).scaling, &given->layout, &start->meets.of_model, job->type,
-                     &from->x.layout, result));
     scaling_parts unknown = {job->centred_modes && are_new & ~job->centred_modes,
                              job->scaled_mode != NO_MODE && may_be_new & 1U << job->scaled_mode};
+    int cut = first_cut_mode(start, job, job->centred_modes);
+    if (unknown.offset && cut != NO_MODE)
+        return INVALID("%s: has only some of the model's labels of %s, and each sample is centred by its mean over all "
+                       "of them",
+                       from->name, mode_title(from->description, cut).text);
+    TRY(scaling_move(owner, extras_of(given).scaling, &given->layout, &start->meets.of_model, job->type,
+                     &from->x.layout, result));
     return source_complete_scaling(from, *result, unknown);
 }

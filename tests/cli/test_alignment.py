@@ -232,3 +232,46 @@ def test_outliers_go_by_the_mean_square(rng):
         assert found["slice_mean_squares"] == pytest.approx(
             np.nanmean((tensor - model_tensor("model.npz")) ** 2, (1, 2))
         )
+
+
+def save_rows(path, header, rows):
+    Path(path).write_text("\n".join(",".join(map(str, row)) for row in [header, *rows]) + "\n")
+
+
+def test_one_spelling_may_be_two_days():
+    for path, days in (("eu.csv", ("02/01/2023", "01/02/2023")), ("us.csv", ("01/02/2023", "02/01/2023"))):
+        save_rows(path, ("day", "j", "v"), [(days[i], j, 10**i * (j + 1)) for i in range(2) for j in range(3)])
+    tenfold("cp", "eu.csv", "--dates", "dmy", "--rank", 1, "-o", "m.npz")
+    assert tenfold("compare", "m.npz", "us.csv", "--dates", "mdy")["relative_error"] < 1e-12
+
+
+@pytest.mark.parametrize("scaling", [("--center", 1), ("--standardize", 0), ("--scale", 0)])
+def test_new_samples_may_have_the_old_numbers(scaling, rng):
+    tensors = np.einsum("bir,jr,kr->bijk", rng.random((2, 6, 2)), rng.random((5, 2)), rng.random((4, 2)))
+    for path, values in zip(("old.csv", "new.csv"), tensors, strict=True):
+        save_rows(path, ("i", "j", "k", "v"), [(*place, value) for place, value in np.ndenumerate(values)])
+    np.save("new.npy", tensors[1])
+    tenfold("cp", "old.csv", "--rank", 2, *scaling, "-o", "m.npz")
+    fixed = "--rank", 2, "--init", "m.npz", "--fix", "1,2"
+    for name in ("csv", "npy"):
+        tenfold("cp", f"new.{name}", *fixed, "-o", f"{name}.npz")
+    for key in ("scale", "offset", "weights"):
+        assert np.allclose(np.load("csv.npz").get(key, 0), np.load("npy.npz").get(key, 0))
+    save_rows("cut.csv", ("i", "j", "k", "v"), [(*place, v) for place, v in np.ndenumerate(tensors[1, :, :3])])
+    if scaling[0] == "--scale":
+        assert "only some of the model's labels of j" in tenfold("cp", "cut.csv", *fixed)["warnings"][0]
+    else:
+        assert "only some of the model's labels of j" in complaint("cp", "cut.csv", *fixed)
+
+
+@pytest.mark.parametrize("labels", [("0 days", "2 days", "10 days"), ("−5", "−1", "3"), ("1 day", "9 days", "11 days")])
+def test_quantities_are_in_the_order_of_their_numbers(labels):
+    save_rows("x.csv", ("t", "j", "v"), [(labels[i], j, i) for i in (2, 0, 1) for j in range(2)])
+    tenfold("convert", "x.csv", "-o", "x.npy")
+    assert np.load("x.npy")[:, 0].tolist() == [0, 1, 2]
+
+
+def test_years_with_months_could_be_days():
+    save_rows("x.csv", ("t", "j", "v"), [(t, j, 1) for t in ("22-Dec", "23-Jan", "23-Feb") for j in range(2)])
+    assert "--dates dm or --dates ym" in complaint("info", "x.csv")
+    assert tenfold("info", "x.csv", "--dates", "ym")["modes"][0]["first"] == "22-Dec"

@@ -6,7 +6,7 @@ import netCDF4
 import numpy as np
 import pytest
 from files import assert_same, counting, notes, read, save_netcdf
-from program import complaint, tenfold
+from program import attempt, complaint, tenfold
 
 FIELD = counting(6, 2, 3)
 
@@ -120,3 +120,49 @@ def test_a_valid_range_is_read_as_it_is_meant():
             assert "would hide 100%" in complaint("info", "x.nc")
         else:
             np.testing.assert_allclose(read("x.nc"), np.where(is_valid, values, np.nan))
+
+
+def test_a_file_for_each_variable(rng):
+    fields = {"p": 1e5 + rng.random((6, 7, 8)), "q": 1e-3 * rng.random((6, 7, 8))}
+    for name, values in fields.items():
+        save_netcdf(f"{name}.nc", "time", **{name: ("time y x", values, {"units": {"p": "Pa", "q": "1"}[name]})})
+    tenfold("tucker", "p.nc", "q.nc", "--error", 0.03, "-o", "m.npz", processes=2)
+    tenfold("reconstruct", "m.npz", "-o", "back.nc")
+    with netCDF4.Dataset("back.nc") as file:
+        for name, values in fields.items():
+            assert np.linalg.norm(file[name][:] - values) <= 0.03 * np.linalg.norm(values)
+    assert "holds p, as p.nc does" in complaint("info", "p.nc", "q.nc", "p.nc")
+    assert "q.nc: holds q, but p.nc holds p" in complaint("info", "p.nc", "p.nc", "q.nc")
+
+
+def test_units_are_held_against_every_file():
+    for day, unit in enumerate(["", "K", "degC"]):
+        save(f"{day}.nc", [day], unit=unit)
+    assert "2.nc: T is in 'degC', but in 1.nc it is in 'K'" in complaint("info", "0.nc", "1.nc", "2.nc", processes=3)
+    assert tenfold("info", "0.nc", "1.nc")["variables"][0]["units"] == "K"
+
+
+def test_a_series_has_one_level_and_keeps_it():
+    for day, level in enumerate([850, 850, 500]):
+        field = "time y x", FIELD[:1], {"coordinates": "lev"}
+        save_netcdf(f"{day}.nc", "time", T=field, time=("time", [day]), lev=("", level))
+    tenfold("convert", "0.nc", "1.nc", "-o", "both.nc")
+    with netCDF4.Dataset("both.nc") as file:
+        assert file["lev"][...] == 850
+    assert "2.nc: its lev has the label 500" in complaint("info", "0.nc", "1.nc", "2.nc")
+    assert tenfold("info", "0.nc", "1.nc", "2.nc", "--join", "time")["shape"][0] == 3
+
+
+def test_stations_are_known_by_an_auxiliary_coordinate():
+    for day, order in enumerate(([0, 1, 2], [2, 0, 1])):
+        field = "time y station", FIELD[..., order], {"coordinates": "id"}
+        save_netcdf(f"{day}.nc", "time", T=field, id=("station", np.array([11, 22, 33])[order]))
+    assert "the same labels in another order" in complaint("info", "0.nc", "1.nc")
+    tenfold("tucker", "0.nc", "--ranks", "6,2,3", "-o", "m.npz")
+    assert tenfold("compare", "m.npz", "1.nc")["relative_error"] < 1e-12
+
+
+def test_a_matrix_among_its_coordinates_is_read_in_silence():
+    save_netcdf("x.nc", T=("y x", FIELD[0]), y=("y", [1, 2]), x=("x", [1, 2, 3]))
+    result = attempt("info", "x.nc", processes=3)
+    assert (result.returncode, result.stderr) == (0, "")

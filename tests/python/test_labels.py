@@ -198,3 +198,44 @@ def test_a_matrix_stays_one(array):
 def test_what_cannot_be_taken(given, cause):
     with pytest.raises(ValueError, match=cause):
         tenfold.cp(given, 1)
+
+
+PACKED = {"scale_factor": np.float32(0.01), "add_offset": np.float32(280)}
+
+
+@pytest.mark.parametrize(
+    "stored, attributes",
+    [
+        ("i2", PACKED | {"valid_range": np.float32([250, 310])}),
+        ("i2", PACKED | {"valid_range": np.float32([-5000, 5000])}),
+        ("i2", PACKED | {"valid_range": np.int16([-5000, 5000])}),
+        ("i2", PACKED | {"valid_max": np.int16(5000)}),
+        ("i1", {"_Unsigned": "true", "valid_range": np.int8([0, -6])}),
+    ],
+)
+@pytest.mark.filterwarnings("ignore")
+def test_a_valid_range_hides_the_same_entries_by_every_way_in(stored, attributes):
+    values = np.random.default_rng(3).integers(1, 120, (5, 6, 7)).astype(stored)
+    values.flat[[3, 50, 99]] = 9000 if stored == "i2" else -2
+    with netCDF4.Dataset("x.nc", "w") as file:
+        dimensions = [file.createDimension(name, length) for name, length in zip("ijk", values.shape, strict=True)]
+        variable = file.createVariable("v", stored, dimensions)
+        variable[...] = values
+        variable.setncatts(attributes)
+    with netCDF4.Dataset("x.nc") as file:
+        opened = [xarray.load_dataarray("x.nc", mask_and_scale=decodes) for decodes in (True, False)]
+        assert [tenfold.cp(given, 1).summary["missing"] for given in ("x.nc", file["v"], *opened)] == [3] * 4
+
+
+def test_a_list_of_slices_goes_by_their_scalars_and_units(array):
+    model = tenfold.cp(array, 2)
+    assert model.compare([array[day] for day in (1, 0, 5)])["relative_error"] < 1e-6
+    with pytest.raises(ValueError, match="different units"):
+        tenfold.cp([array[0], array[1].assign_attrs(units="degC")], 1)
+
+
+@pytest.mark.filterwarnings("ignore:the model is larger")
+def test_a_dataset_as_an_array_still_holds_variables(array):
+    both = xarray.Dataset({"p": 1e5 + array, "q": 1e-3 * np.cos(40 * array)}).to_array()
+    back = tenfold.tucker(both, error=0.03).to_xarray()
+    assert np.linalg.norm(back[1] - both[1]) <= 0.03 * np.linalg.norm(both[1])

@@ -12,7 +12,7 @@
 
 /* What the root finds in the first two files, beside the descriptions. Plain data. */
 typedef struct first_look {
-    bool has_several_variables;
+    bool has_several_variables, names_variables, has_file_for_each_variable;
     array_header array;
     int64_t chunk[MAX_ORDER];
     int joined_mode;
@@ -47,17 +47,19 @@ static tenfold_status look_for_variables(const collection *all, bool *are_severa
     return TENFOLD_OK;
 }
 
-static tenfold_status choose_joined_mode(member *present, piece first, int *mode) {
+static tenfold_status choose_joined_mode(member *present, piece first, first_look *found) {
     SCOPED_POOL(scratch);
     const collection *all = present->of;
     const char *asked = option_text(all->options, "join");
     piece second;
-    *mode = NO_MODE;
-    if (asked) return status_about("--join", described_find_mode(first.x, asked, mode));
+    found->joined_mode = NO_MODE;
+    found->names_variables = !present->archive.has_columns && description_mode(first.x.description, 0);
+    if (asked) return status_about("--join", described_find_mode(first.x, asked, &found->joined_mode));
     if (all->files.count == 1) return TENFOLD_OK;
     TRY(member_open(present, 1, 0));
     TRY(member_describe(&scratch, present, &second));
-    return join_choose_mode(first, second, mode);
+    found->has_file_for_each_variable = found->names_variables && strcmp(found->array.name, present->array->name) != 0;
+    return found->has_file_for_each_variable ? TENFOLD_OK : join_choose_mode(first, second, &found->joined_mode);
 }
 
 /* `descriptions` receives one for each variable. */
@@ -80,7 +82,7 @@ static tenfold_status look_at_first_files(pool *owner, collection *all, first_lo
         found->array = *present->array;
     }
     described first = {found->array.order, found->array.shape, json_array_get(*descriptions, 0)};
-    return choose_joined_mode(present, (piece){first, *all->files.paths}, &found->joined_mode);
+    return choose_joined_mode(present, (piece){first, *all->files.paths}, found);
 }
 
 static bool has_record_mode(const json_t *description, int order) {
@@ -107,10 +109,9 @@ static tenfold_status arrange_modes(collection *all, const json_t *first, array_
 }
 
 /* Makes the files' mode, and puts the files in its order. */
-static tenfold_status join_files(pool *owner, collection *all, const json_t *parts, json_t *notes, json_t **mode) {
+static tenfold_status join_files(pool *owner, collection *all, joining given, json_t *notes, json_t **mode) {
     SCOPED_POOL(scratch);
     int64_t count = all->files.count;
-    joining given = {parts, all->files.paths, all->joined_mode == NO_MODE, option_given(all->options, "join")};
     int64_t *sequence = NULL;
     const char **paths = NULL;
     file_facts *facts = NULL;
@@ -130,21 +131,29 @@ static tenfold_status join_files(pool *owner, collection *all, const json_t *par
     return TENFOLD_OK;
 }
 
-static tenfold_status describe_whole(const collection *all, int order, const json_t *descriptions, json_t *file_mode,
+/* Makes the mode of the files, which it puts in order, and gives `whole` what lies beside the modes. */
+static tenfold_status join_findings(pool *owner, collection *all, const first_look *look, const json_t *findings,
+                                    json_t *whole, json_t **file_mode) {
+    joining given = {json_object_get(findings, "parts"), json_object_get(findings, "briefs"), all->files.paths,
+                     all->joined_mode == NO_MODE,        option_given(all->options, "join"),  look->names_variables};
+    TRY(join_variables(given, look->has_file_for_each_variable, whole));
+    TRY(join_scalars(given, whole));
+    if (!look->has_file_for_each_variable) return join_files(owner, all, given, whole, file_mode);
+    for (size_t i = 0; i < json_array_size(given.parts); i++) json_array_set((json_t *)given.parts, i, json_null());
+    TRY(join_files(owner, all, given, whole, file_mode));
+    return json_own(owner, mode_of_variables(whole), file_mode);
+}
+
+static tenfold_status describe_whole(const collection *all, int order, const json_t *first, json_t *file_mode,
                                      json_t *whole) {
-    const json_t *first = json_array_get(descriptions, 0);
-    json_t *scalars = json_object_get(first, "scalars");
-    for (size_t i = 0; i < json_array_size(descriptions); i++)
-        for (int64_t k = 0; description_variable(json_array_get(descriptions, i), k); k++)
-            TRY(json_push_to(whole, "variables",
-                             json_incref(description_variable(json_array_get(descriptions, i), k))));
     for (int n = 0, own = 0; n < order; own += own < all->first.order && all->modes[own] == n, n++)
         TRY(json_push_to(whole, "modes",
                          n == all->variable_mode ? mode_of_variables(whole)
                          : n == all->file_mode   ? json_incref(file_mode)
                                                  : json_of_members(description_mode(first, own))));
-    if (all->files.count == 1 && scalars) TRY(json_put(whole, "scalars", json_incref(scalars)));
-    if (all->joined_mode != NO_MODE || all->files.count == 1 || !has_record_mode(first, all->first.order))
+    bool stacks_variables = json_object_get(file_mode, "holds_variables");
+    if (all->joined_mode != NO_MODE || all->files.count == 1 || stacks_variables ||
+        !has_record_mode(first, all->first.order))
         return TENFOLD_OK;
     return json_warn(whole, "%s and %s have the same times, so the files are stacked along a new mode 0",
                      all->files.paths[0], all->files.paths[1]);
@@ -198,7 +207,7 @@ tenfold_status collection_open(pool *owner, team *crew, const tenfold_options *o
     array_header *whole = NULL;
     first_look found = {0};
     json_t *descriptions = NULL;
-    json_t *parts = NULL;
+    json_t *findings = NULL;
     json_t *file_mode = NULL;
     TRY(POOL_NEW(owner, 1, &all));
     TRY(POOL_NEW(owner, 1, &whole));
@@ -214,9 +223,9 @@ tenfold_status collection_open(pool *owner, team *crew, const tenfold_options *o
     all->joined_mode = found.joined_mode;
     TRY(list_variables(owner, found.has_several_variables, all));
     TRY(arrange_modes(all, json_array_get(descriptions, 0), whole));
-    TRY(collection_scan(&scratch, crew, all, descriptions, &parts, result->description));
-    TRY(join_files(owner, all, parts, result->description, &file_mode));
-    TRY(describe_whole(all, whole->order, descriptions, file_mode, result->description));
+    TRY(collection_scan(&scratch, crew, all, descriptions, &findings, result->description));
+    TRY(join_findings(owner, all, &found, findings, result->description, &file_mode));
+    TRY(describe_whole(all, whole->order, json_array_get(descriptions, 0), file_mode, result->description));
     TRY(make_archive(owner, crew, all, whole, result));
     sum_listings(all, result);
     take_chunks(all, found.chunk, &result->pieces);

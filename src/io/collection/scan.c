@@ -10,7 +10,7 @@
 typedef struct scan {
     member *present;
     const json_t *descriptions;
-    json_t *findings; /* the files' "parts", and "warnings" */
+    json_t *findings; /* the files' "parts" and "briefs", and "warnings" */
 } scan;
 
 static void note_listing(const listing *own, file_facts *facts) {
@@ -30,6 +30,16 @@ static tenfold_status check_member(const scan *s, int variable, piece own) {
                                                 : join_check(first, own.x, all->joined_mode));
 }
 
+static tenfold_status add_to_brief(json_t *findings, int variable, const json_t *description) {
+    if (variable == 0)
+        TRY(json_push_to(findings, "briefs", json_pack("{sO*}", "scalars", json_object_get(description, "scalars"))));
+    const json_t *briefs = json_object_get(findings, "briefs");
+    for (int64_t k = 0; description_variable(description, k); k++)
+        TRY(json_push_to(json_array_get(briefs, json_array_size(briefs) - 1), "variables",
+                         json_incref(description_variable(description, k))));
+    return TENFOLD_OK;
+}
+
 static tenfold_status scan_member(const scan *s, int variable, file_facts *facts) {
     SCOPED_POOL(scratch);
     const member *present = s->present;
@@ -46,6 +56,7 @@ static tenfold_status scan_member(const scan *s, int variable, file_facts *facts
                        array->name, all->joined_mode);
     facts->length = length;
     facts->type = dtype_holding(facts->type, array->type);
+    TRY(add_to_brief(s->findings, variable, own.x.description));
     if (variable > 0) return TENFOLD_OK;
     TRY(pieces_find(&scratch, &present->archive, array, NULL, &pieces));
     if (present->archive.listing) note_listing(present->archive.listing, facts);
@@ -78,7 +89,7 @@ static tenfold_status scan_files(const scan *s, int64_t first, int64_t count, fi
     return TENFOLD_OK;
 }
 
-static tenfold_status merge_findings(team *crew, const json_t *own, json_t *parts, json_t *notes) {
+static tenfold_status merge_findings(team *crew, const json_t *own, json_t *merged, json_t *notes) {
     SCOPED_POOL(scratch);
     char *text = NULL;
     char *texts = NULL;
@@ -89,7 +100,8 @@ static tenfold_status merge_findings(team *crew, const json_t *own, json_t *part
         json_t *findings = NULL;
         TRY(json_own(&scratch, json_loads(text, 0, NULL), &findings));
         TRY(json_copy_warnings(notes, findings));
-        if (json_array_extend(parts, json_object_get(findings, "parts")) != 0)
+        if (json_array_extend(json_object_get(merged, "parts"), json_object_get(findings, "parts")) != 0 ||
+            json_array_extend(json_object_get(merged, "briefs"), json_object_get(findings, "briefs")) != 0)
             return FAILED("out of memory while reading the coordinates");
     }
     keep_first_warnings(notes);
@@ -97,7 +109,7 @@ static tenfold_status merge_findings(team *crew, const json_t *own, json_t *part
 }
 
 /* The shares follow each other, and of processes that fail together the lowest is heard. So is the first file. */
-tenfold_status collection_scan(pool *owner, team *crew, collection *all, const json_t *descriptions, json_t **parts,
+tenfold_status collection_scan(pool *owner, team *crew, collection *all, const json_t *descriptions, json_t **found,
                                json_t *notes) {
     SCOPED_POOL(scratch);
     int64_t first = even_split(all->files.count, crew->all.size, crew->all.rank);
@@ -106,9 +118,9 @@ tenfold_status collection_scan(pool *owner, team *crew, collection *all, const j
     file_facts *own = NULL;
     TRY(POOL_NEW(&scratch, count, &own));
     TRY(member_create(&scratch, all, &s.present));
-    TRY(json_own(&scratch, json_pack("{s[]}", "parts"), &s.findings));
+    TRY(json_own(&scratch, json_pack("{s[]s[]}", "parts", "briefs"), &s.findings));
     TRY(scan_files(&s, first, count, own));
     TRY(group_gather_lists(owner, &crew->all, sizeof *own, count, own, &count, (void *)&all->facts));
-    TRY(json_own(owner, json_array(), parts));
-    return merge_findings(crew, s.findings, *parts, notes);
+    TRY(json_own(owner, json_pack("{s[]s[]}", "parts", "briefs"), found));
+    return merge_findings(crew, s.findings, *found, notes);
 }

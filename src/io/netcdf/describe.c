@@ -133,6 +133,21 @@ static bool find_names(int group, int dimension, const char *listed, coordinate 
     return false;
 }
 
+/* Stations may be known only by a number or a latitude among the `coordinates`. */
+static tenfold_status add_auxiliary(int group, int dimension, const char *listed, json_t *mode) {
+    SCOPED_POOL(scratch);
+    char *names = NULL;
+    TRY(pool_format(&scratch, &names, "%s", listed));
+    while (names) {
+        const char *name = strsep(&names, " ");
+        coordinate found;
+        if (!find_coordinate(group, name, dimension, &found)) continue;
+        TRY(json_put(mode, "auxiliary", json_pack("{so}", "name", json_of_text(name))));
+        return add_coordinate(&found, json_object_get(mode, "auxiliary"));
+    }
+    return TENFOLD_OK;
+}
+
 static tenfold_status describe_dimension(int group, int dimension, const char *listed, json_t *mode) {
     char name[NC_MAX_NAME + 1];
     bool is_record = false;
@@ -142,7 +157,7 @@ static tenfold_status describe_dimension(int group, int dimension, const char *l
     TRY(netcdf_find_whether_record(group, dimension, &is_record));
     if (is_record) TRY(json_put(mode, "is_record", json_true()));
     bool has_labels = find_coordinate(group, name, dimension, &labels) || find_names(group, dimension, listed, &labels);
-    return has_labels ? add_coordinate(&labels, mode) : TENFOLD_OK;
+    return has_labels ? add_coordinate(&labels, mode) : add_auxiliary(group, dimension, listed, mode);
 }
 
 /* A file of one time step may have its time as a scalar, and not list it. */

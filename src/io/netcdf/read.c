@@ -24,7 +24,9 @@ static tenfold_status open_variable(pool *owner, const archive *file, const char
                                     netcdf_variable *result) {
     int root = file->state ? netcdf_root_of(file) : -1;
     if (!file->state) TRY(netcdf_open_to_read(owner, path, &root, NULL));
-    return netcdf_check(netcdf_find_variable(root, name, result));
+    TRY(netcdf_check(netcdf_find_variable(root, name, result)));
+    /* The first inquiry probes for attributes, and on a thread that reads ahead HDF5 would print each miss. */
+    return netcdf_check(nc_inq_vartype(result->group, result->number, &(nc_type){0}));
 }
 
 static tenfold_status describe_storage(netcdf_variable of, array_header array, reading_plan *plan) {

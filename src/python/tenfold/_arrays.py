@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from tenfold._library import Array, Summary
-
-ma: Any = np.ma  # whose functions have no types
+from tenfold._packing import ma, unpacked
 
 
 @dataclass
@@ -73,25 +72,6 @@ def frame_values(given: Any) -> Array:
     if all(isinstance(kind, np.dtype) for kind in kinds):
         return np.asarray(given.to_numpy(np.result_type(*kinds)))
     return np.asarray(given.to_numpy(float, na_value=np.nan))
-
-
-def unpacked(values: Array, attributes: Mapping[Any, Any]) -> Array:
-    """Applies the attributes that a file's reader does, to values that are still as they were stored."""
-    if values.dtype.kind not in "iuf":
-        return values
-    for name in attributes.keys() & {"_FillValue", "missing_value"}:
-        marks = np.ravel(attributes[name])
-        if marks.dtype.kind in "iuf" and not np.isnan(marks).all():
-            is_gap = np.isin(values, marks.astype(values.dtype) if values.dtype.kind == "f" else marks)
-            values = ma.masked_where(is_gap, values, copy=False) if is_gap.any() else values
-    if str(attributes.get("_Unsigned")).lower() == "true" and values.dtype.kind == "i":
-        values = values.astype(f"u{values.itemsize}")
-    if attributes.keys() & {"scale_factor", "add_offset"}:
-        scale, offset = (
-            np.ravel(attributes.get(*default))[0].item() for default in (("scale_factor", 1.0), ("add_offset", 0.0))
-        )
-        values = values * float(scale) + float(offset)
-    return values
 
 
 def read_array(given: Any) -> Described:

@@ -1,14 +1,14 @@
 """Arrays with named dimensions: those of xarray and netCDF4. Each is the tensor that its file would be."""
 
-import math
 from typing import Any
 
 import numpy as np
 
-from tenfold._arrays import Described, ma, masked_values, stack, unpacked
+from tenfold._arrays import Described, masked_values, stack
 from tenfold._coordinates import describe_mode, plain_attributes, restore_labels
 from tenfold._library import Array, Summary
 from tenfold._options import names_in
+from tenfold._packing import PACKING_ATTRIBUTES, Packing, ma, unpacked, within_valid_range
 
 VARIABLE_MODE = "variable"
 MOST_LABELS = 1 << 20  # of a coordinate that a model keeps, as in a file
@@ -22,32 +22,22 @@ def describe_variable(name: Any, attributes: Any) -> Summary:
     return {"name": str(name), "attributes": plain_attributes(attributes)}
 
 
-def within_valid_range(values: Array, array: Any) -> Array:
-    """xarray leaves that range unapplied. Its `encoding` lasts only as long as the values are those of the file."""
-    given = array.attrs.get("valid_range", [array.attrs.get(f"valid_{end}") for end in ("min", "max")])
-    if "dtype" not in array.encoding or values.dtype.kind not in "iuf" or np.shape(given) != (2,):
-        return values
-    limits = [limit for limit in given if limit is not None]
-    if not limits or np.asarray(limits).dtype.kind not in "iuf":
-        return values
-    ends = np.array([-math.inf if given[0] is None else given[0], math.inf if given[1] is None else given[1]], float)
-    scale, offset = array.encoding.get("scale_factor", 1), array.encoding.get("add_offset", 0)
-    is_packed = np.dtype(array.encoding["dtype"]).kind in "iu"
-    if not (is_packed and np.asarray(limits).dtype.kind == "f"):
-        ends = np.sort(ends * scale + offset)
-    rounding = abs(scale) / 2 if is_packed else 0
-    is_outside = (values < ends[0] - rounding) | (values > ends[1] + rounding)
-    return np.asanyarray(ma.masked_where(is_outside, values, copy=False)) if is_outside.any() else values
-
-
 def values_of(array: Any) -> Array:
-    return within_valid_range(unpacked(masked_values(array.data), array.attrs), array)
+    """xarray leaves the valid range unapplied. Its `encoding` lasts only while the values are those of the file."""
+    values = unpacked(masked_values(array.data), array.attrs)
+    if "dtype" not in array.encoding:
+        return values
+    return within_valid_range(values, Packing(np.dtype(array.encoding["dtype"]), array.encoding | array.attrs))
 
 
 def describe_coordinate(array: Any, name: Any) -> Summary:
-    if name not in array.coords or array[name].size > MOST_LABELS:
+    if array.sizes[name] > MOST_LABELS:
         return describe_mode(name)
-    return describe_mode(name, array.indexes[name] if name in array.indexes else array[name].values, array[name].attrs)
+    if name in array.coords:
+        labels = array.indexes[name] if name in array.indexes else array[name].values
+        return describe_mode(name, labels, array[name].attrs)
+    others = [describe_mode(key, one.values, one.attrs) for key, one in array.coords.items() if one.dims == (name,)]
+    return describe_mode(name) | ({"auxiliary": others[0]} if others else {})
 
 
 def describe_dimensions(array: Any, kind: str) -> Summary:
@@ -71,16 +61,38 @@ def describe_dimensions(array: Any, kind: str) -> Summary:
 def with_values(array: Any, values: Array) -> Any:
     """The values are no longer packed, whatever the attributes said."""
     result = array.copy(data=values, deep=False)
-    packing = {"_FillValue", "missing_value", "scale_factor", "add_offset", "_Unsigned"}
-    result.attrs = {key: value for key, value in array.attrs.items() if key not in packing}
+    result.attrs = {key: value for key, value in array.attrs.items() if key not in PACKING_ATTRIBUTES}
     return result
 
 
 def read_data_array(array: Any) -> Described:
     description = describe_dimensions(array, "DataArray")
-    if array.name is not None:
+    if VARIABLE_MODE in array.indexes and array[VARIABLE_MODE].dtype.kind in "OU":  # as to_array makes it
+        description["modes"][array.dims.index(VARIABLE_MODE)]["holds_variables"] = True
+        description["variables"] = [describe_variable(name, {}) for name in array[VARIABLE_MODE].values]
+    elif array.name is not None:
         description["variables"] = [describe_variable(array.name, array.attrs)]
     return Described(values_of(array), description, lambda values: with_values(array, values))
+
+
+def describe_items(items: list[Summary], modes: list[Summary]) -> Summary:
+    """Arrays that are stacked along a new mode 0. A scalar coordinate that tells them apart labels it."""
+    variables = [one for item in items for one in item.get("variables", [])]
+    names = [one["name"] for one in variables]
+    if len(set(names)) == len(names) == len(items) > 1:
+        return {"modes": [mode_of_variables(names), *modes], "variables": variables}
+    units = {(one["name"], one["attributes"]["units"]) for one in variables if one.get("attributes", {}).get("units")}
+    if len(units) > len({name for name, _ in units}):
+        raise ValueError(f"the items are in different units, {sorted(units)[:2]}; bring them to the same")
+    scalars = [
+        {one["name"]: one for one in item.get("python", {}).get("coordinates", ()) if not one["modes"]}
+        for item in items
+    ]
+    for name in sorted(set(scalars[0]).intersection(*scalars), key=lambda name: (name != "time", name)):
+        labels = np.concatenate([np.asarray(restore_labels(own[name])[0]) for own in scalars])
+        if len(set(labels.tolist())) == len(items):
+            return {"modes": [describe_mode(name, labels, restore_labels(scalars[0][name])[1]), *modes]}
+    return {"modes": [{}, *modes]}
 
 
 def choose_variables(dataset: Any, asked: Any) -> tuple[list[Any], list[str]]:
@@ -149,19 +161,30 @@ def describe_netcdf_dimension(dimension: Any) -> Summary:
     return describe_mode(dimension.name, labels if labels.ndim == 1 else None, vars(coordinate))
 
 
+def stored_values(variable: Any) -> Array:
+    """netCDF4 would take any valid range for stored numbers."""
+    masks, scales = variable.mask, variable.scale
+    variable.set_auto_maskandscale(False)
+    try:
+        return np.asarray(variable[...])
+    finally:
+        variable.set_auto_mask(masks)
+        variable.set_auto_scale(scales)
+
+
 def read_netcdf_variable(variable: Any) -> Described:
+    import netCDF4
+
     if not hasattr(variable, "get_dims"):
         raise ValueError("a netCDF4 file is no tensor; pass its path, or one of its variables")
     description = {
         "modes": [describe_netcdf_dimension(dimension) for dimension in variable.get_dims()],
         "variables": [describe_variable(variable.name, vars(variable))],
     }
-    values = masked_values(variable)
-    unapplied = {"mask": ("_FillValue", "missing_value"), "scale": ("scale_factor", "add_offset")}
-    names = [name for switch, keys in unapplied.items() if not getattr(variable, switch) for name in keys]
-    return Described(
-        unpacked(values, {name: value for name, value in vars(variable).items() if name in names}), description
-    )
+    stored = stored_values(variable)
+    usual_fill = netCDF4.default_fillvals.get(stored.dtype.str[1:]) if stored.itemsize > 1 else None
+    attributes = {"_FillValue": usual_fill} | vars(variable)
+    return Described(within_valid_range(unpacked(stored, attributes), Packing(stored.dtype, attributes)), description)
 
 
 def as_xarray(values: Array, description: Summary) -> Any:

@@ -143,8 +143,8 @@ def read_named_columns(frame: Any, modes: Any, values: list[Any] | None) -> Long
 
 def refuse_doubt(frame: Any) -> ValueError:
     return ValueError(
-        f"the columns {list(frame.columns)[:20]} could be modes or values. For a long table, name the first with "
-        "modes= and the second with dataset=; for a matrix, pass its to_numpy()"
+        f"the columns {list(frame.columns)[:20]} could be modes or values, or rows repeat. For a long table, "
+        "name the first with modes= and the second with dataset=; for a matrix, pass its to_numpy()"
     )
 
 

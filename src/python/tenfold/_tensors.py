@@ -14,12 +14,13 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import ArrayLike
 
-from tenfold._arrays import Described, is_from, ma, masked_values, read_array, stack
+from tenfold._arrays import Described, is_from, masked_values, read_array, stack
 from tenfold._contexts import Communicator, check_same_mpi, local_context, together
-from tenfold._datasets import read_data_array, read_dataset, read_netcdf_variable
+from tenfold._datasets import describe_items, read_data_array, read_dataset, read_netcdf_variable
 from tenfold._frames import LongTable, check_no_repeats, read_frame
 from tenfold._library import DTYPES, Array, Handle, Summary, array_at, c_text, call, call_for_report, shape_of, sizes
 from tenfold._options import check_keywords, make_options, names_in
+from tenfold._packing import ma
 
 FILE_KEYWORDS = ("files", "join", "index_base")
 
@@ -224,7 +225,7 @@ def read_items(items: Sequence[Any], keywords: Summary) -> Described:
             raise ValueError(f"item {number} has other dimensions or labels than item 0; align them first")
     return Described(
         stack([part.values for part in arrays]),
-        {"modes": [{}, *modes]},
+        describe_items([part.description for part in arrays], modes),
         lambda values: [part.restore(own) for part, own in zip(arrays, values, strict=True)],
     )
 
