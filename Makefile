@@ -16,10 +16,10 @@ if_set = $(if $(filter undefined,$(origin $(1))),,$(1)=$(call for_shell,$($(1)))
 FINDER_SETTINGS := $(foreach name,CC CPPFLAGS LDFLAGS LDLIBS PKG_CONFIG,$(name)=$(call for_shell,$($(name)))) \
     $(foreach name,MPI_PACKAGE LINALG_PACKAGES HDF5_PACKAGE NETCDF_PACKAGE UDUNITS_PACKAGE UTF8PROC_PACKAGE CSV_LIBS,$(call if_set,$(name)))
 ifneq ($(filter-out clean dist uninstall test-ports,$(or $(MAKECMDGOALS),all)),)
-$(if $(shell $(FINDER_SETTINGS) scripts/find-libraries $(BUILD)/libraries.mk && echo found),,$(error a library is amiss))
+$(if $(shell $(FINDER_SETTINGS) scripts/make/configure/find-libraries $(BUILD)/libraries.mk && echo found),,$(error a library is amiss))
 include $(BUILD)/libraries.mk
 endif
-include scripts/cuda.mk
+include scripts/make/configure/cuda.mk
 FEATURES := $(if $(WITH_HDF5),-DHAVE_HDF5) $(if $(WITH_NETCDF),-DHAVE_NETCDF) $(if $(WITH_CSV),-DHAVE_CSV) \
     $(if $(WITH_UDUNITS),-DHAVE_UDUNITS) $(if $(WITH_UTF8PROC),-DHAVE_UTF8PROC) $(if $(WITH_SCALAPACK),,-DWITHOUT_SCALAPACK)
 LEFT_OUT := $(if $(WITH_HDF5),,src/io/hdf5/%) $(if $(WITH_CSV),,src/io/table/%) \

@@ -1,4 +1,4 @@
-# The benchmarks. BENCH_ARGS goes to scripts/benchmark, or gives the kernels' THREADS and then a GROUP of shapes.
+# The benchmarks. BENCH_ARGS goes to scripts/dev/benchmark, or gives the kernels' THREADS and then a GROUP of shapes.
 BENCH_PROCESSES ?= 1
 
 BENCH_KERNEL_OBJECTS := $(BUILD)/tests/bench/contract.o \
@@ -12,9 +12,9 @@ $(BUILD)/bench-kernels: $(BENCH_KERNEL_OBJECTS)
 
 .PHONY: bench bench-kernels
 bench: $(BUILD)/tenfold
-	$(PYTHON) scripts/benchmark --tenfold $< $(BENCH_ARGS)
+	$(PYTHON) scripts/dev/benchmark --tenfold $< $(BENCH_ARGS)
 
 bench-kernels: $(BUILD)/bench-kernels
-	scripts/launch $(BENCH_PROCESSES) $< $(BENCH_ARGS)
+	scripts/dev/launch $(BENCH_PROCESSES) $< $(BENCH_ARGS)
 
 -include $(BUILD)/tests/bench/contract.d

@@ -1,11 +1,11 @@
-# The program that fails the library's allocations in turn, for tests/cli/test_faults.py.
+# The program that fails the library's allocations in turn, for tests/faults/test_faults.py.
 $(BUILD)/fail-allocations: $(BUILD)/tests/faults/allocations.o $(LIBRARY_OBJECTS)
 	$(LINK) -Wl,--wrap=posix_memalign,--wrap=free,--wrap=json_loads $^ $(PACKAGE_LIBS) $(LDLIBS) -o $@
 
-test-cli: $(BUILD)/fail-allocations
+test-slow: $(BUILD)/fail-allocations
 
 -include $(BUILD)/tests/faults/allocations.d
 
-$(BUILD)/count-messages.so: tests/cli/count_messages.c $(RECORD)
+$(BUILD)/count-messages.so: tests/dist/count_messages.c $(RECORD)
 	$(CC) -shared -fPIC $(MPI_CFLAGS) $< $(MPI_LIBS) -o $@
-test-cli: $(BUILD)/count-messages.so
+test-program test-slow: $(BUILD)/count-messages.so

@@ -24,11 +24,11 @@ TO_COMPLETIONS = $(call staged,$(DATADIR)/bash-completion/completions)
 # Made with the rest, so that `sudo make install` after `make` writes nothing in the source tree.
 all: $(BUILD)/tenfold.1 $(BUILD)/completion.bash
 
-$(BUILD)/describe-program: $(BUILD)/scripts/install/describe_program.o $(filter-out %/main.o,$(CLI_OBJECTS)) \
+$(BUILD)/describe-program: $(BUILD)/scripts/make/install/describe_program.o $(filter-out %/main.o,$(CLI_OBJECTS)) \
         $(LIBRARY_OBJECTS)
 	$(LINK) $^ $(PACKAGE_LIBS) $(POPT_LIBS) $(LDLIBS) -o $@
 
-$(BUILD)/tenfold.1 $(BUILD)/completion.bash: $(BUILD)/%: scripts/install/%.in $(BUILD)/describe-program
+$(BUILD)/tenfold.1 $(BUILD)/completion.bash: $(BUILD)/%: scripts/make/install/%.in $(BUILD)/describe-program
 	$(BUILD)/describe-program < $< > $@.part
 	mv $@.part $@
 
@@ -88,4 +88,4 @@ dist:
 test-install:
 	$(PYTHON) -m pytest -q -p no:cacheprovider tests/install
 
--include $(BUILD)/scripts/install/describe_program.d
+-include $(BUILD)/scripts/make/install/describe_program.d

@@ -18,7 +18,7 @@ TIDY_FLAGS += -Xclang -analyzer-config -Xclang max-nodes=20000
 lint: lint-layers lint-format lint-tidy lint-scripts lint-types
 
 lint-layers:
-	$(PYTHON) scripts/check-layers
+	$(PYTHON) scripts/dev/check-layers
 
 lint-format:
 	$(if $(C_FILES),clang-format --dry-run --Werror $(C_FILES))

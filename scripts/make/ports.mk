@@ -5,4 +5,4 @@ PORTS ?= quick mpich openmpi arm
 test-ports:
 	scripts/bootstrap $(if $(filter arm,$(PORTS)),ports,develop)
 	for port in $(PORTS); do $(foreach name,BUILD PYTHON PORTS_DIR CONDA DEBIAN_MIRROR,$(call if_set,$(name))) \
-	    scripts/ports/run $$port || exit; done
+	    scripts/dev/ports/run $$port || exit; done

@@ -1,4 +1,4 @@
-# The Python package's tests and its wheel. pip itself builds through scripts/install/hatch_build.py.
+# The Python package's tests and its wheel. pip itself builds through scripts/make/install/hatch_build.py.
 PYTHON_TOOLS := $(BUILD)/python-tools
 WHEEL_BUILD := $(BUILD)/wheel
 

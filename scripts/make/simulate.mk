@@ -22,6 +22,6 @@ $(BUILD)/$(SIMULATOR)/simulate.o: COMPILE += -fvisibility=default
 .PHONY: simulate
 simulate:
 	$(MAKE) $(SIMULATED) $(SIMULATED_BUILD)/simulate
-	scripts/simulate $(SIMULATED_BUILD)/simulate $(SIMULATED_BUILD) $(SIMULATE_ARGS)
+	scripts/dev/simulate $(SIMULATED_BUILD)/simulate $(SIMULATED_BUILD) $(SIMULATE_ARGS)
 
 -include $(wildcard $(BUILD)/$(SIMULATOR)/*.d)

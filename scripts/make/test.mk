@@ -1,5 +1,7 @@
 # The tests. The Check suites link the library's objects, so that they reach every layer.
-PROCESS_COUNTS ?= 1 2 3 4 7
+# Four processes cut two modes at once, and three and seven leave uneven and empty blocks.
+PROCESS_COUNTS ?= 1 4
+OTHER_COUNTS := 2 3 7
 SANITIZE_COUNTS ?= 1 3
 
 TEST_SOURCES := $(sort $(wildcard tests/support/*.c) $(shell find tests -name 'test_*.c' -not -path 'tests/gpu/*'))
@@ -15,24 +17,48 @@ SANITIZED := BUILD=$(BUILD)/sanitize SANITIZE=1 CFLAGS='-Og -g1'
 SUPPRESS_LEAKS := ASAN_OPTIONS=intercept_tls_get_addr=0 \
     LSAN_OPTIONS=suppressions=$(CURDIR)/tests/support/leaks.supp:print_suppressions=0
 
-.PHONY: test test-check test-sanitize test-cli sanitized-check
+# The folders whose tests need only the program. The others have targets of their own.
+PROGRAM_TESTS := $(addprefix tests/,dist description io data solve job cli fortran plot docs faults)
+PYTEST = TENFOLD=$(abspath $(BUILD))/tenfold $(PYTHON) -m pytest -q -p no:cacheprovider
+
+.PHONY: test test-more test-check test-sanitize test-program test-slow test-races test-hosts coverage
 # The suites take turns, since MPI jobs that share cores spend them on waiting.
-test: all $(BUILD)/check $(BUILD)/fail-allocations sanitized-check
+test: all $(BUILD)/check
 	$(MAKE) test-check
-	$(MAKE) test-sanitize
-	$(MAKE) test-cli
+	$(MAKE) test-program
 	$(MAKE) test-python
 
-test-check: $(BUILD)/check
-	for count in $(PROCESS_COUNTS); do scripts/launch $$count $(BUILD)/check || exit; done
+test-more:
+	$(MAKE) test-check PROCESS_COUNTS='$(OTHER_COUNTS)'
+	for target in slow sanitize races hosts gpu install slurm; do $(MAKE) test-$$target || exit; done
 
-sanitized-check:
-	$(MAKE) $(SANITIZED) $(BUILD)/sanitize/check
+test-check: $(BUILD)/check
+	for count in $(PROCESS_COUNTS); do scripts/dev/launch $$count $(BUILD)/check || exit; done
 
 test-sanitize:
 	$(SUPPRESS_LEAKS) $(MAKE) $(SANITIZED) PROCESS_COUNTS='$(SANITIZE_COUNTS)' test-check
 
-test-cli: all
-	TENFOLD=$(abspath $(BUILD))/tenfold $(PYTHON) -m pytest -q -p no:cacheprovider --numprocesses 2 tests/cli
+test-program: all
+	$(PYTEST) --numprocesses 2 -m 'not slow' $(PROGRAM_TESTS)
+
+test-slow: all
+	$(PYTEST) --numprocesses 2 -m slow $(PROGRAM_TESTS)
+
+# ThreadSanitizer cannot see how MPI's own threads agree, and GCC 12's needs addresses that are not shuffled.
+test-races:
+	$(MAKE) BUILD=$(BUILD)/races CFLAGS='-Og -g1 -fsanitize=thread' $(BUILD)/races/tenfold
+	TSAN_OPTIONS=halt_on_error=1:detect_deadlocks=0:suppressions=$(CURDIR)/tests/races/mpi.supp \
+	    TENFOLD=$(abspath $(BUILD))/races/tenfold setarch --addr-no-randomize \
+	    $(PYTHON) -m pytest -q -p no:cacheprovider --numprocesses 2 tests/races
+
+test-hosts: all
+	tests/support/isolate env $(PYTEST) tests/hosts
+
+# The lines of src that the Check suites and the program's tests reach.
+coverage:
+	$(MAKE) BUILD=$(BUILD)/coverage CFLAGS='-Og -g1 --coverage' all $(BUILD)/coverage/check
+	find $(BUILD)/coverage -name '*.gcda' -delete
+	for target in check program; do $(MAKE) BUILD=$(BUILD)/coverage CFLAGS='-Og -g1 --coverage' test-$$target || exit; done
+	gcovr --filter src/ --gcov-ignore-parse-errors --print-summary --html-details $(BUILD)/coverage/index.html $(BUILD)/coverage
 
 -include $(TEST_OBJECTS:.o=.d)

@@ -43,7 +43,7 @@ $(ON_CUDA)/check $(ON_DOUBLES)/check: $(GPU_TEST_OBJECTS)
 # The suites of tests/data take the GPU's storage in the place of the dense one. Leaks are looked for there, since
 # at the program's end MPI's own cannot be told from them.
 define run_gpu_tests # folder, pytest's arguments
-for count in $(SANITIZE_COUNTS); do TEST_ON_GPU=1 scripts/launch $$count $(1)/check || exit; done
+for count in $(SANITIZE_COUNTS); do TEST_ON_GPU=1 scripts/dev/launch $$count $(1)/check || exit; done
 ASAN_OPTIONS=detect_leaks=0 TENFOLD=$(abspath $(1))/tenfold \
     $(PYTHON) -m pytest -q -p no:cacheprovider --numprocesses 2 tests/gpu $(2)
 endef
@@ -69,9 +69,9 @@ $(ON_CUDA)/bandwidth: tests/bench/bandwidth.cu
 	$(NVCC) -O2 $< -o $@
 
 bench-gpu: $(ON_CUDA)/tenfold $(ON_CUDA)/bandwidth
-	scripts/gpu/benchmark $(ON_CUDA) $(BENCH_ARGS)
+	scripts/dev/gpu/benchmark $(ON_CUDA) $(BENCH_ARGS)
 
 gpu-bundle: $(ON_CUDA)/tenfold $(ON_CUDA)/bandwidth
-	scripts/gpu/bundle $(ON_CUDA) $(BUILD)/tenfold-gpu-bench.tar.gz
+	scripts/dev/gpu/bundle $(ON_CUDA) $(BUILD)/tenfold-gpu-bench.tar.gz
 
 -include $(wildcard $(ON_CUDA)/*.d $(ON_DOUBLES)/*.d $(BUILD)/tests/gpu/*.d $(BUILD)/$(DOUBLES)/*.d)

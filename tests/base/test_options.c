@@ -1,3 +1,4 @@
+#include "base/option_table.h"
 #include "base/text.h"
 #include "support/fixtures.h"
 
@@ -9,6 +10,10 @@ SERIAL_TEST(every_default_is_a_value_that_its_option_accepts) {
         EXPECT(*info->help && *info->commands);
         EXPECT_OK(tenfold_options_set(options, info->name, info->default_value));
     }
+}
+
+SERIAL_TEST(every_option_says_what_it_is_to_a_checkpoint) {
+    for (int i = 0; i < option_count; i++) ck_assert_msg(option_table[i].role != 0, "%s", option_table[i].info.name);
 }
 
 SERIAL_TEST(a_bad_value_is_refused_by_name_and_changes_nothing) {

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from files import save_netcdf
 from program import attempt, command_line, complaint, tenfold
 from reference import noise, write_cp
 
@@ -139,3 +140,13 @@ def test_options_may_follow_the_file_under_posixly_correct():
 
 def test_a_misspelt_method_is_offered_the_commands_own():
     assert complaint("tucker", "x.npy", "--method", "hoi").endswith("it takes: auto hosvd sthosvd hooi")
+
+
+def test_control_characters_never_reach_the_terminal():
+    hostile = ["\x1b[31mred", "bell\a", "\x9b2J"]
+    save_netcdf("a.nc", T=("s y x", np.random.default_rng(1).random((3, 4, 5)), {"units": "\x1b[2J"}), s=("s", hostile))
+    jobs = "info a.nc", "cp a.nc --rank 1 -o m.npz", "info m.npz", "compare m.npz a.nc --by s", "info \x1b[2J.npy"
+    for job in jobs:
+        result = attempt(*job.split())
+        assert not set(result.stdout + result.stderr) & set("\x1b\a\x9b"), job
+    assert tenfold("info", "m.npz")["modes"][0]["first"] == hostile[0]

@@ -33,7 +33,7 @@ def make(source, *words, **settings):
 
 
 def launch(processes, *words):
-    return run(ROOT / "scripts" / "launch", processes, *words)
+    return run(ROOT / "scripts/dev/launch", processes, *words)
 
 
 def flags(*questions):

@@ -1,4 +1,4 @@
-"""What only a port can show. scripts/ports/run sets the variables that describe it."""
+"""What only a port can show. scripts/dev/ports/run sets the variables that describe it."""
 
 import os
 import shlex
@@ -18,8 +18,7 @@ native = pytest.mark.skipif(not LOADS, reason="the build is for another processo
 
 
 @pytest.fixture(autouse=True)
-def in_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def without_library_path(monkeypatch):
     monkeypatch.delenv("LD_LIBRARY_PATH", raising=False)
 
 
@@ -80,7 +79,7 @@ def test_an_installed_library_needs_no_wrapper_and_no_library_path(tmp_path, mon
     monkeypatch.setenv("PKG_CONFIG_PATH", str(tmp_path / "lib/pkgconfig"))
     run("cc", ROOT / "docs/examples/decompose_file.c", *flags("tenfold"), "-o", "example")
     run("bin/tenfold", "generate", "cp", "--shape", "9x8x7", "--rank", 2, "-o", "x.npy")
-    printed = run(ROOT / "scripts/launch", 2, "./example", "x.npy", 2, "model.npz")
+    printed = run(ROOT / "scripts/dev/launch", 2, "./example", "x.npy", 2, "model.npz")
     assert printed.count("weights") == 1 and float(printed.split()[2]) < 1e-6
 
 

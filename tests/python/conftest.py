@@ -1,16 +1,7 @@
-"""These tests run on the package as pip installed it. They share the fixtures and references of the program's tests."""
-
-import runpy
-import sys
-from pathlib import Path
+"""These tests run on the package as pip installed it."""
 
 import numpy as np
 import pytest
-
-CLI = Path(__file__).resolve().parents[1] / "cli"
-sys.path.append(str(CLI))
-shared = runpy.run_path(str(CLI / "conftest.py"))
-in_own_folder, rng = shared["in_own_folder"], shared["rng"]
 
 
 @pytest.fixture

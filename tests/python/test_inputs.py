@@ -2,6 +2,8 @@
 
 import inspect
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import h5py
@@ -177,3 +179,11 @@ def test_the_prototypes_are_the_headers():
         parts = [result, *(arguments.split(",") if arguments != "void" else ())]
         found = [next(letter for form, letter in letters.items() if re.search(form, part)) for part in parts]
         assert "".join(found) == signature.replace(":", ""), name
+
+
+def test_netcdf_keeps_its_names_where_locks_fail(X, monkeypatch):
+    xarray.DataArray(X, dims=["a", "b", "c"], name="v").to_netcdf("x.nc", format="NETCDF4")
+    monkeypatch.delenv("HDF5_USE_FILE_LOCKING", raising=False)
+    failing = ["strace", "--follow-forks", "-o", "calls", "-e", "trace=flock", "-e", "inject=flock:error=ENOLCK"]
+    script = "import os, tenfold; print(tenfold.cp('x.nc', 1).to_xarray().dims, 'HDF5_USE_FILE_LOCKING' in os.environ)"
+    assert subprocess.check_output([*failing, sys.executable, "-c", script], text=True) == "('a', 'b', 'c') False\n"

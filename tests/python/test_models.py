@@ -3,12 +3,14 @@
 import copy
 import pickle
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import program
 import pytest
 import tenfold
 import tensorly
+import xarray
 from reference import cp_tensor, distance, model_tensor, noise, tucker_tensor
 
 FITS = {
@@ -147,3 +149,11 @@ def test_it_draws_itself(X):
     for picture, naming in ("outliers", "needs the tensor"), ("spectra", "not a Tucker"), ("pie", "there are"):
         with pytest.raises(ValueError, match=naming):
             model.plot(picture)
+
+
+def test_control_characters_leave_a_picture_xml(X):
+    labels = {"\x1b[2Jname": [f"\x01{index}\x0b" for index in range(len(X))]}
+    model = tenfold.cp(xarray.DataArray(X, labels, [*labels, "y", "x"]), 2)
+    model.plot().savefig("factors.svg")
+    assert ElementTree.parse("factors.svg").getroot().tag.endswith("svg")
+    assert "\x1b" not in repr(model) + model._repr_html_()

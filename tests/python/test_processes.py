@@ -26,7 +26,7 @@ WITH_MPI = "from mpi4py import MPI\ncomm = MPI.COMM_WORLD\n"
 
 def python(code, processes=1):
     Path("script.py").write_text(START + (WITH_MPI if processes > 1 else "") + textwrap.dedent(code))
-    launcher = [ROOT / "scripts/launch", str(processes)] if processes > 1 else []
+    launcher = [ROOT / "scripts/dev/launch", str(processes)] if processes > 1 else []
     done = subprocess.run([*launcher, sys.executable, "script.py"], input=b"", capture_output=True, timeout=100)
     assert done.returncode == 0, done.stderr.decode()
     return done.stderr.decode()

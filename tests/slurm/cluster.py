@@ -67,7 +67,7 @@ def environment(folder):
 
 def start(folder):
     """Returns the daemons."""
-    assert os.getppid() == 1, "these tests need tests/slurm/isolate: use make test-slurm"
+    assert os.getppid() == 1, "these tests need tests/support/isolate: use make test-slurm"
 
     def daemon(name, *words):
         with open(folder / f"{name}.log", "w") as log:

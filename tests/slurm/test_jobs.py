@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import shutil
 import signal
 import tempfile
@@ -103,6 +104,12 @@ def daemons():
 def short_of_time(daemons, tmp_path_factory):
     """Due for its warning at once. SLURM looks at time limits twice a minute, so the other tests run meanwhile."""
     return Job(tmp_path_factory.mktemp("short"), "srun", "--time=4", *on(4, 5), arguments=())
+
+
+@pytest.mark.parametrize("memory", ["--mem-per-cpu=1M", "--mem=0"])
+def test_memory_may_be_asked_for_in_any_way(tmp_path, memory):
+    slurm("sbatch", "--wait", memory, *on(1), SCRIPT, "--version", cwd=tmp_path, env=os.environ | {"TENFOLD": TENFOLD})
+    assert not re.search(r"(?m)^#SBATCH +--mem", SCRIPT.read_text())  # which would clash with --mem-per-gpu too
 
 
 def test_a_warning_under_mpirun_requeues_the_job(tmp_path):

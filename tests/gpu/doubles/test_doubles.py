@@ -86,7 +86,7 @@ def test_the_gpu_of_one_process_ends_them_all(setting, status, cause):
 
 
 def test_the_benchmark_runs_and_its_peer_makes_the_same_sweep(rng):
-    script = ROOT / "scripts/gpu/benchmark"
+    script = ROOT / "scripts/dev/gpu/benchmark"
     Path("tenfold").symlink_to(TENFOLD)
     Path("bandwidth").write_text("#!/bin/sh\necho 1e9\n")
     Path("bandwidth").chmod(0o755)

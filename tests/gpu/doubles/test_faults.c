@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "api/handles.h"
+#include "cuda_runtime_api.h"
 #include "data/gpu/gpu.h"
 #include "doubles.h"
 #include "support/fixtures.h"
@@ -37,6 +38,23 @@ SERIAL_TEST(products_in_tf32_are_found_out) {
     bool is_found = is_found_wrong(TENFOLD_FLOAT32) && is_found_wrong(TENFOLD_COMPLEX64);
     gpu_double.tf32 = false;
     EXPECT(is_found);
+}
+
+SERIAL_TEST(the_callers_device_is_left_as_it_was) {
+    int64_t count = gpu_double.count;
+    gpu_double.count = 3;
+    for (int callers = 0; callers < 3; callers++) {
+        SCOPED_POOL(memory);
+        device *gpu = NULL;
+        int after = -1;
+        cudaSetDevice(callers);
+        EXPECT_OK(device_open(&memory, 1, &gpu));
+        pool_release(&memory);
+        cudaGetDevice(&after);
+        EXPECT(after == callers);
+    }
+    cudaSetDevice(0);
+    gpu_double.count = count;
 }
 
 static tenfold_status fit_with_fault(tenfold_tensor *x, tenfold_kind kind, const tenfold_options *options, int64_t at) {

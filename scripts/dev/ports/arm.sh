@@ -20,5 +20,5 @@ enter() {
     settings=("CC=aarch64-linux-gnu-gcc --sysroot=$prefix" LD=aarch64-linux-gnu-ld OBJCOPY=aarch64-linux-gnu-objcopy)
     goals=("$build/tenfold" "$build/libtenfold.so")
     emulator=(qemu-aarch64 -cpu neoverse-n1 -L "$prefix")
-    cli_tests=(tests/cli/test_{als,released}.py)
+    cli_tests=(tests/solve/test_als.py tests/io/test_released.py)
 }

@@ -14,7 +14,7 @@ ENDLESS = ["--max-iters", 10**9, "--checkpoint", "state.npz", "--time-limit", 10
 def launch_line(processes, script, words):
     """Each process runs `script`, with its number in $rank and the program's command line in "$@"."""
     shell = ["sh", "-c", f"rank=${{OMPI_COMM_WORLD_RANK-$PMI_RANK}}; {script}", "sh"]
-    return [str(word) for word in (ROOT / "scripts/launch", processes, *shell, TENFOLD, *words)]
+    return [str(word) for word in (ROOT / "scripts/dev/launch", processes, *shell, TENFOLD, *words)]
 
 
 def on_each_process(processes, *words, before=":", around=()):

@@ -223,3 +223,21 @@ def test_bad_requests(words, cause):
     np.save("x.npy", field((4, 5, 6), "float32"))
     assert cause in complaint("tucker", "x.npy", *words.split(), "-o", "model.npz")
     assert not Path("model.npz").exists()
+
+
+@pytest.mark.parametrize("value", [0, 3.7, np.nan])
+@pytest.mark.parametrize("options", ["--error 1e-3", "--error 1e-3 --pack", "--max-error 0.1 --pack --standardize 0"])
+def test_a_field_at_rest_is_archived(value, options):
+    np.save("x.npy", x := np.full((4, 5, 6), value, float))
+    tenfold("tucker", "x.npy", *options.split(), "-o", "m.npz", processes=2 if "--max" in options else 1)
+    tenfold("reconstruct", "m.npz", "-o", "y.npy")
+    assert np.allclose(np.load("y.npy"), x, rtol=1e-3, atol=0, equal_nan=True)
+
+
+@pytest.mark.parametrize("value", [0, 1e5, np.nan])
+def test_a_variable_at_rest_does_not_spoil_a_bound(rng, value):
+    x = np.stack([np.full((9, 8, 7), value), 1e-9 * rng.random((9, 8, 7))]).astype("float32")
+    np.save("x.npy", x)
+    tenfold("tucker", "x.npy", "--standardize", 0, "--max-error", 1e-11, "--pack", "-o", "m.npz")
+    tenfold("reconstruct", "m.npz", "-o", "y.npy")
+    assert np.allclose(np.load("y.npy"), x, rtol=0, atol=1e-11, equal_nan=True)

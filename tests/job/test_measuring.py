@@ -30,7 +30,7 @@ def write_header(path, shape):
 
 
 def study(*words):
-    launcher = f"--launcher='{ROOT}/scripts/launch' {{processes}}"
+    launcher = f"--launcher='{ROOT}/scripts/dev/launch' {{processes}}"
     line = [ROOT / "scripts/scaling", launcher, "--tenfold", TENFOLD, "--repeats=1", *words]
     return subprocess.run([str(word) for word in line], capture_output=True, text=True, timeout=100)
 

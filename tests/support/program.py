@@ -10,7 +10,7 @@ TENFOLD = os.environ.get("TENFOLD", str(ROOT / "build" / "tenfold"))
 
 
 def command_line(*words, processes=1):
-    launcher = [ROOT / "scripts" / "launch", processes] if processes > 1 else []
+    launcher = [ROOT / "scripts/dev/launch", processes] if processes > 1 else []
     return [str(word) for word in (*launcher, TENFOLD, *words)]
 
 

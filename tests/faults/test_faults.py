@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from files import save_netcdf
 from jobs import ENDLESS, Running, on_each_process
 from program import ROOT, TENFOLD, tenfold
 from reference import noise
@@ -42,6 +43,8 @@ JOBS = [
     "tucker x.npy ranks=2,2,2 constraint=nonneg init=svd",
     "cp x.tns rank=2 storage=sparse",
     "cp x.csv rank=2 storage=sparse",
+    "cp x.csv rank=2 method=als init=known.npz fix=c,b",
+    "cp - files=series rank=1 method=als",
     "tucker x.tns ranks=2,3,2 method=hooi storage=sparse unlisted=missing",
     "bench cp shape=50x60x70 rank=2 method=als entries=300 skew=1",
 ]
@@ -61,6 +64,7 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in Path(folder).iterdir() if path.is_file()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("processes", "jobs"), [(2, JOBS), (4, JOBS_ON_A_GRID)], ids=["pair", "grid"])
 def test_each_allocation_may_fail_on_any_process(capsys, processes, jobs):
     tenfold("generate", "cp", "--shape", "13x12x14", "--rank", 2, "--noise", 0.01, "-o", "x.npy")
@@ -69,9 +73,21 @@ def test_each_allocation_may_fail_on_any_process(capsys, processes, jobs):
     Path("list").write_text("x.npy\ngaps.npy\n")
     tenfold("generate", "cp", "--shape", "13x12x14", "--rank", 2, "--entries", 500, "-o", "x.tns")
     np.savetxt("x.csv", np.loadtxt("x.tns"), "%g", ",", header="a,b,c,value", comments="")
+    tenfold("cp", "x.csv", "--rank", 2, "--standardize", "b", "--max-iters", 1, "-o", "known.npz")
+    for day in (1, 2):
+        time = "time", [0], {"units": f"days since 2020-01-0{day}"}
+        save_netcdf(f"{day}.nc", T=("time y x", np.ones((1, 2, 3)), {"coordinates": "z"}), time=time, z=("", 2))
+    Path("series").write_text("2.nc\n1.nc\n")
     jobs = [job if "hosvd" in job or "pack" in job else f"{job} max-iters=2" for job in jobs]
     repeats, step = os.environ.get("FAULT_REPEATS", "1"), os.environ.get("FAULT_STEP", "1")
-    line = [ROOT / "scripts/launch", str(processes), Path(TENFOLD).parent / "fail-allocations", repeats, step, *jobs]
+    line = [
+        ROOT / "scripts/dev/launch",
+        str(processes),
+        Path(TENFOLD).parent / "fail-allocations",
+        repeats,
+        step,
+        *jobs,
+    ]
     result = subprocess.run(line, input="", capture_output=True, text=True)
     assert result.returncode == 0, result.stderr[:3000]
     counts = json.loads(result.stdout)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from files import assert_same, computed_type, counting, model_arrays, read, spanning
-from program import complaint, tenfold
+from program import attempt, complaint, tenfold
 from reference import TYPES, distance, model_tensor, noise
 
 WIDE_CODES = "i2 i4 i8 u2 u4 u8 f2 f4 f8 g c8 c16 G".split()
@@ -84,6 +84,8 @@ BAD_FILES = {
 def test_cut_and_foreign_files(cause):
     Path("x.npy").write_bytes(BAD_FILES[cause])
     message = complaint("info", "x.npy")
+    if "NetCDF" in cause and "netcdf3" not in attempt("--version").stdout:
+        cause = "NetCDF"  # which this build says that it lacks
     assert cause in message and message.startswith("tenfold: x.npy: ")
 
 

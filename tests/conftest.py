@@ -1,10 +1,17 @@
 import os
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+sys.path.append(str(Path(__file__).parent / "support"))
 pytest.register_assert_rewrite("combinations")
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # the tests share their cores, which waiting threads would hold
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: left to make test-slow")
 
 
 @pytest.fixture(autouse=True)

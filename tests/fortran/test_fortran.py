@@ -9,7 +9,7 @@ from program import ROOT, TENFOLD
 
 MODULE = ROOT / "src/fortran/tenfold.f90"
 BUILD = Path(TENFOLD).parent
-STRICT = ["-std=f2018", "-Wall", "-Wextra", "-Werror"]
+STRICT = ["-std=f2018", "-Wall", "-Wextra", "-Werror", "-ffpe-trap=invalid,zero,overflow"]
 
 
 def run(*words):
@@ -53,7 +53,7 @@ def test_every_function_is_bound_as_the_header_declares_it():
 
 def test_the_simulation_finds_its_puffs():
     build(ROOT / "docs/examples/in_situ.f90")
-    for step, line in enumerate(run(ROOT / "scripts/launch", 6, "./program").splitlines()):
+    for step, line in enumerate(run(ROOT / "scripts/dev/launch", 6, "./program").splitlines()):
         model = np.load(f"step_{step}.npz")
         centres = np.transpose([np.abs(model[f"factor_{mode}"]).argmax(axis=0) for mode in range(3)])
         assert centres.tolist() == [[34 + step, 20, 16], [22 + step, 30, 8], [10 + step, 10, 24]]

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from jobs import ENDLESS, Running
 from program import attempt, complaint, tenfold
-from reference import distance, model_tensor, noise
+from reference import distance, model_tensor, noise, write_cp
 
 FIT = ["cp", "x.npy", "--rank", 4, "--method", "als", "--tol", 0]
 SAVED = ["--checkpoint", "state.npz"]
@@ -100,3 +100,22 @@ def test_only_the_same_problem_resumes(tensor):
     resumed = tenfold(*FIT, *SAVED, "--max-iters", 4, "--rank", "04", "--grid", "1x2x1", "--threads", 2, processes=2)
     assert resumed["resumed_from"] == 2
     assert np.allclose(resumed["history"], tenfold(*FIT, "--max-iters", 4)["history"], rtol=1e-10)
+
+
+def test_a_checkpoint_knows_what_its_start_held(rng):
+    np.save("x.npy", rng.random((8, 7, 6)))
+    start = [rng.random((length, 2)) for length in (8, 7, 6)]
+    job = "cp", "x.npy", "--rank", 2, "--fix", 1, "--checkpoint", "state.npz", "--init", "start.npz"
+    write_cp("start.npz", start)
+    tenfold(*job, "--max-iters", 2)
+    write_cp("start.npz", start)
+    assert tenfold(*job, processes=3)["resumed_from"] == 2
+    start[1][3, 1] += 1e-9
+    write_cp("start.npz", start)
+    assert "state.npz" in complaint(*job)
+
+
+def test_a_run_that_stops_before_its_first_model_claims_no_error(rng):
+    np.save("x.npy", rng.random((60, 70, 80)))
+    result = attempt("cp", "x.npy", "--rank", 9, "--checkpoint", "state.npz", "--time-limit", 1e-6)
+    assert result.returncode == 75 and "relative error" not in result.stdout + result.stderr
