@@ -100,13 +100,13 @@ typedef struct tenfold_reading {
 /* Runs on every process, on the calling thread: when a reading or a pass begins, as it goes, and when it ends. */
 typedef void (*tenfold_reading_callback)(const tenfold_reading *reading, void *user_data);
 
-/* Collective over `communicator`, which is duplicated. Uses the option "threads". MPI must have been initialised,
+/* Collective over `communicator`, which is duplicated. Uses "threads" and "memory". MPI must have been initialised,
  * with MPI_THREAD_FUNNELED or above if threads are to be used. */
 TENFOLD_API tenfold_status tenfold_context_create(MPI_Comm communicator, const tenfold_options *options,
                                                   tenfold_context **context);
 TENFOLD_API tenfold_status tenfold_context_create_fortran(MPI_Fint communicator, const tenfold_options *options,
                                                           tenfold_context **context);
-/* A context of this process alone, which never calls MPI and does not need it initialised. Uses the option "threads".
+/* A context of this process alone, which never calls MPI and does not need it initialised. Uses the same options.
  */
 TENFOLD_API tenfold_status tenfold_context_create_local(const tenfold_options *options, tenfold_context **context);
 TENFOLD_API void tenfold_context_set_progress(tenfold_context *context, tenfold_progress_callback callback,
