@@ -40,6 +40,13 @@ static tenfold_status check_end(zip_file_t *source) {
                       : INVALID("is damaged: %s", count < 0 ? zip_file_strerror(source) : "it is too long");
 }
 
+/* For an entry that is passed over because of its header, which may itself be damaged. */
+static tenfold_status check_rest(zip_file_t *source) {
+    char skipped[BUFSIZ];
+    while (zip_fread(source, skipped, sizeof skipped) > 0) continue;
+    return check_end(source);
+}
+
 static tenfold_status open_entry(pool *owner, zip_t *zip, int index, entry *result) {
     zip_stat_t facts;
     char *text = NULL;
@@ -80,7 +87,8 @@ static tenfold_status list_entry(pool *owner, zip_t *zip, int index, const char 
     snprintf(array->name, sizeof array->name, "%.*s", (int)(is_array ? length - 4 : length), name);
     bool is_text =
         (found.stored.kind == 'U' || found.stored.kind == 'S') && size_product(array->order, array->shape) == 1;
-    return is_text && strcmp(array->name, "meta") == 0 ? read_meta(owner, &found, file) : TENFOLD_OK;
+    if (!is_array || strcmp(array->name, "meta") != 0) return TENFOLD_OK;
+    return is_text ? read_meta(owner, &found, file) : check_rest(found.source);
 }
 
 static tenfold_status open_zip(pool *owner, const char *path, int flags, zip_t **zip) {

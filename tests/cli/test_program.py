@@ -58,6 +58,7 @@ def test_bad_usage_is_named(words, cause):
 
 
 @pytest.mark.parametrize("processes", [1, 3])
+@pytest.mark.slow
 def test_bad_input_is_named_once_and_the_older_output_stays(tensor, rng, processes):
     Path("model.npz").write_bytes(b"older")
     np.save("zero.npy", 0 * tensor)
@@ -112,6 +113,7 @@ LONG_JOB = ("cp", "x.npy", "--rank", 2, "--method", "als", "--tol", 0, "--max-it
 
 
 @pytest.mark.parametrize("processes", [1, 2])
+@pytest.mark.slow
 def test_a_terminal_gets_one_line_that_is_redrawn(processes):
     if processes > 1 and b"open-mpi" not in subprocess.check_output(["mpirun", "--version"]):
         pytest.skip("only Open MPI's launcher shows where its output goes")

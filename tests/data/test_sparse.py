@@ -64,6 +64,7 @@ def error_among_zeros(path, indices, values):
         ("ll1 --blocks 2,1 --method als --constraint nonneg", 2),
     ],
 )
+@pytest.mark.slow
 def test_the_same_start_gives_the_dense_model(rng, job, processes, unlisted):
     tensor = save_some(rng, rng.random(SHAPE), 0.3, 0 if unlisted == "zero" else np.nan)
     command, *options = job.split()
@@ -122,6 +123,7 @@ def test_slices_with_too_few_entries_get_a_warning(rng):
     assert tenfold("cp", "x.tns", "--rank", 4, *MISSING, *SPARSE, "--max-iters", 2)["warnings"]
 
 
+@pytest.mark.slow
 def test_more_places_than_integers_cost_what_the_entries_do(rng):
     indices = places(rng, (70001, 60013, 50021, 40009, 30011), 20000, skew=5)
     values = rng.random(indices.shape[1])
@@ -144,6 +146,7 @@ def test_centring_a_small_tensor_makes_it_dense(rng):
 
 
 @pytest.mark.parametrize("processes", [1, 3])
+@pytest.mark.slow
 def test_values_at_listed_places_and_the_test_error(rng, processes):
     factors = [noise(rng, (n, 3)) for n in (900, 800, 700)]
     write_cp("model.npz", factors)
@@ -188,6 +191,7 @@ def test_listed_values_of_an_archive_are_those_of_its_reconstruction(rng):
 
 
 @pytest.mark.parametrize("unlisted", [0, np.nan])
+@pytest.mark.slow
 def test_written_coordinates_keep_the_shape_and_the_meaning_of_the_rest(rng, unlisted):
     tensor = np.where(rng.random(SHAPE) < 0.1, noise(rng, SHAPE), unlisted)
     tensor[-1] = tensor[:, 0] = unlisted

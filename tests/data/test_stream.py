@@ -60,6 +60,7 @@ def assert_same_fit(job, path, *streaming, processes=1, bound=1e-7):
 
 
 @pytest.mark.parametrize("number", range(len(CASES)))
+@pytest.mark.slow
 def test_streaming_changes_no_fit(rng, number):
     job, has_gaps = CASES[number]
     dtype = TYPES[number % 4]
@@ -78,6 +79,7 @@ def test_signs_and_fixed_factors_are_kept(rng):
     assert_same_fit("cp --rank 2 --init start.npz --fix 1 --max-iters 3", "x.npy")
 
 
+@pytest.mark.slow
 def test_a_large_core_with_gaps_and_empty_blocks(rng):
     tensor = noise(rng, (2, 67, 66, 65))
     tensor[rng.random(tensor.shape) < 0.01] = np.nan
@@ -122,6 +124,7 @@ def test_every_format_in_pieces(rng, kind):
 
 
 @pytest.mark.parametrize("kind", ["deflated", "mat7", "text"])
+@pytest.mark.slow
 def test_another_format_is_refused_with_the_command_that_cures_it(rng, kind):
     tensor = np.round(100 * planted(rng, (5, 4, 3)))
     name = "it's $(here); x"
@@ -162,7 +165,7 @@ def test_what_the_first_pass_finds_is_refused_as_usual(rng, value, cause, method
     tensor = planted(rng) * (value != 0)
     tensor[20, 3, 5] = value
     np.save("x.npy", tensor)
-    size = ["--error", 0.1] if method == "auto" else ["--ranks", "2,2,2"]
+    size = ["--error", 0.1] if method == "auto" and value != 0 else ["--ranks", "2,2,2"]
     statuses, messages = on_each_process(2, "tucker", "x.npy", *size, "--method", method, *STREAM)
     assert statuses == [2, 2] and len(messages) == 1 and cause in messages[0]
 
@@ -199,6 +202,7 @@ MEMORY = 60 << 20
         "ll1 --blocks 2,2 --method als --init svd --tol 0 --max-iters 2",
     ],
 )
+@pytest.mark.slow
 def test_a_fit_keeps_to_its_memory_and_to_the_passes_that_were_predicted(large, job):
     command, *options = job.split()
     words = [command, large, *options, *STREAM, "--memory", MEMORY]
@@ -216,6 +220,7 @@ def test_what_fits_is_read_once_and_the_survey_takes_no_pass_of_its_own(large):
     assert passes("1G") == 1 < passes("190M") < 1.6 and 2.5 < passes("50M") <= 3
 
 
+@pytest.mark.slow
 def test_the_other_commands_keep_to_their_memory(large):
     tenfold("tucker", large, "--ranks", "4,4,4", "-o", "model.npz")
     np.savez_compressed("zeros.npz", x=np.zeros((280, 280, 280)))
@@ -239,6 +244,7 @@ def test_a_tensor_larger_than_the_disk_is_not_begun():
     assert os.listdir() == ["model.npz"]
 
 
+@pytest.mark.slow
 def test_too_little_memory_is_refused_with_what_would_do(large):
     assert "--storage stream" in complaint("cp", large, "--rank", 4, "--memory", "100M")
     words = ["cp", large, "--rank", 1500, "--method", "als", "--init", "random", "--max-iters", 0, *STREAM]
@@ -280,6 +286,7 @@ def test_a_run_that_is_stopped_within_a_pass_goes_on_as_if_unbroken(large):
     assert np.allclose(resumed["history"], tenfold(*words[:8], *last)["history"], rtol=1e-7)
 
 
+@pytest.mark.slow
 def test_a_slow_pass_shows_its_bytes_and_the_time_left():
     """The process is put to sleep in a pass, which a file of holes makes long enough to catch."""
     with open("x.raw", "wb") as file:

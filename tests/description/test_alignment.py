@@ -80,6 +80,7 @@ def tensor(rng):
 
 
 @pytest.mark.parametrize("seed", range(12))
+@pytest.mark.slow
 def test_every_command_gives_the_same_answer(tensor, seed):
     rng = np.random.default_rng(seed)
     command, *options = FITS[seed % len(FITS)].split()
@@ -103,6 +104,7 @@ def test_every_command_gives_the_same_answer(tensor, seed):
 
 
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.slow
 def test_a_start_and_another_model_are_aligned_too(tensor, seed):
     rng = np.random.default_rng(seed)
     options = FITS[seed % 3].split()[1:]
@@ -157,6 +159,7 @@ def test_models_are_matched_in_common_units(rng, scaling):
     assert tenfold("compare", "truth.npz", "model.npz")["match_score"] == pytest.approx(1)
 
 
+@pytest.mark.slow
 def test_what_cannot_be_paired_is_refused_by_name(tensor):
     def save(path, dimensions="t y x", y=np.arange(5.0), unit="K", calendar="standard"):  # noqa: B008
         labels = {} if y is None else {dimensions.split()[1]: (dimensions.split()[1], y)}

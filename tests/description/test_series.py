@@ -50,6 +50,7 @@ def test_scalar_times_and_ages_are_put_in_order():
 
 
 @pytest.mark.parametrize("record", ["time", None])
+@pytest.mark.slow
 def test_members_are_stacked_and_an_overlap_is_refused(record):
     save("a.nc", [0, 1], record=record)
     save("member.nc", [24, 48], "hours since 1999-12-31", 2, record)

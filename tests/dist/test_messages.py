@@ -8,6 +8,8 @@ from jobs import on_each_process
 from program import TENFOLD, tenfold
 from reference import cp_tensor, distance, model_tensor, noise
 
+pytestmark = pytest.mark.slow
+
 # The most collectives of an iteration, on a grid that cuts every mode.
 JOBS = {
     "cp --rank 5 --method als --init random": 7,

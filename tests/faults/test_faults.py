@@ -129,6 +129,7 @@ def test_a_disk_that_fills_in_the_middle_of_a_file(words):
 
 
 @pytest.mark.parametrize("victim", [0, 2])
+@pytest.mark.slow
 def test_a_killed_process_ends_the_job_and_leaves_a_checkpoint_to_go_on_from(victim):
     with Running(3, *FIT, *ENDLESS, "--checkpoint-every", 0, "-o", "model.npz") as job:
         os.kill(job.process_ids()[victim], signal.SIGKILL)

@@ -101,6 +101,7 @@ def test_an_output_through_a_link_keeps_the_link_and_the_permissions():
     assert_same(load("real.npz")["X"], counting(2, 3, 4))
 
 
+@pytest.mark.slow
 def test_a_build_without_the_optional_libraries(tmp_path):
     lean = tmp_path / "lean" / "tenfold"
     settings = [

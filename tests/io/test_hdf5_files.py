@@ -150,6 +150,7 @@ def test_a_model_from_h5py_with_a_newer_format_version(rng):
 
 
 @pytest.mark.parametrize(("chunks", "grid"), [((1, 64, 64), [4, 1, 1]), ((8, 64, 16), [1, 1, 4])])
+@pytest.mark.slow
 def test_the_default_grid_decodes_each_chunk_once(rng, chunks, grid):
     save("x.h5", rng.random((8, 64, 64)), chunks=chunks, compression="gzip")
     fit = ["tucker", "x.h5", "--ranks", "2,2,2"]

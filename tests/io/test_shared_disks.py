@@ -12,6 +12,8 @@ from jobs import on_each_process
 from program import tenfold
 from reference import distance, model_tensor
 
+pytestmark = pytest.mark.slow
+
 PAGE = 64 << 10  # the largest in use, on Arm and POWER
 WRITES = "write,writev,pwrite64,pwritev,pwritev2,ftruncate,openat"
 

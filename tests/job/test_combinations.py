@@ -3,6 +3,8 @@
 import pytest
 from combinations import CHOICES, check_case, covering_cases
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("case", covering_cases(CHOICES))
 def test_a_job_of_many_capabilities(case):

@@ -81,6 +81,7 @@ def test_skipped_modes_leave_the_cosine_of_the_rest(rng, ranks, skipped):
     ("options", "processes"),
     [("--grid 1x5x1", 5), ("--storage stream --constraint nonneg", 2), ("--storage sparse --unlisted missing", 3)],
 )
+@pytest.mark.slow
 def test_split_halves_are_the_fits_of_the_even_and_the_odd_indices(rng, options, processes):
     tensor = cp_tensor([rng.random((n, 2)) ** 2 for n in (9, 13, 8)]) + 0.02 * noise(rng, (9, 13, 8))
     tensor[rng.random(tensor.shape) < 0.1] = np.nan

@@ -71,6 +71,7 @@ def test_the_estimate_is_within_a_fifth_of_the_peak(job):
         ((100_000, 5, 5), "cp --rank 4 --method als --max-iters 1"),
     ],
 )
+@pytest.mark.slow
 def test_the_estimate_is_a_bound_whatever_the_file_holds(rng, shape, job):
     """Noise leaves --error nothing to cut, and gaps add to any other job."""
     tensor = rng.normal(size=shape)
@@ -93,6 +94,7 @@ def test_the_estimate_is_a_bound_whatever_the_file_holds(rng, shape, job):
         "tucker --ranks 8,8,8 --method hooi",
     ],
 )
+@pytest.mark.slow
 def test_a_dry_run_predicts_the_grid_and_the_traffic(model):
     words = ["bench", *model.split(), "--shape", "300x200x100", "--init", "random", "--noise", 1, "--tol", 0]
     sized = tenfold(*words, "--dry-run", "--processes", 4)

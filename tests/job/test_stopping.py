@@ -39,6 +39,7 @@ def test_one_process_that_is_signalled_again_and_again_stops_all(tensor, number,
     assert tenfold(*FIT, *SAVED, "--max-iters", stopped["iterations"] + 1)["resumed_from"] == stopped["iterations"]
 
 
+@pytest.mark.slow
 def test_the_time_limit_asks_for_another_run_only_while_there_is_progress():
     assert attempt(*FIT, *SAVED, "--time-limit", 1e-6).returncode == 75
     before = Path("state.npz").read_bytes()

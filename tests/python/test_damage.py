@@ -24,7 +24,7 @@ def test_a_flipped_bit_never_changes_a_model(X, rng, kind, extension):
     meant, content = tenfold.load(path), path.read_bytes()
     ends = [*range(min(140, len(content))), *range(len(content) - 500, len(content))]  # the seal, and a zip's directory
     refusals = 0
-    for place in [*ends, *rng.integers(len(content), size=300)]:
+    for place in [*ends, *rng.integers(len(content), size=600)]:
         path.write_bytes(content[:place] + bytes([content[place] ^ 1 << rng.integers(8)]) + content[place + 1 :])
         try:
             found = tenfold.load(path)

@@ -234,8 +234,8 @@ def test_a_list_of_slices_goes_by_their_scalars_and_units(array):
         tenfold.cp([array[0], array[1].assign_attrs(units="degC")], 1)
 
 
-@pytest.mark.filterwarnings("ignore:the model is larger")
 def test_a_dataset_as_an_array_still_holds_variables(array):
     both = xarray.Dataset({"p": 1e5 + array, "q": 1e-3 * np.cos(40 * array)}).to_array()
-    back = tenfold.tucker(both, error=0.03).to_xarray()
+    with pytest.warns(tenfold.TenfoldWarning, match="the model is larger"):
+        back = tenfold.tucker(both, error=0.03).to_xarray()
     assert np.linalg.norm(back[1] - both[1]) <= 0.03 * np.linalg.norm(both[1])

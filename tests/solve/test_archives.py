@@ -159,6 +159,7 @@ def test_a_packed_model_keeps_its_bounds(seed):
     assert distance(decoded("model.npz"), values) < 20 * np.finfo(dtype).eps
 
 
+@pytest.mark.slow
 def test_a_core_of_many_pieces_decodes_alike_everywhere(rng):
     tensor = (field((90, 101, 127)) + noise(rng, (90, 101, 127)) / 5).astype("float32")
     tensor[rng.integers(0, 90, 30), 50, rng.integers(0, 127, 30)] += 4
@@ -183,6 +184,7 @@ def test_unpacking_keeps_the_mask_and_the_corrections(rng, extension):
     assert np.nanmax(abs(rebuilt() - tensor)) <= 0.05
 
 
+@pytest.mark.slow
 def test_damage_is_refused():
     tensor = field((10, 20, 21))
     np.save("x.npy", np.where(land(tensor.shape), np.nan, tensor))

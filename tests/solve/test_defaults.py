@@ -54,6 +54,7 @@ def says(summary, words):
 
 @pytest.mark.parametrize("data", [temperatures, slow_decay, graded])
 @pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.slow
 def test_hidden_entries_come_back_about_as_well_as_the_others_are_fitted(solver, data):
     seed = list(SOLVERS).index(solver) + len(data.__name__)
     rng = np.random.default_rng(seed)

@@ -21,8 +21,9 @@ def slow_decay(rng, shape):
 @pytest.mark.parametrize(
     ("job", "missing"), [("cp --rank 6 --constraint nonneg", 0.2), ("btd --blocks 2x2x1,1x2x2", 0)]
 )
+@pytest.mark.slow
 def test_any_processes_with_any_kernels_find_the_same_model(rng, job, missing):
-    """For jobs whose attempts converge. In a long crawl, rounding can lead an attempt to another minimum."""
+    """For terms that are unique. With 2x2x2 ones, a change in the data's last bit moves the model by up to 5e-4."""
     tensor = slow_decay(rng, (23, 19, 17))
     np.save("x.npy", np.where(rng.random(tensor.shape) < missing, np.nan, tensor))
     command, *options = job.split()
@@ -31,11 +32,11 @@ def test_any_processes_with_any_kernels_find_the_same_model(rng, job, missing):
     alone = model_tensor("m.npz")
     for processes in (2, 3, 7):
         tenfold(*words, processes=processes)
-        assert distance(model_tensor("m.npz"), alone) < 1e-6, processes
+        assert distance(model_tensor("m.npz"), alone) < 1e-7, processes
     Path("m.npz").unlink()
     mixed = "[ $rank != 1 ] || export TENFOLD_KERNEL=baseline OPENBLAS_CORETYPE=Nehalem"
     assert on_each_process(3, *words, before=mixed)[0] == [0, 0, 0]
-    assert distance(model_tensor("m.npz"), alone) < 1e-6
+    assert distance(model_tensor("m.npz"), alone) < 1e-7
 
 
 def is_within_an_attempt(path):
@@ -82,8 +83,9 @@ def test_recompression_ends_below_many_plain_sweeps(rng, shape, dtype, storage, 
 
 
 def test_a_search_ends_at_the_target_error(rng):
+    """From a random start, since the algebraic one can land within 0.02% of the best before any target is checked."""
     np.save("x.npy", slow_decay(rng, (23, 19, 17)))
     words = ["cp", "x.npy", "--rank", 6, "--init", "random"]
     best = tenfold(*words)["relative_error"]
-    early = tenfold(*words, "--target-error", 1.5 * best)
-    assert early["stop"] == "target_error" and 1.001 * best < early["relative_error"] <= 1.5 * best
+    early = tenfold(*words, "--target-error", 1.3 * best)
+    assert early["stop"] == "target_error" and 1.01 * best < early["relative_error"] <= 1.3 * best

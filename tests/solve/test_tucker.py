@@ -58,6 +58,7 @@ def test_hosvd_and_hooi_follow_their_definitions_through_scalapack(rng, dtype, o
 
 @pytest.mark.parametrize(("decay", "rank"), [(0.7, 2), (0.9, 5), (0.9, 12)])
 @pytest.mark.parametrize("shape", [(43, 41, 47), (233, 229, 227)])
+@pytest.mark.slow
 def test_auto_keeps_the_strongest_of_orthogonal_components(rng, shape, decay, rank):
     """Every other choice of them is a fixed point of HOOI too. The longer modes repay a compression."""
     weights = decay ** np.arange(30)

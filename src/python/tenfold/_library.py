@@ -164,7 +164,9 @@ def call(name: str, *arguments: Any) -> Any:
         while _dropped:
             kind, address = _dropped.pop()
             getattr(library, f"tenfold_{kind}_free")(address)
-        result = getattr(library, f"tenfold_{name}")(*(a.ctypes if isinstance(a, np.ndarray) else a for a in arguments))
+        # No Python code may run while ctypes converts them, or it would wrap what a signal's handler raises.
+        plain = [argument.ctypes.data if isinstance(argument, np.ndarray) else argument for argument in arguments]
+        result = getattr(library, f"tenfold_{name}")(*plain)
     if SIGNATURES[name][0] == "s" and result != 0:
         raise (ValueError if result == 2 else RuntimeError)(library.tenfold_last_error().decode(errors="replace"))
     return result
