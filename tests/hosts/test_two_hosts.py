@@ -88,9 +88,7 @@ def test_each_host_reads_its_own_copies(hosts, rng, job):
     assert status == 0, errors
     alone = pytest.approx(tenfold(command, *names, *options)["relative_error"], rel=1e-6)
     assert json.loads(output)["relative_error"] == alone
-    assert tenfold("compare", "shared.npz", *names)["relative_error"] == pytest.approx(
-        alone["relative_error"], rel=1e-6
-    )
+    assert tenfold("compare", "shared.npz", *names)["relative_error"] == alone
     assert hosts.bytes_received() > 10_000
 
 
