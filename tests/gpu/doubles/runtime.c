@@ -19,7 +19,7 @@ static struct allocation {
     size_t bytes;
     bool is_pinned;
 } allocations[MOST_ALLOCATIONS];
-static int allocation_count, chosen;
+static int allocation_count, chosen, used;
 static uint64_t chains[CHAIN_SLOTS];
 
 void double_abort(const char *function, const char *rule) {
@@ -47,7 +47,7 @@ __attribute__((destructor)) static void write_report(void) {
     FILE *file = path ? fopen(path, "w") : NULL;
     DOUBLE_REQUIRE(allocation_count == 0);
     if (!file) return;
-    fprintf(file, "{\"device\": %d, \"uploaded\": %ld, \"downloaded\": %ld, \"most_allocated\": %ld}\n", chosen,
+    fprintf(file, "{\"device\": %d, \"uploaded\": %ld, \"downloaded\": %ld, \"most_allocated\": %ld}\n", used,
             gpu_double.uploaded, gpu_double.downloaded, gpu_double.most_allocated);
     fclose(file);
 }
@@ -164,6 +164,7 @@ cudaError_t cudaMalloc(void **memory, size_t bytes) {
     char *start = mmap(NULL, whole_pages(bytes) + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     DOUBLE_REQUIRE(bytes > 0 && start != MAP_FAILED);
     *memory = start + page;
+    used = chosen;
     remember(*memory, bytes, false);
     double_reach(*memory, bytes, true);
     memset(*memory, 0xff, bytes);
