@@ -7,14 +7,17 @@
 
 enum { THREADS = 3, TRAPS = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW };
 
-/* Not every processor can trap. */
+static void set_on_this_thread(int traps, int rounding) {
+    fesetenv(FE_DFL_ENV);
+    fesetround(rounding);
+    feenableexcept(traps);
+}
+
+/* LLVM's OpenMP undoes what the first thread sets in a parallel region. Not every processor can trap. */
 static int set_on_every_thread(int traps, int rounding) {
 #pragma omp parallel num_threads(THREADS)
-    {
-        fesetenv(FE_DFL_ENV);
-        fesetround(rounding);
-        feenableexcept(traps);
-    }
+    set_on_this_thread(traps, rounding);
+    set_on_this_thread(traps, rounding);
     return fegetexcept();
 }
 
@@ -56,6 +59,7 @@ TEST(the_callers_traps_and_rounding_touch_no_result_and_stay) {
         int untouched = count_threads_with(traps, FE_UPWARD);
         set_on_every_thread(0, FE_TONEAREST);
         EXPECT_OK(status);
-        EXPECT(untouched == THREADS && errors[0] == errors[1]);
+        EXPECT(untouched == THREADS);
+        EXPECT(errors[0] == errors[1]);
     }
 }
