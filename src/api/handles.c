@@ -107,7 +107,7 @@ tenfold_status check_dtype(tenfold_dtype dtype) {
 }
 
 tenfold_status check_kind(tenfold_kind kind) {
-    return (unsigned)kind <= TENFOLD_LL1 ? TENFOLD_OK : INVALID("%d is not a tenfold_kind", (int)kind);
+    return (unsigned)kind < (unsigned)kind_count ? TENFOLD_OK : INVALID("%d is not a tenfold_kind", (int)kind);
 }
 
 tenfold_status check_paths(int64_t count, const char *const *paths) {

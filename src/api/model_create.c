@@ -30,7 +30,7 @@ static tenfold_status create_cp(call *c, tenfold_dtype dtype, int order, const i
                                 const double *weights, const void *const *factors) {
     REQUIRE(shape);
     if (order < 2 || rank < 1) return INVALID("a CP model has at least 2 modes and a rank of at least 1");
-    TRY(create_with_factors(c, &(model_size){TENFOLD_CP, rank, NULL}, dtype, order, shape, factors));
+    TRY(create_with_factors(c, &CP_SIZE(rank), dtype, order, shape, factors));
     if (weights) memcpy(c->model->model.weights, weights, (size_t)rank * sizeof *weights);
     return check_finite(&c->model->model);
 }
@@ -51,7 +51,7 @@ static tenfold_status create_terms(call *c, const model_size *size, tenfold_dtyp
     REQUIRE(ranks);
     REQUIRE(cores);
     TRY(check_kind(size->kind));
-    if (size->kind == TENFOLD_CP) return INVALID("a CP model has no cores; tenfold_model_create_cp makes one");
+    if (!kind_of(size)->has_cores) return INVALID("a CP model has no cores; tenfold_model_create_cp makes one");
     TRY(shape_check(order, shape));
     TRY(model_size_check(size, order, shape));
     TRY(create_with_factors(c, size, dtype, order, shape, factors));

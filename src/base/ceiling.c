@@ -57,8 +57,8 @@ tenfold_status ceiling_admit(int64_t bytes) {
     /* The work's other threads may have taken the room that was just made. */
     while ((excess = in_use(present) + (double)bytes - present->most) > 0)
         if (!present->evict || !present->evict(present->cache))
-            return FAILED("out of memory: the next step needs %s more than this process may use; %s",
-                          bytes_text(excess).text, present->advice);
+            return OUT_OF_MEMORY(": the next step needs %s more than this process may use; %s", bytes_text(excess).text,
+                                 present->advice);
     return TENFOLD_OK;
 }
 

@@ -8,7 +8,7 @@
 #include "base/printable.h"
 
 static tenfold_status out_of_memory(void) {
-    return FAILED("out of memory while making the summary");
+    return OUT_OF_MEMORY(" while making the summary");
 }
 
 static void release_value(void *value) {

@@ -29,7 +29,7 @@ const option_row option_table[] = {
      DEFINES_PROBLEM, .type = OPTION_TEXT},
 
     {{"method", "M", "auto", SOLVERS " bench", "the algorithm; auto is the fastest way to a good answer"},
-     DEFINES_PROBLEM, .type = OPTION_CHOICE, .choices = "auto als gd lbfgs gn hosvd sthosvd hooi"},
+     DEFINES_PROBLEM, .type = OPTION_TEXT},
     {{"init", "START", "auto", SOLVERS " bench", "auto, random, svd, algebraic, purest, or a model file"},
      DEFINES_PROBLEM, .type = OPTION_TEXT},
     {{"starts", "K", NULL, SOLVERS " bench", "keep the best of K starts"},

@@ -28,7 +28,7 @@ tenfold_status pool_allocate(pool *owner, int64_t count, int64_t item_bytes, voi
     void *memory = NULL;
     if (counted) TRY(ceiling_admit(counted));
     if (bytes < 0 || posix_memalign(&memory, huge ? HUGE_PAGE : CACHE_LINE, (size_t)bytes + CACHE_LINE) != 0)
-        return FAILED("out of memory: could not allocate %.4g MB", (double)count * (double)item_bytes / 1e6);
+        return OUT_OF_MEMORY(": could not allocate %.4g MB", (double)count * (double)item_bytes / 1e6);
 #ifdef MADV_HUGEPAGE
     if (huge) madvise(memory, (size_t)bytes, MADV_HUGEPAGE); /* a wish: small pages only cost speed */
 #endif

@@ -15,3 +15,11 @@ random_key random_branch(random_key key, int64_t branch);
 void random_normals(random_key key, int64_t first, int64_t count, double *values);
 /* In (0, 1). */
 double random_uniform(random_key key, int64_t index);
+
+/* A hash of one word: the finaliser of SplitMix64. */
+static inline uint64_t scramble_bits(uint64_t x) {
+    x += 0x9e3779b97f4a7c15U;
+    x = (x ^ x >> 30U) * 0xbf58476d1ce4e5b9U;
+    x = (x ^ x >> 27U) * 0x94d049bb133111ebU;
+    return x ^ x >> 31U;
+}

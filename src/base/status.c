@@ -2,11 +2,11 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "base/printable.h"
 
 static _Thread_local char message[MESSAGE_CAPACITY];
+static _Thread_local failure_cause cause;
 
 void status_set_message(const char *format, ...) {
     char formatted[MESSAGE_CAPACITY] = "";
@@ -21,6 +21,10 @@ const char *status_message(void) {
     return message;
 }
 
-bool status_is_lack_of_memory(void) {
-    return strstr(message, "out of memory") != NULL;
+void status_set_cause(failure_cause latest) {
+    cause = latest;
+}
+
+failure_cause status_cause(void) {
+    return cause;
 }

@@ -21,16 +21,22 @@ enum { MESSAGE_CAPACITY = 2048 };
         if (tried_status != TENFOLD_OK) return tried_status;                                                           \
     } while (0)
 
+/* What a caller may need to know of a failure beside its status. */
+typedef enum failure_cause { CAUSE_OTHER, CAUSE_MEMORY } failure_cause;
+
 /* Bad usage or bad input: `return INVALID("rank %d ...", rank);` */
-#define INVALID(...) (status_set_message(__VA_ARGS__), TENFOLD_INVALID)
+#define INVALID(...) (status_set_cause(CAUSE_OTHER), status_set_message(__VA_ARGS__), TENFOLD_INVALID)
 /* The run failed on the way. */
-#define FAILED(...) (status_set_message(__VA_ARGS__), TENFOLD_FAILED)
+#define FAILED(...) (status_set_cause(CAUSE_OTHER), status_set_message(__VA_ARGS__), TENFOLD_FAILED)
+/* The same for lack of memory. The format goes on from the words "out of memory". */
+#define OUT_OF_MEMORY(...)                                                                                             \
+    (status_set_cause(CAUSE_MEMORY), status_set_message("out of memory" __VA_ARGS__), TENFOLD_FAILED)
 
 /* The arguments may include status_message(), to say where an earlier failure happened. */
 void status_set_message(const char *format, ...) PRINTF_LIKE(1);
 const char *status_message(void);
-/* Whether the latest failure was for lack of memory. All such messages say "out of memory". */
-bool status_is_lack_of_memory(void);
+void status_set_cause(failure_cause latest);
+failure_cause status_cause(void);
 
 /* Returns `status`. If it is a failure, puts "subject: " in front of its message. */
 static inline tenfold_status status_about(const char *subject, tenfold_status status) {

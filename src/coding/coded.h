@@ -42,21 +42,21 @@ static inline int64_t coded_bytes(const coded *c) {
 double coded_decoding_bytes(const coded *c);
 
 /* The pieces that one process has coded so far. All zero but for the pool is none. */
-typedef struct coded_draft {
+typedef struct coded_builder {
     pool *memory;
-    struct drafted_piece *first, *last;
+    struct built_piece *first, *last;
     int64_t piece_count, word_count;
     int64_t ends[MAX_ORDER]; /* how far they reach */
-} coded_draft;
+} coded_builder;
 
 /* Codes dense, wide blocks of levels side by side, each as the smallest box that has all but its zeros. Local. */
-MUST_CHECK tenfold_status coded_add_pieces(coded_draft *draft, int threads, int count, const block *levels);
+MUST_CHECK tenfold_status coded_add_pieces(coded_builder *builder, int threads, int count, const block *levels);
 /* The same for a block of any size, type and strides, which it cuts up in C order. Local. */
-MUST_CHECK tenfold_status coded_add_block(coded_draft *draft, int threads, const block *levels);
+MUST_CHECK tenfold_status coded_add_block(coded_builder *builder, int threads, const block *levels);
 
 /* The rest is collective. This one joins the processes' drafts, under the root's header. */
-MUST_CHECK tenfold_status coded_finish(pool *owner, team *crew, const coded_header *header, const coded_draft *draft,
-                                       coded **result);
+MUST_CHECK tenfold_status coded_finish(pool *owner, team *crew, const coded_header *header,
+                                       const coded_builder *builder, coded **result);
 /* Reads the index of so many words, of which this process has a stretch, and refuses one that is damaged. */
 MUST_CHECK tenfold_status coded_open(pool *owner, team *crew, int64_t word_count, const block *words, coded **result);
 MUST_CHECK tenfold_status coded_clone(pool *owner, const coded *c, coded **result);

@@ -44,7 +44,7 @@ static tenfold_status decode_batch(const application *job, int count, fetched_pi
         TRY(block_create(&scratch, dtype_wide(job->c->header.type), C_ORDER, &batch[i].entry->place, &batch[i].values));
 #pragma omp parallel for num_threads(job->c->team->least_threads) reduction(|| : failed) if (count > 1)
     for (int i = 0; i < count; i++) failed = decode_piece(job->c, &batch[i]) || failed;
-    if (failed) return FAILED("out of memory while decoding");
+    if (failed) return OUT_OF_MEMORY(" while decoding");
     for (int i = 0; i < count; i++) {
         block met = wanted_part(job, &batch[i].values);
         TRY(block_visit_lists(&met, &job->selected, job->wanted, job->action, job->state));

@@ -5,12 +5,12 @@
 #include "dist/collectives.h"
 #include "linalg/fibre.h"
 
-typedef struct drafted_piece {
-    struct drafted_piece *next;
+typedef struct built_piece {
+    struct built_piece *next;
     pool memory;
     coded_piece entry;
     uint32_t *words;
-} drafted_piece;
+} built_piece;
 
 /* The smallest box with all the levels that are not 0. */
 static box occupied_box(const block *levels) {
@@ -35,7 +35,7 @@ static box occupied_box(const block *levels) {
     return end[0] > 0 ? place : box_nothing(order);
 }
 
-static tenfold_status encode_piece(const block *levels, drafted_piece *piece) {
+static tenfold_status encode_piece(const block *levels, built_piece *piece) {
     piece->entry.place = occupied_box(levels);
     if (box_size(&piece->entry.place) == 0) return TENFOLD_OK;
     block occupied = block_part(levels, &piece->entry.place);
@@ -44,27 +44,27 @@ static tenfold_status encode_piece(const block *levels, drafted_piece *piece) {
     return TENFOLD_OK;
 }
 
-tenfold_status coded_add_pieces(coded_draft *draft, int threads, int count, const block *levels) {
-    drafted_piece *pieces = NULL;
+tenfold_status coded_add_pieces(coded_builder *builder, int threads, int count, const block *levels) {
+    built_piece *pieces = NULL;
     bool failed = false;
-    TRY(POOL_NEW(draft->memory, count, &pieces));
-    for (int i = 0; i < count; i++) TRY(pool_enclose(draft->memory, &pieces[i].memory));
+    TRY(POOL_NEW(builder->memory, count, &pieces));
+    for (int i = 0; i < count; i++) TRY(pool_enclose(builder->memory, &pieces[i].memory));
 #pragma omp parallel for num_threads(threads) schedule(dynamic) reduction(|| : failed) if (count > 1)
     for (int i = 0; i < count; i++) failed = encode_piece(&levels[i], &pieces[i]) || failed;
-    if (failed) return FAILED("out of memory while coding");
-    for (drafted_piece *piece = pieces; piece < pieces + count; piece++) {
+    if (failed) return OUT_OF_MEMORY(" while coding");
+    for (built_piece *piece = pieces; piece < pieces + count; piece++) {
         if (!piece->words) continue;
-        *(draft->last ? &draft->last->next : &draft->first) = piece;
-        draft->last = piece;
-        draft->piece_count++;
+        *(builder->last ? &builder->last->next : &builder->first) = piece;
+        builder->last = piece;
+        builder->piece_count++;
         for (int n = 0; n < piece->entry.place.order; n++)
-            draft->ends[n] = max64(draft->ends[n], piece->entry.place.start[n] + piece->entry.place.extent[n]);
-        draft->word_count += piece->entry.words;
+            builder->ends[n] = max64(builder->ends[n], piece->entry.place.start[n] + piece->entry.place.extent[n]);
+        builder->word_count += piece->entry.words;
     }
     return TENFOLD_OK;
 }
 
-tenfold_status coded_add_block(coded_draft *draft, int threads, const block *levels) {
+tenfold_status coded_add_block(coded_builder *builder, int threads, const block *levels) {
     tiling tiles = tiling_of(&levels->box, C_ORDER, PIECE_ENTRIES);
     for (int64_t first = 0; first < tiles.count; first += threads) {
         SCOPED_POOL(scratch);
@@ -76,26 +76,26 @@ tenfold_status coded_add_block(coded_draft *draft, int threads, const block *lev
             block part = block_part(levels, &place);
             TRY(block_convert(&scratch, &part, dtype_wide(part.type), C_ORDER, &batch[i]));
         }
-        TRY(coded_add_pieces(draft, threads, count, batch));
+        TRY(coded_add_pieces(builder, threads, count, batch));
     }
     return TENFOLD_OK;
 }
 
 /* Every process gets all the entries, in the order of the ranks. */
-static tenfold_status gather_entries(pool *owner, team *crew, int order, const coded_draft *draft, int64_t *count,
+static tenfold_status gather_entries(pool *owner, team *crew, int order, const coded_builder *builder, int64_t *count,
                                      uint32_t **entries) {
     int64_t length = index_entry_words(order);
     uint32_t *own = NULL;
     int64_t i = 0;
-    TRY(POOL_NEW(owner, draft->piece_count * length, &own));
-    for (const drafted_piece *piece = draft->first; piece; piece = piece->next)
+    TRY(POOL_NEW(owner, builder->piece_count * length, &own));
+    for (const built_piece *piece = builder->first; piece; piece = piece->next)
         index_put_entry(&piece->entry, own + length * i++);
-    return group_gather_lists(owner, &crew->all, length * (int64_t)sizeof *own, draft->piece_count, own, count,
+    return group_gather_lists(owner, &crew->all, length * (int64_t)sizeof *own, builder->piece_count, own, count,
                               (void *)entries);
 }
 
 /* The root's stretch begins with the index. */
-tenfold_status coded_finish(pool *owner, team *crew, const coded_header *header, const coded_draft *draft,
+tenfold_status coded_finish(pool *owner, team *crew, const coded_header *header, const coded_builder *builder,
                             coded **result) {
     SCOPED_POOL(scratch);
     int order = header->whole.order;
@@ -105,16 +105,16 @@ tenfold_status coded_finish(pool *owner, team *crew, const coded_header *header,
     int64_t *counts = NULL;
     uint32_t *entries = NULL;
     uint32_t *words = NULL;
-    TRY(gather_entries(&scratch, crew, order, draft, &piece_count, &entries));
+    TRY(gather_entries(&scratch, crew, order, builder, &piece_count, &entries));
     int64_t used = team_is_root(crew) ? index_words(order, piece_count) : 0;
-    int64_t count = used + draft->word_count;
+    int64_t count = used + builder->word_count;
     TRY(POOL_NEW(&scratch, crew->all.size, &counts));
     TRY(group_gather(&crew->all, sizeof count, &count, counts));
     for (int p = 0; p < crew->all.size; total += counts[p++])
         if (p == crew->all.rank) first = total;
     TRY(POOL_NEW(owner, count, &words));
     if (team_is_root(crew)) index_put(header, piece_count, entries, words);
-    for (const drafted_piece *piece = draft->first; piece; used += piece->entry.words, piece = piece->next)
+    for (const built_piece *piece = builder->first; piece; used += piece->entry.words, piece = piece->next)
         memcpy(words + used, piece->words, (size_t)piece->entry.words * sizeof *words);
     block own = block_of_words(first, count, words);
     return coded_open(owner, crew, total, &own, result);

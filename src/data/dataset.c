@@ -21,6 +21,7 @@ tenfold_status dataset_create(pool *owner, const storage *kind, const tensor *x,
                          .workspace_bytes = block_workspace_budget(&x->local),
                          .spare_bytes = INFINITY,
                          .norm = NAN,
+                         .traits = data_traits_of(kind == &sparse_storage),
                          .storage = kind,
                          .memory = owner};
     return TENFOLD_OK;
@@ -97,6 +98,11 @@ tenfold_status data_seed_columns(const dataset *data, int mode, const factor *a)
     TRY(data_leading_vectors(data, mode, &vectors));
     matrix_copy(matrix_columns(a->local, 0, count), vectors.local);
     return TENFOLD_OK;
+}
+
+tenfold_status data_draw_misfits(const dataset *data, const model *m, random_key key, int64_t count,
+                                 drawn_entry *drawn) {
+    return model_draw_misfits(m, &data->sparse->local, key, count, drawn);
 }
 
 static tenfold_status read_slabs(void *state, pass_wishes wishes, slab_action *action, void *job) {

@@ -7,12 +7,26 @@
 #include "dist/memory.h"
 #include "model/assess.h"
 #include "model/evaluate.h"
+#include "model/listed.h"
 #include "tensor/tree.h"
 
 /* A storage may leave the survey to the first pass, and make that pass as if the data were complete, of moderate
  * magnitude and not all zero. If they are not, the pass returns this on every process, and its result is void. The
  * dataset is then surveyed, and the caller begins again. */
 #define DATA_SURPRISED ((tenfold_status)4)
+
+/* What the solvers' choice of a route may depend on. */
+typedef struct data_traits {
+    /* Every place is stored. So data_slabs, data_hold and dataset_gather work, singular vectors cost about a pass, and
+     * a projection is smaller than the tensor. Otherwise data_draw_misfits works. */
+    bool has_slabs;
+    /* If it has gaps, enough is observed for refilling them to converge. */
+    bool suits_filling;
+} data_traits;
+
+static inline data_traits data_traits_of(bool is_sparse) {
+    return (data_traits){.has_slabs = !is_sparse, .suits_filling = !is_sparse};
+}
 
 typedef struct dataset {
     layout layout;
@@ -22,21 +36,20 @@ typedef struct dataset {
     double spare_bytes;     /* that a result may take beyond the workspace that was promised; the same everywhere */
 
     /* Until a pass or data_survey has been made, the norm may be NaN and the others 0. */
-    int exponent;     /* the user's tensor is 2^exponent times this one */
-    double norm;      /* of the observed entries */
-    int64_t missing;  /* a count that stops short of 2⁶³: see data_observed */
-    bool keeps_zeros; /* set by a method that leaves the missing entries out of its equations, and wants no filling */
+    int exponent;    /* the user's tensor is 2^exponent times this one */
+    double norm;     /* of the observed entries */
+    int64_t missing; /* a count that stops short of 2⁶³: see data_observed */
 
+    data_traits traits;
     source *source;        /* NULL for a tensor that the library made itself */
     struct device *device; /* that holds the block, or NULL */
-    const sparse_tensor
-        *sparse; /* its listed entries, or NULL. Such a dataset has no slabs, and is never held or gathered */
 
     /* The rest is for src/data alone. */
     const struct storage *storage;
-    void *state;  /* the storage's own */
-    tree *tree;   /* its cache of partial contractions */
-    pool *memory; /* which lasts as long as the dataset */
+    const sparse_tensor *sparse; /* its listed entries, or NULL */
+    void *state;                 /* the storage's own */
+    tree *tree;                  /* its cache of partial contractions */
+    pool *memory;                /* which lasts as long as the dataset */
     struct gap_counts *gaps;
 } dataset;
 
@@ -72,10 +85,6 @@ static inline double data_gram_scale(const dataset *data) {
 }
 /* The dense entries whose work a pass has. */
 double data_pass_entries(const dataset *data);
-/* Whether measuring a model changes the tensor. */
-static inline bool data_is_filled(const dataset *data) {
-    return data->missing > 0 && !data->keeps_zeros;
-}
 
 /* Plain values, for Gram matrices, QR and hashes. */
 slabs data_slabs(const dataset *data);
@@ -84,6 +93,9 @@ MUST_CHECK tenfold_status data_fingerprint(const dataset *data, uint64_t *result
 MUST_CHECK tenfold_status data_leading_vectors(const dataset *data, int mode, const factor *vectors);
 /* Overwrites the first columns of `a`, which may have any number, with as many of those as the unfolding has. */
 MUST_CHECK tenfold_status data_seed_columns(const dataset *data, int mode, const factor *a);
+/* See model_draw_misfits. */
+MUST_CHECK tenfold_status data_draw_misfits(const dataset *data, const model *m, random_key key, int64_t count,
+                                            drawn_entry *drawn);
 /* The entries as one tensor, for a dataset that is small. It is not to be changed. */
 MUST_CHECK tenfold_status data_hold(pool *owner, const dataset *data, tensor *result);
 

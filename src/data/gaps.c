@@ -3,7 +3,9 @@
 #include "dist/collectives.h"
 #include "gpu/device.h"
 #include "kernels/elements.h"
+#include "model/observed.h"
 #include "tensor/unfolding.h"
+#include <math.h>
 
 enum { SAMPLES = 1 << 12 }; /* of pairs of neighbours, in each mode */
 
@@ -135,6 +137,31 @@ tenfold_status gaps_are_scattered(dataset *data, bool *result) {
     for (int n = 0; n < on->order; n++)
         *result &=
             on->shape[n] == 1 || elements(TENFOLD_FLOAT64)->squares(SAMPLES, data->gaps->steps[n]) > 0.8 * by_chance;
+    return TENFOLD_OK;
+}
+
+/* Compares the two costs for each entry. About 1/p as many sweeps are needed with filling, where a slice has the share
+ * p observed. A missing band needs far more. */
+tenfold_status gaps_are_best_left_out(dataset *data, int64_t rank, bool *result) {
+    const double reading_cost = 4;   /* in columns of a pass's arithmetic */
+    const double pair_cost = 6;      /* measured, for each pair of columns and run of observed entries */
+    const double plain_passes = 1.5; /* of a sweep */
+    const double filling_passes = 4;
+    const layout *on = &data->layout;
+    double share = data_observed_share(data);
+    double pass = reading_cost + (double)rank;
+    double leaving_out =
+        plain_passes * pass + pair_cost * on->order * share * (1 - share) * (double)pair_index(0, rank);
+    bool are_scattered = false;
+    *result = data->sparse || observed_grams_fit(on->order, on->shape, rank);
+    if (!*result || data->sparse || leaving_out <= filling_passes * pass / share) return TENFOLD_OK;
+    TRY(gaps_are_scattered(data, &are_scattered));
+    for (int n = 0; are_scattered && n < on->order; n++) {
+        slice_census slices;
+        TRY(gaps_census(data, n, &slices));
+        share = fmin(share, slices.empty ? 0 : slices.observed);
+    }
+    *result = !are_scattered || leaving_out * share <= filling_passes * pass;
     return TENFOLD_OK;
 }
 

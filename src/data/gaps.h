@@ -16,6 +16,8 @@ typedef struct slice_census {
 MUST_CHECK tenfold_status gaps_census(dataset *data, int mode, slice_census *result);
 /* For a sparse dataset: the slices with some observed entries, but fewer than `needed`. */
 MUST_CHECK tenfold_status gaps_count_thin_slices(const dataset *data, int mode, int64_t needed, int64_t *count);
+/* Whether a CP fit of that rank is quicker with data_observed_grams than with refilling the gaps. */
+MUST_CHECK tenfold_status gaps_are_best_left_out(dataset *data, int64_t rank, bool *result);
 /* The rest is for a dataset with slabs. The missing entries in each slice of a mode, the same on every process. They
  * last as long as the dataset. */
 MUST_CHECK tenfold_status gaps_by_slice(dataset *data, int mode, const double **counts);

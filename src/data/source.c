@@ -70,7 +70,7 @@ static tenfold_status read_whole(const tensor_file *file, source *result) {
 
 /* Streaming a file that has a checksum takes one more pass, so that is left for when it does not fit. */
 static tenfold_status chooses_streaming(const tensor_file *file, const tensor *outline, bool *result) {
-    shortage lack = {""};
+    shortage lack = {0};
     *result = file->pieces.open != NULL;
     if (!*result || !file->pieces.verify) return TENFOLD_OK;
     TRY(team_find_shortage(outline->layout.team, bytes_of(&outline->local.box, file->type) + 4 * PIECE_BYTES, &lack));

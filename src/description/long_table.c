@@ -17,7 +17,7 @@ static tenfold_status take_labels(long_table *table, int n, json_t *known) {
     json_object_set(taken, "name", json_object_get(mode, "name")); /* by which the options know it */
     table->shape[n] = (int64_t)json_array_size(json_object_get(known, "labels"));
     if (json_array_set_new(json_object_get(table->description, "modes"), (size_t)n, taken) == 0) return TENFOLD_OK;
-    return FAILED("out of memory for the labels");
+    return OUT_OF_MEMORY(" for the labels");
 }
 
 static tenfold_status take_models_labels(long_table *table, described model, const tenfold_options *options) {

@@ -17,7 +17,7 @@ static bool is_ascii(const char *text) {
 static tenfold_status fold_unicode(pool *owner, const char **text) {
     if (is_ascii(*text)) return TENFOLD_OK;
     char *folded = (char *)utf8proc_NFKC_Casefold((const utf8proc_uint8_t *)*text);
-    if (!folded) return FAILED("out of memory for a label");
+    if (!folded) return OUT_OF_MEMORY(" for a label");
     *text = folded;
     return pool_defer(owner, free, folded);
 }

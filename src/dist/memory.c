@@ -62,6 +62,7 @@ static void describe_shortage(const team *crew, const memory_limit *limit, doubl
     snprintf(advice, sizeof advice, "%s would do is --memory %.0fM", later > 0 ? "what" : "the least that",
              memory_option_for(crew, bytes + later));
     if (ceiling_advice()) snprintf(advice, sizeof advice, "%s", ceiling_advice());
+    result->names_least_limit = limit->kind == LIMIT_OPTION;
     snprintf(result->text, sizeof result->text, "needs %.16s of memory %s only %.16s; %s", bytes_text(bytes).text,
              wordings[limit->kind][0], bytes_text(limit->room).text,
              wordings[limit->kind][1] ? wordings[limit->kind][1] : advice);
@@ -69,7 +70,7 @@ static void describe_shortage(const team *crew, const memory_limit *limit, doubl
 
 static tenfold_status judge_demands(team *crew, const demand *demands, shortage *result) {
     double worst = 1;
-    *result = (shortage){""};
+    *result = (shortage){0};
     const memory_limits *own = &demands[crew->node.rank].limits;
     for (const memory_limit *limit = own->each; limit < own->each + own->count; limit++) {
         double wanted = demand_under(limit, crew->node.size, demands);

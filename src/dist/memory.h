@@ -14,6 +14,7 @@ void team_take_memory_option(team *crew, const tenfold_options *options);
 /* The end of a sentence, "needs ... of memory ...", or nothing where there is enough. */
 typedef struct shortage {
     char text[300];
+    bool names_least_limit; /* it ends with the --memory that would do */
 } shortage;
 
 /* Whether each process can have its own number of `bytes` more. Collective, with the same result everywhere. */

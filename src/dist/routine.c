@@ -9,14 +9,14 @@ enum { FAILURES, DIGESTS, SQUARED_DIGESTS, TRAILER_LENGTH };
 /* Work that has more is so long that agreements add little. */
 enum { MOST_MESSAGES = 256, NOWHERE = -1 };
 
-typedef struct schedule {
+typedef struct message_list {
     message *messages;
     int count;
-} schedule;
+} message_list;
 
 struct routine {
     team *team;
-    schedule expected, made;
+    message_list expected, made;
     int place;       /* of the next message among the expected, or NOWHERE */
     bool has_turned; /* the present run has left the record */
     int misses;      /* runs in a row that did */
@@ -78,7 +78,7 @@ static bool is_expected(const routine *record, const message *next) {
            messages_match(next, &record->expected.messages[record->place]);
 }
 
-static int only_place_of(const schedule *expected, const message *next) {
+static int only_place_of(const message_list *expected, const message *next) {
     int place = NOWHERE;
     for (int i = 0; i < expected->count; i++) {
         if (!messages_match(next, &expected->messages[i])) continue;
@@ -134,7 +134,7 @@ void routine_begin(routine *record) {
 static void learn(routine *record) {
     record->misses = record->has_turned ? record->misses + 1 : 0;
     if (record->misses < 2 && record->expected.count > 0) return;
-    schedule latest = record->made;
+    message_list latest = record->made;
     record->made = record->expected;
     record->expected = latest;
     record->misses = 1;

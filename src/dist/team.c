@@ -20,10 +20,12 @@ tenfold_status communicator_agree_on_first(MPI_Comm communicator, tenfold_status
     if (isinf(first.collectives)) return local;
     struct {
         tenfold_status status;
+        failure_cause cause;
         char message[MESSAGE_CAPACITY];
-    } failure = {.status = local};
+    } failure = {local, status_cause(), ""};
     snprintf(failure.message, sizeof failure.message, "%s", status_message());
     MPI_Bcast(&failure, sizeof failure, MPI_BYTE, first.rank, communicator);
+    status_set_cause(failure.cause);
     status_set_message("%s", failure.message);
     return failure.status;
 }

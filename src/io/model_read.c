@@ -61,7 +61,7 @@ static tenfold_status find_factors(entries *in) {
 }
 
 static const array_header *find_core(const entries *in, tenfold_kind kind, int64_t term) {
-    return find_entry(in, "core", kind == TENFOLD_TUCKER ? -1 : term);
+    return find_entry(in, "core", kind_table[kind].has_one_term ? -1 : term);
 }
 
 /* MATLAB drops trailing modes of length 1, and adds them to a vector. */
@@ -75,12 +75,12 @@ static tenfold_status read_core_shape(entries *in, const array_header *core, int
 static tenfold_status find_cores(pool *owner, entries *in, model_size *size) {
     int64_t *ranks = NULL;
     *size = (model_size){find_entry(in, "core", -1) ? TENFOLD_TUCKER : TENFOLD_LL1, 1, NULL};
-    while (size->kind != TENFOLD_TUCKER && find_entry(in, "core", size->terms)) size->terms++;
+    while (!kind_of(size)->has_one_term && find_entry(in, "core", size->terms)) size->terms++;
     TRY(POOL_NEW(owner, size->terms * in->order, &ranks));
     size->ranks = ranks;
     for (int64_t term = 0; term < size->terms; term++, ranks += in->order) {
         TRY(read_core_shape(in, find_core(in, size->kind, term), ranks));
-        if (size->kind == TENFOLD_LL1 && (in->order != 3 || ranks[0] != ranks[1] || ranks[2] != 1))
+        if (kind_of(size)->has_vector_mode && (in->order != 3 || ranks[0] != ranks[1] || ranks[2] != 1))
             size->kind = TENFOLD_BTD;
     }
     return TENFOLD_OK;
@@ -189,7 +189,7 @@ tenfold_status model_file_read(pool *owner, team *crew, const char *path, model 
     TRY(extras_read(owner, &file, *meta, packed, result));
     crew->memory_limit = limit;
     const char *kind = json_string_value(json_object_get(*meta, "kind"));
-    if (result->size.kind == TENFOLD_LL1 && kind && strcmp(kind, kind_name(TENFOLD_BTD)) == 0)
+    if (kind_of(&result->size)->has_vector_mode && kind && strcmp(kind, kind_name(TENFOLD_BTD)) == 0)
         result->size.kind = TENFOLD_BTD;
     return TENFOLD_OK;
 }

@@ -44,7 +44,7 @@ tenfold_status model_add_arrays(const model *m, const char *prefix, bool wide, a
         add_array(contents, prefix, "weights", whole.extent, TENFOLD_FLOAT64, &weights, is_root);
     }
     for (int64_t term = 0; m->cores && term < m->size.terms; term++)
-        add_array(contents, prefix, m->size.kind == TENFOLD_TUCKER ? "core" : numbered_text("core", term).text,
+        add_array(contents, prefix, kind_of(&m->size)->has_one_term ? "core" : numbered_text("core", term).text,
                   m->size.ranks + term * order, type, &m->cores[term], is_root || m->core_layout);
     for (int n = 0; n < order; n++) {
         const factor *a = &m->factors[n];

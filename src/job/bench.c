@@ -18,6 +18,7 @@ static tenfold_status add_spread(team *crew, double value, json_t *row) {
 }
 
 static tenfold_status summarise_spending(team *crew, const meter *before, double seconds, json_t *summary) {
+    const double giga = 1e9;
     const meter after = *crew->spent;
     double contraction_seconds = after.contract_seconds - before->contract_seconds;
     double communication_seconds = after.communicate_seconds - before->communicate_seconds;
@@ -38,7 +39,7 @@ static tenfold_status summarise_spending(team *crew, const meter *before, double
     }
     TRY(team_total(crew, 1, &flops));
     TRY(group_reduce(&crew->all, MPI_MAX, 1, &seconds));
-    TRY(json_put(summary, "gflops", json_of_real(flops / seconds / 1e9)));
+    TRY(json_put(summary, "gflops", json_of_real(flops / seconds / giga)));
     for (int i = 0; i < COUNT_OF(amounts); i++) {
         TRY(json_put(summary, amounts[i].name, json_object()));
         TRY(add_spread(crew, amounts[i].value, json_object_get(summary, amounts[i].name)));

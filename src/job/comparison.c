@@ -101,7 +101,7 @@ tenfold_status compare_models(described_model a, described_model b, const tenfol
     int64_t *permutation = NULL;
     if (option_given(options, "by")) return INVALID("--by is for a model and a tensor; two models take --skip");
     TRY(align_models(&scratch, a, b, options, summary, &pair.skipped, &meets));
-    if (sizes[0]->kind == TENFOLD_TUCKER || sizes[1]->kind == TENFOLD_TUCKER)
+    if (kind_of(sizes[0])->has_one_term || kind_of(sizes[1])->has_one_term)
         return INVALID("a Tucker model has no terms to match; compare it with a tensor");
     TRY(model_clone(&scratch, a.model, &pair.terms[0]));
     TRY(model_clone(&scratch, b.model, &pair.terms[1]));

@@ -1,7 +1,6 @@
 #include "job/decompose.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "base/json.h"
 #include "data/scaled.h"
@@ -12,39 +11,30 @@
 #include "job/diagnosis.h"
 #include "job/finish.h"
 #include "job/summary.h"
+#include "solve/checkpoint/inherit.h"
 #include "solve/driver/iterate.h"
 #include "solve/missing/determinacy.h"
 #include "tensor/fingerprint.h"
 
-static tenfold_status take_start(run *r, const model *given, const selection *s, const char *name,
-                                 const model_size *size) {
-    model *start = NULL;
+static tenfold_status take_start(run *r, const users_start *given) {
+    starting_point *start = NULL;
     TRY(POOL_NEW(r->section.owner, 1, &start));
-    r->start = start;
-    return status_about(name, team_agree(r->team, start_for_data(r->section.owner, given, s, size, r->data, start)));
-}
-
-static tenfold_status take_inheritance(run *r, const model *inherited) {
-    model_size size = r->plan->size;
-    if (r->plan->chooses_rank || r->plan->by_accuracy) {
-        size.terms = inherited->size.terms;
-        size.ranks = inherited->size.ranks;
-    }
-    TRY(take_start(r, inherited, NULL, r->plan->checkpoint, &size));
-    return fit_draft(r, r->start);
+    r->given = start;
+    tenfold_status status = start_for_data(r->section.owner, &given->given, &given->meets.of_model, &r->plan->size,
+                                           r->problem.data, &start->model);
+    return status_about(given->name, team_agree(r->team, status));
 }
 
 static tenfold_status solve_watched(run *r, watch *w) {
     TRY(watch_begin(w, r));
-    const model *inherited = checkpoint_inheritance(w->checkpoint);
-    if (inherited) TRY(take_inheritance(r, inherited));
-    return r->plan->solver->solve(r, &r->plan->size);
+    TRY(checkpoint_hand_over(w->checkpoint, r));
+    return r->best ? TENFOLD_OK : r->plan->solver->solve(r);
 }
 
 static tenfold_status diagnose(run *r) {
     TRY(warn_of_terms(r));
     if (!r->plan->by_accuracy) TRY(warn_of_gaps(r)); /* such a model claims nothing of the gaps */
-    if (strcmp(r->best->stop, "max_iters") != 0 || r->rules.tol == 0) return TENFOLD_OK;
+    if (r->best->stop != STOP_MAX_ITERS || r->rules.tol == 0) return TENFOLD_OK;
     return json_warn(r->summary, "stopped at --max-iters %" PRId64 " before the error had settled",
                      r->rules.max_iterations);
 }
@@ -64,8 +54,8 @@ static tenfold_status run_plan(pool *owner, dataset *data, const plan *job, cons
     run *r = NULL;
     if (job->has_start) TRY(data_survey(data));
     if (!job->by_accuracy) TRY(data_check_signal(data));
-    TRY(run_create(&scratch, data, job, job->rules, &r));
-    if (job->has_start) TRY(take_start(r, &start->given, &start->meets.of_model, start->name, &job->size));
+    TRY(run_create(&scratch, (problem){data, job->constraints}, job, job->rules, &r));
+    if (job->has_start) TRY(take_start(r, start));
     tenfold_status status = solve_watched(r, w);
     if (status != RUN_STOPPED) TRY(status);
     r->team->work.poll = NULL;

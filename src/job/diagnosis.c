@@ -18,18 +18,21 @@ static double norm_of(const terms *all, int64_t j) {
 }
 
 static bool has_collapsed(const terms *all, int64_t j) {
-    return norm_of(all, j) <= dtype_epsilon(all->run->data->type) * all->run->data->norm;
+    return norm_of(all, j) <= dtype_epsilon(all->run->problem.data->type) * all->run->problem.data->norm;
 }
 
-/* Either the term dwarfs the whole model, or it matters and has a partner with which it sums to much less than either:
- * for equal norms, a cosine below −0.85. */
+/* Either the term dwarfs the whole model, or it matters and has a partner with which it sums to much less than either.
+ */
 static bool cancels(const terms *all, int64_t j) {
-    if (norm_of(all, j) > 3 * all->norm) return true;
+    const double dwarfing_ratio = 3;
+    const double least_share = 0.1;
+    const double most_left = 0.3; /* of the smaller one's squares: for equal norms, a cosine below −0.85 */
+    if (norm_of(all, j) > dwarfing_ratio * all->norm) return true;
     for (int64_t k = 0; k < all->products.rows; k++) {
         double smaller = fmin(norm_of(all, j), norm_of(all, k));
         double together =
             pow(norm_of(all, j), 2) + pow(norm_of(all, k), 2) + 2 * creal(matrix_get(all->products, j, k));
-        if (smaller > 0.1 * all->norm && together < 0.3 * smaller * smaller) return true;
+        if (smaller > least_share * all->norm && together < most_left * smaller * smaller) return true;
     }
     return false;
 }
@@ -46,7 +49,7 @@ static tenfold_status list_terms(pool *owner, const terms *all, bool (*test)(con
     for (int64_t j = 0; j < all->products.rows; j++)
         if (test(all, j)) found[count++] = j;
     if (count == 0) return TENFOLD_OK;
-    TRY(pool_format(owner, names, "%s%s", all->run->best->model.weights ? "component" : "term", count > 1 ? "s" : ""));
+    TRY(pool_format(owner, names, "%s%s", kind_of(&all->run->best->model.size)->term_name, count > 1 ? "s" : ""));
     for (int64_t i = 0; i < min64(count, MOST_NAMED); i++)
         TRY(pool_format(owner, names, "%s%s %" PRId64, *names, i ? "," : "", found[i]));
     if (count > MOST_NAMED) TRY(pool_format(owner, names, "%s and %" PRId64 " more", *names, count - MOST_NAMED));
@@ -54,16 +57,12 @@ static tenfold_status list_terms(pool *owner, const terms *all, bool (*test)(con
 }
 
 tenfold_status warn_of_terms(run *r) {
-    static const char *const constraining[] = {[TENFOLD_CP] = ", or --constraint nonneg or orthogonal",
-                                               [TENFOLD_BTD] = "",
-                                               [TENFOLD_LL1] = ", or --constraint nonneg"};
     SCOPED_POOL(scratch);
-    tenfold_kind kind = r->best->model.size.kind;
-    const char *shrinking = kind == TENFOLD_CP ? "a lower rank" : "fewer or smaller terms";
+    const kind_traits *kind = kind_of(&r->best->model.size);
     terms all = {.run = r};
     model shown;
     char *names = NULL;
-    if (kind == TENFOLD_TUCKER) return TENFOLD_OK;
+    if (kind->has_one_term) return TENFOLD_OK;
     TRY(model_clone(&scratch, &r->best->model, &shown));
     TRY(model_normalise(&shown, r->limits));
     TRY(model_term_products(&scratch, &shown, &shown, &all.products));
@@ -72,11 +71,12 @@ tenfold_status warn_of_terms(run *r) {
     all.norm = sqrt(fmax(0, all.norm));
     TRY(list_terms(&scratch, &all, has_collapsed, "collapsed", &names));
     if (names)
-        TRY(json_warn(r->summary, "%s collapsed to zero; try %s%s", names, shrinking,
+        TRY(json_warn(r->summary, "%s collapsed to zero; try %s%s", names, kind->smaller,
                       r->plan->is_constrained ? ", weaker constraints or more --starts" : ""));
     TRY(list_terms(&scratch, &all, cancels, "degenerate", &names));
     if (!names) return TENFOLD_OK;
+    const char *steadying = kind->steadying_constraints;
     return json_warn(r->summary,
-                     "the fit is degenerate: large terms cancel each other, so %s may mean nothing alone; try %s%s",
-                     names, shrinking, constraining[kind]);
+                     "the fit is degenerate: large terms cancel each other, so %s may mean nothing alone; try %s%s%s",
+                     names, kind->smaller, steadying ? ", or --constraint " : "", steadying ? steadying : "");
 }

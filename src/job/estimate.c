@@ -17,6 +17,7 @@
 #include "job/cost/cost.h"
 #include "model/planted.h"
 #include "solve/checkpoint/checkpoint.h"
+#include "solve/cost/steps.h"
 
 /* A view of the options that leaves out the space-separated `names`. */
 static tenfold_options options_without(const tenfold_options *options, const char *names) {
@@ -48,6 +49,16 @@ typedef struct forecast {
     double passes;
     cost iteration;
 } forecast;
+
+static bool is_sparse(const plan *job) {
+    return !job->traits.has_slabs;
+}
+
+/* To two decimals. */
+static double rounded_passes(double passes) {
+    const double steps = 100;
+    return round(steps * passes) / steps;
+}
 
 static bool names_files(path_list files, const tenfold_options *options) {
     return files.count > 0 || option_given(options, "files");
@@ -134,7 +145,7 @@ static tenfold_status choose_sparse_grid(team *crew, const tenfold_options *opti
 
 static job_share share_of(const sizing *s, int64_t process) {
     job_share share = share_on_grid(&s->job, s->storage, s->parts, process);
-    if (!s->job.is_sparse) return share;
+    if (!is_sparse(&s->job)) return share;
     share.listed = &s->listed;
     memcpy(share.own.box.extent, s->most_rows, sizeof s->most_rows);
     return share;
@@ -156,12 +167,10 @@ static double chunk_overlap(const sizing *s) {
     return overlap;
 }
 
-/* `auto` starts so near its answer that two sweeps confirm it, or one for Tucker. */
 static int64_t iterations_assumed(const plan *job) {
-    bool is_direct = job->method == METHOD_HOSVD || job->method == METHOD_STHOSVD;
-    if (is_direct || (job->by_accuracy && job->method != METHOD_HOOI && !job->given_rule)) return 0;
-    if (job->method != METHOD_AUTO || job->rules.tol == 0) return job->rules.max_iterations;
-    return min64(job->rules.max_iterations, job->size.kind == TENFOLD_TUCKER ? 1 : 2);
+    if (!plan_iterates(job)) return 0;
+    if (!job->is_auto || job->rules.tol == 0) return job->rules.max_iterations;
+    return min64(job->rules.max_iterations, job->solver->usual_iterations);
 }
 
 static forecast forecast_dense(const sizing *s, const job_share *share) {
@@ -197,7 +206,7 @@ static forecast forecast_for(const sizing *s, int64_t process, double room) {
 }
 
 static json_t *json_of_count(double count) {
-    return count < 0x1p63 ? json_integer((json_int_t)ceil(count)) : json_of_real(count);
+    return count < (double)INT64_MAX ? json_integer((json_int_t)ceil(count)) : json_of_real(count);
 }
 
 static json_t *memory_text(const sizing *s, double least, double most) {
@@ -233,9 +242,9 @@ static tenfold_status summarise_forecast(json_t *summary, const sizing *s, const
     TRY(json_put(summary, "method", json_string(job->method_name)));
     TRY(json_put(summary, "processes", json_integer(size_product(job->order, s->parts))));
     TRY(json_put(summary, "grid", json_of_sizes(job->order, s->parts)));
-    TRY(json_put(summary, "storage", json_string(s->streams ? "stream" : job->is_sparse ? "sparse" : "dense")));
+    TRY(json_put(summary, "storage", json_string(s->streams ? "stream" : is_sparse(job) ? "sparse" : "dense")));
     TRY(json_put(summary, "device", json_string(job->is_on_gpu ? "gpu" : "cpu")));
-    TRY(json_put(summary, "passes", json_of_real(round(100 * needs->passes) / 100)));
+    TRY(json_put(summary, "passes", json_of_real(rounded_passes(needs->passes))));
     TRY(json_put(summary, "block_bytes", json_of_count(share_bytes(&share))));
     TRY(json_put(summary, "least_memory_bytes", json_of_count(least)));
     TRY(json_put(summary, "peak_memory_bytes", json_of_count(most)));
@@ -243,7 +252,7 @@ static tenfold_status summarise_forecast(json_t *summary, const sizing *s, const
     if (job->is_on_gpu) TRY(summarise_gpu(summary, share_bytes(&share), needs));
     return json_put(summary, "iteration",
                     json_pack("{sfsfsf}", "flops", needs->iteration.flops, "passes",
-                              round(100 * needs->iteration.passes) / 100, "bytes_sent", needs->iteration.bytes_sent));
+                              rounded_passes(needs->iteration.passes), "bytes_sent", needs->iteration.bytes_sent));
 }
 
 static tenfold_status note_assumptions(json_t *summary, const sizing *s) {
@@ -261,22 +270,22 @@ static tenfold_status note_assumptions(json_t *summary, const sizing *s) {
 
 static tenfold_status find_shortage(team *crew, const sizing *s, double room, json_t *summary) {
     const plan *job = &s->job;
-    shortage lack = {""};
+    shortage lack = {0};
     TRY(team_find_shortage(crew, forecast_for(s, crew->all.rank, room).least_bytes, &lack));
     if (!*lack.text) return job->is_on_gpu ? find_gpu_shortage(crew, s, summary) : TENFOLD_OK;
-    char any_data[100] = "";
+    label any_data = {""};
     job_share share = share_of(s, crew->all.rank);
-    if (job->by_accuracy && strstr(lack.text, "would do"))
-        snprintf(any_data, sizeof any_data, " if the ranks turn out small, and %.0fM is enough for any",
+    if (job->by_accuracy && lack.names_least_limit)
+        snprintf(any_data.text, sizeof any_data.text, " if the ranks turn out small, and %.0fM is enough for any",
                  memory_option_for(crew, forecast_for(s, crew->all.rank, 0).least_bytes +
                                              cost_most_workspace(&share, job, true)));
-    bool could_stream = s->file && !s->streams && !job->is_on_gpu && !job->is_sparse && !job->needs_dense;
-    const char *form = s->streams ? "streamed " : job->is_sparse ? "sparse " : job->needs_dense ? "dense " : "";
+    bool could_stream = s->file && !s->streams && !job->is_on_gpu && !is_sparse(job) && !job->needs_dense;
+    const char *form = s->streams ? "streamed " : is_sparse(job) ? "sparse " : job->needs_dense ? "dense " : "";
     return json_put(summary, "shortage",
                     json_sprintf("%s%s%s on a %s%s tensor of %s %s%s%s", job->needs_dense ? job->needs_dense : "",
                                  job->needs_dense ? " cannot keep the tensor sparse, and " : "", job->command, form,
-                                 shape_text(job->order, job->shape).text, dtype_name(job->type), lack.text, any_data,
-                                 could_stream ? source_streaming_advice(s->file) : ""));
+                                 shape_text(job->order, job->shape).text, dtype_name(job->type), lack.text,
+                                 any_data.text, could_stream ? source_streaming_advice(s->file) : ""));
 }
 
 /* What a streamed job would keep to. */
@@ -294,7 +303,7 @@ static tenfold_status estimate(team *crew, const tenfold_options *options, sizin
     int64_t processes = is_for_team ? crew->all.size : option_integer(options, "processes");
     double most_memory = s->job.memory_limit;
     double own_room = INFINITY;
-    TRY(s->job.is_sparse ? choose_sparse_grid(crew, options, processes, s) : choose_dense_grid(processes, s));
+    TRY(is_sparse(&s->job) ? choose_sparse_grid(crew, options, processes, s) : choose_dense_grid(processes, s));
     if (s->streams) TRY(find_room(crew, &own_room));
     double figures[] = {memory_taken(crew), -own_room};
     TRY(group_reduce(&crew->all, MPI_MAX, COUNT_OF(figures), figures));
@@ -332,10 +341,10 @@ tenfold_status read_for_job(team *crew, path_list files, tenfold_kind kind, cons
     sizing s;
     TRY(plan_job(&scratch, crew, files, request_of(kind, options), false, &s));
     TRY(json_own(&scratch, json_object(), &sized));
-    if (!s.job.is_sparse) TRY(estimate(crew, options, &s, sized));
+    if (!is_sparse(&s.job)) TRY(estimate(crew, options, &s, sized));
     const char *lack = json_text_at(sized, "shortage");
     if (lack) return INVALID("%s: %s", files.count ? *files.paths : option_text(options, "files"), lack);
-    TRY(source_of_open_file(&scratch, s.file, options, false, s.job.is_sparse, result));
+    TRY(source_of_open_file(&scratch, s.file, options, false, is_sparse(&s.job), result));
     result->read_seconds = clock_seconds() - began;
     return TENFOLD_OK;
 }

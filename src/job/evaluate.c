@@ -87,7 +87,7 @@ tenfold_status evaluate_model(const model *m, const json_t *meta, source *from, 
     if (fills && from->sparse) TRY(source_make_dense(from->memory, from, "--fill, unlike --at,", from));
     if (!source_is_streamed(from)) TRY(source_survey(from));
     bool by_entries = goes_by_entries(from, m);
-    bool needs_whole_core = by_entries && m->size.kind == TENFOLD_TUCKER && core_is_large(x.order, m->size.ranks);
+    bool needs_whole_core = by_entries && has_large_core(&m->size, x.order);
     layout on = needs_whole_core ? layout_solo(m->layout.team, x.order, x.shape) : from->x.layout;
     TRY(expansion_check_memory(m, &meets.of_model, from->x.local.type, &on, source_pass_bytes(from)));
     TRY(expansion_create(&scratch, m, &meets.of_model, from->x.local.type, &on, false, &e));

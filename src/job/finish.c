@@ -11,22 +11,24 @@
 /* `found` may already be by that mode's slices. */
 static tenfold_status assess_slices(pool *owner, const run *r, const model *m, int mode, assessment *found) {
     if (found->slices > 0 && found->mode == mode) return TENFOLD_OK;
-    expansion values = {*m, r->data->exponent, extras_of(m), NULL};
+    expansion values = {*m, r->problem.data->exponent, extras_of(m), NULL};
     values.extras.mask = NULL;
-    model_shift(m, -r->data->exponent);
-    TRY(data_assess(owner, r->data, &values, (assessment_request){.mode = mode}, found));
-    model_shift(m, r->data->exponent);
+    model_shift(m, -r->problem.data->exponent);
+    TRY(data_assess(owner, r->problem.data, &values, (assessment_request){.mode = mode}, found));
+    model_shift(m, r->problem.data->exponent);
     return TENFOLD_OK;
 }
 
 /* A variable of small numbers adds little to the whole error, however wrong it is. */
 static tenfold_status warn_of_lost_variable(const run *r, const json_t *description, const assessment *found) {
+    enum { ROUNDINGS = 100 };
     const double far_above = 4;
     int64_t worst = assessment_worst_slice(found);
     double whole = sqrt(found->residual / found->squares);
     double own = assessment_slice_error(found, worst);
     const char *name = json_text_at(description_variable(description, worst), "name");
-    if (own == 0 || own <= far_above * fmax(whole, 100 * dtype_epsilon(r->data->type)) || own <= r->plan->error)
+    if (own == 0 || own <= far_above * fmax(whole, ROUNDINGS * dtype_epsilon(r->problem.data->type)) ||
+        own <= r->plan->error)
         return TENFOLD_OK;
     return json_warn(r->summary,
                      "the variable %s has an error of %.2g of its own, against %.2g for the whole; --standardize "
@@ -36,7 +38,7 @@ static tenfold_status warn_of_lost_variable(const run *r, const json_t *descript
 
 static tenfold_status report_slices(const run *r, const model *m, assessment found) {
     SCOPED_POOL(scratch);
-    const source *from = r->data->source;
+    const source *from = r->problem.data->source;
     int scaled_mode = from->scaling ? from->scaling->scaled_mode : NO_MODE;
     int variable_mode = r->plan->variable_mode;
     if (scaled_mode != NO_MODE) {
@@ -56,14 +58,14 @@ static tenfold_status report_model_at_rest(const run *r, const model *m) {
 }
 
 tenfold_status finish_model(pool *owner, run *r, bool has_ended, model *result) {
-    bool packs = has_ended && r->plan->packs && r->data->norm > 0;
+    bool packs = has_ended && r->plan->packs && r->problem.data->norm > 0;
     model_extras *extras = NULL;
     assessment found = {0};
     TRY(POOL_NEW(owner, 1, &extras));
-    extras->scaling = r->data->source->scaling;
+    extras->scaling = r->problem.data->source->scaling;
     TRY(packs ? pack_model(owner, r, result, extras, &found) : run_final_model(owner, r, result));
     result->extras = extras;
-    if (r->plan->by_accuracy && r->data->missing) TRY(mask_encode(owner, r->data, &extras->mask));
+    if (r->plan->by_accuracy && r->problem.data->missing) TRY(mask_encode(owner, r->problem.data, &extras->mask));
     if (packs) {
         r->best->error = sqrt(found.residual / found.squares);
         TRY(json_put(r->summary, "max_error", json_of_real(found.largest)));

@@ -3,8 +3,11 @@
 #include <string.h>
 
 #include "description/mode_options.h"
+#include "solve/btd/btd.h"
+#include "solve/cp/cp.h"
+#include "solve/tucker/tucker.h"
+#include "study/rank.h"
 
-static const char *const method_words[] = {"auto", "als", "gd", "lbfgs", "gn", "hosvd", "sthosvd", "hooi", NULL};
 static const char *const init_words[] = {"auto", "random", "svd", "algebraic", "purest", NULL};
 
 /* The number of words, for any other. */
@@ -18,11 +21,10 @@ bool options_name_start_file(const tenfold_options *options) {
     return place_among(init_words, option_text(options, "init")) == INIT_FILE;
 }
 
-static const solver *solver_for(const request *asked) {
-    if (asked->chooses_rank) return &rank_solver;
-    if (asked->kind == TENFOLD_CP) return &cp_solver;
-    return asked->kind == TENFOLD_TUCKER ? &tucker_solver : &btd_solver;
-}
+static const solver *const solvers[] = {[TENFOLD_CP] = &cp_solver,
+                                        [TENFOLD_TUCKER] = &tucker_solver,
+                                        [TENFOLD_BTD] = &btd_solver,
+                                        [TENFOLD_LL1] = &ll1_solver};
 
 static const char *first_rule_given(const tenfold_options *options) {
     static const char *const rules[] = {"max-iters", "tol", "target-error", "step-tol"};
@@ -35,7 +37,7 @@ static plan read_options(const request *asked) {
     const tenfold_options *options = asked->options;
     plan job = {.command = asked->chooses_rank ? "rank" : kind_name(asked->kind),
                 .options = options,
-                .solver = solver_for(asked),
+                .solver = asked->chooses_rank ? &rank_solver : solvers[asked->kind],
                 .type = asked->type,
                 .order = asked->order,
                 .size.kind = asked->kind,
@@ -58,7 +60,7 @@ static plan read_options(const request *asked) {
                 .checkpoint = option_text(options, "checkpoint"),
                 .checkpoint_every = option_real(options, "checkpoint-every")};
     memcpy(job.shape, asked->shape, (size_t)asked->order * sizeof *job.shape);
-    job.method = (method_choice)place_among(method_words, job.method_name);
+    job.is_auto = option_is(options, "method", "auto");
     job.init = (init_choice)place_among(init_words, job.init_name);
     job.by_accuracy = job.error > 0 || job.max_error > 0;
     job.has_start = asked->has_model || job.init == INIT_FILE;
@@ -81,14 +83,14 @@ static const char *dense_need(list_facts listing, const plan *job) {
     if (job->centred_modes && lists_zeros) return option_given(job->options, "center") ? "--center" : "--standardize";
     if (job->by_accuracy) return job->error > 0 ? "--error" : "--max-error";
     if (job->is_on_gpu) return "--device gpu";
-    if (job->method == METHOD_STHOSVD) return "--method sthosvd";
-    if (job->size.kind == TENFOLD_TUCKER && core_is_large(job->order, job->size.ranks)) return "so large a core";
+    if (job->method->needs_slabs) return job->method->needs_slabs;
+    if (has_large_core(&job->size, job->order)) return "so large a core";
     return lists_zeros && listing.lists_gaps ? "a fit with NaN among zeros that are not listed" : NULL;
 }
 
 void plan_settle_storage(list_facts listing, plan *job) {
     job->needs_dense = listing.is_sparse ? dense_need(listing, job) : NULL;
-    job->is_sparse = listing.is_sparse && !job->needs_dense;
+    job->traits = data_traits_of(listing.is_sparse && !job->needs_dense);
 }
 
 tenfold_status request_plan(pool *owner, const request *given, plan *result) {
@@ -110,7 +112,6 @@ tenfold_status request_plan(pool *owner, const request *given, plan *result) {
         return INVALID("--checkpoint-every needs --checkpoint");
     if (result->is_on_gpu && option_is(asked->options, "storage", "stream"))
         return INVALID("--device gpu holds the tensor in memory, so it does not go with --storage stream");
-    if (result->init == INIT_PUREST && asked->kind != TENFOLD_LL1) return INVALID("--init purest is for ll1");
     TRY(result->solver->complete_plan(owner, result));
     plan_settle_storage(asked->listing, result);
     return TENFOLD_OK;

@@ -1,12 +1,9 @@
 #include "job/start.h"
 
-#include <inttypes.h>
-
 #include "base/json.h"
 #include "data/statistics.h"
 #include "description/mode_options.h"
 #include "io/model_file.h"
-#include "model/packed.h"
 
 static tenfold_status refuse_shape(const layout *has, const layout *needs) {
     return INVALID("models a %s tensor, not one of %s", shape_text(has->order, has->shape).text,
@@ -56,33 +53,6 @@ tenfold_status start_open(pool *owner, const plan *job, described_model callers,
                      "the tensor has only some of the model's labels of %s. That factor is cut to them and "
                      "normalised again, so the weights are on another scale than the model's",
                      mode_title(from->description, cut).text);
-}
-
-static tenfold_status check_size(const model *start, const selection *s, const model_size *size) {
-    int order = start->layout.order;
-    bool both_block_terms = start->size.kind >= TENFOLD_BTD && size->kind >= TENFOLD_BTD;
-    bool is_as_large = start->size.terms == size->terms;
-    if (start->size.kind != size->kind && !both_block_terms)
-        return INVALID("is a %s model, not a %s one", kind_name(start->size.kind), kind_name(size->kind));
-    if (size->kind == TENFOLD_CP && !is_as_large)
-        return INVALID("has a rank of %" PRId64 ", not %" PRId64, start->size.terms, size->terms);
-    for (int64_t term = 0; is_as_large && term < size->terms; term++)
-        for (int n = 0; n < order; n++)
-            is_as_large &=
-                term_rank_of(&start->size, order, term, s ? s->picks[n].mode : n) == term_rank_of(size, order, term, n);
-    return is_as_large ? TENFOLD_OK : INVALID("has other ranks than those asked for");
-}
-
-tenfold_status start_for_data(pool *owner, const model *given, const selection *s, const model_size *size,
-                              const dataset *data, model *result) {
-    SCOPED_POOL(scratch);
-    model decoded = *given;
-    TRY(check_size(given, s, size));
-    TRY(packed_decode_core(&scratch, &decoded));
-    TRY(model_move(owner, &decoded, s, data->type, &data->layout, result));
-    result->size.kind = size->kind;
-    model_shift(result, -data->exponent);
-    return TENFOLD_OK;
 }
 
 tenfold_status start_settle_scaling(const users_start *start, plan *job) {

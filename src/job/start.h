@@ -20,9 +20,6 @@ typedef struct users_start {
 /* Takes the caller's model, or where that is NULL the file of the option "init", and aligns it with the tensor. */
 MUST_CHECK tenfold_status start_open(pool *owner, const plan *job, described_model callers, const source *from,
                                      json_t *notes, users_start *result);
-/* Refuses a model that is not of this size, and otherwise gives a copy for the data. NULL selects all of it. */
-MUST_CHECK tenfold_status start_for_data(pool *owner, const model *given, const selection *s, const model_size *size,
-                                         const dataset *data, model *result);
 
 /* Fixed factors are those of the tensor as their model centred and scaled it, so the plan takes over how it did. */
 MUST_CHECK tenfold_status start_settle_scaling(const users_start *start, plan *job);

@@ -6,29 +6,28 @@
 #include "base/json.h"
 #include "description/description.h"
 #include "model/describe.h"
-#include "solve/driver/fit.h"
 
-static tenfold_status summarise_fit(json_t *summary, const run *r, const char *interruption) {
+static tenfold_status summarise_fit(json_t *summary, const run *r, stop_reason interruption) {
     static const fit nothing = {.error = NAN};
     const fit *f = run_leader(r) ? run_leader(r) : &nothing;
-    const char *stop = interruption ? interruption : f->stop;
+    stop_reason stop = interruption ? interruption : f->stop;
     TRY(json_put(summary, "iterations", json_integer(f->history.count)));
     TRY(json_put(summary, "resumed_from", json_integer(f->resumed_from)));
     TRY(json_put(summary, "relative_error", json_of_real(f->error)));
     if (f->penalty > 0) TRY(json_put(summary, "objective", json_of_real(fit_objective(f))));
     TRY(json_put(summary, "history", json_of_reals(f->history.count, f->history.values)));
-    return json_put(summary, "stop", stop ? json_string(stop) : json_null());
+    return json_put(summary, "stop", stop ? json_string(stop_reason_name(stop)) : json_null());
 }
 
-tenfold_status summarise_run(pool *owner, const run *r, const model *m, const char *interruption, json_t **summary) {
+tenfold_status summarise_run(pool *owner, const run *r, const model *m, stop_reason interruption, json_t **summary) {
     const char *key = NULL;
     json_t *value = NULL;
     TRY(json_own(owner, json_pack("{ss}", "command", r->plan->command), summary));
-    TRY(summarise_shape(*summary, &r->data->layout, r->data->type));
-    TRY(summarise_missing(*summary, "missing", r->data->source));
+    TRY(summarise_shape(*summary, &r->problem.data->layout, r->problem.data->type));
+    TRY(summarise_missing(*summary, "missing", r->problem.data->source));
     TRY(json_put(*summary, "method", json_string(r->plan->method_name)));
-    TRY(summarise_grid(*summary, &r->data->layout));
-    TRY(summarise_storage(*summary, r->data->source, r->data->device));
+    TRY(summarise_grid(*summary, &r->problem.data->layout));
+    TRY(summarise_storage(*summary, r->problem.data->source, r->problem.data->device));
     TRY(summarise_size(*summary, m));
     TRY(summarise_fit(*summary, r, interruption));
     json_object_foreach(r->summary, key, value) {

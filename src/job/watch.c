@@ -1,12 +1,10 @@
 #include "job/watch.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/json.h"
 #include "dist/collectives.h"
 #include "job/summary.h"
-#include "solve/driver/fit.h"
 
 enum { SIGNALLED, OUT_OF_TIME, SAVE_IS_DUE, QUESTION_COUNT };
 
@@ -16,17 +14,21 @@ static bool observer_stops(const watch *w, double now) {
     const fit *f = r->current;
     tenfold_progress progress = {
         w->phase, f ? f->history.count : 0, r->rules.max_iterations, f ? f->error : NAN, NAN, now - w->began};
-    if (f && f->method->shows_loss) progress.loss = pow(ldexp(f->error * r->data->norm, r->data->exponent), 2) / 2;
+    if (f && f->method->shows_loss)
+        progress.loss = pow(ldexp(f->error * r->problem.data->norm, r->problem.data->exponent), 2) / 2;
     return w->observer.callback(&progress, w->observer.user_data) != 0;
 }
 
 /* Leaves room for the wait until the next look, for measuring the model, for saving, and for the program to write its
  * output and end. */
 static bool is_out_of_time(const watch *w, double now) {
+    const double ending_share = 0.1, most_ending_seconds = 0.5;
+    const double writing_share = 0.02, most_writing_seconds = 60;
     double limit = w->run->plan->time_limit;
     double longest_step = fmax(w->longest_wait, w->run->team->spent->longest_pass);
-    double reserve =
-        w->longest_wait + longest_step + 2 * w->longest_save + fmin(0.1 * limit, 0.5) + fmin(0.02 * limit, 60);
+    double reserve = w->longest_wait + longest_step + 2 * w->longest_save +
+                     fmin(ending_share * limit, most_ending_seconds) +
+                     fmin(writing_share * limit, most_writing_seconds);
     return limit > 0 && now - w->began + reserve >= limit;
 }
 
@@ -35,14 +37,14 @@ static tenfold_status save(watch *w, bool is_final) {
     double began = clock_seconds();
     fit *leader = run_leader(w->run);
     model shown;
-    model_extras extras = {.scaling = w->run->data->source->scaling};
+    model_extras extras = {.scaling = w->run->problem.data->source->scaling};
     json_t *summary = NULL;
     json_t *meta = NULL;
     if (leader && isnan(leader->error)) TRY(fit_confirm(leader));
     TRY(run_final_model(&scratch, w->run, &shown));
     shown.extras = &extras;
     TRY(summarise_run(&scratch, w->run, &shown, w->stop, &summary));
-    TRY(summary_as_meta(&scratch, w->run->data->source, w->run->plan->options, summary, &meta));
+    TRY(summary_as_meta(&scratch, w->run->problem.data->source, w->run->plan->options, summary, &meta));
     TRY(checkpoint_save(w->checkpoint, &shown, meta, is_final));
     w->last_look = w->last_save = clock_seconds();
     w->longest_save = fmax(w->longest_save, w->last_save - began);
@@ -61,9 +63,9 @@ static tenfold_status look(watch *w, bool *save_is_due) {
     answers[SAVE_IS_DUE] = w->checkpoint && now - w->last_save >= r->plan->checkpoint_every;
     TRY(team_total(r->team, QUESTION_COUNT, answers));
     work_postpone_poll(r->team);
-    if (answers[OUT_OF_TIME] > 0 && !w->wish) w->wish = "time_limit";
-    if (answers[SIGNALLED] > 0) w->wish = "signal";
-    w->hooks.is_asked_to_stop = w->wish != NULL;
+    if (answers[OUT_OF_TIME] > 0 && !w->wish) w->wish = STOP_TIME_LIMIT;
+    if (answers[SIGNALLED] > 0) w->wish = STOP_SIGNAL;
+    w->hooks.is_asked_to_stop = w->wish != STOP_NOT_YET;
     if (w->checkpoint || run_leader(r)) w->stop = w->wish; /* or else there would be nothing to show for the run */
     *save_is_due = answers[SAVE_IS_DUE] > 0;
     return w->stop ? RUN_STOPPED : TENFOLD_OK;
@@ -89,20 +91,21 @@ static void end_polls(void *crew) {
 }
 
 tenfold_status watch_begin(watch *w, run *r) {
-    w->hooks = (overseer){pause_run, w, r, false};
-    r->overseer = &w->hooks;
+    const double seconds_between_polls = 0.1;
+    w->hooks = (monitor){pause_run, w, r, false};
+    r->monitor = &w->hooks;
     w->run = r;
     w->phase = "starting";
     TRY(checkpoint_open(r, &w->checkpoint));
     TRY(pool_defer(r->section.owner, end_polls, r->team));
-    r->team->work = (work_counter){.poll_every = 0.1 * WORK_PER_SECOND, .poll = poll, .context = w};
+    r->team->work = (work_counter){.poll_every = seconds_between_polls * WORK_PER_SECOND, .poll = poll, .context = w};
     w->last_look = w->last_save = clock_seconds();
     return w->checkpoint ? poll(w) : TENFOLD_OK;
 }
 
 static tenfold_status tell_of_wish(const watch *w) {
     json_t *summary = w->run->summary;
-    const char *cause = strcmp(w->wish, "signal") == 0 ? "a signal" : "--time-limit";
+    const char *cause = w->wish == STOP_SIGNAL ? "a signal" : "--time-limit";
     const char *path = w->run->plan->checkpoint;
     if (!w->stop)
         return json_warn(

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "solve/checkpoint/checkpoint.h"
+#include "solve/driver/fit.h"
 
 typedef struct observer {
     tenfold_progress_callback callback; /* may be NULL */
@@ -10,15 +11,15 @@ typedef struct observer {
 
 typedef struct watch {
     observer observer;
-    overseer hooks;
+    monitor hooks;
     run *run;
     checkpoint *checkpoint;             /* NULL if there is none */
     const char *phase;                  /* the latest */
     double began, last_look, last_save; /* by the clock */
     double longest_wait, longest_save;  /* between looks, and for a save */
     bool has_advanced;                  /* the sections hold more than they did at the beginning */
-    const char *wish;                   /* "signal" or "time_limit", once either has asked the run to stop */
-    const char *stop;                   /* the same, once it has stopped */
+    stop_reason wish;                   /* STOP_SIGNAL or STOP_TIME_LIMIT, once either has asked the run to stop */
+    stop_reason stop;                   /* the same, once it has stopped */
 } watch;
 
 /* All are collective. This one is called before the solver: it opens the checkpoint, has the team's polls come here

@@ -93,7 +93,7 @@ static double largest_magnitude(const differences *d, int64_t parts) {
     return largest;
 }
 
-/* With a draft, the model's values give way to the corrections' levels. */
+/* With a builder, the model's values give way to the corrections' levels. */
 static void correct(const comparison *job, const fibre *along, const block *values, differences *d, tally *sums) {
     const assessment_request *asked = &job->asked;
     int64_t parts = dtype_parts(values->type);

@@ -10,10 +10,10 @@ typedef struct assessment_request {
     bool is_fitted; /* the entries are centred and scaled, and divided by 2^exponent, as the model's terms are */
     int exponent;   /* the sums are of the centred and scaled tensor divided by 2^exponent */
 
-    /* An entry whose error is above a limit that is not 0 is an *outlier*. With a draft, each gets a correction in such
-     * steps, and the sums count what remains. */
+    /* An entry whose error is above a limit that is not 0 is an *outlier*. With a builder, each gets a correction in
+     * such steps, and the sums count what remains. */
     double limit, correction_step;
-    coded_draft *corrections;
+    coded_builder *corrections;
 } assessment_request;
 
 /* Over the observed entries, and the same on every process. */

@@ -20,9 +20,9 @@ tenfold_status summarise_grid(json_t *summary, const layout *of) {
 tenfold_status summarise_size(json_t *summary, const model *m) {
     int order = m->layout.order;
     double entries = layout_places(&m->layout);
-    if (m->size.kind == TENFOLD_CP) {
+    if (!kind_of(&m->size)->has_cores) {
         TRY(json_put(summary, "rank", json_integer(m->size.terms)));
-    } else if (m->size.kind == TENFOLD_TUCKER) {
+    } else if (kind_of(&m->size)->has_one_term) {
         TRY(json_put(summary, "ranks", json_of_sizes(order, m->size.ranks)));
     } else {
         TRY(json_put(summary, "blocks", json_array()));

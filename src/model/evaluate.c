@@ -62,7 +62,7 @@ static tenfold_status visit_in_threads(const visit *job, double *sum) {
         failed = visit_tiles(job, even_split(job->tiles.count, shares, share), end, &sums[share]) || failed;
     }
     crew->spent->contract_seconds += clock_seconds() - began;
-    if (failed) return FAILED("out of memory while computing the model's values");
+    if (failed) return OUT_OF_MEMORY(" while computing the model's values");
     for (int share = 0; share < shares; share++) *sum += sums[share];
     return TENFOLD_OK;
 }

@@ -4,7 +4,7 @@
 #include "model/model.h"
 
 static inline bool takes_maps(const model_size *size, int mode) {
-    return mode == 2 && size->kind == TENFOLD_LL1;
+    return mode == 2 && kind_of(size)->has_vector_mode;
 }
 
 /* What maps_add holds at a time, on one thread. */

@@ -8,7 +8,7 @@
 #include "kernels/elements.h"
 
 static int64_t core_count(const model *m) {
-    return m->size.kind == TENFOLD_CP ? 0 : m->size.terms;
+    return !kind_of(&m->size)->has_cores ? 0 : m->size.terms;
 }
 
 static tenfold_status create_cores(pool *owner, model *m, tenfold_dtype large_type, memory_order large_storage) {
@@ -17,7 +17,7 @@ static tenfold_status create_cores(pool *owner, model *m, tenfold_dtype large_ty
     TRY(POOL_NEW(owner, m->size.terms * order, &ranks));
     m->size.ranks = memcpy(ranks, m->size.ranks, (size_t)(m->size.terms * order) * sizeof *ranks);
     TRY(POOL_NEW(owner, m->size.terms, &m->cores));
-    if (m->size.kind == TENFOLD_TUCKER && core_is_large(order, ranks)) {
+    if (has_large_core(&m->size, order)) {
         TRY(POOL_NEW(owner, 1, &m->core_layout));
         *m->core_layout = m->layout;
         for (int n = 0; n < order; n++) {
@@ -39,7 +39,7 @@ static tenfold_status create_model(pool *owner, const model_size *size, tenfold_
     model m = {.size = *size, .type = type, .layout = *on};
     for (int n = 0; n < on->order; n++)
         TRY(factor_create(owner, &on->modes[n], type, columns_before(size, on->order, size->terms, n), &m.factors[n]));
-    if (size->kind == TENFOLD_CP) {
+    if (!kind_of(size)->has_cores) {
         TRY(POOL_NEW(owner, size->terms, &m.weights));
         for (int64_t r = 0; r < size->terms; r++) m.weights[r] = 1;
     } else {
@@ -84,7 +84,7 @@ tenfold_status model_size_of_selection(pool *owner, const model_size *size, cons
     result->ranks = ranks;
     for (int64_t term = 0; term < size->terms; term++)
         for (int n = 0; n < s->order; n++) *ranks++ = term_rank_of(size, s->order, term, s->picks[n].mode);
-    if (size->kind == TENFOLD_LL1 && s->picks[2].mode != 2) result->kind = TENFOLD_BTD;
+    if (kind_of(size)->has_vector_mode && s->picks[2].mode != 2) result->kind = TENFOLD_BTD;
     return TENFOLD_OK;
 }
 

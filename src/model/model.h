@@ -2,14 +2,8 @@
  * CP's cores are its weights, and Tucker has one term. Like its parts, a model is a view. */
 #pragma once
 
+#include "model/kind.h"
 #include "tensor/slab.h"
-
-/* How large a model is. */
-typedef struct model_size {
-    tenfold_kind kind;
-    int64_t terms;
-    const int64_t *ranks; /* [term * order + mode]; NULL for CP */
-} model_size;
 
 typedef struct model {
     model_size size;
@@ -21,8 +15,6 @@ typedef struct model {
     layout *core_layout; /* ...unless this is set: a large Tucker core is a tensor on the model's grid, of any type */
     struct model_extras *extras; /* of a finished model, or NULL. No copy has them: see extras.h */
 } model;
-
-const char *kind_name(tenfold_kind kind);
 
 /* Reads the option that sizes this kind of model, and refuses a size that the shape rules out. */
 MUST_CHECK tenfold_status model_size_from_options(pool *owner, const tenfold_options *options, tenfold_kind kind,
@@ -37,6 +29,9 @@ int64_t columns_before(const model_size *size, int order, int64_t term, int mode
 bool model_sizes_equal(const model_size *a, const model_size *b, int order);
 /* Whether a Tucker core of this shape stays distributed. */
 bool core_is_large(int order, const int64_t *ranks);
+static inline bool has_large_core(const model_size *size, int order) {
+    return kind_of(size)->has_one_term && core_is_large(order, size->ranks);
+}
 
 /* With its modes in the selection's order. */
 MUST_CHECK tenfold_status model_size_of_selection(pool *owner, const model_size *size, const selection *s,

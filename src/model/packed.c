@@ -101,7 +101,7 @@ static void ranks_of_selection(const model *m, const selection *s, const layout 
 double packed_move_bytes(const model *m, const selection *s, tenfold_dtype type, const layout *to) {
     int64_t ranks[MAX_ORDER];
     ranks_of_selection(m, s, to, ranks);
-    double bytes = model_bytes_on(&(model_size){TENFOLD_TUCKER, 1, ranks}, type, to);
+    double bytes = model_bytes_on(&TUCKER_SIZE(ranks), type, to);
     bool absorbs = size_product(to->order, ranks) < size_product(to->order, m->size.ranks);
     return bytes / (dtype_is_single(type) ? 2.0 : 1.0) /* a large core stays single */ +
            (absorbs ? 3 : 1) * coded_decoding_bytes(m->extras->packed->core);
@@ -112,7 +112,7 @@ tenfold_status packed_move(pool *owner, const model *m, const selection *s, tenf
     SCOPED_POOL(scratch);
     const coded *core = m->extras->packed->core;
     int64_t ranks[MAX_ORDER];
-    model_size size = {TENFOLD_TUCKER, 1, ranks};
+    model_size size = TUCKER_SIZE(ranks);
     absorption job = {.cpu = &to->team->cpu};
     selection taken = s ? *s : selection_of_all(m->layout.order, m->layout.shape);
     selection whole_core = taken; /* with its modes in the new order */

@@ -59,7 +59,7 @@ tenfold_status plant_sparse(pool *tensor_owner, pool *model_owner, team *crew, t
     entry_store *places = NULL;
     TRY(planted_shape(options, &order, shape));
     TRY(model_size_from_options(model_owner, options, kind, order, shape, &size));
-    if (kind == TENFOLD_TUCKER && core_is_large(order, size.ranks))
+    if (has_large_core(&size, order))
         return INVALID("--entries takes no core as large as that of --ranks %s", option_text(options, "ranks"));
     TRY(plant_places(tensor_owner, crew, options, option_integer(options, "entries"), &places));
     TRY(sparse_assemble(tensor_owner, crew, options, places, option_is(options, "unlisted", "missing"),

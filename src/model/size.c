@@ -5,11 +5,6 @@
 #include "base/text.h"
 #include "model/model.h"
 
-const char *kind_name(tenfold_kind kind) {
-    static const char *const names[] = {"cp", "tucker", "btd", "ll1"};
-    return names[kind];
-}
-
 int64_t columns_before(const model_size *size, int order, int64_t term, int mode) {
     if (!size->ranks) return term;
     int64_t columns = 0;
@@ -43,10 +38,10 @@ static tenfold_status check_ranks(int count, const int64_t *ranks, int order, co
 
 tenfold_status model_size_check(const model_size *size, int order, const int64_t *shape) {
     if (order < 2 || size->terms < 1) return INVALID("a model has at least 2 modes and a term");
-    if (size->kind == TENFOLD_TUCKER && size->terms != 1) return INVALID("a Tucker model has one term");
+    if (kind_of(size)->has_one_term && size->terms != 1) return INVALID("a Tucker model has one term");
     for (const int64_t *ranks = size->ranks; ranks < size->ranks + size->terms * order; ranks += order) {
         TRY(status_about("a core", check_ranks(order, ranks, order, shape)));
-        if (size->kind == TENFOLD_LL1 && (order != 3 || ranks[0] != ranks[1] || ranks[2] != 1))
+        if (kind_of(size)->has_vector_mode && (order != 3 || ranks[0] != ranks[1] || ranks[2] != 1))
             return INVALID("the cores of ll1 are LxLx1, not %s", shape_text(order, ranks).text);
     }
     return TENFOLD_OK;
@@ -55,7 +50,7 @@ tenfold_status model_size_check(const model_size *size, int order, const int64_t
 static tenfold_status parse_term(const char *text, tenfold_kind kind, int order, const int64_t *shape, int64_t *ranks) {
     int64_t sizes[MAX_ORDER];
     int count = text_to_integers(text, "xX", MAX_ORDER, sizes);
-    if (kind == TENFOLD_LL1) {
+    if (kind_table[kind].has_vector_mode) {
         if (count != 1) return INVALID("'%s' is not a rank; ll1 takes one number a term, as in 2,3,4", text);
         sizes[1] = sizes[0];
         sizes[2] = 1;
@@ -71,7 +66,7 @@ static tenfold_status parse_blocks(pool *owner, const char *text, int order, con
     SCOPED_POOL(scratch);
     char *rest = NULL;
     int64_t *ranks = NULL;
-    if (size->kind == TENFOLD_LL1 && order != 3) return INVALID("ll1 needs a tensor of 3 modes, not %d", order);
+    if (kind_of(size)->has_vector_mode && order != 3) return INVALID("ll1 needs a tensor of 3 modes, not %d", order);
     if (order < 3) return INVALID("block terms need a tensor of at least 3 modes, not %d", order);
     for (const char *letter = text; *letter; letter++) size->terms += *letter == ',';
     TRY(pool_format(&scratch, &rest, "%s", text));
@@ -84,15 +79,15 @@ static tenfold_status parse_blocks(pool *owner, const char *text, int order, con
 
 tenfold_status model_size_from_options(pool *owner, const tenfold_options *options, tenfold_kind kind, int order,
                                        const int64_t *shape, model_size *result) {
-    static const char *const size_options[] = {"rank", "ranks", "blocks", "blocks"};
-    const char *name = size_options[kind];
-    for (int other = 0; other < COUNT_OF(size_options); other++)
-        if (strcmp(size_options[other], name) != 0 && option_given(options, size_options[other]))
-            return INVALID("%s is sized by --%s, not --%s", kind_name(kind), name, size_options[other]);
-    if (!option_given(options, name)) return INVALID("%s needs --%s", kind_name(kind), name);
-    *result = (model_size){kind, kind == TENFOLD_CP ? option_integer(options, name) : 1, NULL};
-    if (kind == TENFOLD_CP) return TENFOLD_OK;
-    if (kind != TENFOLD_TUCKER) return parse_blocks(owner, option_text(options, name), order, shape, result);
+    const kind_traits *own = &kind_table[kind];
+    const char *name = own->size_option;
+    for (const kind_traits *other = kind_table; other < kind_table + kind_count; other++)
+        if (strcmp(other->size_option, name) != 0 && option_given(options, other->size_option))
+            return INVALID("%s is sized by --%s, not --%s", own->name, name, other->size_option);
+    if (!option_given(options, name)) return INVALID("%s needs --%s", own->name, name);
+    *result = (model_size){kind, own->has_cores ? 1 : option_integer(options, name), NULL};
+    if (!own->has_cores) return TENFOLD_OK;
+    if (!own->has_one_term) return parse_blocks(owner, option_text(options, name), order, shape, result);
     int64_t *ranks = NULL;
     TRY(POOL_NEW(owner, MAX_ORDER, &ranks));
     result->ranks = ranks;
@@ -105,7 +100,7 @@ double model_bytes_on(const model_size *size, tenfold_dtype type, const layout *
         count += (double)split_count(&on->modes[n]) * (double)columns_before(size, on->order, size->terms, n);
     for (int64_t term = 0; size->ranks && term < size->terms; term++) {
         double core = (double)size_product(on->order, size->ranks + term * on->order);
-        count += size->kind == TENFOLD_TUCKER ? core / on->team->all.size : core;
+        count += kind_of(size)->has_one_term ? core / on->team->all.size : core;
     }
     return count * (double)dtype_bytes(dtype_wide(type));
 }

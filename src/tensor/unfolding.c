@@ -162,7 +162,7 @@ static tenfold_status add_to_triangles(const unfolding *u, matrix panel, const b
         failed = matrix_absorb_columns(matrix_rows(stack, share * u->side, u->side), own) || failed;
     }
     count_flops(u, panel, (double)u->side);
-    return failed ? FAILED("out of memory in a QR factorisation") : TENFOLD_OK;
+    return failed ? OUT_OF_MEMORY(" in a QR factorisation") : TENFOLD_OK;
 }
 
 /* Up a binary tree. To the exchange, the processes' triangles are one tall matrix. */

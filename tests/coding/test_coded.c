@@ -34,10 +34,11 @@ TEST(levels_come_back_exactly_in_any_slice) {
         }
         whole levels = random_levels(&scratch, type, &shape, &state);
         tensor x = tensor_of_whole(&scratch, &levels, type, trial % 2 ? C_ORDER : FORTRAN_ORDER);
-        coded_draft draft = {.memory = &scratch};
+        coded_builder builder = {.memory = &scratch};
         coded *c = NULL;
-        EXPECT_OK(coded_add_block(&draft, 2, &x.local));
-        EXPECT_OK(coded_finish(&scratch, test_team(), &(coded_header){type, shape, quantiser_plain(1), 0}, &draft, &c));
+        EXPECT_OK(coded_add_block(&builder, 2, &x.local));
+        EXPECT_OK(
+            coded_finish(&scratch, test_team(), &(coded_header){type, shape, quantiser_plain(1), 0}, &builder, &c));
         EXPECT_OK(coded_verify(c));
         whole found = whole_zeros(&scratch, shape.order, counts);
         tensor part = tensor_of_whole(&scratch, &found, type, C_ORDER);

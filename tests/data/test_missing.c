@@ -159,7 +159,7 @@ TEST(a_large_core_is_expanded_in_slabs) {
     for (int trial = 1; trial < 7; trial += 5) {
         SCOPED_POOL(scratch);
         gappy x = make_gappy(&scratch, trial, 5, shape, 5, 3);
-        model m = random_model(&scratch, &x, (model_size){TENFOLD_TUCKER, 1, ranks}, trial);
+        model m = random_model(&scratch, &x, TUCKER_SIZE(ranks), trial);
         EXPECT(m.core_layout != NULL);
         tensor core = model_core(&m, 0);
         whole fitted = whole_of_tensor(&scratch, &core);

@@ -90,7 +90,7 @@ TEST(matlab_v73_models_come_back) {
     model back;
     json_t *meta = NULL;
     EXPECT_OK(layout_choose(test_team(), NULL, 3, (int64_t[]){5, 2, 4}, C_ORDER, &on));
-    EXPECT_OK(model_create(&scratch, &(model_size){TENFOLD_CP, 3, NULL}, TENFOLD_COMPLEX128, &on, &saved));
+    EXPECT_OK(model_create(&scratch, &CP_SIZE(3), TENFOLD_COMPLEX128, &on, &saved));
     model_randomise(&saved, random_stream(1, "test"));
     saved.weights[1] = 7;
     EXPECT_OK(model_add_arrays(&saved, "", false, &contents));

@@ -122,10 +122,10 @@ TEST(a_sweep_lowers_the_error_and_solves_for_all_the_cores_at_once) {
         model m;
         const fit *f = NULL;
         EXPECT_OK(dataset_of_tensor(&scratch, &held, &data));
-        EXPECT_OK(run_create(&scratch, data, NULL, (stop_rules){.max_iterations = 4}, &r));
+        EXPECT_OK(run_create(&scratch, least_squares(data), NULL, (stop_rules){.max_iterations = 4}, &r));
         EXPECT_OK(model_create(&scratch, &size, type, &held.layout, &m));
         EXPECT_OK(btd_start_random(&m, random_stream(trial, "start"), data->norm));
-        EXPECT_OK(iterate(r, &r->section, &btd_als, NULL, &m, &f));
+        EXPECT_OK(iterate(r, &r->section, &btd_als, start_at(&m), &f));
         for (int i = 1; i < f->history.count; i++) EXPECT(f->history.values[i] < f->history.values[i - 1]);
         EXPECT_BELOW(residual_within_terms(&m, &x), dtype_is_single(type) ? 1e-5 : 1e-9);
     }

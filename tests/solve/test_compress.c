@@ -30,7 +30,7 @@ TEST(compression_holds_a_tensor_of_lower_ranks) {
         run *r = NULL;
         const compression *c = NULL;
         EXPECT_OK(dataset_of_tensor(&scratch, &x, &data));
-        EXPECT_OK(run_create(&scratch, data, NULL, stop_rules_of(NULL), &r));
+        EXPECT_OK(run_create(&scratch, least_squares(data), NULL, stop_rules_of(NULL), &r));
         EXPECT_OK(compress(r, &r->section, cases[trial / DTYPE_COUNT].asked, &c));
         whole rebuilt = whole_of_tensor(&scratch, &c->core);
         for (int n = 0; n < order; n++) {

@@ -3,9 +3,9 @@
 
 #include "job/request.h"
 #include "model/planted.h"
-#include "solve/cp/consistency.h"
 #include "solve/cp/route.h"
-#include "solve/cp/suggest.h"
+#include "study/consistency.h"
+#include "study/suggest.h"
 #include "support/fixtures.h"
 
 typedef struct planted {
@@ -21,13 +21,13 @@ static planted plant(pool *owner, int trial, int order, const int64_t *shape, in
     planted p = {.x = whole_random(owner, type, order, shape, trial)};
     tensor x = tensor_of_whole(owner, &p.x, type, storage);
     dataset *data = NULL;
-    EXPECT_OK(model_create(owner, &(model_size){TENFOLD_CP, rank, NULL}, type, &x.layout, &p.truth));
+    EXPECT_OK(model_create(owner, &CP_SIZE(rank), type, &x.layout, &p.truth));
     model_randomise(&p.truth, random_stream(trial, "truth"));
     whole clean = whole_of_model(owner, &p.truth);
     for (int64_t i = 0; i < clean.size; i++) p.x.values[i] = clean.values[i] + noise * p.x.values[i];
     fill_block(&x.local, &p.x);
     EXPECT_OK(dataset_of_tensor(owner, &x, &data));
-    EXPECT_OK(run_create(owner, data, NULL, stop_rules_of(NULL), &p.run));
+    EXPECT_OK(run_create(owner, least_squares(data), NULL, stop_rules_of(NULL), &p.run));
     return p;
 }
 
@@ -37,6 +37,7 @@ static void give_plan(pool *owner, const planted *p, const tenfold_options *opti
     EXPECT_OK(POOL_NEW(owner, 1, &job));
     EXPECT_OK(request_plan(owner, &asked, job));
     p->run->plan = job;
+    p->run->problem.constraints = job->constraints;
 }
 
 static double error_of(const planted *p, const model *m) {
@@ -60,7 +61,7 @@ TEST(the_algebraic_start_is_exact_without_noise) {
         SCOPED_POOL(scratch);
         int which = trial % COUNT_OF(cases);
         planted p = plant(&scratch, trial, cases[which].order, cases[which].shape, 4, 0);
-        contest starts;
+        multistart starts;
         route way;
         give_plan(&scratch, &p, test_options(&scratch, "rank", "4", "method", "als", "init", "algebraic", NULL));
         p.run->rules.max_iterations = 0;
@@ -75,7 +76,7 @@ TEST(the_default_reaches_the_noise_in_a_few_sweeps) {
         SCOPED_POOL(scratch);
         planted p = plant(&scratch, trial, 3 + trial % 3 / 2, (int64_t[]){17, 13, 15, 2}, 3, 0.05);
         route way;
-        contest starts;
+        multistart starts;
         give_plan(&scratch, &p, test_options(&scratch, "rank", "3", NULL));
         EXPECT_OK(cp_route(p.run, 3, &way));
         EXPECT_OK(best_of_starts(p.run, &p.run->section, &way, 1, &starts));

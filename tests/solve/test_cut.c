@@ -37,7 +37,7 @@ static void check_cut(tenfold_dtype type, int order, const int64_t *shape, doubl
     layout on;
     model m;
     EXPECT_OK(layout_choose(test_team(), NULL, order, lengths, C_ORDER, &on));
-    EXPECT_OK(model_create(&scratch, &(model_size){TENFOLD_TUCKER, 1, shape}, type, &on, &m));
+    EXPECT_OK(model_create(&scratch, &TUCKER_SIZE(shape), type, &on, &m));
     box all = box_whole(order, shape);
     block values = block_over(TENFOLD_COMPLEX128, C_ORDER, &all, core.values);
     block_copy(m.cores, &values);

@@ -4,6 +4,8 @@
 #include "solve/driver/iterate.h"
 #include "support/fixtures.h"
 
+static const double *played;
+
 static tenfold_status begin(fit *f, const section *on) {
     (void)on;
     for (int n = 0; n < 2; n++) matrix_fill(f->model.factors[n].local, 1);
@@ -12,8 +14,7 @@ static tenfold_status begin(fit *f, const section *on) {
 
 /* The factors change by 1/3, 1/7, 1/15, ... of themselves. */
 static tenfold_status play_back(fit *f) {
-    const double *errors = f->settings;
-    f->error = errors[f->history.count];
+    f->error = played[f->history.count];
     for (int n = 0; n < 2; n++) matrix_fill(f->model.factors[n].local, 2 - ldexp(0.5, -(int)f->history.count));
     return TENFOLD_OK;
 }
@@ -27,16 +28,17 @@ static tenfold_status play(pool *owner, stop_rules rules, const double *errors, 
     run *r = NULL;
     model m;
     EXPECT_OK(dataset_of_tensor(owner, &x, &data));
-    EXPECT_OK(run_create(owner, data, NULL, rules, &r));
-    EXPECT_OK(model_create(owner, &(model_size){TENFOLD_CP, 1, NULL}, x.local.type, &x.layout, &m));
-    return team_conclude(r->team, iterate(r, &r->section, &player, errors, &m, result));
+    EXPECT_OK(run_create(owner, least_squares(data), NULL, rules, &r));
+    EXPECT_OK(model_create(owner, &CP_SIZE(1), x.local.type, &x.layout, &m));
+    played = errors;
+    return team_conclude(r->team, iterate(r, &r->section, &player, start_at(&m), result));
 }
 
 static bool stops(stop_rules rules, const double *errors, const char *reason, int64_t iterations) {
     SCOPED_POOL(memory);
     const fit *f = NULL;
     EXPECT_OK(play(&memory, rules, errors, &f));
-    return strcmp(f->stop, reason) == 0 && f->history.count == iterations &&
+    return strcmp(stop_reason_name(f->stop), reason) == 0 && f->history.count == iterations &&
            memcmp(f->history.values, errors, iterations * sizeof *errors) == 0;
 }
 

@@ -44,8 +44,9 @@ static void set_up(pool *owner, tenfold_kind kind, uint64_t seed, bool has_gaps,
     for (int64_t place = 1; has_gaps && place < s->x.size; place += 3) s->x.values[place] = NAN;
     EXPECT_OK(dataset_open(owner, &handle_of_whole(owner, &s->x, type, test_choice(&state, 2))->source, (data_use){0},
                            &data));
-    s->fit = (fit){.error = NAN};
-    EXPECT_OK(run_create(owner, data, NULL, (stop_rules){0}, &s->fit.run));
+    run *r = NULL;
+    EXPECT_OK(run_create(owner, least_squares(data), NULL, (stop_rules){0}, &r));
+    s->fit = fit_of(r, &(model){0});
     model_size size = random_size(owner, &state, kind, order, shape);
     EXPECT_OK(model_create(owner, &size, type, &data->layout, &s->fit.model));
     model_randomise(&s->fit.model, random_stream(seed, "point"));

@@ -7,13 +7,13 @@
 #include "api/handles.h"
 #include "support/fixtures.h"
 
-typedef struct problem {
+typedef struct test_job {
     tenfold_kind kind;
     bool has_gaps;
     const char *options[8]; /* names and values in turn */
-} problem;
+} test_job;
 
-static const problem problems[] = {
+static const test_job problems[] = {
     {TENFOLD_CP, false, {"rank", "3", "method", "als", "starts", "2"}},
     {TENFOLD_CP, false, {"rank", "3", "method", "gd"}},
     {TENFOLD_CP, false, {"rank", "3", "method", "lbfgs"}},
@@ -54,7 +54,7 @@ static const char *write_tensor(pool *owner, bool has_gaps) {
     return path;
 }
 
-static tenfold_options *options_of(pool *owner, const problem *asked, const char *checkpoint) {
+static tenfold_options *options_of(pool *owner, const test_job *asked, const char *checkpoint) {
     const char *const *words = asked->options;
     tenfold_options *options = test_options(owner, NULL);
     for (; *words; words += 2) EXPECT_OK(tenfold_options_set(options, words[0], words[1]));
@@ -124,7 +124,7 @@ TEST(a_run_that_is_stopped_at_every_chance_ends_where_an_unbroken_one_does) {
     const char *paths[] = {write_tensor(&scratch, false), write_tensor(&scratch, true)};
     const char *outputs[] = {test_path(&scratch, "unbroken.npz"), test_path(&scratch, "broken.npz")};
     int all = test_team()->all.size;
-    for (const problem *asked = problems; asked < problems + COUNT_OF(problems); asked++) {
+    for (const test_job *asked = problems; asked < problems + COUNT_OF(problems); asked++) {
         const char *path = paths[asked->has_gaps];
         outcome unbroken = solve_on(1, path, asked->kind, options_of(&scratch, asked, NULL), false, outputs[0]);
         EXPECT_OK(unbroken.status);
@@ -136,12 +136,12 @@ TEST(a_run_that_is_stopped_at_every_chance_ends_where_an_unbroken_one_does) {
             EXPECT_OK(last.status);
         }
         int index = (int)(asked - problems);
-        ck_assert_msg(runs > 1 && !last.stopped, "problem %d took %d runs", index, runs);
+        ck_assert_msg(runs > 1 && !last.stopped, "test_job %d took %d runs", index, runs);
         whole expected = whole_of_file(&scratch, outputs[0]);
         whole found = whole_of_file(&scratch, outputs[1]);
         double distance = whole_distance(&found, &expected);
         ck_assert_msg(distance < 1e-7 && last.iterations == unbroken.iterations,
-                      "problem %d ends %g away, after %g iterations and not %g", index, distance, last.iterations,
+                      "test_job %d ends %g away, after %g iterations and not %g", index, distance, last.iterations,
                       unbroken.iterations);
     }
 }
@@ -159,7 +159,7 @@ static int stop_within_a_step(const tenfold_progress *progress, void *user_data)
     return ++plan->calls >= plan->last_call;
 }
 
-static tenfold_status solve_until(tenfold_tensor *x, const problem *asked, const tenfold_options *options,
+static tenfold_status solve_until(tenfold_tensor *x, const test_job *asked, const tenfold_options *options,
                                   interruption *plan, tenfold_model **m, bool *stopped) {
     tenfold_report *report = NULL;
     tenfold_context_set_progress(plan->context, stop_within_a_step, plan);
@@ -174,7 +174,7 @@ static tenfold_status solve_until(tenfold_tensor *x, const problem *asked, const
 
 TEST(a_run_that_is_stopped_within_a_step_ends_where_an_unbroken_one_does) {
     uint64_t choices = 1;
-    for (const problem *asked = problems; asked < problems + COUNT_OF(problems); asked++) {
+    for (const test_job *asked = problems; asked < problems + COUNT_OF(problems); asked++) {
         SCOPED_POOL(scratch);
         tenfold_tensor *x = NULL;
         tenfold_model *m = NULL;
@@ -195,7 +195,7 @@ TEST(a_run_that_is_stopped_within_a_step_ends_where_an_unbroken_one_does) {
             tenfold_model_free(m);
             EXPECT_OK(solve_until(x, asked, options, &(interruption){test_context(), 0, INT32_MAX}, &m, &stopped));
             whole found = whole_of_model(&scratch, &m->model);
-            ck_assert_msg(whole_distance(&found, &expected) < 1e-7, "problem %d, stopped at call %d of %d",
+            ck_assert_msg(whole_distance(&found, &expected) < 1e-7, "test_job %d, stopped at call %d of %d",
                           (int)(asked - problems), plan.last_call, unbroken.calls);
             tenfold_model_free(m);
         }
@@ -206,13 +206,13 @@ TEST(a_run_that_is_stopped_within_a_step_ends_where_an_unbroken_one_does) {
 TEST(a_run_with_no_checkpoint_stops_only_once_it_has_a_model) {
     SCOPED_POOL(scratch);
     const char *paths[] = {write_tensor(&scratch, false), write_tensor(&scratch, true)};
-    for (const problem *asked = problems; asked < problems + COUNT_OF(problems); asked++) {
+    for (const test_job *asked = problems; asked < problems + COUNT_OF(problems); asked++) {
         const char *path = paths[asked->has_gaps];
         outcome first =
             solve_on(test_team()->all.size, path, asked->kind, options_of(&scratch, asked, NULL), true, NULL);
         EXPECT_OK(first.status);
         ck_assert_msg(first.iterations == 1 || (first.iterations == 0 && first.error < 1),
-                      "problem %d has an error of %g after %g iterations", (int)(asked - problems), first.error,
+                      "test_job %d has an error of %g after %g iterations", (int)(asked - problems), first.error,
                       first.iterations);
     }
 }

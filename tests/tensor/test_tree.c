@@ -15,7 +15,7 @@ TEST(short_modes_with_wide_factors_go_through_in_halves) {
     model m;
     tree *t = NULL;
     factor result;
-    EXPECT_OK(model_create(&memory, &(model_size){TENFOLD_CP, RANK, NULL}, x.local.type, &x.layout, &m));
+    EXPECT_OK(model_create(&memory, &CP_SIZE(RANK), x.local.type, &x.layout, &m));
     EXPECT_OK(tree_create(&memory, &x, &t));
     model_randomise(&m, random_stream(0, "tree"));
     tree_use(t, m.factors, RANK, NULL);
@@ -35,7 +35,7 @@ TEST(a_sweep_of_three_modes_costs_one_and_a_half_passes) {
     model m;
     tree *t = NULL;
     EXPECT_OK(tensor_create(&memory, &on, TENFOLD_FLOAT32, C_ORDER, &x));
-    EXPECT_OK(model_create(&memory, &(model_size){TENFOLD_CP, 2, NULL}, x.local.type, &on, &m));
+    EXPECT_OK(model_create(&memory, &CP_SIZE(2), x.local.type, &on, &m));
     EXPECT_OK(tree_create(&memory, &x, &t));
     matrix_zero(block_as_row(&x.local));
     tree_use(t, m.factors, 2, NULL);

@@ -53,7 +53,7 @@ static tenfold_status judge_room(team *crew, const device *gpu, double bytes, sh
 
 /* A shortage must not end the caller's collectives, so it goes past the team's own agreement. */
 static tenfold_status open_with_room(pool *owner, team *crew, double bytes, device **gpu, shortage *result) {
-    shortage own = {""};
+    shortage own = {0};
     tenfold_status opened = status_about("--device gpu", device_open(owner, crew->node.rank, gpu));
     if (opened == TENFOLD_INVALID)
         snprintf(own.text, sizeof own.text, "%s", status_message());

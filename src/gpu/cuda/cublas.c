@@ -14,7 +14,7 @@ typedef struct cublas {
 
 static tenfold_status status_of(const cublas *library, cublasStatus_t code) {
     if (code == CUBLAS_STATUS_SUCCESS) return TENFOLD_OK;
-    if (code == CUBLAS_STATUS_ALLOC_FAILED) return FAILED("out of memory on the GPU");
+    if (code == CUBLAS_STATUS_ALLOC_FAILED) return OUT_OF_MEMORY(" on the GPU");
     return FAILED("the GPU failed in cuBLAS: %s", library->status_text(code));
 }
 

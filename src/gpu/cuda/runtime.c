@@ -10,7 +10,7 @@ extern const device_loops cuda_loops;
 
 static tenfold_status status_of(int code) {
     if (code == cudaSuccess) return TENFOLD_OK;
-    if (code == cudaErrorMemoryAllocation) return FAILED("out of memory on the GPU");
+    if (code == cudaErrorMemoryAllocation) return OUT_OF_MEMORY(" on the GPU");
     if (code == cudaErrorNoKernelImageForDevice)
         return INVALID("this build has no kernels for the GPU; see CUDA_ARCH in the manual's page on GPUs");
     return FAILED("the GPU failed: %s", cudaGetErrorString((cudaError_t)code));

@@ -102,7 +102,7 @@ static tenfold_status merge_findings(team *crew, const json_t *own, json_t *merg
         TRY(json_copy_warnings(notes, findings));
         if (json_array_extend(json_object_get(merged, "parts"), json_object_get(findings, "parts")) != 0 ||
             json_array_extend(json_object_get(merged, "briefs"), json_object_get(findings, "briefs")) != 0)
-            return FAILED("out of memory while reading the coordinates");
+            return OUT_OF_MEMORY(" while reading the coordinates");
     }
     keep_first_warnings(notes);
     return TENFOLD_OK;

@@ -11,7 +11,7 @@
 
 enum { MOST_DEPTH = 8 }; /* of virtual sources, which may form a circle */
 
-/* What a walk over the sources finds. It ends at the first flaw. */
+/* What a traversal over the sources finds. It ends at the first flaw. */
 typedef struct findings {
     array_header *array;
     int depth;
@@ -86,7 +86,7 @@ static bool holds_its_part(hid_t space, const mapping *source) {
     return holds;
 }
 
-static tenfold_status walk_sources(hid_t dataset, findings *found);
+static tenfold_status visit_sources(hid_t dataset, findings *found);
 
 static tenfold_status add_sources_packing(const findings *sources, packing *own) {
     packing merged = sources->rules;
@@ -123,7 +123,7 @@ static tenfold_status inspect_source(const char *path, hid_t access, const mappi
         return TENFOLD_OK;
     }
     TRY(hdf5_own(&scratch, dataset, &dataset));
-    TRY(walk_sources(dataset, &inner));
+    TRY(visit_sources(dataset, &inner));
     if (*found->array->flaw) return TENFOLD_OK;
     TRY(hdf5_own(&scratch, H5Dget_space(dataset), &space));
     if (!holds_its_part(space, source))
@@ -167,7 +167,7 @@ static tenfold_status note_unmapped(hid_t dataset, hid_t creation, double mapped
     return TENFOLD_OK;
 }
 
-static tenfold_status walk_sources(hid_t dataset, findings *found) {
+static tenfold_status visit_sources(hid_t dataset, findings *found) {
     SCOPED_POOL(opened);
     hid_t creation = -1;
     hid_t file = -1;
@@ -192,13 +192,13 @@ static tenfold_status walk_sources(hid_t dataset, findings *found) {
 }
 
 tenfold_status hdf5_check_sources(hid_t dataset, array_header *array) {
-    return *array->flaw ? TENFOLD_OK : walk_sources(dataset, &(findings){.array = array});
+    return *array->flaw ? TENFOLD_OK : visit_sources(dataset, &(findings){.array = array});
 }
 
 tenfold_status hdf5_inherit_packing(hid_t dataset, tenfold_dtype type, packing *rules) {
     array_header array = {.type = type};
     findings found = {.array = &array};
-    TRY(walk_sources(dataset, &found));
+    TRY(visit_sources(dataset, &found));
     TRY(add_sources_packing(&found, rules));
     for (int m = 0; dtype_is_single(type) && m < rules->mark_count; m++) rules->marks[m] = (float)rules->marks[m];
     return *array.flaw ? INVALID("%s", array.flaw) : TENFOLD_OK;

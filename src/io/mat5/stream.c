@@ -32,7 +32,7 @@ tenfold_status mat_stream_open(pool *owner, int descriptor, const mat_frame *fra
     if (!frame->compressed) return TENFOLD_OK;
     TRY(pool_allocate(owner, BUFFER_BYTES, 1, &in->input));
     TRY(pool_allocate(owner, BUFFER_BYTES, 1, &in->passed_over));
-    if (inflateInit(&in->flow) != Z_OK) return FAILED("out of memory");
+    if (inflateInit(&in->flow) != Z_OK) return OUT_OF_MEMORY("");
     return pool_defer(owner, end_inflating, &in->flow);
 }
 
@@ -54,7 +54,7 @@ static tenfold_status inflate_some(mat_stream *in, int64_t room, unsigned char *
     int code = inflate(flow, Z_NO_FLUSH);
     in->has_ended = code == Z_STREAM_END;
     if (code == Z_OK || code == Z_STREAM_END) return TENFOLD_OK;
-    if (code == Z_MEM_ERROR) return FAILED("out of memory");
+    if (code == Z_MEM_ERROR) return OUT_OF_MEMORY("");
     return mat_stream_damaged(in, flow->msg ? flow->msg : "its compressed data ends too soon");
 }
 

@@ -7,7 +7,7 @@
 
 tenfold_status netcdf_check(int code) {
     if (code == NC_NOERR) return TENFOLD_OK;
-    if (code == NC_ENOMEM) return FAILED("out of memory");
+    if (code == NC_ENOMEM) return OUT_OF_MEMORY("");
     return INVALID("%s%s", code > 0 ? "NetCDF: " : "", nc_strerror(code));
 }
 

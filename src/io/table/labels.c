@@ -96,7 +96,7 @@ static tenfold_status check_label(const char *text) {
     json_t *unicode = json_pack_ex(&error, 0, "s", text);
     json_decref(unicode);
     if (!*text) return INVALID("the label is empty; every row needs one for each mode");
-    if (!unicode && json_error_code(&error) != json_error_invalid_utf8) return FAILED("out of memory for a label");
+    if (!unicode && json_error_code(&error) != json_error_invalid_utf8) return OUT_OF_MEMORY(" for a label");
     return unicode ? TENFOLD_OK : INVALID("the label is not UTF-8 text; save the file as UTF-8");
 }
 

@@ -78,7 +78,7 @@ static tenfold_status feed_line(table_rows *rows) {
     rows->last_fed = last;
     rows->fed += (int64_t)length;
     if (memchr(start, '\0', length)) rows->row.fault = "holds a zero byte, which is not text";
-    if (csv_parse(&rows->parser, start, length, take_cell, end_row, rows) != length) return FAILED("out of memory");
+    if (csv_parse(&rows->parser, start, length, take_cell, end_row, rows) != length) return OUT_OF_MEMORY("");
     if (csv_get_buffer_size(&rows->parser) > ROW_BYTES) rows->row.fault = too_long;
     return TENFOLD_OK;
 }

@@ -1,7 +1,8 @@
 /* The most memory that a job can take, whatever its data turn out to be. */
+#include <limits.h>
 #include <math.h>
 
-#include "job/cost/solvers.h"
+#include "job/cost/cost.h"
 #include "kernels/gaps.h"
 #include "model/observed.h"
 #include "solve/search/search.h"
@@ -10,35 +11,38 @@
 /* With nothing to leave out, ST-HOSVD holds a product beside the one before it, all the singular vectors of a mode from
  * a QR, and then the core beside its cut and what measuring that expands. Iterating adds the core's copies. */
 static double full_ranks_bytes(const job_share *share, const plan *job) {
+    enum { ITERATING_COPIES = 4, FACTOR_COPIES = 4, QR_SQUARES = 8 };
     int64_t ranks[MAX_ORDER];
-    model_size size = {TENFOLD_TUCKER, 1, ranks};
+    model_size size = TUCKER_SIZE(ranks);
     double square = 0;
     for (int n = 0; n < job->order; n++) {
         ranks[n] = unfolding_side(job->order, job->shape, n);
         square = fmax(square, pow((double)ranks[n], 2) * number_bytes(share));
     }
-    double iterating = job->method == METHOD_HOOI || job->given_rule ? 4 : 0;
+    double iterating = plan_iterates(job) ? ITERATING_COPIES : 0;
     double packing = job->packs ? 2 : 0; /* the core against the quantised factors, and one more trial's */
-    return (3 + iterating + packing) * share_bytes(share) + 4 * factors_bytes(share, &size) + 8 * square;
+    return (3 + iterating + packing) * share_bytes(share) + FACTOR_COPIES * factors_bytes(share, &size) +
+           QR_SQUARES * square;
 }
 
 /* The sweeps that guess the gaps have a few more columns than the model. */
 static double guessing_bytes(const job_share *share, const plan *job) {
     int64_t ranks[MAX_ORDER];
-    model_size size = {TENFOLD_TUCKER, 1, ranks};
+    model_size size = TUCKER_SIZE(ranks);
     for (int n = 0; n < job->order; n++) {
         int64_t columns = columns_before(&job->size, job->order, job->size.terms, n);
-        ranks[n] = min64(job->shape[n], columns + max64(2, columns / 5));
+        ranks[n] = min64(job->shape[n], oversampled_rank(columns));
     }
-    if (job->size.kind != TENFOLD_TUCKER) compression_limit_ranks(job->order, (int64_t[MAX_ORDER]){0}, ranks);
+    if (!kind_of(&job->size)->has_one_term) compression_limit_ranks(job->order, (int64_t[MAX_ORDER]){0}, ranks);
     return tucker_sweep_cost(share, &size, false).workspace_bytes + 3 * factors_bytes(share, &size);
 }
 
 /* The mask, the guess and its copies, and the Gram matrices of each row with the tables that they are summed from. */
 static double gaps_bytes(const job_share *share, const plan *job) {
     const model_size *size = &job->size;
-    double bytes = share_entries(share) / 8 + 5 * (factors_bytes(share, size) + cores_bytes(share, size));
-    if (size->kind == TENFOLD_CP && observed_grams_fit(job->order, job->shape, size->terms))
+    enum { MODEL_COPIES = 5 };
+    double bytes = share_entries(share) / CHAR_BIT + MODEL_COPIES * model_bytes(share, size);
+    if (!kind_of(size)->has_cores && observed_grams_fit(job->order, job->shape, size->terms))
         bytes += (double)(size->terms + RUN_WIDTH_STEP) * factors_bytes(share, size);
     for (int n = 0; n < job->order; n++)
         if (job->constraints.modes[n].unimodal)
@@ -47,24 +51,27 @@ static double gaps_bytes(const job_share *share, const plan *job) {
 }
 
 static bool may_search_whole_tensor(const plan *job) {
-    return !job->by_accuracy && job->method == METHOD_AUTO && search_is_small(job->type, job->order, job->shape, 0);
+    return !job->by_accuracy && job->is_auto && search_is_small(job->type, job->order, job->shape, 0);
 }
 
 /* What cost_of leaves out, so that it refuses no job that could run: a search's copy of a small tensor with its
  * contractions, a second start under constraints, and the copies that a QR makes of a factor with spare columns. */
 static double occasional_bytes(const job_share *share, const plan *job) {
+    const double searching_copies = 1.5;
+    enum { FREE_COPIES = 2, CONSTRAINED_COPIES = 6 };
     double copy = (double)size_product(job->order, job->shape) * number_bytes(share);
-    return (may_search_whole_tensor(job) ? 1.5 * copy : 0) +
-           (job->is_constrained ? 6 : 2) * largest_factor_bytes(share, &job->size);
+    return (may_search_whole_tensor(job) ? searching_copies * copy : 0) +
+           (job->is_constrained ? CONSTRAINED_COPIES : FREE_COPIES) * largest_factor_bytes(share, &job->size);
 }
 
 /* Between processes, exchanges and MPI's reductions have two buffers each, and a large core's unfolding is summed
  * whole.
  */
 static double traffic_bytes(const job_share *share, const plan *job, double workspace) {
+    const double buffers = 4;
     int64_t processes = size_product(job->order, share->parts);
-    double core = job->size.kind == TENFOLD_TUCKER ? (double)size_product(job->order, job->size.ranks) : 0;
-    return processes == 1 ? 0 : fmin(4.0 * PIECE_BYTES, workspace) + fmin(core * number_bytes(share), workspace);
+    double core = kind_of(&job->size)->has_one_term ? (double)size_product(job->order, job->size.ranks) : 0;
+    return processes == 1 ? 0 : fmin(buffers * PIECE_BYTES, workspace) + fmin(core * number_bytes(share), workspace);
 }
 
 static double solving_bytes(const job_share *share, const plan *job, bool may_have_gaps) {
@@ -85,20 +92,23 @@ static double searching_bytes(const job_share *share, const plan *job, bool may_
 
 /* The offset, and the pivots, sums and counts that it comes from. */
 static double scaling_bytes(const job_share *share, const plan *job) {
+    enum { ARRAYS = 4 };
     box cells = box_collapse(share->own.box, job->centred_modes);
-    return job->centred_modes ? 4 * shape_places(cells.order, cells.extent) * number_bytes(share) : 0;
+    return job->centred_modes ? ARRAYS * shape_places(cells.order, cells.extent) * number_bytes(share) : 0;
 }
 
 /* Sorting the entries comes before the solver's work. */
 static double listed_bytes_beside(const job_share *share, const plan *job) {
-    return fmax(12 * share_entries(share),
+    enum { SORTING_BYTES = 12 }; /* for each entry */
+    return fmax(SORTING_BYTES * share_entries(share),
                 cost_of(share, job).workspace_bytes + 2 * largest_factor_bytes(share, &job->size));
 }
 
 double cost_most_workspace(const job_share *share, const plan *job, bool may_have_gaps) {
     const double most_kept = 32e6; /* of what is freed, malloc keeps the blocks under this size */
+    const double kept_share = 0.125;
     double bytes = share->listed
                        ? listed_bytes_beside(share, job)
                        : fmax(solving_bytes(share, job, may_have_gaps), searching_bytes(share, job, may_have_gaps));
-    return bytes + scaling_bytes(share, job) + traffic_bytes(share, job, bytes) + fmin(bytes / 8, most_kept);
+    return bytes + scaling_bytes(share, job) + traffic_bytes(share, job, bytes) + fmin(kept_share * bytes, most_kept);
 }

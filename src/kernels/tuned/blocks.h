@@ -1,4 +1,4 @@
-/* A walk through a piece in blocks: along the depth first, then along `right`, and then through the slabs. */
+/* A traversal through a piece in blocks: along the depth first, then along `right`, and then through the slabs. */
 #pragma once
 
 #include "kernels/contract_piece.h"

@@ -32,6 +32,8 @@ static tenfold_status balance(pool *owner, splitter *s, bool gently) {
 
 tenfold_status splitter_create(pool *owner, const tensor *x, const model_size *size, mode_pair modes, bool gently,
                                random_key key, splitter *result) {
+    enum { SPARE_MEMBERS = 24 };
+    const double faintest_slice = 1e-2;
     SCOPED_POOL(scratch);
     const engine *cpu = &x->layout.team->cpu;
     splitter *s = result;
@@ -40,13 +42,14 @@ tenfold_status splitter_create(pool *owner, const tensor *x, const model_size *s
     *s = (splitter){.x = x, .modes = modes};
     TRY(slices_of(owner, x, modes.rows, modes.columns, random_branch(key, 0), &s->balanced));
     TRY(balance(owner, s, gently));
-    if (modes.is_pencil) return slices_whiten(owner, cpu, &s->balanced, SLICE_AXIS, gently ? 0.5 : 1e-2, NULL);
+    if (modes.is_pencil)
+        return slices_whiten(owner, cpu, &s->balanced, SLICE_AXIS, gently ? 0.5 : faintest_slice, NULL);
     TRY(block_convert(&scratch, &s->balanced, s->balanced.type, C_ORDER, &by_rows));
     TRY(slices_whiten(owner, cpu, &by_rows, ROW_AXIS, faintest, &s->whitener));
     TRY(block_convert(&scratch, &s->balanced, s->balanced.type, C_ORDER, &by_columns));
     TRY(slices_whiten(owner, cpu, &by_columns, COLUMN_AXIS, faintest, NULL));
     /* A generic member of a part of a large space serves as well as one of the whole. */
-    int64_t count = min64(min64(modes.freedom, 2 * size->terms + 24), s->whitener.rows * s->whitener.rows);
+    int64_t count = min64(min64(modes.freedom, 2 * size->terms + SPARE_MEMBERS), s->whitener.rows * s->whitener.rows);
     return find_commutant(owner, x->layout.team, &by_rows, &by_columns, count, random_branch(key, 1), &s->commutant);
 }
 
@@ -134,9 +137,10 @@ static tenfold_status find_piece(pool *owner, const splitter *s, const model *m,
 /* The shares of the piece that a core of this shape holds, summed over the other modes; far less if it does not fit the
  * sieve's mode. */
 static double aptness(const piece *p, int mode, const box *core) {
+    const double unfit = -1e9;
     double squares = matrix_squares(block_as_row(&p->values.local));
     double held = 0;
-    if (core->extent[mode] != p->values.layout.shape[mode]) return -1e9;
+    if (core->extent[mode] != p->values.layout.shape[mode]) return unfit;
     for (int n = 0; n < core->order; n++)
         for (int64_t l = 0; n != mode && l < core->extent[n]; l++) held += p->strengths[n][l] * p->strengths[n][l];
     return squares > 0 ? held / squares : 0;

@@ -1,15 +1,25 @@
-/* Alternating least squares, for general and for rank-(Lr,Lr,1) terms. */
+/* Alternating least squares, for general and for rank-(Lr,Lr,1) terms (De Lathauwer and Nion, 2008). For each mode n in
+ * turn, with a block of Mₙ for each term r and one of Vₙ for each pair,
+ *
+ *     Zᵣ = (Gᵣ ×ₘ Aₘᵣ over m ≠ n)₍ₙ₎,    Mₙᵣ = X₍ₙ₎ Zᵣᴴ,    Vₙ[r, s] = Zᵣ Zₛᴴ,    Aₙ ← Mₙ Vₙ†.
+ *
+ * Then all the cores are solved for together: see cores.h. */
 #include <math.h>
 
 #include "dist/alike.h"
 #include "linalg/factorise.h"
 #include "solve/btd/cores.h"
 #include "solve/btd/methods.h"
+#include "solve/btd/positive.h"
 #include "solve/constraints/factor_problem.h"
-#include "solve/driver/plan.h"
+
+method_cost btd_als_cost(const job_share *share, const plan *job, const model_size *size) {
+    (void)job;
+    return btd_system_cost(share, size, true, 2);
+}
 
 tenfold_status btd_begin_als(fit *f, const section *on) {
-    return btd_system_create(on->owner, f->run, &f->model, (btd_system **)&f->state);
+    return btd_system_create(on->owner, f->data, &f->model, (btd_system **)&f->state);
 }
 
 tenfold_status btd_refresh_als(fit *f) {
@@ -31,7 +41,7 @@ static tenfold_status orthonormalise_cores(const btd_system *s, int mode) {
         matrix_zero(core);
         matrix_copy(matrix_columns(core, 0, q.columns), q);
     }
-    return team_unify_matrix(s->run->team, s->cores[mode].row);
+    return team_unify_matrix(s->data->layout.team, s->cores[mode].row);
 }
 
 /* Takes a QR of each term's factor, and moves the triangle into its core. The Gram matrix comes with it. */
@@ -61,22 +71,24 @@ static tenfold_status update_freely(btd_system *s, int mode, overlap *sums) {
     if (sums) TRY(btd_system_overlap(s, mode, sums));
     TRY(orthonormalise_factors(s, mode));
     unpack_cores(&s->terms, s->cores[mode]);
-    data_invalidate(s->run->data, mode);
+    data_invalidate(s->data, mode);
     return TENFOLD_OK;
 }
 
 static tenfold_status sweep(fit *f) {
+    enum { USUAL_CORE_ITERATIONS = 30 };
     btd_system *s = f->state;
     int order = f->model.layout.order;
-    bool has_cores = f->model.size.kind == TENFOLD_BTD;
+    bool has_cores = !kind_of(&f->model.size)->has_vector_mode;
     overlap sums = {0};
-    TRY(work_announce(f->run->team, (order + (has_cores ? 30 : 0)) * coupling_work(&s->terms)));
+    TRY(work_announce(f->run->team, (order + (has_cores ? USUAL_CORE_ITERATIONS : 0)) * coupling_work(&s->terms)));
     for (int n = 0; n < order; n++) TRY(update_freely(s, n, !has_cores && n == order - 1 ? &sums : NULL));
     if (has_cores) TRY(solve_cores(s, &sums));
     return fit_estimate(f, sums);
 }
 
-const method btd_als = {"als", btd_begin_als, sweep, .refresh = btd_refresh_als};
+const method btd_als = {
+    "als", TAKES_GAPS, btd_als_cost, prepare_normal_form, .begin = btd_begin_als, sweep, .refresh = btd_refresh_als};
 
 /* Moves the length of each column of Uᵣ, which is that of a slice of the core, into the factor. A slice of zeros
  * becomes that of an identity, so that its column can come back to life. */
@@ -130,7 +142,7 @@ tenfold_status btd_update_by_columns(btd_system *s, int mode, bool nonneg, overl
 }
 
 static tenfold_status sweep_nonnegative(fit *f) {
-    const mode_constraint *modes = ((const constraints *)f->settings)->modes;
+    const mode_constraint *modes = f->run->problem.constraints.modes;
     bool has_free_maps = !modes[0].nonneg && !modes[1].nonneg;
     overlap sums = {0};
     int last = modes[2].fixed ? 1 : 2;
@@ -140,4 +152,14 @@ static tenfold_status sweep_nonnegative(fit *f) {
     return fit_estimate(f, sums);
 }
 
-const method ll1_nonnegative_als = {"als", btd_begin_als, sweep_nonnegative, .refresh = btd_refresh_als};
+static tenfold_status prepare_nonnegative(const run *r, const model *m) {
+    return ll1_make_nonnegative(m, &r->problem.constraints);
+}
+
+const method ll1_nonnegative_als = {"als",
+                                    TAKES_CONSTRAINTS | TAKES_GAPS,
+                                    btd_als_cost,
+                                    prepare_nonnegative,
+                                    .begin = btd_begin_als,
+                                    sweep_nonnegative,
+                                    .refresh = btd_refresh_als};

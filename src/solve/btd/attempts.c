@@ -7,7 +7,7 @@
 #include "solve/btd/resize.h"
 #include "solve/btd/start.h"
 
-enum { MIXTURES = 6, WIDE_STEPS = 75 };
+enum { MIXTURES = 6, WIDE_SWEEPS = 5, WIDE_STEPS = 75 };
 
 /* The best pair of modes keeps its ranks, and no mode falls below a term's. */
 bool btd_core_space(const model_size *size, int order, const int64_t *shape, core_space *result) {
@@ -26,7 +26,7 @@ bool btd_core_space(const model_size *size, int order, const int64_t *shape, cor
 }
 
 bool btd_needs_compression(const plan *job, const core_space *space) {
-    bool is_auto = job->method == METHOD_AUTO;
+    bool is_auto = job->is_auto;
     if (job->starts > 1 && is_auto) return true;
     if (job->init == INIT_AUTO) return is_auto || space->pair_count > 0;
     init_choice init = job->init;
@@ -52,7 +52,7 @@ static tenfold_status start_algebraically(const run *small, int64_t attempt, ran
     model trial;
     double least = INFINITY;
     find_mode_pairs(&m->size, m->layout.order, m->layout.shape, pairs);
-    TRY(data_hold(&scratch, small->data, &core));
+    TRY(data_hold(&scratch, small->problem.data, &core));
     TRY(splitter_create(&scratch, &core, &m->size, pairs[attempt / 2], attempt % 2 == 0, random_branch(key, MIXTURES),
                         &blocks));
     TRY(model_clone(&scratch, m, &trial));
@@ -73,10 +73,10 @@ static tenfold_status start_widely(const run *small, bool from_best, int64_t ext
     model_size size;
     model wide;
     TRY(widened_size(&scratch, &m->size, &m->layout, extra, &size));
-    if (model_sizes_equal(&size, &m->size, m->layout.order)) return btd_start_random(m, key, small->data->norm);
+    if (model_sizes_equal(&size, &m->size, m->layout.order)) return btd_start_random(m, key, small->problem.data->norm);
     TRY(model_create(&scratch, &size, m->type, &m->layout, &wide));
-    TRY(from_best ? resize_terms(m, key, &wide) : btd_start_random(&wide, key, small->data->norm));
-    TRY(search_improve(small, &btd_als, 5, &wide, &error));
+    TRY(from_best ? resize_terms(m, key, &wide) : btd_start_random(&wide, key, small->problem.data->norm));
+    TRY(search_improve(small, &btd_als, WIDE_SWEEPS, &wide, &error));
     TRY(search_improve(small, &btd_gauss_newton, WIDE_STEPS, &wide, &error));
     return resize_terms(&wide, key, m);
 }
@@ -87,8 +87,9 @@ bool btd_builds_on_best(const route *way, bool is_on_core, int64_t attempt) {
 
 /* One term is the core itself. After the algebraic starts, fresh ones take turns with ways out of the best model. */
 tenfold_status btd_start_on_core(run *small, const route *way, int64_t attempt, const model *m) {
+    enum { TURNS = 4 }; /* fresh or from the best, and with or without a spare column */
     random_key key = btd_attempt_key(small, way, attempt);
-    int64_t turn = (attempt - way->planned) % 4;
+    int64_t turn = (attempt - way->planned) % TURNS;
     if (m->size.terms == 1) return btd_start_svd(small, key, m);
     if (attempt < way->planned) return start_algebraically(small, attempt, key, m);
     return start_widely(small, btd_builds_on_best(way, true, attempt), turn == 1 || turn == 2, key, m);

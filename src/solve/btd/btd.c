@@ -1,22 +1,26 @@
-/* The commands btd and ll1: which start and which method. */
+/* Block terms: X ≈ Σᵣ Gᵣ ×₀ A₀ᵣ … ×_{N−1} A_{N−1}ᵣ. For ll1, each Gᵣ is Lᵣ × Lᵣ × 1. */
+#include "solve/btd/btd.h"
+
+#include <math.h>
+
 #include "base/text.h"
 #include "solve/btd/attempts.h"
 #include "solve/btd/methods.h"
-#include "solve/btd/positive.h"
 #include "solve/btd/purest.h"
 #include "solve/btd/start.h"
 #include "solve/constraints/parse.h"
-#include "solve/driver/solver.h"
+#include "solve/missing/cost.h"
 #include "solve/missing/guess.h"
 
-typedef struct problem {
-    constraints wanted; /* first, as the methods' settings */
-    core_space space;
-} problem;
-
-static bool has_nonneg(const constraints *c) {
-    return c->modes[0].nonneg || c->modes[1].nonneg || c->modes[2].nonneg;
-}
+static const method_row methods[] = {
+    {"auto", &btd_als},
+    {"auto", &btd_gauss_newton},
+    {"auto", &ll1_nonnegative_als},
+    {"als", &btd_als},
+    {"als", &ll1_nonnegative_als},
+    {"gn", &btd_gauss_newton},
+    {0},
+};
 
 static tenfold_status check_algebraic(const plan *job, const model_size *size) {
     core_space space;
@@ -34,82 +38,112 @@ static tenfold_status check_algebraic(const plan *job, const model_size *size) {
 static tenfold_status complete_plan(pool *owner, plan *job) {
     model_size *size = &job->size;
     TRY(model_size_from_options(owner, job->options, job->size.kind, job->order, job->shape, size));
-    TRY(solver_check_choice(job, "method", "auto als gn"));
-    if (job->size.kind == TENFOLD_BTD && job->is_constrained)
-        return INVALID("btd takes no --constraint; ll1 takes nonneg");
-    TRY(constraints_parse(job, "nonneg"));
-    if (has_nonneg(&job->constraints) && job->method == METHOD_GN)
-        return INVALID("--method gn takes no --constraint; use als or auto");
+    TRY(constraints_parse(job));
+    TRY(plan_choose_method(job));
     if (job->init == INIT_PUREST && !btd_core_space(size, job->order, job->shape, &(core_space){0}))
         return INVALID("--init purest would need a core on every process that is too large for these --blocks");
     return job->init == INIT_ALGEBRAIC ? check_algebraic(job, size) : TENFOLD_OK;
 }
 
-static tenfold_status prepare(run *r, const route *way, const model *m) {
-    (void)r;
-    return has_nonneg(way->settings) ? ll1_make_nonnegative(m, way->settings) : model_normalise(m, (form_limits){0});
-}
-
 static tenfold_status start_at_random(run *r, const route *way, int64_t attempt, const model *m) {
-    return btd_start_random(m, btd_attempt_key(r, way, attempt), r->data->norm);
+    return btd_start_random(m, btd_attempt_key(r, way, attempt), r->problem.data->norm);
 }
 
 /* By default that start is the second for a model whose vectors are non-negative, as spectra are. */
-static bool starts_from_purest(const run *r, const problem *p, int64_t start) {
+static bool starts_from_purest(const run *r, int64_t start) {
     if (r->plan->init == INIT_PUREST) return start == 0;
-    return start == 1 && p->wanted.modes[2].nonneg && r->plan->init == INIT_AUTO && r->plan->method == METHOD_AUTO;
+    return start == 1 && r->problem.constraints.modes[2].nonneg && r->plan->init == INIT_AUTO && r->plan->is_auto;
 }
 
-/* The raw maps are far from feasible, and would pull the vectors away in the first sweeps. */
+/* The raw maps are far from feasible, and would pull the vectors away in the first sweeps. So those are held at first.
+ */
 static tenfold_status start_from_purest(run *r, const section *outer, const route *way, const model *m) {
+    static const stop_rules rough_fit = {100, .tol = 1e-3};
     section on = section_within(outer, "maps", NULL);
-    run preparing = run_preparing(r, (stop_rules){100, .tol = 1e-3});
-    constraints held = *(const constraints *)way->settings;
-    held.modes[2].fixed = true;
+    run preparing = run_preparing(r, r->problem, rough_fit);
+    preparing.problem.constraints.modes[2].fixed = true;
     TRY(ll1_start_purest(way->compressed, btd_attempt_key(r, way, 0), m));
-    TRY(prepare(r, way, m));
-    return has_nonneg(&held) ? iterate(&preparing, &on, way->polish, &held, m, NULL) : TENFOLD_OK;
+    TRY(way->polish->prepare(r, m));
+    return r->plan->is_constrained ? iterate(&preparing, &on, way->polish, start_at(m), NULL) : TENFOLD_OK;
 }
 
 /* The first start is the one that the user asked for. Further ones are algebraic, from other random mixtures, under
  * --init algebraic or where a search follows. Otherwise they are random. */
-static tenfold_status make_start(run *r, const section *on, route *way, const model *m) {
-    const problem *p = way->settings;
+static tenfold_status make_start(run *r, const section *on, route *way, starting_point *start) {
+    const model *m = &start->model;
     bool only_algebraic = r->plan->init == INIT_ALGEBRAIC;
     bool is_algebraic = only_algebraic || (r->plan->init == INIT_AUTO && (way->refine || way->number == 0));
     bool is_svd = way->number == 0 && r->plan->init == INIT_SVD;
-    way->planned = is_algebraic ? algebraic_attempts(&p->space) : 0;
+    core_space space;
+    btd_core_space(&m->size, m->layout.order, m->layout.shape, &space);
+    way->planned = is_algebraic ? algebraic_attempts(&space) : 0;
     way->is_open = way->refine && !only_algebraic && !is_svd;
-    if (way->compressed && starts_from_purest(r, p, way->number)) return start_from_purest(r, on, way, m);
+    if (way->compressed && starts_from_purest(r, way->number)) return start_from_purest(r, on, way, m);
     if (way->compressed && (way->planned > 0 || way->is_open)) return search(r, on, way, m, NULL);
-    TRY(guess_gaps(r, p->space.ranks));
+    TRY(guess_gaps(r, space.ranks));
+    start->has_filled_gaps = true;
     TRY(is_svd ? btd_start_svd(r, btd_attempt_key(r, way, 0), m) : start_at_random(r, way, 0, m));
-    return prepare(r, way, m);
+    return way->polish->prepare(r, m);
 }
 
-static tenfold_status solve(run *r, const model_size *size) {
-    const layout *on = &r->data->layout;
-    problem p = {.wanted = r->plan->constraints};
-    r->limits.keep_bases = has_nonneg(&p.wanted);
-    route way = {.size = *size,
-                 .polish = has_nonneg(&p.wanted) ? &ll1_nonnegative_als : &btd_als,
-                 .settings = &p,
-                 .prepare = prepare,
+static bool has_use_for_core(const plan *job, core_space *space) {
+    return btd_core_space(&job->size, job->order, job->shape, space) && btd_needs_compression(job, space);
+}
+
+static tenfold_status solve(run *r) {
+    const plan *job = r->plan;
+    core_space space;
+    route way = {.size = job->size,
                  .make_start = make_start,
                  .start_on_core = btd_start_on_core,
                  .start_at_random = start_at_random,
                  .builds_on_best = btd_builds_on_best,
                  .sweep = &btd_als,
-                 .refine = r->plan->method == METHOD_AUTO ? &btd_gauss_newton : NULL};
-    if (r->plan->method == METHOD_GN || (filling_is_too_slow(r) && !has_nonneg(&p.wanted)))
-        way.polish = &btd_gauss_newton;
-    TRY(warn_unless_unique(r->summary, size, on->order, on->shape));
-    bool has_free_starts = !r->start || r->plan->starts > 1;
-    if (btd_core_space(size, on->order, on->shape, &p.space) && has_free_starts &&
-        btd_needs_compression(r->plan, &p.space))
-        TRY(compress(r, &r->section, p.space.ranks, &way.compressed));
-    TRY(data_survey(r->data));
-    return solve_by_route(r, &way, 1 + (way.compressed && starts_from_purest(r, &p, 1)));
+                 .refine = job->is_auto ? &btd_gauss_newton : NULL};
+    r->limits.keep_bases = job->is_constrained;
+    TRY(run_choose_method(r, &way.polish));
+    TRY(warn_unless_unique(r->summary, &job->size, job->order, job->shape));
+    bool has_free_starts = !r->given || job->starts > 1;
+    if (has_free_starts && has_use_for_core(job, &space)) TRY(compress(r, &r->section, space.ranks, &way.compressed));
+    TRY(data_survey(r->problem.data));
+    return solve_by_route(r, &way, 1 + (way.compressed && starts_from_purest(r, 1)));
 }
 
-const solver btd_solver = {complete_plan, solve, .state_version = 3};
+cost block_terms_cost(const job_share *share, const plan *job) {
+    enum { CORE_COPIES = 5 };
+    const model_size *size = &job->size;
+    double fits = (double)plan_starts(job, 1);
+    bool searches = !job->has_start && (job->init == INIT_AUTO || job->init == INIT_ALGEBRAIC);
+    core_space space;
+    method_cost own = job->method->cost(share, job, size);
+    double bytes = own.iteration.workspace_bytes;
+    if (job->init == INIT_SVD) bytes = fmax(bytes, all_vectors_cost(share, size).workspace_bytes);
+    bytes += fits * model_bytes(share, size) + method_bytes(job, own, fits);
+    if (searches && btd_core_space(size, job->order, job->shape, &space))
+        bytes = workspace_with_compression(share, space.ranks, CORE_COPIES, bytes);
+    own.iteration.workspace_bytes = bytes;
+    return own.iteration;
+}
+
+static cost cost_of(const job_share *share, const plan *job) {
+    cost total = block_terms_cost(share, job);
+    total.workspace_bytes = listed_terms_workspace(share, &job->size, total.workspace_bytes);
+    return total;
+}
+
+static double passes(const job_share *share, const plan *job, int64_t iterations) {
+    core_space space;
+    bool compresses = !job->has_start && has_use_for_core(job, &space);
+    return search_start_passes(share, job, compresses ? space.ranks : NULL) +
+           (double)plan_starts(job, 1) * (double)iterations * cost_of(share, job).passes;
+}
+
+enum { STATE_VERSION = 3 };
+
+const solver btd_solver = {methods, "auto random svd algebraic", "",           complete_plan, solve, cost_of,
+                           passes,  .usual_iterations = 2,       STATE_VERSION};
+const solver ll1_solver = {methods,      "auto random svd algebraic purest",
+                           "nonneg",     complete_plan,
+                           solve,        cost_of,
+                           passes,       .usual_iterations = 2,
+                           STATE_VERSION};

@@ -16,11 +16,13 @@ typedef struct round_trip {
 
 /* images = alpha map(vectors) + beta images, row by row. */
 static tenfold_status apply(const round_trip *trip, double alpha, matrix vectors, double beta, matrix images) {
+    enum { PRODUCTS = 4 };
     int64_t side = trip->stack.box.extent[ROW_AXIS];
     for (int64_t i = 0; i < vectors.rows; i++) {
         matrix p = matrix_over(vectors.type, side, side, matrix_at(vectors, i, 0));
         matrix image = matrix_over(vectors.type, side, side, matrix_at(images, i, 0));
-        TRY(work_announce(trip->team, work_of_pass(p.type, (double)box_size(&trip->stack.box), 4 * (double)side)));
+        TRY(work_announce(trip->team,
+                          work_of_pass(p.type, (double)box_size(&trip->stack.box), PRODUCTS * (double)side)));
         matrix_multiply(1, p, PLAIN, slices_wide(trip->by_rows), PLAIN, 0, slices_wide(&trip->stack));
         matrix_multiply(1, slices_tall(trip->by_columns), ADJOINT, slices_tall(&trip->stack), PLAIN, 0, trip->q);
         matrix_multiply(1, slices_tall(trip->by_columns), PLAIN, trip->q, PLAIN, 0, slices_tall(&trip->stack));
@@ -36,7 +38,7 @@ static tenfold_status filter(const round_trip *trip, double cut, matrix vectors,
     for (int step = 0; step < 2 * DOUBLE_STEPS - 1; step++) {
         matrix newer = step % 2 ? vectors : images;
         matrix older = step % 2 ? images : vectors;
-        TRY(apply(trip, 4 / cut, newer, -1, older));
+        TRY(apply(trip, 2 * (2 / cut), newer, -1, older));
         matrix_axpby(-2, newer, 1, older);
     }
     return TENFOLD_OK;
@@ -64,16 +66,21 @@ static tenfold_status rotate_to_ritz(const round_trip *trip, matrix vectors, mat
 
 /* Noise of size σ lowers an eigenvalue by σ² and moves its vector by σ, so no more accuracy than that is of use. */
 static bool has_settled(matrix vectors, matrix images, const double *values, int64_t count) {
+    const double least_angle = 1e-6;
+    const double share_of_noise = 0.1;
+    const double rounding = 1e-14;
     double gap = values[count - 1] - values[vectors.rows - 1];
-    double enough = gap * fmax(1e-6, 0.1 * sqrt(fmax(0, 1 - values[count - 1])));
+    double enough = gap * fmax(least_angle, share_of_noise * sqrt(fmax(0, 1 - values[count - 1])));
     for (int64_t i = 0; i < count; i++)
-        if (matrix_squares(matrix_rows(images, i, 1)) - values[i] * values[i] > fmax(enough * enough, 1e-14))
+        if (matrix_squares(matrix_rows(images, i, 1)) - values[i] * values[i] > fmax(enough * enough, rounding))
             return false;
     return true;
 }
 
 tenfold_status find_commutant(pool *owner, team *solo, const slices *by_rows, const slices *by_columns, int64_t count,
                               random_key key, matrix *result) {
+    const double least_cut = 0.05; /* between these, the filter neither overflows nor stalls */
+    const double most_cut = 0.999;
     enum { SPARE_VECTORS = 3, WHOLE_SPACE = 150, MOST_ROUNDS = 15 };
     SCOPED_POOL(scratch);
     round_trip trip = {.team = solo, .by_rows = by_rows, .by_columns = by_columns};
@@ -91,7 +98,7 @@ tenfold_status find_commutant(pool *owner, team *solo, const slices *by_rows, co
     matrix_randomise(vectors, key, 0);
     TRY(rotate_to_ritz(&trip, vectors, images, values));
     for (int round = 0; round < MOST_ROUNDS && !has_settled(vectors, images, values, count); round++) {
-        TRY(filter(&trip, fmin(0.999, fmax(0.05, values[width - 1])), vectors, images));
+        TRY(filter(&trip, fmin(most_cut, fmax(least_cut, values[width - 1])), vectors, images));
         TRY(rotate_to_ritz(&trip, vectors, images, values));
     }
     *result = matrix_rows(vectors, 0, count);

@@ -9,8 +9,9 @@
 /* An iteration of conjugate gradients takes one small product for each mode and pair of terms, so a factorisation pays
  * only where the cores are tiny: a sweep of 14 terms of 2x2x1 takes a quarter of the time. */
 static bool is_small(const coupling *c) {
+    enum { FEW_ENTRIES = 64, TINY_CORE = 16, MOST_ENTRIES = 1024 };
     int64_t entries = c->first_entry[c->terms];
-    return entries <= 64 || (entries <= 16 * c->terms && entries <= 1024);
+    return entries <= FEW_ENTRIES || (entries <= TINY_CORE * c->terms && entries <= MOST_ENTRIES);
 }
 
 static matrix core_row(const coupling *c, matrix row, int64_t term) {
@@ -69,14 +70,16 @@ static tenfold_status multiply(void *context, const unknowns *v, const unknowns 
 
 /* Every iteration lowers the error. The shift keeps rounding errors from growing where H is singular. */
 static tenfold_status solve_iteratively(const coupling *c, matrix residual, matrix cores) {
+    enum { SHIFT_ROUNDINGS = 64, MOST_ITERATIONS = 100 };
+    const double least_tolerance = 1e-10;
     SCOPED_POOL(scratch);
     double epsilon = dtype_epsilon(c->model->type);
     double rounding = epsilon * sqrt(matrix_squares(cores) / matrix_squares(residual));
     factor part = {{.length = 1, .along = group_alone(c->sharers), .across = c->sharers->all}, residual};
     unknowns right = {c->sharers, 1, &part};
     unknowns step;
-    linear_system system = {(void *)c, multiply, .shift = 64 * epsilon, .tolerance = fmax(1e-10, rounding),
-                            .most_iterations = 100};
+    linear_system system = {(void *)c, multiply, .shift = SHIFT_ROUNDINGS * epsilon,
+                            .tolerance = fmax(least_tolerance, rounding), .most_iterations = MOST_ITERATIONS};
     TRY(unknowns_create(&scratch, &right, &step));
     TRY(linear_system_allocate(&scratch, &right, &system));
     TRY(conjugate_gradients(&system, &right, &step));
@@ -105,7 +108,7 @@ tenfold_status solve_cores(btd_system *s, overlap *sums) {
     TRY(btd_system_project(s, right));
     pack_cores(c, cores);
     TRY(improve(c, right.row, cores.row, sums));
-    TRY(team_unify_matrix(s->run->team, cores.row));
+    TRY(team_unify_matrix(s->data->layout.team, cores.row));
     unpack_cores(c, cores);
-    return team_unify(s->run->team, sizeof *sums, sums);
+    return team_unify(s->data->layout.team, sizeof *sums, sums);
 }

@@ -17,7 +17,7 @@ typedef struct coupling {
     int64_t terms;
     int64_t *first_column[MAX_ORDER], *first_entry; /* of each term, and then the totals */
     matrix grams[MAX_ORDER];                        /* AₙᴴAₙ */
-    matrix buffers[4];
+    matrix buffers[2 * 2];                          /* for a value and a tangent, in turns */
     team *sharers; /* of the pairs of terms: the model's team, or the solo one where a message would take longer */
 } coupling;
 

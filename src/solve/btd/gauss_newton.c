@@ -1,4 +1,9 @@
-/* The loss of a block-term model, its gradient and its Gauss-Newton matrix. Only the first two touch the tensor. */
+/* Block terms by Gauss-Newton (Sorber, Van Barel and De Lathauwer, 2013). With the Mₙ and Vₙ of als.c, the loss
+ * ½ ‖X − model‖² / ‖X‖² has the gradient
+ *
+ *     (Aₙ Vₙ − Mₙ) / ‖X‖²  in a factor,    (Σₛ Gₛ ×ₙ AₙᵣᴴAₙₛ − X ×ₙ Aₙᵣᴴ) / ‖X‖²  in core r.
+ *
+ * The products with JᴴJ do not touch the tensor. */
 #include <math.h>
 
 #include "dist/alike.h"
@@ -42,7 +47,7 @@ static tenfold_status measure(void *context) {
     derivatives *d = context;
     overlap sums;
     TRY(read_point(d->system));
-    if (d->fit->run->data->missing) return fit_measure(d->fit);
+    if (d->fit->data->missing) return fit_measure(d->fit);
     TRY(btd_system_build(d->system, 0));
     TRY(btd_system_overlap(d->system, 0, &sums));
     return fit_estimate(d->fit, sums);
@@ -54,7 +59,7 @@ static tenfold_status gradient(void *context, const unknowns *result) {
     btd_system *s = d->system;
     const coupling *c = &s->terms;
     for (int n = 0; n < c->order; n++) {
-        if (n > 0 || s->run->data->missing) TRY(btd_system_build(s, n));
+        if (n > 0 || s->data->missing) TRY(btd_system_build(s, n));
         matrix_copy(result->parts[n].local, s->right[n].local);
         matrix_multiply(d->unit, c->model->factors[n].local, PLAIN, s->others[n], PLAIN, -d->unit,
                         result->parts[n].local);
@@ -157,7 +162,7 @@ static tenfold_status invert_blocks(const derivatives *d, double damping) {
 static tenfold_status linearise(void *context, double damping) {
     derivatives *d = context;
     btd_system *s = d->system;
-    team *crew = s->run->team;
+    team *crew = s->data->layout.team;
     TRY(read_point(s));
     for (int n = 0; n < s->terms.order; n++) TRY(coupling_others(&s->terms, s->cores[n], s->others[n]));
     TRY(invert_blocks(d, damping));
@@ -202,8 +207,8 @@ tenfold_status btd_objective(pool *owner, fit *f, objective *result) {
     int64_t widest = 0;
     TRY(POOL_NEW(owner, 1, &d));
     d->fit = f;
-    d->unit = 1 / (f->run->data->norm * f->run->data->norm);
-    TRY(btd_system_create(owner, f->run, &f->model, &d->system));
+    d->unit = 1 / (f->data->norm * f->data->norm);
+    TRY(btd_system_create(owner, f->data, &f->model, &d->system));
     const coupling *c = &d->system->terms;
     for (int n = 0; n < c->order; n++) {
         TRY(packed_create(owner, c, n, &d->moves[n]));
@@ -241,4 +246,15 @@ static tenfold_status begin(fit *f, const section *on) {
     return gauss_newton_begin(f, on, &goal);
 }
 
-const method btd_gauss_newton = {.name = "gn", .begin = begin, .step = gauss_newton_step, .shows_loss = true};
+static method_cost cost_of(const job_share *share, const plan *job, const model_size *size) {
+    (void)job;
+    return btd_system_cost(share, size, false, 3 + GAUSS_NEWTON_VECTORS);
+}
+
+const method btd_gauss_newton = {"gn",
+                                 TAKES_GAPS | SUITS_FEW_ENTRIES,
+                                 cost_of,
+                                 prepare_normal_form,
+                                 .begin = begin,
+                                 gauss_newton_step,
+                                 .shows_loss = true};

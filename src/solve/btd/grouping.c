@@ -18,12 +18,13 @@ static void normalise_rows(matrix a) {
 /* Each row is a matrix of slices × columns. Adds, for any two, the cosine between their Gram matrices along an axis.
  * Whitening has made independent spans orthogonal, so this is 0 between the rows of different terms. */
 static tenfold_status add_likeness(const engine *cpu, const slices *t, int axis, matrix likeness) {
+    const double faintest = 1e-3;
     SCOPED_POOL(scratch);
     int64_t length = t->box.extent[axis];
     int64_t depth = t->box.extent[SLICE_AXIS];
     matrix grams;
     matrix cosines;
-    TRY(slices_whiten(&scratch, cpu, t, axis, 1e-3, NULL));
+    TRY(slices_whiten(&scratch, cpu, t, axis, faintest, NULL));
     TRY(matrix_create(&scratch, t->type, likeness.rows, length * length, &grams));
     for (int64_t i = 0; i < grams.rows; i++) {
         matrix row = matrix_rows(slices_tall(t), i * depth, depth);
@@ -45,6 +46,7 @@ typedef struct clusters {
 
 /* Joins the two with the highest mean likeness, among those that stay within `largest` rows if there are any. */
 static void join_closest(const clusters *c, int64_t largest) {
+    const double price_of_excess = 4; /* more than any likeness */
     int64_t rows = c->links.rows;
     int64_t keeper = 0;
     int64_t joiner = 0;
@@ -53,7 +55,7 @@ static void join_closest(const clusters *c, int64_t largest) {
         for (int64_t j = i + 1; j < rows && c->sizes[i] > 0; j++) {
             if (c->sizes[j] == 0) continue;
             double excess = (double)max64(0, c->sizes[i] + c->sizes[j] - largest);
-            double score = *cell(c->links, i, j) / (double)(c->sizes[i] * c->sizes[j]) - 4 * excess;
+            double score = *cell(c->links, i, j) / (double)(c->sizes[i] * c->sizes[j]) - price_of_excess * excess;
             if (score <= best) continue;
             best = score;
             keeper = i;
@@ -76,36 +78,37 @@ static int64_t largest_at(int64_t count, const int64_t *sizes) {
 
 /* Pairs the clusters with the terms by size. Each row then goes to the term whose cluster it resembles most and that
  * still has room, which corrects a cluster of the wrong size. Overwrites both lists of sizes. */
-static tenfold_status seat_rows(matrix likeness, const clusters *c, int64_t count, int64_t *sizes,
+static tenfold_status slot_rows(matrix likeness, const clusters *c, int64_t count, int64_t *sizes,
                                 int64_t *group_of_row) {
     SCOPED_POOL(scratch);
     int64_t rows = likeness.rows;
-    int64_t *group_of_seat = NULL;
+    int64_t *group_of_slot = NULL;
     matrix gains;
-    TRY(POOL_NEW(&scratch, rows, &group_of_seat));
+    TRY(POOL_NEW(&scratch, rows, &group_of_slot));
     TRY(matrix_create(&scratch, TENFOLD_FLOAT64, rows, rows, &gains));
-    for (int64_t seat = 0; seat < rows;) {
+    for (int64_t slot = 0; slot < rows;) {
         int64_t group = largest_at(count, sizes);
         int64_t cluster = largest_at(rows, c->sizes);
-        for (; sizes[group] > 0; sizes[group]--, seat++) {
-            group_of_seat[seat] = group;
+        for (; sizes[group] > 0; sizes[group]--, slot++) {
+            group_of_slot[slot] = group;
             for (int64_t j = 0; j < rows; j++)
                 if (c->of_row[j] == cluster)
                     matrix_axpby(1 / (double)c->sizes[cluster], matrix_columns(likeness, j, 1), 1,
-                                 matrix_columns(gains, seat, 1));
+                                 matrix_columns(gains, slot, 1));
         }
         c->sizes[cluster] = 0;
     }
     TRY(best_assignment(gains, group_of_row));
-    for (int64_t i = 0; i < rows; i++) group_of_row[i] = group_of_seat[group_of_row[i]];
+    for (int64_t i = 0; i < rows; i++) group_of_row[i] = group_of_slot[group_of_row[i]];
     return TENFOLD_OK;
 }
 
 tenfold_status group_rows(const engine *cpu, const slices *t, unsigned shared, int64_t count, const int64_t *sizes,
                           random_key key, int64_t *group_of_row) {
+    const double jitter = 0.05;
     SCOPED_POOL(scratch);
     int64_t rows = t->box.extent[ROW_AXIS];
-    int64_t *seats = NULL;
+    int64_t *slots = NULL;
     matrix likeness;
     clusters c;
     TRY(matrix_create(&scratch, TENFOLD_FLOAT64, rows, rows, &likeness));
@@ -114,17 +117,17 @@ tenfold_status group_rows(const engine *cpu, const slices *t, unsigned shared, i
     if (shared & SHARED_SLICES) TRY(add_likeness(cpu, t, SLICE_AXIS, likeness));
     for (int64_t i = 0; shared == (SHARED_COLUMNS | SHARED_SLICES) && i < rows; i++)
         for (int64_t j = 0; j < i; j++)
-            *cell(likeness, j, i) = *cell(likeness, i, j) += 0.05 * random_uniform(key, i * rows + j);
+            *cell(likeness, j, i) = *cell(likeness, i, j) += jitter * random_uniform(key, i * rows + j);
 
     TRY(POOL_NEW(&scratch, rows, &c.of_row));
     TRY(POOL_NEW(&scratch, rows, &c.sizes));
-    TRY(POOL_NEW(&scratch, count, &seats));
+    TRY(POOL_NEW(&scratch, count, &slots));
     TRY(matrix_clone(&scratch, likeness, &c.links));
     for (int64_t i = 0; i < rows; i++) {
         c.of_row[i] = i;
         c.sizes[i] = 1;
     }
-    for (int64_t g = 0; g < count; g++) seats[g] = sizes[g];
+    for (int64_t g = 0; g < count; g++) slots[g] = sizes[g];
     for (int64_t left = rows; left > count; left--) join_closest(&c, sizes[largest_at(count, sizes)]);
-    return seat_rows(likeness, &c, count, seats, group_of_row);
+    return slot_rows(likeness, &c, count, slots, group_of_row);
 }

@@ -4,15 +4,14 @@
 #include "solve/btd/system.h"
 #include "solve/optimise/objective.h"
 
-/* Alternating least squares, from a start in normal form. A sweep of ll1 has no core solve. */
+/* Alternating least squares. A sweep of ll1 has no core solve. */
 extern const method btd_als;
-/* The same for ll1 under the `constraints` that are its settings, from a start that ll1_make_nonnegative made. They
- * may fix mode 2. */
+/* The same for ll1 under the problem's constraints, which may fix mode 2. */
 extern const method ll1_nonnegative_als;
-/* Damped Gauss-Newton, from a start in normal form. */
 extern const method btd_gauss_newton;
 
-/* The `begin` and `refresh` of a method whose state is a btd_system. */
+/* Parts of a method whose state is a btd_system. */
+method_cost btd_als_cost(const job_share *share, const plan *job, const model_size *size);
 MUST_CHECK tenfold_status btd_begin_als(fit *f, const section *on);
 MUST_CHECK tenfold_status btd_refresh_als(fit *f);
 /* A factor's update that only scales the cores' slices, which keeps their signs, and a diagonal core diagonal. `sums`,

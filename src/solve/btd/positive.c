@@ -13,10 +13,11 @@ static matrix square_core(const model *m, int64_t term) {
 
 /* Negative entries leave a trace, so that no column vanishes. */
 static void fold_negatives(matrix a) {
+    const double trace = 0.01;
     for (int64_t i = 0; i < a.rows; i++)
         for (int64_t j = 0; j < a.columns; j++) {
             double value = creal(matrix_get(a, i, j));
-            matrix_set(a, i, j, value < 0 ? -0.01 * value : value);
+            matrix_set(a, i, j, value < 0 ? -trace * value : value);
         }
 }
 

@@ -27,13 +27,15 @@ static tenfold_status average_best(team *crew, matrix rows, const double *scores
 /* The one pixel with the longest row of `rest` is often an outlier. Averaging those that reach four fifths as far in
  * its direction brought the spectra of two real scenes about a third nearer to their references. */
 static tenfold_status find_furthest(team *crew, matrix pixels, matrix rest, matrix furthest) {
+    const double longest = 1 - 1e-12; /* and its equals, to rounding */
+    const double nearly_as_far = 0.8;
     SCOPED_POOL(scratch);
     double *scores = NULL;
     TRY(POOL_NEW(&scratch, rest.rows, &scores));
     for (int64_t i = 0; i < rest.rows; i++) scores[i] = matrix_squares(matrix_rows(rest, i, 1));
-    TRY(average_best(crew, rest, scores, 1 - 1e-12, furthest));
+    TRY(average_best(crew, rest, scores, longest, furthest));
     for (int64_t i = 0; i < rest.rows; i++) scores[i] = creal(matrix_inner(furthest, matrix_rows(rest, i, 1)));
-    return average_best(crew, pixels, scores, 0.8, furthest);
+    return average_best(crew, pixels, scores, nearly_as_far, furthest);
 }
 
 /* The successive projection algorithm: each spectrum is the pixel furthest from the span of the earlier ones. */

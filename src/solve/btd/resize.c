@@ -16,7 +16,7 @@ tenfold_status widened_size(pool *owner, const model_size *size, const layout *o
         for (int64_t r = 0; r < size->terms; r++) widest = max64(widest, term_rank_of(size, order, r, n));
         for (int64_t r = 0; r < size->terms; r++) ranks[r * order + n] = min64(widest + extra, on->shape[n]);
     }
-    for (int64_t r = 0; size->kind == TENFOLD_LL1 && r < size->terms; r++) {
+    for (int64_t r = 0; kind_of(size)->has_vector_mode && r < size->terms; r++) {
         ranks[3 * r] = ranks[3 * r + 1] = min64(ranks[3 * r], ranks[3 * r + 1]);
         ranks[3 * r + 2] = 1;
     }
@@ -48,6 +48,7 @@ static tenfold_status rank_columns(const model *from, int64_t term, int mode, co
 }
 
 tenfold_status resize_terms(const model *from, random_key key, const model *to) {
+    const double faint = 0.01;
     SCOPED_POOL(scratch);
     int64_t terms = from->size.terms;
     int64_t *heirs = NULL;
@@ -61,7 +62,7 @@ tenfold_status resize_terms(const model *from, random_key key, const model *to) 
         for (int n = 0; n < from->layout.order; n++) TRY(rank_columns(from, r, n, to, matrix_at(gains, r, 0)));
     }
     TRY(best_assignment(gains, heirs));
-    TRY(btd_start_random(to, key, 0.01 * sqrt(squares)));
+    TRY(btd_start_random(to, key, faint * sqrt(squares)));
     for (int64_t r = 0; r < terms; r++) {
         block_copy(&to->cores[heirs[r]], &from->cores[r]);
         for (int n = 0; n < from->layout.order; n++) {

@@ -25,7 +25,10 @@ static int64_t freedom_of(int64_t a, int64_t b, int64_t slices) {
 
 /* One process does the work, which grows with the cube of the ranks' sums. */
 static bool is_affordable(const mode_pair *pair, int64_t terms, double rows, double columns) {
-    return pair->is_pencil ? rows <= 512 : (double)(terms + 16) * rows * columns * columns <= 0x1p27;
+    enum { MOST_PENCIL_ROWS = 512, SPARE_VECTORS = 16 };
+    const double most_work = 0x1p27; /* of one product with the commutant's map */
+    return pair->is_pencil ? rows <= MOST_PENCIL_ROWS
+                           : (double)(terms + SPARE_VECTORS) * rows * columns * columns <= most_work;
 }
 
 static bool appraise_pair(const model_size *size, int order, const int64_t *shape, int p, int q, mode_pair *pair) {

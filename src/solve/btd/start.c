@@ -18,8 +18,8 @@ tenfold_status btd_start_random(const model *m, random_key key, double norm) {
 static tenfold_status project_on_terms(run *r, const model *m) {
     SCOPED_POOL(scratch);
     btd_system *s = NULL;
-    TRY(btd_system_create(&scratch, r, m, &s));
-    TRY(data_contract(r->data, 0, &s->contracted[0]));
+    TRY(btd_system_create(&scratch, r->problem.data, m, &s));
+    TRY(data_contract(r->problem.data, 0, &s->contracted[0]));
     TRY(btd_system_project(s, s->cores[0]));
     unpack_cores(&s->terms, s->cores[0]);
     return TENFOLD_OK;
@@ -27,7 +27,7 @@ static tenfold_status project_on_terms(run *r, const model *m) {
 
 tenfold_status btd_start_svd(run *r, random_key key, const model *m) {
     model_randomise(m, key);
-    for (int n = 0; n < m->layout.order; n++) TRY(data_seed_columns(r->data, n, &m->factors[n]));
+    for (int n = 0; n < m->layout.order; n++) TRY(data_seed_columns(r->problem.data, n, &m->factors[n]));
     TRY(model_normalise(m, (form_limits){0}));
     return project_on_terms(r, m);
 }

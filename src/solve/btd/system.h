@@ -6,7 +6,7 @@
 #include "solve/driver/iterate.h"
 
 typedef struct btd_system {
-    run *run;
+    const dataset *data;
     coupling terms;
     packed_cores cores[MAX_ORDER]; /* unfolded along each mode, by whoever is about to use that mode */
     factor contracted[MAX_ORDER];  /* this block's term of Wₙ, from the tree; ll1 does without in its last mode */
@@ -15,7 +15,7 @@ typedef struct btd_system {
 } btd_system;
 
 /* Takes over the data's contractions. The model must stay where it is. */
-MUST_CHECK tenfold_status btd_system_create(pool *owner, run *r, const model *m, btd_system **result);
+MUST_CHECK tenfold_status btd_system_create(pool *owner, const dataset *data, const model *m, btd_system **result);
 /* To be called when a factor has changed. */
 MUST_CHECK tenfold_status btd_system_refresh(btd_system *s, int mode);
 /* Computes Wₙ, Mₙ and Vₙ from s->cores[mode]. */
@@ -24,3 +24,7 @@ MUST_CHECK tenfold_status btd_system_build(btd_system *s, int mode);
 MUST_CHECK tenfold_status btd_system_project(const btd_system *s, packed_cores result);
 /* The sums for fit_estimate, from a mode that was built for the present factors of the other modes. */
 MUST_CHECK tenfold_status btd_system_overlap(const btd_system *s, int mode, overlap *sums);
+
+/* The cost of a method on such a system that holds so many copies of the model. Unless it `alternates`, all the factors
+ * change at once. */
+method_cost btd_system_cost(const job_share *share, const model_size *size, bool alternates, int copies);

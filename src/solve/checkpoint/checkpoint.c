@@ -19,7 +19,7 @@ struct checkpoint {
     archive saved;
     bool was_final;
     /* Each later checkpoint holds these too, so that its replay has the same start. */
-    model inherited;
+    starting_point inherited;
     json_t *inherited_history; /* NULL if nothing was inherited */
 };
 
@@ -35,9 +35,11 @@ static const char start_key[] = "start"; /* the fingerprint of the user's, or ze
 
 /* One spelling for what users may type in several ways. */
 static tenfold_status canonical_value(pool *owner, const tenfold_options *options, const char *name, char **value) {
+    const double largest_exact = 0x1p53; /* of the integers that a double holds */
     const char *text = option_text(options, name);
     double number = 0;
-    if (text && text_to_real(text, &number) && number < 0x1p53) return pool_format(owner, value, "%.17g", number);
+    if (text && text_to_real(text, &number) && number < largest_exact)
+        return pool_format(owner, value, "%.17g", number);
     TRY(pool_format(owner, value, "%s", text ? text : "none"));
     bool is_sizes = text_has_word("ranks blocks fix", name);
     char *end = *value;
@@ -52,13 +54,13 @@ static tenfold_status canonical_value(pool *owner, const tenfold_options *option
 
 static tenfold_status describe_problem(pool *owner, const run *r, checkpoint *file) {
     SCOPED_POOL(scratch);
-    const layout *on = &r->data->layout;
+    const layout *on = &r->problem.data->layout;
     uint64_t fingerprint = 0;
     char *text = NULL;
-    TRY(data_fingerprint(r->data, &fingerprint));
+    TRY(data_fingerprint(r->problem.data, &fingerprint));
     TRY(pool_format(&scratch, &text, "%s %s, 2^%d, %" PRId64 " missing, %016" PRIx64 "%s",
-                    shape_text(on->order, on->shape).text, dtype_name(r->data->type), r->data->exponent,
-                    r->data->missing, fingerprint, r->data->sparse ? sparse_mark : ""));
+                    shape_text(on->order, on->shape).text, dtype_name(r->problem.data->type), r->problem.data->exponent,
+                    r->problem.data->missing, fingerprint, r->problem.data->traits.has_slabs ? "" : sparse_mark));
     TRY(json_own(owner, json_pack("{ssss}", "tensor", text, "command", r->plan->command), &file->problem));
     if (r->plan->implied_scaling) TRY(json_put(file->problem, implied_key, json_string("true")));
     TRY(json_put(file->problem, start_key, json_sprintf("%016" PRIx64, r->plan->start_fingerprint)));
@@ -140,9 +142,9 @@ static tenfold_status check_state(const archive *saved, const json_t *names) {
 static tenfold_status inherit(run *r, checkpoint *file, const char *prefix, json_t *history) {
     if (!json_is_array(history)) return INVALID("%s: the checkpoint is damaged: it has no history", file->path);
     for (size_t i = 0; i < json_array_size(history); i++)
-        TRY(series_append(r->section.owner, &r->start_history, json_number_value(json_array_get(history, i))));
+        TRY(series_append(r->section.owner, &file->inherited.history, json_number_value(json_array_get(history, i))));
     file->inherited_history = history;
-    return model_file_load(r->section.owner, &file->saved, prefix, &r->data->layout, &file->inherited);
+    return model_file_load(r->section.owner, &file->saved, prefix, &r->problem.data->layout, &file->inherited.model);
 }
 
 /* A file that was saved before the first fit shows a model of zeros, with no error or one of 1. */
@@ -219,7 +221,7 @@ bool checkpoint_was_final(const checkpoint *file) {
     return file->was_final;
 }
 
-const model *checkpoint_inheritance(const checkpoint *file) {
+const starting_point *checkpoint_inheritance(const checkpoint *file) {
     return file && file->inherited_history ? &file->inherited : NULL;
 }
 
@@ -230,7 +232,7 @@ static tenfold_status add_state(const checkpoint *file, team *crew, archive_cont
     store_add_arrays(&file->store, team_is_root(crew), contents);
     if (file->inherited_history) {
         TRY(json_put(state, "inherited_history", json_incref(file->inherited_history)));
-        TRY(model_add_arrays(&file->inherited, inherited_prefix, false, contents));
+        TRY(model_add_arrays(&file->inherited.model, inherited_prefix, false, contents));
     }
     for (int i = first; i < contents->count; i++)
         TRY(json_push(json_object_get(state, "entries"), json_string(contents->arrays[i].header.name)));
@@ -242,7 +244,7 @@ tenfold_status checkpoint_save(const checkpoint *file, const model *shown, json_
     team *crew = shown->layout.team;
     archive_contents contents = {0};
     TRY(json_put(meta, "problem", json_incref(file->problem)));
-    int inherited = file->inherited_history ? model_array_count(&file->inherited) : 0;
+    int inherited = file->inherited_history ? model_array_count(&file->inherited.model) : 0;
     TRY(POOL_NEW(&scratch, model_array_count(shown) + file->store.count + inherited, &contents.arrays));
     TRY(model_add_arrays(shown, "", false, &contents));
     TRY(add_state(file, crew, &contents, meta));

@@ -16,7 +16,7 @@ MUST_CHECK tenfold_status checkpoint_settle_storage(team *crew, const char *path
 bool checkpoint_was_resumed(const checkpoint *file);
 /* Whether it was resumed from a run that had come to its end. */
 bool checkpoint_was_final(const checkpoint *file);
-/* The model that was inherited, in the user's units, or NULL. */
-const model *checkpoint_inheritance(const checkpoint *file);
+/* The model that was inherited, in the user's units, and its history; or NULL. */
+const starting_point *checkpoint_inheritance(const checkpoint *file);
 /* `shown` is the model that a reader of the file gets. Adds to its `meta`. Collective. */
 MUST_CHECK tenfold_status checkpoint_save(const checkpoint *file, const model *shown, json_t *meta, bool is_final);

@@ -39,14 +39,17 @@ static tenfold_status solve_some_rows(matrix b, const factor_problem *p, const s
 
 /* The processes that hold the same rows, and their threads, each solve for a share of them. */
 static tenfold_status solve_rows(const factor *b, const factor_problem *p, const shifts *added) {
+    enum { NUMBERS_FOR_A_THREAD = 4096 };
+    const double row_work = 1e4; /* measured, as is the next */
+    const double pair_work = 200;
     SCOPED_POOL(scratch);
     const group *copies = &b->rows.across;
     int64_t first = even_split(b->local.rows, copies->size, copies->rank);
     int64_t count = even_split(b->local.rows, copies->size, copies->rank + 1) - first;
-    int shares = (int)max64(1, min64(copies->team->cpu.threads, count * b->local.columns / 4096));
+    int shares = (int)max64(1, min64(copies->team->cpu.threads, count * b->local.columns / NUMBERS_FOR_A_THREAD));
     matrix solved;
     double rank = (double)b->local.columns;
-    TRY(work_announce(copies->team, (double)b->rows.length * (1e4 + rank * rank * (200 + rank))));
+    TRY(work_announce(copies->team, (double)b->rows.length * (row_work + rank * rank * (pair_work + rank))));
     TRY(matrix_create(&scratch, b->local.type, b->local.rows, b->local.columns, &solved));
     matrix_copy(matrix_rows(solved, first, count), matrix_rows(b->local, first, count));
     bool failed = false;
@@ -55,7 +58,7 @@ static tenfold_status solve_rows(const factor *b, const factor_problem *p, const
         int64_t end = first + even_split(count, shares, share + 1);
         failed = solve_some_rows(solved, p, added, first + even_split(count, shares, share), end) || failed;
     }
-    if (failed) return FAILED("out of memory while solving for a factor's rows");
+    if (failed) return OUT_OF_MEMORY(" while solving for a factor's rows");
     TRY(group_sum_rows(copies, b->rows.length, solved));
     matrix_copy(b->local, solved);
     return TENFOLD_OK;
@@ -78,4 +81,19 @@ tenfold_status factor_solve_constrained(const factor *b, const factor_problem *p
     if (problem->smooth > 0) return solve_smooth(b, problem, &added);
     if (problem->nonneg || problem->l1 > 0 || problem->row_grams) return solve_rows(b, problem, &added);
     return solve_linear(b, problem);
+}
+
+double constrained_solve_bytes(const job_share *share, const plan *job) {
+    enum { UNIMODAL_COPIES = 3, UNIMODAL_COLUMNS = 8 }; /* of the gathered factor, and for one column's fit */
+    double bytes = 0;
+    for (int n = 0; n < job->order; n++) {
+        double factor = (double)(share->own.box.extent[n] * job->size.terms) * number_bytes(share);
+        int64_t copies = size_product(job->order, share->parts) / share->parts[n];
+        double smoothing = smooth_workspace_bytes(job->type, job->shape[n], job->size.terms, share->parts[n], copies);
+        double gathered =
+            (double)(job->shape[n] * (UNIMODAL_COPIES * job->size.terms + UNIMODAL_COLUMNS)) * number_bytes(share);
+        const mode_constraint *limit = &job->constraints.modes[n];
+        bytes = fmax(bytes, limit->unimodal ? gathered : limit->smooth > 0 ? smoothing : factor);
+    }
+    return bytes;
 }

@@ -22,13 +22,15 @@ static tenfold_status check_mode(const plan *job, int64_t mode) {
 }
 
 /* Cuts `text` up. */
-static tenfold_status read_clause(const plan *job, const char *kinds, char *text, clause *result) {
+static tenfold_status read_clause(const plan *job, char *text, clause *result) {
     char *weight = text;
     char *kind = strsep(&weight, "=");
     char *mode = strchr(kind, ':') ? strsep(&kind, ":") : NULL;
     *result = (clause){0, job->order, text_trim(kind), default_weight, mode != NULL};
     if (!text_has_word(ALL_CONSTRAINTS, result->kind))
         return INVALID("'%s' is not one of: %s", result->kind, ALL_CONSTRAINTS);
+    const char *kinds = job->solver->constraints;
+    if (!*kinds) return INVALID("%s takes no constraint; ll1 takes nonneg", kind_name(job->size.kind));
     if (!text_has_word(kinds, result->kind)) return INVALID("%s takes only: %s", kind_name(job->size.kind), kinds);
     if (weight && !text_has_word("sparse smooth", result->kind)) return INVALID("%s takes no weight", result->kind);
     if (weight &&
@@ -59,9 +61,9 @@ static tenfold_status check_combination(const plan *job, const mode_constraint *
     return on->orthogonal && rival ? INVALID("mode %d cannot be both orthogonal and %s", mode, rival) : TENFOLD_OK;
 }
 
-static tenfold_status add_clause(const plan *job, const char *kinds, char *text, constraints *all) {
+static tenfold_status add_clause(const plan *job, char *text, constraints *all) {
     clause asked;
-    TRY(read_clause(job, kinds, text, &asked));
+    TRY(read_clause(job, text, &asked));
     bool smooth = strcmp(asked.kind, "smooth") == 0;
     bool applies = !smooth;
     for (int n = asked.first_mode; n < asked.end_mode; n++) {
@@ -74,11 +76,11 @@ static tenfold_status add_clause(const plan *job, const char *kinds, char *text,
         applies |= job->shape[n] >= 3;
         TRY(check_combination(job, on, n));
     }
-    all->has_nonneg_core |= job->size.kind == TENFOLD_TUCKER && !asked.names_mode;
+    all->has_nonneg_core |= kind_of(&job->size)->has_one_term && !asked.names_mode;
     return applies ? TENFOLD_OK : INVALID("second differences need a mode of at least 3 entries");
 }
 
-tenfold_status constraints_parse(plan *job, const char *kinds) {
+tenfold_status constraints_parse(plan *job) {
     SCOPED_POOL(scratch);
     char *rest = NULL;
     int64_t fixed[MAX_ORDER];
@@ -88,7 +90,7 @@ tenfold_status constraints_parse(plan *job, const char *kinds) {
         char *text = strsep(&rest, ",");
         char *subject = NULL;
         TRY(pool_format(&scratch, &subject, "--constraint %.100s", text));
-        TRY(status_about(subject, add_clause(job, kinds, text, result)));
+        TRY(status_about(subject, add_clause(job, text, result)));
     }
     for (int n = 0; n < job->order; n++)
         if (result->modes[n].unimodal && result->modes[n].sparse > 0 && !result->modes[n].nonneg)

@@ -56,7 +56,9 @@ static tenfold_status solve_columns(const segment *own, matrix b, const factor_p
  * ones, are taken in groups. That lowers the objective, and later sweeps finish the job. The groups are the same on any
  * number of processes, so that the result is. */
 static int64_t widest_group(int64_t length) {
-    return max64(1, min64(16, (int64_t)sqrt(0x1p20 / (double)length)));
+    enum { MOST_COLUMNS = 16 };
+    const double most_band_rows = 0x1p20; /* the length times the square of the columns */
+    return max64(1, min64(MOST_COLUMNS, (int64_t)sqrt(most_band_rows / (double)length)));
 }
 
 double smooth_workspace_bytes(tenfold_dtype type, int64_t length, int64_t columns, int64_t parts, int64_t copies) {

@@ -28,12 +28,13 @@ static double roughness_slope(matrix b, int64_t i, int64_t r) {
  * squares of the change. */
 static double update_column(matrix b, const factor_problem *p, const shifts *added, int64_t r,
                             const unimodal_problem *column) {
+    const double most_curvature = 16;
     double change = 0;
     for (int64_t i = 0; i < b.rows; i++) {
         double descent = *entry_at(p->right->local, i, r) - p->l1 - (p->ridge ? p->ridge[r] * *entry_at(b, i, r) : 0);
         if (p->smooth > 0) descent -= p->smooth * roughness_slope(b, i, r);
         for (int64_t s = 0; s < b.columns; s++) descent -= *entry_at(b, i, s) * creal(gram_entry(p, i, s, r));
-        column->weights[i] = creal(gram_entry(p, i, r, r)) + added->diagonal[r] + 16 * p->smooth;
+        column->weights[i] = creal(gram_entry(p, i, r, r)) + added->diagonal[r] + most_curvature * p->smooth;
         column->values[i] = *entry_at(b, i, r) + descent / column->weights[i];
     }
     unimodal_fit(column);
@@ -47,6 +48,9 @@ static double update_column(matrix b, const factor_problem *p, const shifts *add
 /* Further rounds need no pass over the tensor. They go on until one moves a tenth as far as the first (Gillis and
  * Glineur, 2012). */
 tenfold_status solve_unimodal(const factor *b, const factor_problem *p, const shifts *added) {
+    const double work_of_entry = 1000; /* measured, as is the next */
+    const double work_of_pair = 50;
+    const double small_change = 0.01;
     enum { MOST_ROUNDS = 10 };
     SCOPED_POOL(scratch);
     factor right = {0};
@@ -56,8 +60,8 @@ tenfold_status solve_unimodal(const factor *b, const factor_problem *p, const sh
     unimodal_problem column;
     whole.right = &right;
     whole.row_grams = p->row_grams ? &row_grams : NULL;
-    TRY(work_announce(b->rows.along.team,
-                      50.0 * (double)b->rows.length * (double)(b->local.columns * (20 + b->local.columns))));
+    TRY(work_announce(b->rows.along.team, (double)(b->rows.length * b->local.columns) *
+                                              (work_of_entry + work_of_pair * (double)b->local.columns)));
     TRY(factor_gather(&scratch, b, &all));
     TRY(factor_gather(&scratch, p->right, &right.local));
     if (p->row_grams) TRY(factor_gather(&scratch, p->row_grams, &row_grams.local));
@@ -67,7 +71,7 @@ tenfold_status solve_unimodal(const factor *b, const factor_problem *p, const sh
         double change = 0;
         for (int64_t r = 0; r < all.columns; r++) change += update_column(all, &whole, added, r, &column);
         if (round == 0) first_change = change;
-        if (change <= 0.01 * first_change) break;
+        if (change <= small_change * first_change) break;
     }
     return keep_own_rows(b, all);
 }
@@ -78,6 +82,7 @@ static double fit_column(matrix a, int64_t r, double sign, const unimodal_proble
 }
 
 tenfold_status factor_make_unimodal(const factor *a, bool nonneg, bool *is_flipped) {
+    const double rounding = 1e-9;
     SCOPED_POOL(scratch);
     matrix all;
     unimodal_problem column;
@@ -85,7 +90,8 @@ tenfold_status factor_make_unimodal(const factor *a, bool nonneg, bool *is_flipp
     TRY(unimodal_create(&scratch, all.rows, nonneg, &column));
     for (int64_t r = 0; r < all.columns; r++) {
         /* A monotone column fits both ways, to rounding. */
-        if (is_flipped) is_flipped[r] = fit_column(all, r, -1, &column) > (1 + 1e-9) * fit_column(all, r, 1, &column);
+        if (is_flipped)
+            is_flipped[r] = fit_column(all, r, -1, &column) > (1 + rounding) * fit_column(all, r, 1, &column);
         fit_column(all, r, is_flipped && is_flipped[r] ? -1 : 1, &column);
         matrix_copy(matrix_columns(all, r, 1), matrix_over(all.type, all.rows, 1, column.values));
     }

@@ -17,12 +17,12 @@ typedef struct slicing {
     int64_t ranks[3];         /* their widths */
 } slicing;
 
-enum { MIXTURE_PAIRS = 6 };
+enum { GROUPS = 3, MIXTURE_PAIRS = 6 };
 
 /* Neighbouring modes, so that the tensor of the groups is the same memory. */
 typedef struct grouping {
-    int first_mode[4];
-    int64_t shape[3];
+    int first_mode[GROUPS + 1];
+    int64_t shape[GROUPS];
 } grouping;
 
 static int long_groups(const grouping *groups, int64_t rank) {
@@ -55,7 +55,7 @@ bool cp_algebraic_applies(int order, const int64_t *shape, int64_t rank) {
 }
 
 static tenfold_status create_slicing(pool *owner, run *r, int64_t rank, int mixed, slicing *result) {
-    slabs x = data_slabs(r->data);
+    slabs x = data_slabs(r->problem.data);
     *result = (slicing){r, (mixed + 1) % 3, (mixed + 2) % 3, .mixed = mixed};
     for (int n = 0; n < 3; n++) {
         result->ranks[n] = n == mixed ? 1 : rank;
@@ -71,13 +71,14 @@ static tenfold_status mix(pool *owner, const slicing *slices, random_key key, ma
     factor half;
     factor_randomise(&slices->thin[slices->mixed], key);
     TRY(factor_clone(owner, basis, &half));
-    data_use_factors(slices->run->data, slices->thin, 1, slices->ranks);
-    TRY(data_contract(slices->run->data, slices->rows, &half));
+    data_use_factors(slices->run->problem.data, slices->thin, 1, slices->ranks);
+    TRY(data_contract(slices->run->problem.data, slices->rows, &half));
     return matrix_product(owner, basis->local, ADJOINT, half.local, PLAIN, mixture);
 }
 
 /* Puts the dual bases in the place of the two factors. */
 static tenfold_status find_duals(const slicing *slices, random_key key, const model *m) {
+    const double qz_work = 100; /* for each cube of the pencil's side */
     SCOPED_POOL(scratch);
     matrix first;
     matrix second;
@@ -85,7 +86,7 @@ static tenfold_status find_duals(const slicing *slices, random_key key, const mo
     TRY(mix(&scratch, slices, random_branch(key, 0), &first));
     TRY(mix(&scratch, slices, random_branch(key, 1), &second));
     TRY(work_announce(m->layout.team,
-                      work_of_pass(m->type, (double)(first.rows * first.rows), 100 * (double)first.rows)));
+                      work_of_pass(m->type, (double)(first.rows * first.rows), qz_work * (double)first.rows)));
     TRY(pencil_eigen(&scratch, first, second, &found));
     matrix_conjugate(found.right); /* as the contractions will conjugate it again */
     matrix_multiply(1, slices->thin[slices->rows].local, PLAIN, found.left, PLAIN, 0, m->factors[slices->rows].local);
@@ -106,9 +107,8 @@ static tenfold_status read_off(cp_system *s, int mode) {
 /* Completes a model from its duals, ending with a sweep of ALS. `misfit` is ‖X − model‖² − ‖X‖². */
 static tenfold_status complete(const slicing *slices, const model *m, double *misfit) {
     SCOPED_POOL(scratch);
-    fit trial = {.run = slices->run, .model = *m};
     cp_system *s = NULL;
-    TRY(cp_system_create(&scratch, &trial, &s));
+    TRY(cp_system_create(&scratch, slices->run->problem.data, m, &s));
     TRY(read_off(s, slices->mixed));
     TRY(read_off(s, slices->columns));
     for (int k = 0; k <= 3; k++) TRY(cp_als_update(s, (slices->rows + k) % 3));
@@ -119,6 +119,7 @@ static tenfold_status complete(const slicing *slices, const model *m, double *mi
 
 /* Any two of the long modes may have dependent columns, so the pairs of mixtures take turns among them. */
 static tenfold_status start_at_order_three(run *r, int64_t start, const model *m) {
+    const double rounding = 1e-12;
     SCOPED_POOL(scratch);
     int64_t rank = m->size.terms;
     int count = 0;
@@ -135,7 +136,7 @@ static tenfold_status start_at_order_three(run *r, int64_t start, const model *m
         TRY(find_duals(&slicings[pair % count], random_branch(run_key(r, "mixtures", start), pair), &trial));
         TRY(complete(&slicings[pair % count], &trial, &misfit));
         /* Exact fits tie but for rounding, which must not make the choice depend on the grid. */
-        if (!(misfit < least - 1e-12 * r->data->norm * r->data->norm)) continue;
+        if (!(misfit < least - rounding * r->problem.data->norm * r->problem.data->norm)) continue;
         least = misfit;
         model_copy(m, &trial);
     }
@@ -177,14 +178,13 @@ tenfold_status cp_start_algebraic(run *small, int64_t start, const model *m) {
     model grouped;
     cp_system *s = NULL;
     if (shortest_group(&groups) <= 1) return cp_start_svd(small, start, m);
-    TRY(data_hold(&scratch, small->data, &core));
+    TRY(data_hold(&scratch, small->problem.data, &core));
     core = reshaped(small->team, 3, groups.shape, m->type, core.local.data);
     TRY(dataset_of_tensor(&scratch, &core, &data));
-    TRY(run_create(&scratch, data, small->plan, small->rules, &inner));
+    TRY(run_create(&scratch, least_squares(data), small->plan, small->rules, &inner));
     TRY(model_create(&scratch, &m->size, m->type, &data->layout, &grouped));
     TRY(start_at_order_three(inner, start, &grouped));
     for (int g = 0; g < 3; g++) TRY(split_group(&grouped, &groups, g, m));
-    fit whole = {.run = small, .model = *m};
-    TRY(cp_system_create(&scratch, &whole, &s));
+    TRY(cp_system_create(&scratch, small->problem.data, m, &s));
     return cp_als_update(s, 0);
 }

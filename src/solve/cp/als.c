@@ -1,3 +1,7 @@
+/* CP by alternating least squares (Harshman, 1970; Carroll and Chang, 1970). For each mode n in turn,
+ *
+ *     Mₙ = X₍ₙ₎ conj(⊙ₘ Aₘ),    Vₙ = conj(∗ₘ AₘᴴAₘ),    over m ≠ n,
+ *     Aₙ ← Mₙ Vₙ†,    λᵣ ← ‖aᵣ‖,    aᵣ ← aᵣ / λᵣ. */
 #include "solve/cp/als.h"
 
 tenfold_status cp_als_update(cp_system *s, int mode) {
@@ -9,7 +13,7 @@ tenfold_status cp_als_update(cp_system *s, int mode) {
 }
 
 static tenfold_status begin(fit *f, const section *on) {
-    return cp_system_create(on->owner, f, (cp_system **)&f->state);
+    return cp_system_create(on->owner, f->data, &f->model, (cp_system **)&f->state);
 }
 
 static tenfold_status sweep(fit *f) {
@@ -29,5 +33,16 @@ static tenfold_status extrapolate(fit *f, double momentum) {
     return TENFOLD_OK;
 }
 
-const method cp_als = {"als", begin, sweep, .refresh = refresh};
-const method cp_extrapolated_als = {"als", begin, sweep, refresh, .extrapolate = extrapolate};
+static tenfold_status prepare(const run *r, const model *m) {
+    (void)r;
+    return model_unit_columns(m);
+}
+
+/* The copies are the Mₙ, and with momentum the earlier model. */
+static method_cost cost_of(const job_share *share, const plan *job, const model_size *size) {
+    return cp_sweep_cost(share, size, job->method->extrapolate ? 2 : 1);
+}
+
+const method cp_als = {"als", .cost = cost_of, prepare, .begin = begin, sweep, .refresh = refresh};
+const method cp_extrapolated_als = {"als", .cost = cost_of,    prepare,    .begin = begin,
+                                    sweep, .refresh = refresh, extrapolate};

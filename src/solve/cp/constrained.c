@@ -1,3 +1,10 @@
+/* ALS under constraints and over the observed entries. A sweep solves for each factor that is not fixed, and then for
+ * the weights. With unit columns aᵣⁿ it lowers
+ *
+ *     ‖X − model‖² + Σₙ Σᵣ (2 l1ₙ λᵣ ‖aᵣⁿ‖₁ + smoothₙ λᵣ² ‖second differences of aᵣⁿ‖²),
+ *
+ * which no move of scale between the modes can change. Where gaps are left out, row i of a factor has its own
+ * equations, bᵢ Vᵢ = mᵢ, with Vᵢ summed over the observed entries of its slice (Tomasi and Bro, 2005). */
 #include "solve/cp/constrained.h"
 
 #include <float.h>
@@ -12,6 +19,7 @@
 
 typedef struct sweeper {
     const dataset *data;
+    bool leaves_gaps_out;
     cp_system *system;
     const constraints *limits;
     /* For each mode and component, the penalty's coefficients of 2 λᵣ and of λᵣ². */
@@ -63,8 +71,9 @@ static double sweeper_penalty(const sweeper *s) {
 
 /* The other modes' penalties act on this one's column norms λ. Their part 2 c λ is bounded by c (λ² / λ₀ + λ₀). */
 static double ridge_of(const sweeper *s, int mode, int64_t r) {
+    const double least_weight = 1e-6; /* over c, so that a collapsed component can recover */
     double linear = sum_over_modes(s, s->linear, r, mode);
-    double bound = linear > 0 ? linear / fmax(s->system->model->weights[r], 1e-6 * linear) : 0;
+    double bound = linear > 0 ? linear / fmax(s->system->model->weights[r], least_weight * linear) : 0;
     return sum_over_modes(s, s->square, r, mode) + bound;
 }
 
@@ -75,7 +84,7 @@ static tenfold_status pose_problem(pool *owner, const sweeper *s, int mode, fact
     TRY(cp_system_build(s->system, mode));
     TRY(POOL_NEW(owner, m->size.terms, &ridge));
     for (int64_t r = 0; r < m->size.terms; r++) ridge[r] = ridge_of(s, mode, r);
-    if (s->data->keeps_zeros) {
+    if (s->leaves_gaps_out) {
         TRY(POOL_NEW(owner, 1, &row_grams));
         TRY(data_observed_grams(owner, s->data, m, mode, row_grams));
     }
@@ -102,10 +111,11 @@ static tenfold_status weigh_factor(pool *owner, const model *m, int mode, factor
 /* A column that vanishes keeps its direction. A trace of the old factor, far below rounding, puts that direction into
  * the Gram matrix. */
 static tenfold_status solve_factor(cp_system *system, int mode, const factor_problem *problem) {
+    const double trace_share = 1e-100;
     SCOPED_POOL(scratch);
     const model *m = system->model;
     matrix a = m->factors[mode].local;
-    double trace = 1e-100 * system->data->norm;
+    double trace = trace_share * system->data->norm;
     factor b;
     factor traced;
     TRY(weigh_factor(&scratch, m, mode, &b));
@@ -136,6 +146,7 @@ static tenfold_status filled_right_side(pool *owner, const model *m, int mode, c
 
 /* With orthonormal columns the components do not overlap, so the best factor is the polar factor of M Λ. */
 static tenfold_status rotate_factor(const model *m, int mode, const factor_problem *problem) {
+    const double least_pull = 1e-10; /* which keeps a collapsed component's column determined */
     SCOPED_POOL(scratch);
     const factor *a = &m->factors[mode];
     int64_t rank = m->size.terms;
@@ -145,7 +156,7 @@ static tenfold_status rotate_factor(const model *m, int mode, const factor_probl
     TRY(filled_right_side(&scratch, m, mode, problem, &right));
     TRY(POOL_NEW(&scratch, rank, &pull));
     for (int64_t r = 0; r < rank; r++) largest = fmax(largest, m->weights[r]);
-    for (int64_t r = 0; r < rank; r++) pull[r] = largest > 0 ? fmax(m->weights[r] / largest, 1e-10) : 1;
+    for (int64_t r = 0; r < rank; r++) pull[r] = largest > 0 ? fmax(m->weights[r] / largest, least_pull) : 1;
     matrix_copy(a->local, right.local);
     matrix_scale_columns(a->local, pull);
     TRY(factor_make_polar(a));
@@ -159,9 +170,10 @@ static tenfold_status rotate_factor(const model *m, int mode, const factor_probl
 }
 
 static tenfold_status update_factor(const sweeper *s, int mode, const factor_problem *problem) {
+    enum { MOST_ROTATIONS = 30 };
     const model *m = s->system->model;
     /* Filling goes as fast as the observed share, but repeating it needs no pass over the tensor. */
-    int rotations = problem->row_grams ? (int)fmin(30, ceil(2 / data_observed_share(s->data))) : 1;
+    int rotations = problem->row_grams ? (int)fmin(MOST_ROTATIONS, ceil(2 / data_observed_share(s->data))) : 1;
     bool is_orthogonal = s->limits->modes[mode].orthogonal;
     for (int i = 0; is_orthogonal && i < rotations; i++) TRY(rotate_factor(m, mode, problem));
     TRY(is_orthogonal ? cp_system_refresh(s->system, mode) : solve_factor(s->system, mode, problem));
@@ -213,7 +225,7 @@ static tenfold_status finish_sweep(const sweeper *s, fit *f, int mode, const fac
     TRY(pose_weights(&scratch, s->system, mode, problem, &equations));
     TRY(solve_weights(s, equations));
     f->penalty = sweeper_penalty(s);
-    if (data_is_filled(s->data)) return fit_measure(f);
+    if (fit_fills_gaps(f)) return fit_measure(f);
     for (int64_t r = 0; r < rank; r++) {
         sums.inner += m->weights[r] * s->system->inner[r];
         sums.term_squares += m->weights[r] * m->weights[r];
@@ -246,37 +258,16 @@ static tenfold_status refresh(fit *f) {
     return cp_system_refresh_all(s->system);
 }
 
-/* Compares the cost of leaving the gaps out with that of filling them, for each entry. Summing the Gram matrices
- * measured six times a pass's arithmetic for each pair of columns and run of observed entries. A sweep with filling
- * takes four passes, and about 1/p as many sweeps are needed where a slice has the share p observed. A missing band
- * needs far more. */
-static tenfold_status leaving_out_pays(dataset *data, int64_t rank, bool *pay) {
-    const layout *on = &data->layout;
-    double share = data_observed_share(data);
-    double pass = 4 + (double)rank;
-    double leaving_out = 1.5 * pass + 6 * on->order * share * (1 - share) * (double)pair_index(0, rank);
-    bool are_scattered = false;
-    *pay = data->missing && (data->sparse || observed_grams_fit(on->order, on->shape, rank));
-    if (!*pay || data->sparse || leaving_out <= 4 * pass / share) return TENFOLD_OK;
-    TRY(gaps_are_scattered(data, &are_scattered));
-    for (int n = 0; are_scattered && n < on->order; n++) {
-        slice_census slices;
-        TRY(gaps_census(data, n, &slices));
-        share = fmin(share, slices.empty ? 0 : slices.observed);
-    }
-    *pay = !are_scattered || leaving_out * share <= 4 * pass;
-    return TENFOLD_OK;
+static tenfold_status leaves_gaps_out(const fit *f, bool *result) {
+    return gaps_are_best_left_out(f->data, f->model.size.terms, result);
 }
 
 static tenfold_status begin(fit *f, const section *on) {
-    dataset *data = f->run->data;
     sweeper *s = NULL;
     TRY(POOL_NEW(on->owner, 1, &s));
     f->state = s;
-    *s = (sweeper){.data = data, .limits = f->settings};
-    TRY(leaving_out_pays(data, f->model.size.terms, &data->keeps_zeros));
-    if (data->keeps_zeros) TRY(data_fill(data, (filling){0}));
-    TRY(cp_system_create(on->owner, f, &s->system));
+    *s = (sweeper){f->data, f->leaves_gaps_out, .limits = &f->run->problem.constraints};
+    TRY(cp_system_create(on->owner, f->data, &f->model, &s->system));
     for (int n = 0; n < f->model.layout.order; n++) {
         TRY(POOL_NEW(on->owner, f->model.size.terms, &s->linear[n]));
         TRY(POOL_NEW(on->owner, f->model.size.terms, &s->square[n]));
@@ -287,7 +278,7 @@ static tenfold_status begin(fit *f, const section *on) {
 }
 
 static tenfold_status extrapolate(fit *f, double momentum) {
-    const constraints *limits = f->settings;
+    const constraints *limits = &f->run->problem.constraints;
     const model *m = &f->model;
     for (int n = 0; n < m->layout.order; n++)
         if (!limits->modes[n].fixed)
@@ -298,5 +289,19 @@ static tenfold_status extrapolate(fit *f, double momentum) {
     return cp_make_feasible(limits, m);
 }
 
-const method cp_constrained_als = {"als", begin, sweep, .refresh = refresh};
-const method cp_extrapolated_constrained_als = {"als", begin, sweep, refresh, .extrapolate = extrapolate};
+static tenfold_status prepare(const run *r, const model *m) {
+    TRY(cp_condition_start(r, m));
+    return cp_make_feasible(&r->problem.constraints, m);
+}
+
+static method_cost cost_of(const job_share *share, const plan *job, const model_size *size) {
+    method_cost total = cp_sweep_cost(share, size, 2);
+    total.scratch_bytes += constrained_solve_bytes(share, job);
+    return total;
+}
+
+const method cp_constrained_als = {
+    "als", TAKES_CONSTRAINTS | TAKES_GAPS, cost_of, prepare, .begin = begin, sweep, leaves_gaps_out, refresh};
+const method cp_extrapolated_constrained_als = {
+    "als",      TAKES_CONSTRAINTS | TAKES_GAPS, cost_of, prepare, .begin = begin, sweep, leaves_gaps_out, refresh,
+    extrapolate};

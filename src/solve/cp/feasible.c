@@ -6,13 +6,16 @@
 #include "dist/collectives.h"
 #include "solve/constraints/unimodal.h"
 
+/* How far a fixed factor may be from its constraint, since a file may hold single precision. */
+static const double FILE_ROUNDING = 1e-6;
+
 static tenfold_status find_second_peak(const factor *a, bool *is_found) {
     SCOPED_POOL(scratch);
     factor nearest;
     TRY(factor_clone(&scratch, a, &nearest));
     TRY(factor_make_unimodal(&nearest, false, NULL));
     matrix_axpby(-1, a->local, 1, nearest.local);
-    *is_found = matrix_squares(nearest.local) > 1e-12;
+    *is_found = matrix_squares(nearest.local) > FILE_ROUNDING * FILE_ROUNDING;
     return TENFOLD_OK;
 }
 
@@ -28,7 +31,7 @@ static tenfold_status check_fixed_constraints(const factor *a, const mode_constr
         TRY(matrix_create(&scratch, a->local.type, a->local.columns, a->local.columns, &gram));
         TRY(factor_cross(a, a, gram));
         matrix_add_to_diagonal(gram, -1);
-        oblique = sqrt(matrix_squares(gram)) > 1e-6 * (double)gram.rows; /* a file may hold single precision */
+        oblique = sqrt(matrix_squares(gram)) > FILE_ROUNDING * (double)gram.rows;
     }
     if (limit->unimodal) TRY(find_second_peak(a, &has_peaks));
     if (!negative && !oblique && !has_peaks) return TENFOLD_OK;
@@ -68,11 +71,13 @@ static void flip_column(const model *m, int mode, int64_t r) {
     if (mode >= 0) matrix_scale(matrix_columns(m->factors[mode].local, r, 1), -1);
 }
 
-tenfold_status cp_condition_start(const run *r, const constraints *limits, const model *m) {
+tenfold_status cp_condition_start(const run *r, const model *m) {
+    const double most_ratio = 1e6; /* between the weights and the data, beyond which the start is in other units */
+    const constraints *limits = &r->problem.constraints;
     int order = m->layout.order;
     double largest = 0;
     for (int n = 0; n < order; n++)
-        if (limits->modes[n].fixed) matrix_copy(m->factors[n].local, r->start->factors[n].local);
+        if (limits->modes[n].fixed) matrix_copy(m->factors[n].local, r->given->model.factors[n].local);
     TRY(model_unit_columns(m));
     for (int n = 0; n < order; n++) {
         TRY(revive_zero_columns(r, &limits->modes[n], &m->factors[n], n));
@@ -83,9 +88,9 @@ tenfold_status cp_condition_start(const run *r, const constraints *limits, const
         m->weights[j] = fabs(m->weights[j]);
         largest = fmax(largest, m->weights[j]);
     }
-    bool in_range = largest > 1e-6 * r->data->norm && largest < 1e6 * r->data->norm;
+    bool in_range = largest > r->problem.data->norm / most_ratio && largest < most_ratio * r->problem.data->norm;
     for (int64_t j = 0; !in_range && j < m->size.terms; j++)
-        m->weights[j] = r->data->norm / sqrt((double)m->size.terms);
+        m->weights[j] = r->problem.data->norm / sqrt((double)m->size.terms);
     return TENFOLD_OK;
 }
 

@@ -1,3 +1,7 @@
+/* CP by the methods that move all the factors at once (Acar, Dunlavy and Kolda, 2011; Sorber, Van Barel and De
+ * Lathauwer, 2013). With the Mₙ and Vₙ of als.c, and weights of 1,
+ *
+ *     loss = ½ ‖X − model‖² / ‖X‖²,    ∂loss / ∂Aₙ = (Aₙ Vₙ − Mₙ) / ‖X‖². */
 #include "solve/cp/gradient.h"
 
 #include <float.h>
@@ -5,6 +9,7 @@
 
 #include "dist/alike.h"
 #include "linalg/factorise.h"
+#include "solve/cost/steps.h"
 #include "solve/cp/system.h"
 #include "solve/optimise/optimisers.h"
 
@@ -24,7 +29,7 @@ typedef struct cp_loss {
 /* The pass that gives the error serves the gradient too. */
 static tenfold_status measure(void *context) {
     cp_loss *loss = context;
-    loss->has_first_mttkrp = !loss->fit->run->data->missing && loss->fit->measures_exactly == 0;
+    loss->has_first_mttkrp = !loss->fit->data->missing && loss->fit->measures_exactly == 0;
     TRY(cp_system_refresh_all(loss->system));
     if (!loss->has_first_mttkrp) return fit_measure(loss->fit);
     TRY(cp_system_build(loss->system, 0));
@@ -73,10 +78,11 @@ static tenfold_status precondition(void *context, const unknowns *v, const unkno
 /* Bₙ Vₙ + Aₙ Dₙ for a direction B, where Dₙ is Vₙ with conj(BₘᴴAₘ) in place of each of its Gram matrices in turn. The
  * product rule builds both in one loop, as their transposes. */
 static tenfold_status curvature(void *context, const unknowns *point, const unknowns *v, const unknowns *result) {
+    const double flops = 8; /* for each number of the model and each column: four products */
     const cp_loss *loss = context;
     const cp_system *s = loss->system;
     const factor *factors = point->parts;
-    double products = 8 * (double)s->model->size.terms * model_parameters(s->model);
+    double products = flops * (double)s->model->size.terms * model_parameters(s->model);
     TRY(work_announce(v->team, work_of_pass(s->model->type, 0, 0) + products));
     TRY(unknowns_cross(point, v, loss->order, loss->crosses));
     for (int n = 0; n < loss->order; n++) {
@@ -103,8 +109,8 @@ tenfold_status cp_objective(pool *owner, fit *f, objective *result) {
     int64_t rank = f->model.size.terms;
     cp_loss *loss = NULL;
     TRY(POOL_NEW(owner, 1, &loss));
-    *loss = (cp_loss){.fit = f, .order = f->model.layout.order, .unit = 1 / (f->run->data->norm * f->run->data->norm)};
-    TRY(cp_system_create(owner, f, &loss->system));
+    *loss = (cp_loss){.fit = f, .order = f->model.layout.order, .unit = 1 / (f->data->norm * f->data->norm)};
+    TRY(cp_system_create(owner, f->data, &f->model, &loss->system));
     TRY(matrix_create(owner, wide, rank, rank, &loss->derivative));
     TRY(matrix_create(owner, wide, rank, rank, &loss->term));
     for (int n = 0; n < loss->order; n++) {
@@ -141,7 +147,7 @@ static tenfold_status begin_objective(fit *f, const section *on, objective *goal
 
 /* The user's rate is for ½‖X − model‖² in the tensor's own units. Factor 0 has taken the data's rescaling. */
 static tenfold_status begin_gd(fit *f, const section *on) {
-    const dataset *data = f->run->data;
+    const dataset *data = f->data;
     double rate = f->run->plan->learning_rate * data->norm * data->norm;
     double *rates = NULL;
     objective goal;
@@ -164,10 +170,52 @@ static tenfold_status begin_gn(fit *f, const section *on) {
     return gauss_newton_begin(f, on, &goal);
 }
 
-const method cp_gd = {.name = "gd",
-                      .begin = begin_gd,
-                      .step = descent_step,
-                      .shows_loss = true,
-                      .divergence = "try a tenth of the --learning-rate, or leave it out for a line search"};
-const method cp_lbfgs = {.name = "lbfgs", .begin = begin_lbfgs, .step = lbfgs_step, .shows_loss = true};
-const method cp_gn = {.name = "gn", .begin = begin_gn, .step = gauss_newton_step, .shows_loss = true};
+static tenfold_status prepare(const run *r, const model *m) {
+    (void)r;
+    return cp_balance(m);
+}
+
+/* The Mₙ beside the optimiser's vectors, and three squares for each mode. */
+static method_cost cost_with(const job_share *share, const model_size *size, int vectors) {
+    enum { SHARED_SQUARES = 6 };
+    double squares = (3 * share->own.box.order + SHARED_SQUARES) * gram_bytes(share, size);
+    return (method_cost){tree_cost(share, size, false), (1 + vectors) * factors_bytes(share, size),
+                         largest_factor_bytes(share, size) + squares};
+}
+
+static method_cost cost_of_gd(const job_share *share, const plan *job, const model_size *size) {
+    (void)job;
+    return cost_with(share, size, DESCENT_VECTORS);
+}
+
+static method_cost cost_of_lbfgs(const job_share *share, const plan *job, const model_size *size) {
+    (void)job;
+    return cost_with(share, size, LBFGS_VECTORS);
+}
+
+static method_cost cost_of_gn(const job_share *share, const plan *job, const model_size *size) {
+    method_cost total = cost_with(share, size, GAUSS_NEWTON_VECTORS);
+    (void)job;
+    total.scratch_bytes += largest_factor_bytes(share, size);
+    return total;
+}
+
+/* Plain descent is defined on the user's own scaling, so it takes a start raw. */
+const method cp_gd = {"gd",
+                      TAKES_GAPS | TAKES_LEARNING_RATE,
+                      cost_of_gd,
+                      prepare,
+                      .takes_start_raw = true,
+                      begin_gd,
+                      descent_step,
+                      .divergence = "try a tenth of the --learning-rate, or leave it out for a line search",
+                      .shows_loss = true};
+const method cp_lbfgs = {"lbfgs",    TAKES_GAPS,        cost_of_lbfgs, prepare, .begin = begin_lbfgs,
+                         lbfgs_step, .shows_loss = true};
+const method cp_gn = {"gn",
+                      TAKES_GAPS | SUITS_FEW_ENTRIES,
+                      cost_of_gn,
+                      prepare,
+                      .begin = begin_gn,
+                      gauss_newton_step,
+                      .shows_loss = true};

@@ -9,7 +9,6 @@
 
 #include "base/text.h"
 #include "linalg/factorise.h"
-#include "model/listed.h"
 #include "solve/cp/als.h"
 #include "solve/cp/start.h"
 #include "solve/missing/first_fill.h"
@@ -18,7 +17,8 @@ static const stop_rules ROUGH_FIT = {25, .tol = 1e-4, .target_error = 1e-4};
 
 /* Singular vectors from few entries are mostly noise, so it takes many more of them to contain the signal. */
 int64_t cp_overcomplete_rank(int64_t rank, bool has_gaps) {
-    return rank + (has_gaps ? max64(10, rank / 2) : max64(3, rank / 4));
+    enum { LEAST_SPARE_AMONG_GAPS = 10, LEAST_SPARE = 3, RANK_FOR_EACH_SPARE = 4 };
+    return rank + (has_gaps ? max64(LEAST_SPARE_AMONG_GAPS, rank / 2) : max64(LEAST_SPARE, rank / RANK_FOR_EACH_SPARE));
 }
 
 /* With G for the components' inner products, leaving out component j and weighing the others anew adds 1 / G⁻¹[j, j]
@@ -41,18 +41,18 @@ static void drop_cheapest(matrix inverse, double *scales, bool *is_dropped) {
     }
 }
 
-static tenfold_status invert_cosines(pool *owner, const model *ample, matrix *inverse) {
+static tenfold_status invert_cosines(pool *owner, const model *overcomplete, matrix *inverse) {
     SCOPED_POOL(scratch);
     const double ridge = 1e-8; /* which makes twins merely cheap */
-    int64_t rank = ample->size.terms;
+    int64_t rank = overcomplete->size.terms;
     matrix gram;
     matrix cosines;
     matrix root;
-    TRY(matrix_create(&scratch, dtype_wide(ample->type), rank, rank, &gram));
+    TRY(matrix_create(&scratch, dtype_wide(overcomplete->type), rank, rank, &gram));
     TRY(matrix_clone(&scratch, gram, &cosines));
     matrix_fill(cosines, 1);
-    for (int n = 0; n < ample->layout.order; n++) {
-        TRY(factor_cross(&ample->factors[n], &ample->factors[n], gram));
+    for (int n = 0; n < overcomplete->layout.order; n++) {
+        TRY(factor_cross(&overcomplete->factors[n], &overcomplete->factors[n], gram));
         matrix_hadamard(cosines, gram);
     }
     TRY(matrix_convert(&scratch, cosines, PLAIN, TENFOLD_FLOAT64, &cosines));
@@ -62,16 +62,16 @@ static tenfold_status invert_cosines(pool *owner, const model *ample, matrix *in
     return matrix_product(owner, root, PLAIN, root, ADJOINT, inverse);
 }
 
-/* The columns of `ample` have unit norm. */
-static tenfold_status prune(const model *ample, const model *m) {
+/* The columns of `overcomplete` have unit norm. */
+static tenfold_status prune(const model *overcomplete, const model *m) {
     SCOPED_POOL(scratch);
-    int64_t rank = ample->size.terms;
+    int64_t rank = overcomplete->size.terms;
     matrix inverse;
     matrix weights;
     bool *is_dropped = NULL;
     int64_t *kept = NULL;
-    TRY(invert_cosines(&scratch, ample, &inverse));
-    TRY(matrix_clone(&scratch, matrix_over(TENFOLD_FLOAT64, 1, rank, ample->weights), &weights));
+    TRY(invert_cosines(&scratch, overcomplete, &inverse));
+    TRY(matrix_clone(&scratch, matrix_over(TENFOLD_FLOAT64, 1, rank, overcomplete->weights), &weights));
     TRY(POOL_NEW(&scratch, rank, &is_dropped));
     TRY(POOL_NEW(&scratch, rank, &kept));
     for (int64_t left = rank; left > m->size.terms; left--) drop_cheapest(inverse, weights.data, is_dropped);
@@ -79,17 +79,18 @@ static tenfold_status prune(const model *ample, const model *m) {
         if (!is_dropped[j]) kept[count++] = j;
     TRY(team_share(m->layout.team, rank * (int64_t)sizeof *kept, kept));
     TRY(team_share_matrix(m->layout.team, weights));
-    for (int n = 0; n < m->layout.order; n++) matrix_select_columns(m->factors[n].local, ample->factors[n].local, kept);
+    for (int n = 0; n < m->layout.order; n++)
+        matrix_select_columns(m->factors[n].local, overcomplete->factors[n].local, kept);
     matrix_select_columns(matrix_over(TENFOLD_FLOAT64, 1, m->size.terms, m->weights), weights, kept);
     return TENFOLD_OK;
 }
 
 static tenfold_status fit_roughly(const run *r, const section *on, int64_t sweeps, const model *m, double *error) {
-    run preparing = run_preparing(r, ROUGH_FIT);
+    run preparing = run_preparing(r, least_squares(r->problem.data), ROUGH_FIT);
     const fit *f = NULL;
     preparing.rules.max_iterations = sweeps;
     preparing.section.owner = on->owner;
-    TRY(iterate(&preparing, on, &cp_extrapolated_als, NULL, m, &f));
+    TRY(iterate(&preparing, on, &cp_extrapolated_als, start_at(m), &f));
     *error = f->error;
     return TENFOLD_OK;
 }
@@ -101,7 +102,7 @@ static tenfold_status seed_components(const run *r, const model *m, random_key k
     SCOPED_POOL(scratch);
     drawn_entry *drawn = NULL;
     TRY(POOL_NEW(&scratch, count, &drawn));
-    TRY(model_draw_misfits(m, &r->data->sparse->local, key, count, drawn));
+    TRY(data_draw_misfits(r->problem.data, m, key, count, drawn));
     for (int n = 0; n < m->layout.order; n++) {
         matrix a = matrix_columns(trial->factors[n].local, first, count);
         matrix_zero(a);
@@ -140,7 +141,7 @@ static tenfold_status shed_components(const run *r, const section *on, int64_t r
     SCOPED_POOL(latest);
     while (m->size.terms > rank) {
         SCOPED_POOL(next);
-        model_size size = {TENFOLD_CP, m->size.terms - ceil_div(m->size.terms - rank, 3), NULL};
+        model_size size = CP_SIZE(m->size.terms - ceil_div(m->size.terms - rank, 3));
         bool is_last = size.terms == rank;
         section own = section_within(on, numbered_text("rank", size.terms).text, is_last ? NULL : &next);
         model smaller;
@@ -159,7 +160,7 @@ static tenfold_status make_trial(const run *r, const section *on, int64_t start,
                                  model *trial, double *error) {
     int64_t rank = best->size.terms;
     bool adds = round % 2 == 1;
-    model_size size = {TENFOLD_CP, adds ? cp_overcomplete_rank(rank, false) : rank, NULL};
+    model_size size = CP_SIZE(adds ? cp_overcomplete_rank(rank, false) : rank);
     random_key key = random_branch(run_key(r, "misfits", start), round);
     int64_t first = rank;
     TRY(model_create(on->owner, &size, best->type, &best->layout, trial));
@@ -174,6 +175,7 @@ static tenfold_status make_trial(const run *r, const section *on, int64_t start,
 
 /* Rounds go on until two in a row gain less than a hundredth of what the model explains, or of what it leaves. */
 static tenfold_status exchange_components(run *r, const section *on, int64_t start, const model *m) {
+    const double least_gain = 0.01;
     enum { ROUNDS, ERROR, FAILURES, STATE_LENGTH, MOST_ROUNDS = 16 };
     double *state = NULL;
     TRY(POOL_NEW(on->owner, STATE_LENGTH, &state));
@@ -190,7 +192,7 @@ static tenfold_status exchange_components(run *r, const section *on, int64_t sta
         model trial;
         TRY(make_trial(r, &own, start, round, m, &trial, &error));
         section_forget(&own);
-        state[FAILURES] = before - error * error > 0.01 * fmin(before, 1 - before) ? 0 : state[FAILURES] + 1;
+        state[FAILURES] = before - error * error > least_gain * fmin(before, 1 - before) ? 0 : state[FAILURES] + 1;
         if (round > 0 && error >= state[ERROR]) continue;
         model_copy(m, &trial);
         state[ERROR] = error;
@@ -201,11 +203,11 @@ static tenfold_status exchange_components(run *r, const section *on, int64_t sta
 tenfold_status cp_start_pruned(run *r, const section *on, int64_t start, const model *m) {
     SCOPED_POOL(scratch);
     section own = section_within(on, "overcomplete", &scratch);
-    model ample;
-    if (r->data->missing) {
-        TRY(fit_observed_with_shrinkage(r, &own, cp_overcomplete_rank(m->size.terms, true), start, &ample,
+    model overcomplete;
+    if (r->problem.data->missing) {
+        TRY(fit_observed_with_shrinkage(r, &own, cp_overcomplete_rank(m->size.terms, true), start, &overcomplete,
                                         &(double){0}));
-        TRY(prune(&ample, m));
+        TRY(prune(&overcomplete, m));
     } else {
         TRY(exchange_components(r, &own, start, m));
     }

@@ -6,7 +6,8 @@
 #include "solve/search/search.h"
 
 /* Chosen on a hyperspectral image at ranks 10 to 50, where a round then costs as much as 5 to 15 sweeps. */
-enum { CORE_ITERATIONS = 20, MOST_ROUNDS = 50, MOST_SWEEPS = 8 };
+enum { MOST_ROUNDS = 50, MOST_SWEEPS = 8 };
+static const stop_rules CORE_FIT = {20, .tol = 1e-9};
 static const double LEAST_GAIN = 2e-4;
 
 typedef struct rounds {
@@ -19,10 +20,11 @@ static void span_ranks(int order, const int64_t *shape, int64_t rank, int64_t *r
 }
 
 bool recompression_pays(const plan *job, int64_t rank) {
+    enum { LEAST_SHRINKING = 8 };
     int64_t ranks[MAX_ORDER];
     span_ranks(job->order, job->shape, rank, ranks);
-    if (job->is_sparse || search_is_small(job->type, job->order, job->shape, rank)) return false;
-    return 8 * shape_places(job->order, ranks) < shape_places(job->order, job->shape);
+    if (!job->traits.has_slabs || search_is_small(job->type, job->order, job->shape, rank)) return false;
+    return LEAST_SHRINKING * shape_places(job->order, ranks) < shape_places(job->order, job->shape);
 }
 
 /* A mode that is no longer than the rank is kept whole. */
@@ -41,9 +43,8 @@ static tenfold_status fit_core(const run *r, const compression *c, const model *
     dataset *core = NULL;
     run *inner = NULL;
     TRY(dataset_of_tensor(&scratch, &c->core, &core));
-    TRY(run_create(&scratch, core, r->plan, (stop_rules){CORE_ITERATIONS, .tol = 1e-9}, &inner));
-    inner->damping = damping;
-    return iterate(inner, &inner->section, &cp_gn, NULL, small, NULL);
+    TRY(run_create(&scratch, least_squares(core), r->plan, CORE_FIT, &inner));
+    return iterate(inner, &inner->section, &cp_gn, (starting_point){*small, .damping = damping}, NULL);
 }
 
 static tenfold_status mix_columns(const run *r, const model *m, double *damping) {
@@ -55,8 +56,8 @@ static tenfold_status mix_columns(const run *r, const model *m, double *damping)
     span_ranks(m->layout.order, m->layout.shape, m->size.terms, ranks);
     layout solo = layout_solo(r->team, m->layout.order, ranks);
     for (int n = 0; n < solo.order; n++) TRY(find_basis(&scratch, &m->factors[n], ranks[n], &c.bases[n]));
-    data_release_cache(r->data);
-    TRY(data_multiply(&scratch, r->data, c.bases, every_mode(solo.order), &core));
+    data_release_cache(r->problem.data);
+    TRY(data_multiply(&scratch, r->problem.data, c.bases, every_mode(solo.order), &core));
     TRY(tensor_move(&scratch, &core, &solo, dtype_wide(m->type), C_ORDER, &c.core));
     TRY(model_create(&scratch, &m->size, c.core.local.type, &c.core.layout, &small));
     for (int n = 0; n < m->layout.order; n++) TRY(factor_cross(&c.bases[n], &m->factors[n], small.factors[n].local));
@@ -72,7 +73,7 @@ static tenfold_status begin(fit *f, const section *on) {
     TRY(POOL_NEW(on->owner, 1, &s->damping));
     f->state = s;
     TRY(keep_numbers(on, "damping", 1, s->damping));
-    return cp_system_create(on->owner, f, &s->system);
+    return cp_system_create(on->owner, f->data, &f->model, &s->system);
 }
 
 /* Gives the fall of the error, relative to it. */
@@ -114,9 +115,9 @@ bool recompression_has_begun(const section *on) {
 }
 
 tenfold_status cp_recompress(run *r, const section *on, const model *m) {
-    static const method recompressing = {"recompressing", begin, .step = step};
+    static const method recompressing = {"recompressing", .begin = begin, step};
     section own = section_of(on);
-    run preparing = run_preparing(r, (stop_rules){MOST_ROUNDS, .target_error = r->rules.target_error});
-    TRY(fit_draft(r, m));
-    return iterate(&preparing, &own, &recompressing, NULL, m, NULL);
+    run preparing = run_preparing(r, r->problem, (stop_rules){MOST_ROUNDS, .target_error = r->rules.target_error});
+    TRY(run_set_provisional(r, m));
+    return iterate(&preparing, &own, &recompressing, start_at(m), NULL);
 }

@@ -1,13 +1,7 @@
 #include "solve/cp/route.h"
 
-#include <inttypes.h>
-
-#include "base/text.h"
-#include "solve/constraints/parse.h"
 #include "solve/cp/algebraic.h"
 #include "solve/cp/als.h"
-#include "solve/cp/constrained.h"
-#include "solve/cp/feasible.h"
 #include "solve/cp/gradient.h"
 #include "solve/cp/pruned.h"
 #include "solve/cp/recompress.h"
@@ -18,49 +12,19 @@
 /* Above this rank the search's R³ flops on one process take longer than the fit that they would shorten. */
 enum { MOST_SEARCHED_RANK = 256 };
 
-static bool has_constraints(const plan *job) {
-    return job->is_constrained || job->has_fixed_modes;
-}
-
-static tenfold_status check_constraints(plan *job) {
-    const model_size *size = &job->size;
-    TRY(constraints_parse(job, ALL_CONSTRAINTS));
-    if (has_constraints(job) && job->method != METHOD_AUTO && job->method != METHOD_ALS)
-        return INVALID("--method %s cannot honour --%s; als and auto can", job->method_name,
-                       job->is_constrained ? "constraint" : "fix");
-    for (int n = 0; n < job->order; n++)
-        if (job->constraints.modes[n].orthogonal && size->terms > job->shape[n])
-            return INVALID("--constraint orthogonal: mode %d has a length of %" PRId64
-                           ", too short for a rank of %" PRId64,
-                           n, job->shape[n], size->terms);
-    return TENFOLD_OK;
-}
-
-tenfold_status cp_check_options(plan *job) {
-    const model_size *size = &job->size;
-    TRY(solver_check_choice(job, "method", "auto als gd lbfgs gn"));
-    if (job->learning_rate > 0 && job->method != METHOD_GD)
-        return INVALID("--learning-rate is for --method gd, not %s", job->method_name);
-    if (job->init == INIT_ALGEBRAIC && !cp_algebraic_applies(job->order, job->shape, size->terms))
-        return INVALID("--init algebraic needs two modes, or groups of neighbouring modes, at least as long as the "
-                       "rank of %" PRId64 ", and the tensor is %s",
-                       size->terms, shape_text(job->order, job->shape).text);
-    return check_constraints(job);
-}
-
 /* A raw start would lose its weak components to a penalty, and be trapped by those of the wrong sign. */
 static bool fits_on_core(const plan *job) {
-    return job->method == METHOD_AUTO || job->is_constrained;
+    return job->is_auto || job->is_constrained;
 }
 
-/* Columns to spare make the subspaces settle sooner. No mode can have a higher rank than the product of the others',
+/* No mode can have a higher rank than the product of the others',
  * and the two longest keep theirs for the algebraic start. */
 static bool limit_core(int order, const int64_t *shape, int64_t rank, int64_t *core_shape) {
     int64_t least[MAX_ORDER] = {0};
     for (int n = 0; n < order; n++) {
         int longer = 0;
         for (int k = 0; k < order; k++) longer += shape[k] > shape[n] || (shape[k] == shape[n] && k < n);
-        core_shape[n] = min64(shape[n], rank + max64(2, rank / 5));
+        core_shape[n] = min64(shape[n], oversampled_rank(rank));
         least[n] = longer < 2 ? rank : 2;
     }
     bool fits = compression_limit_ranks(order, least, core_shape);
@@ -80,35 +44,19 @@ static bool compresses_cheaply(const plan *job, const int64_t *core_shape) {
 }
 
 bool cp_core_shape(const plan *job, bool has_start, int64_t rank, int64_t *core_shape) {
+    enum { LEAST_SHRINKING = 4 }; /* for a core to be worth its passes by its size alone */
     bool fits = limit_core(job->order, job->shape, rank, core_shape);
     if (job->init == INIT_ALGEBRAIC) return true;
     bool has_free_starts = !has_start || (job->starts > 1 && !job->has_fixed_modes);
-    if (job->is_sparse && (job->init == INIT_AUTO || !compresses_cheaply(job, core_shape))) return false;
+    if (!job->traits.has_slabs && (job->init == INIT_AUTO || !compresses_cheaply(job, core_shape))) return false;
     if (!fits || rank > MOST_SEARCHED_RANK || !has_free_starts || !fits_on_core(job)) return false;
-    return size_product(job->order, core_shape) <= size_product(job->order, job->shape) / 4 ||
+    return size_product(job->order, core_shape) <= size_product(job->order, job->shape) / LEAST_SHRINKING ||
            cp_algebraic_applies(job->order, core_shape, rank) ||
            search_is_small(job->type, job->order, job->shape, rank);
 }
 
 bool cp_starts_pruned(const plan *job, bool has_gaps) {
-    return job->is_sparse && job->init == INIT_AUTO && (fits_on_core(job) || has_gaps);
-}
-
-static const method *choose_method(const run *r) {
-    bool is_auto = r->plan->method == METHOD_AUTO;
-    if (r->plan->method == METHOD_GD) return &cp_gd;
-    if (r->plan->method == METHOD_LBFGS) return &cp_lbfgs;
-    if (r->plan->method == METHOD_GN) return &cp_gn;
-    if (has_constraints(r->plan) || r->data->missing)
-        return is_auto ? &cp_extrapolated_constrained_als : &cp_constrained_als;
-    return is_auto ? &cp_extrapolated_als : &cp_als;
-}
-
-static tenfold_status prepare(run *r, const route *way, const model *m) {
-    if (!way->polish->refresh) return cp_balance(m);
-    if (!way->settings) return model_unit_columns(m);
-    TRY(cp_condition_start(r, way->settings, m));
-    return cp_make_feasible(way->settings, m);
+    return !job->traits.has_slabs && job->init == INIT_AUTO && (fits_on_core(job) || has_gaps);
 }
 
 static bool builds_on_best(const route *way, bool is_on_core, int64_t attempt) {
@@ -147,38 +95,36 @@ static tenfold_status start_by_search(run *r, const section *on, const route *wa
     return way->recompresses && leaves_signal ? cp_recompress(r, on, m) : TENFOLD_OK;
 }
 
-static tenfold_status make_start(run *r, const section *on, route *way, const model *m) {
-    bool is_free = way->number == 0 && r->plan->init == INIT_AUTO;
-    bool is_svd =
-        (way->number == 0 && r->plan->init == INIT_SVD) || (is_free && (r->data->missing || has_constraints(r->plan)));
+static tenfold_status make_start(run *r, const section *on, route *way, starting_point *start) {
+    const plan *job = r->plan;
+    const dataset *data = r->problem.data;
+    const model *m = &start->model;
+    bool is_plain = !data->missing && !plan_has_constraints(job);
+    bool is_free = way->number == 0 && job->init == INIT_AUTO;
+    bool is_svd = (way->number == 0 && job->init == INIT_SVD) || (is_free && !is_plain);
     int64_t ranks[MAX_ORDER];
-    way->is_open = is_free && r->plan->method == METHOD_AUTO;
-    way->recompresses = way->polish == &cp_extrapolated_als && recompression_pays(r->plan, m->size.terms);
+    way->is_open = is_free && job->is_auto;
+    way->recompresses = job->is_auto && is_plain && recompression_pays(job, m->size.terms);
     if (way->compressed && (way->refine || way->number == 0)) return start_by_search(r, on, way, m);
     limit_core(m->layout.order, m->layout.shape, m->size.terms, ranks);
-    if (cp_starts_pruned(r->plan, r->data->missing > 0)) {
+    if (cp_starts_pruned(job, data->missing > 0)) {
         TRY(cp_start_pruned(r, on, way->number, m));
     } else {
-        if (is_svd && !r->data->sparse) TRY(guess_gaps(r, ranks));
+        start->has_filled_gaps = is_svd && data->traits.has_slabs;
+        if (start->has_filled_gaps) TRY(guess_gaps(r, ranks));
         TRY(is_svd ? cp_start_svd(r, 0, m) : cp_start_random(r, way->number, m));
     }
-    return prepare(r, way, m);
+    return way->polish->prepare(r, m);
 }
 
-/* Plain descent is defined on the user's own scaling. */
 tenfold_status cp_route(run *r, int64_t rank, route *result) {
-    const method *how = choose_method(r);
     int64_t core_shape[MAX_ORDER];
-    const constraints *limits = &r->plan->constraints;
     for (int n = 0; n < r->plan->order; n++) {
-        r->limits.keep_order |= limits->modes[n].fixed;
-        if (mode_keeps_sign(&limits->modes[n])) r->limits.keep_phases |= 1U << n;
+        const mode_constraint *limit = &r->problem.constraints.modes[n];
+        r->limits.keep_order |= limit->fixed;
+        if (mode_keeps_sign(limit)) r->limits.keep_phases |= 1U << n;
     }
-    *result = (route){.size = {TENFOLD_CP, rank, NULL},
-                      .polish = how,
-                      .settings = how->step == cp_constrained_als.step ? limits : NULL,
-                      .prepare = prepare,
-                      .takes_start_raw = how == &cp_gd,
+    *result = (route){.size = CP_SIZE(rank),
                       .make_start = make_start,
                       .start_on_core = start_on_core,
                       .start_at_random = start_at_random,
@@ -186,7 +132,8 @@ tenfold_status cp_route(run *r, int64_t rank, route *result) {
                       .planned = 1,
                       .sweep = &cp_als,
                       .refine = fits_on_core(r->plan) ? &cp_gn : NULL};
-    bool compresses = cp_core_shape(r->plan, r->start != NULL, rank, core_shape);
+    TRY(run_choose_method(r, &result->polish));
+    bool compresses = cp_core_shape(r->plan, r->given && !r->plan->chooses_rank, rank, core_shape);
     if (compresses) TRY(compress(r, &r->section, core_shape, &result->compressed));
-    return data_survey(r->data);
+    return data_survey(r->problem.data);
 }

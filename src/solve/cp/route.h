@@ -1,11 +1,9 @@
-/* Which start and which method: what the commands cp and rank share. */
+/* CP's starts. */
 #pragma once
 
 #include "solve/driver/route.h"
 #include "solve/driver/solver.h"
 
-/* Refuses the options that cannot be honoured together, and reads the constraints. Local. */
-MUST_CHECK tenfold_status cp_check_options(plan *job);
 /* The shape of the core for models up to that rank. False if the options have no use for one, or it cannot help. */
 bool cp_core_shape(const plan *job, bool has_start, int64_t rank, int64_t *core_shape);
 /* Whether its starts are those of pruned.h. */

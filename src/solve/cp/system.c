@@ -1,15 +1,15 @@
 #include "solve/cp/system.h"
+#include "solve/cost/steps.h"
 
 #include <math.h>
 #include <string.h>
 
-tenfold_status cp_system_create(pool *owner, fit *f, cp_system **result) {
-    const model *m = &f->model;
+tenfold_status cp_system_create(pool *owner, const dataset *data, const model *m, cp_system **result) {
     int64_t rank = m->size.terms;
     cp_system *s = NULL;
     TRY(POOL_NEW(owner, 1, &s));
     s->model = m;
-    s->data = f->run->data;
+    s->data = data;
     data_use_factors(s->data, m->factors, rank, NULL);
     TRY(matrix_create(owner, dtype_wide(m->type), rank, rank, &s->others));
     for (int n = 0; n < m->layout.order; n++) {
@@ -105,4 +105,11 @@ overlap cp_system_overlap(const cp_system *s, int mode) {
         }
     }
     return sums;
+}
+
+method_cost cp_sweep_cost(const job_share *share, const model_size *size, double copies) {
+    enum { SOLVING_SQUARES = 5 }; /* Vₙ, and its factorisation's workspace */
+    double squares = (share->own.box.order + SOLVING_SQUARES) * gram_bytes(share, size);
+    return (method_cost){tree_cost(share, size, true), copies * factors_bytes(share, size),
+                         2 * largest_factor_bytes(share, size) + squares};
 }

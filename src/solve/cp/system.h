@@ -12,8 +12,8 @@ typedef struct cp_system {
     double *inner; /* Re ⟨column r of Aₙ, column r of Mₙ⟩, for the mode that was last refreshed alone */
 } cp_system;
 
-/* Takes over the data's contractions. The weights are no part of Mₙ and Vₙ. */
-MUST_CHECK tenfold_status cp_system_create(pool *owner, fit *f, cp_system **result);
+/* Takes over the data's contractions. The model must stay where it is. The weights are no part of Mₙ and Vₙ. */
+MUST_CHECK tenfold_status cp_system_create(pool *owner, const dataset *data, const model *m, cp_system **result);
 /* Computes Vₙ alone, which needs no other process. */
 void cp_system_multiply_grams(cp_system *s, int mode);
 /* Computes Mₙ and Vₙ. */
@@ -26,3 +26,6 @@ MUST_CHECK tenfold_status cp_system_refresh_all(cp_system *s);
 MUST_CHECK tenfold_status cp_system_normalise(cp_system *s, int mode, const factor *b);
 /* The sums for fit_estimate, from the mode that was built and then refreshed. */
 overlap cp_system_overlap(const cp_system *s, int mode);
+
+/* The cost of a method that sweeps by such a system, and holds so many copies of the factors beside the model. */
+method_cost cp_sweep_cost(const job_share *share, const model_size *size, double copies);

@@ -2,27 +2,44 @@
 
 #include <math.h>
 
+const char *stop_reason_name(stop_reason reason) {
+    static const char *const names[] = {[STOP_TARGET_ERROR] = "target_error",
+                                        [STOP_TOL] = "tol",
+                                        [STOP_STEP_TOL] = "step_tol",
+                                        [STOP_MAX_ITERS] = "max_iters",
+                                        [STOP_MAX_WORK] = "max_work",
+                                        [STOP_DIRECT] = "direct",
+                                        [STOP_SIGNAL] = "signal",
+                                        [STOP_TIME_LIMIT] = "time_limit"};
+    return names[reason];
+}
+
+fit fit_of(run *r, const model *m) {
+    return (fit){r, r->problem.data, .model = *m, .error = NAN, .change = NAN, .earlier_objective = NAN};
+}
+
 double fit_objective(const fit *f) {
     return f->penalty == 0 ? f->error : sqrt(f->error * f->error + f->penalty);
 }
 
 tenfold_status fit_measure(fit *f) {
     double squares = 0;
-    TRY(data_residual(f->run->data, &f->model, data_is_filled(f->run->data), &squares));
-    if (data_is_filled(f->run->data)) data_invalidate_all(f->run->data);
-    f->error = sqrt(squares) / f->run->data->norm;
+    TRY(data_residual(f->data, &f->model, fit_fills_gaps(f), &squares));
+    if (fit_fills_gaps(f)) data_invalidate_all(f->data);
+    f->error = sqrt(squares) / f->data->norm;
     f->uncertainty = 0;
     return TENFOLD_OK;
 }
 
 tenfold_status run_measure(const run *r, const model *m, double *error) {
-    TRY(data_residual(r->data, m, false, error));
-    *error = sqrt(*error) / r->data->norm;
+    TRY(data_residual(r->problem.data, m, false, error));
+    *error = sqrt(*error) / r->problem.data->norm;
     return TENFOLD_OK;
 }
 
 tenfold_status fit_confirm(fit *f) {
-    if (f->uncertainty <= 1e-7 * f->error * f->error) return TENFOLD_OK;
+    const double shown_accuracy = 1e-7; /* of the squared error */
+    if (f->uncertainty <= shown_accuracy * f->error * f->error) return TENFOLD_OK;
     f->uncertainty = 0;
     return WITHOUT_POLLS(f->run->team, run_measure(f->run, &f->model, &f->error));
 }
@@ -42,25 +59,34 @@ tenfold_status run_confirm_leader(run *r) {
     fit *leader = run_leader(r);
     if (!leader) return TENFOLD_OK;
     TRY(fit_confirm(leader));
-    return leader == r->draft && leader->error > 1 ? shrink_to_best_scale(leader) : TENFOLD_OK;
+    return leader == r->provisional && leader->error > 1 ? shrink_to_best_scale(leader) : TENFOLD_OK;
 }
 
+/* The estimate's uncertainty, in roundings of its largest term. Those of single precision average out in the
+ * double-precision sums that follow them. */
+static const double SINGLE_ROUNDINGS = 0.25;
+static const double DOUBLE_ROUNDINGS = 8;
+/* An estimate serves while that is below this share of the squared error, and below this share of --tol's. */
+static const double MOST_UNCERTAINTY = 2e-4;
+static const double MOST_OF_TOL = 0.1;
+/* A change of so many uncertainties is real in any case. */
+static const double CLEAR_CHANGE = 4;
+
 tenfold_status fit_estimate(fit *f, overlap sums) {
-    const dataset *data = f->run->data;
+    const dataset *data = f->data;
     double unit = data->norm * data->norm;
     double squares = 1 + (sums.squares - 2 * sums.inner) / unit;
-    /* The rounding errors of single precision average out in the double-precision sums that follow them. */
-    double spread = dtype_is_single(data->type) ? 0.25 : 8;
+    double spread = dtype_is_single(data->type) ? SINGLE_ROUNDINGS : DOUBLE_ROUNDINGS;
     double uncertainty = spread * dtype_epsilon(data->type) * (1 + sums.term_squares / unit);
     double tol = f->run->rules.tol;
-    bool too_coarse = !(uncertainty < 2e-4 * squares);
-    bool hides_the_change =
-        tol > 0 && uncertainty > 0.1 * tol * squares && fabs(squares - f->error * f->error) < 4 * uncertainty;
+    bool too_coarse = !(uncertainty < MOST_UNCERTAINTY * squares);
+    bool hides_the_change = tol > 0 && uncertainty > MOST_OF_TOL * tol * squares &&
+                            fabs(squares - f->error * f->error) < CLEAR_CHANGE * uncertainty;
     if (f->measures_exactly == 0 && (too_coarse || hides_the_change)) {
         f->measures_exactly = true;
         f->earlier_objective = NAN;
     }
-    if (f->measures_exactly != 0 || data_is_filled(data)) return fit_measure(f);
+    if (f->measures_exactly != 0 || fit_fills_gaps(f)) return fit_measure(f);
     f->error = sqrt(squares);
     f->uncertainty = uncertainty;
     return TENFOLD_OK;
@@ -69,19 +95,19 @@ tenfold_status fit_estimate(fit *f, overlap sums) {
 fit *run_leader(const run *r) {
     fit *current = r->current && r->current->history.count > 0 ? r->current : NULL;
     if (r->best && current) return fit_objective(current) < fit_objective(r->best) ? current : r->best;
-    return r->best ? r->best : current ? current : r->draft;
+    return r->best ? r->best : current ? current : r->provisional;
 }
 
 tenfold_status run_final_model(pool *owner, const run *r, model *result) {
     const fit *leader = run_leader(r);
     if (!leader) {
-        TRY(model_create(owner, &r->plan->size, r->data->type, &r->data->layout, result));
+        TRY(model_create(owner, &r->plan->size, r->problem.data->type, &r->problem.data->layout, result));
         model_scale(result, 0);
         return model_normalise(result, (form_limits){0});
     }
     TRY(model_clone(owner, &leader->model, result));
     TRY(model_normalise(result, r->limits));
-    model_shift(result, r->data->exponent);
+    model_shift(result, r->problem.data->exponent);
     bool finite = false;
     TRY(model_is_finite(result, &finite));
     return finite ? TENFOLD_OK : FAILED("the model's weights or cores exceed double precision; scale the tensor down");

@@ -3,30 +3,51 @@
 #pragma once
 
 #include "dist/routine.h"
-#include "solve/driver/run.h"
+#include "solve/driver/method.h"
 
-/* A model, and how far it has come. Errors are relative to the norm of the data. */
+typedef enum stop_reason {
+    STOP_NOT_YET,
+    STOP_TARGET_ERROR,
+    STOP_TOL,
+    STOP_STEP_TOL,
+    STOP_MAX_ITERS,
+    STOP_MAX_WORK,
+    STOP_DIRECT, /* the method does not iterate */
+    STOP_SIGNAL,
+    STOP_TIME_LIMIT
+} stop_reason;
+
+/* The summary's word; NULL for STOP_NOT_YET. */
+const char *stop_reason_name(stop_reason reason);
+
+enum { RECORD_LENGTH = 9 };
+
+/* A model, and how far it has come. */
 typedef struct fit {
     run *run;
+    dataset *data;
+    const method *method;
+    starting_point start;
     model model;
-    const void *settings; /* the solver's, for its method */
-    void *state;          /* the method's own */
+    void *state; /* the method's own */
+    bool leaves_gaps_out;
 
-    /* What a checkpoint holds of it. A step sets the error, usually by fit_estimate, and those of the next three that
-     * it has. The others are the driver's. */
+    /* What a checkpoint holds of it. */
     union {
         struct {
-            double error;
-            double penalty;           /* what constraints add to the squared error */
-            double change;            /* of the factors, relatively; left NaN, the driver finds it where it is needed */
-            double is_finished;       /* by a rule of the method's own */
-            double streak;            /* steps since the momentum was last dropped */
-            double leap_failed;       /* see momentum.c */
-            double earlier_objective; /* NaN where it cannot be compared with the present one */
-            double uncertainty;       /* of the squared error */
+            /* A step sets these. */
+            double error;       /* ‖X − model‖ / ‖X‖, over the observed entries */
+            double penalty;     /* objective² − error² */
+            double change;      /* ‖factors − those before‖ / ‖factors‖; if left NaN, the driver finds it */
+            double is_finished; /* by a rule of the method's own */
+            /* The driver keeps these. */
+            double streak;                /* steps since the momentum was last dropped */
+            double overrelaxation_failed; /* see momentum.c */
+            double earlier_objective;     /* NaN where it cannot be compared with the present one */
+            double uncertainty;           /* of the squared error */
             double measures_exactly;
         };
-        double record[9];
+        double record[RECORD_LENGTH];
     };
 
     model before, earlier; /* ahead of the present step, and of the one before it */
@@ -34,28 +55,18 @@ typedef struct fit {
     bool is_restored; /* from a checkpoint's state */
     series history;
     int64_t resumed_from;
-    const char *stop; /* the summary's word for the rule that ended it */
-    const struct method *method;
+    stop_reason stop;
 } fit;
 
-typedef struct method {
-    const char *name;
-    /* Makes f->state in on->owner, and keeps in the section what the steps carry along beside the model. It must leave
-     * a restored model as it is. If NULL, `refresh` does. */
-    tenfold_status (*begin)(fit *f, const section *on);
-    tenfold_status (*step)(fit *f);
+/* One that has not been measured. Local. */
+fit fit_of(run *r, const model *m);
 
-    /* The rest may be NULL. An alternating method has `refresh`, which takes note of a model that was changed from
-     * outside. It then gets momentum: on the model if it can `extrapolate` it, and otherwise on gaps that are filled.
-     */
-    tenfold_status (*refresh)(fit *f);
-    tenfold_status (*extrapolate)(fit *f, double momentum);
-    tenfold_status (*review)(fit *f); /* after each iteration; it announces no work */
-    const char *divergence;           /* the message if the error stops being finite */
-    bool shows_loss;
-} method;
+/* Whether measuring the model writes its values into the gaps. Local. */
+static inline bool fit_fills_gaps(const fit *f) {
+    return f->data->missing > 0 && !f->leaves_gaps_out;
+}
 
-/* The better of the best fit and the current one, or else the draft; NULL if there is none yet. */
+/* The better of the best fit and the current one, or else the provisional one; NULL if there is none yet. */
 fit *run_leader(const run *r);
 
 /* The leader's model as the user gets it, in normal form and the tensor's units; before there is one, a model of
@@ -80,6 +91,6 @@ MUST_CHECK tenfold_status fit_measure(fit *f);
 MUST_CHECK tenfold_status run_measure(const run *r, const model *m, double *error);
 /* Makes sure of all the digits of the error that are shown. It is never stopped. */
 MUST_CHECK tenfold_status fit_confirm(fit *f);
-/* The same for the leader of a run that is over. A draft that is worse than no model, as one may be that was only just
- * forced into its constraints, is scaled down to where it fits best. */
+/* The same for the leader of a run that is over. A provisional model can be worse than none, if it was only just forced
+ * into its constraints. It is then scaled down to where it fits best. */
 MUST_CHECK tenfold_status run_confirm_leader(run *r);

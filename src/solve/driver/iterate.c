@@ -8,25 +8,28 @@
 #include "dist/collectives.h"
 #include "solve/driver/momentum.h"
 
+/* In roundings of the data: an error that is as low as it can be, and one that only rounding keeps from falling. */
+enum { LEAST_ROUNDINGS = 4, STALLED_ROUNDINGS = 1000 };
+
 static bool has_converged(const fit *f) {
     double objective = fit_objective(f);
     double fall = f->earlier_objective - objective;
-    double epsilon = dtype_epsilon(f->run->data->type);
-    bool at_rounding_level = objective <= 4 * epsilon || (objective < 1000 * epsilon && fall <= 0);
+    double epsilon = dtype_epsilon(f->data->type);
+    bool at_rounding_level =
+        objective <= LEAST_ROUNDINGS * epsilon || (objective < STALLED_ROUNDINGS * epsilon && fall <= 0);
     return at_rounding_level || fabs(fall) < f->run->rules.tol * objective;
 }
 
-/* The rule that holds, or NULL. */
-static const char *stop_reason(const fit *f) {
+static stop_reason rule_that_holds(const fit *f) {
     const stop_rules *rules = &f->run->rules;
     if (f->history.count > 0) {
-        if (rules->target_error > 0 && f->error <= rules->target_error) return "target_error";
-        if (f->is_finished != 0 || run_is_overdue(f->run) || (rules->tol > 0 && has_converged(f))) return "tol";
-        if (f->change < rules->step_tol) return "step_tol";
+        if (rules->target_error > 0 && f->error <= rules->target_error) return STOP_TARGET_ERROR;
+        if (f->is_finished != 0 || run_is_overdue(f->run) || (rules->tol > 0 && has_converged(f))) return STOP_TOL;
+        if (f->change < rules->step_tol) return STOP_STEP_TOL;
     }
     bool can_compare = f->history.count > 1;
-    if (can_compare && rules->max_work > 0 && f->run->team->work.done >= rules->max_work) return "max_work";
-    return f->history.count >= rules->max_iterations ? "max_iters" : NULL;
+    if (can_compare && rules->max_work > 0 && f->run->team->work.done >= rules->max_work) return STOP_MAX_WORK;
+    return f->history.count >= rules->max_iterations ? STOP_MAX_ITERS : STOP_NOT_YET;
 }
 
 static tenfold_status measure_change(fit *f) {
@@ -81,30 +84,33 @@ bool fit_is_saved(const section *on) {
     return section_holds(on, "history");
 }
 
-/* Takes over the history of the run's start, if it has one. */
-static tenfold_status create_fit(run *r, const model *m, fit **result) {
+static tenfold_status create_fit(run *r, starting_point start, fit **result) {
     TRY(POOL_NEW(r->section.owner, 1, result));
-    **result = (fit){.run = r, .model = *m, .error = NAN, .change = NAN, .earlier_objective = NAN};
-    if (!r->start) return TENFOLD_OK;
-    (*result)->history = r->start_history;
-    (*result)->history.capacity = (*result)->resumed_from = r->start_history.count;
-    r->start_history = (series){0};
+    fit *f = *result;
+    *f = fit_of(r, &start.model);
+    f->start = start;
+    f->history = start.history;
+    f->history.capacity = f->resumed_from = start.history.count;
     return TENFOLD_OK;
+}
+
+static tenfold_status settle_gaps(fit *f) {
+    if (f->data->missing && f->method->leaves_gaps_out) TRY(f->method->leaves_gaps_out(f, &f->leaves_gaps_out));
+    return f->leaves_gaps_out ? data_fill(f->data, (filling){0}) : TENFOLD_OK;
 }
 
 /* `record` is the fit's after its latest whole step, and begins with the error. */
 static tenfold_status begin_fit(fit *f, const section *on, const section *method_section, double *record) {
-    run *r = f->run;
-    bool uses_guess = r->holds_guess && !fit_is_saved(on);
-    r->holds_guess = false;
     f->is_restored = fit_is_saved(on);
+    bool uses_guess = f->start.has_filled_gaps && !f->is_restored;
     memcpy(record, f->record, sizeof f->record);
     TRY(keep_numbers(on, "record", COUNT_OF(f->record), record));
     TRY(keep_series(on, "history", &f->history));
     TRY(keep_model(on, "model", &f->model));
     f->resumed_from = f->history.count;
+    TRY(settle_gaps(f));
     TRY(f->method->begin ? f->method->begin(f, method_section) : f->method->refresh(f));
-    bool needs_filling = f->method->refresh && data_is_filled(r->data) && !uses_guess;
+    bool needs_filling = method_alternates(f->method) && fit_fills_gaps(f) && !uses_guess;
     if (needs_filling || (f->history.count > 0 && isnan(*record))) TRY(fit_measure(f));
     if (!isnan(*record)) memcpy(f->record, record, sizeof f->record);
     if (!momentum_applies(f)) return TENFOLD_OK;
@@ -117,45 +123,47 @@ static tenfold_status conclude(fit *f) {
     if (f->history.count) f->history.values[f->history.count - 1] = f->error;
     if (!f->run->best || fit_objective(f) < fit_objective(f->run->best)) f->run->best = f;
     f->run->current = NULL;
-    f->run->data->keeps_zeros = false;
     return TENFOLD_OK;
 }
 
-tenfold_status iterate(run *r, const section *on, const method *how, const void *settings, const model *m,
-                       const fit **result) {
+tenfold_status iterate(run *r, const section *on, const method *how, starting_point start, const fit **result) {
     SCOPED_POOL(scratch);
     section method_section = section_within(on, how->name, &scratch);
     fit *f = NULL;
     double *record = NULL;
     TRY(team_test_rounding(r->team));
-    TRY(create_fit(r, m, &f));
+    TRY(create_fit(r, start, &f));
     f->method = how;
-    f->settings = settings;
     TRY(POOL_NEW(on->owner, COUNT_OF(f->record), &record));
     TRY(begin_fit(f, on, &method_section, record));
-    TRY(model_clone(&scratch, m, &f->before));
+    TRY(model_clone(&scratch, &f->model, &f->before));
     TRY(routine_create(&scratch, r->team, &f->plain_step));
     TRY(routine_create(&scratch, r->team, &f->step_with_momentum));
     r->current = f;
-    while (!(f->stop = stop_reason(f))) {
+    while ((f->stop = rule_that_holds(f)) == STOP_NOT_YET) {
         TRY(take_step(f));
         memcpy(record, f->record, sizeof f->record);
-        TRY(r->overseer ? run_pause(r, how->name) : team_agree(r->team, TENFOLD_OK)); /* as the next routine needs */
+        TRY(r->monitor ? run_pause(r, how->name) : team_agree(r->team, TENFOLD_OK)); /* as the next routine needs */
     }
     if (result) *result = f;
     return conclude(f);
 }
 
-tenfold_status fit_directly(run *r, const model *m, double error) {
+tenfold_status fit_directly(run *r, starting_point start, double error) {
     fit *f = NULL;
-    TRY(create_fit(r, m, &f));
+    TRY(create_fit(r, start, &f));
     f->error = error;
-    f->stop = "direct";
+    f->stop = STOP_DIRECT;
     return conclude(f);
 }
 
-tenfold_status fit_draft(run *r, const model *m) {
-    if (!r->draft) TRY(POOL_NEW(r->section.owner, 1, &r->draft));
-    *r->draft = (fit){.run = r, .model = *m, .error = NAN};
+tenfold_status run_set_provisional(run *r, const model *m) {
+    if (!r->provisional) TRY(POOL_NEW(r->section.owner, 1, &r->provisional));
+    *r->provisional = fit_of(r, m);
     return TENFOLD_OK;
+}
+
+tenfold_status prepare_normal_form(const run *r, const model *m) {
+    (void)r;
+    return model_normalise(m, (form_limits){0});
 }

@@ -5,18 +5,18 @@
 #include "dist/alike.h"
 
 bool momentum_applies(const fit *f) {
-    return f->method->extrapolate || (f->method->refresh && data_is_filled(f->run->data));
+    return f->method->extrapolate || (method_alternates(f->method) && fit_fills_gaps(f));
 }
 
 static tenfold_status refill_and_refresh(fit *f) {
-    if (data_is_filled(f->run->data)) TRY(fit_measure(f));
+    if (fit_fills_gaps(f)) TRY(fit_measure(f));
     return f->method->refresh(f);
 }
 
 static tenfold_status look_ahead(fit *f, double momentum) {
     if (!f->method->extrapolate) {
-        data_invalidate_all(f->run->data);
-        return data_fill(f->run->data, (filling){&f->earlier, .momentum = momentum});
+        data_invalidate_all(f->data);
+        return data_fill(f->data, (filling){&f->earlier, .momentum = momentum});
     }
     TRY(f->method->extrapolate(f, momentum));
     return refill_and_refresh(f);
@@ -52,15 +52,16 @@ static tenfold_status judge_sweep(fit *f, fit *was, bool is_plain, double *fall)
  * little is followed by a plain one before the fit may end, since momentum also stalls where it overshoots.
  *
  * With the share p observed, a sweep over filled gaps goes about p of the way to the answer. For scattered gaps that
- * holds in every direction, so a momentum of 1/p − 1 after a plain sweep goes all the rest. Such leaps are tried
- * until one fails. */
+ * holds in every direction, so a momentum of 1/p − 1 after a plain sweep goes all the rest. That over-relaxation is
+ * tried until it fails once. */
 tenfold_status momentum_step(fit *f) {
     fit was = *f;
     double fall = 0;
-    double leap = data_is_filled(f->run->data) ? 1 / data_observed_share(f->run->data) - 1 : 0;
-    bool leaps = leap > 1 && f->leap_failed == 0 && f->streak >= 2;
+    double nesterov = (f->streak - 1) / (f->streak + 2);
+    double overrelaxation = fit_fills_gaps(f) ? 1 / data_observed_share(f->data) - 1 : 0;
+    bool overrelaxes = overrelaxation > 1 && f->overrelaxation_failed == 0 && f->streak >= 2;
     if (f->streak >= 2) {
-        TRY(AS_ROUTINE(f->step_with_momentum, sweep_ahead(f, leaps ? leap : (f->streak - 1) / (f->streak + 2))));
+        TRY(AS_ROUTINE(f->step_with_momentum, sweep_ahead(f, overrelaxes ? overrelaxation : nesterov)));
         TRY(judge_sweep(f, &was, false, &fall));
     }
     bool has_gained = fall > f->run->rules.tol * fit_objective(&was);
@@ -70,8 +71,8 @@ tenfold_status momentum_step(fit *f) {
         TRY(judge_sweep(f, &was, true, &fall));
     }
     f->streak = has_gained ? f->streak + 1 : fmin(f->streak + 1, 2);
-    if (leaps && has_gained) f->streak = 1;
-    if (leaps) f->leap_failed = !has_gained;
+    if (overrelaxes && has_gained) f->streak = 1;
+    if (overrelaxes) f->overrelaxation_failed = !has_gained;
     model_copy(&f->earlier, &f->before);
     return TENFOLD_OK;
 }

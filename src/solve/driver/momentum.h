@@ -1,7 +1,8 @@
 /* Nesterov's momentum with restarts, for the alternating methods.
  *
- * A sweep begins ahead of the model, along its latest change. Filling the gaps with the model's values is a gradient
- * step on them, so a method that cannot extrapolate its model still gains from extrapolated gaps. */
+ * Sweep k begins at Mₖ + βₖ (Mₖ − Mₖ₋₁), where βₖ = (k − 1) / (k + 2), and k is set back when a sweep fails. Filling
+ * the gaps with the model's values is a gradient step on them, so a method that cannot extrapolate its model still
+ * gains from extrapolated gaps. */
 #pragma once
 
 #include "solve/driver/fit.h"

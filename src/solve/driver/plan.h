@@ -2,19 +2,9 @@
  * all go by it. job/request.h makes one. */
 #pragma once
 
-#include "model/model.h"
+#include "solve/driver/problem.h"
 
-/* Both are in the order of their options' words. */
-typedef enum method_choice {
-    METHOD_AUTO,
-    METHOD_ALS,
-    METHOD_GD,
-    METHOD_LBFGS,
-    METHOD_GN,
-    METHOD_HOSVD,
-    METHOD_STHOSVD,
-    METHOD_HOOI
-} method_choice;
+/* In the order of the option's words. */
 typedef enum init_choice { INIT_AUTO, INIT_RANDOM, INIT_SVD, INIT_ALGEBRAIC, INIT_PUREST, INIT_FILE } init_choice;
 
 /* A rule of 0 is off, but for max_iterations. */
@@ -23,20 +13,6 @@ typedef struct stop_rules {
     double tol, target_error, step_tol;
     double max_work; /* what the team's counter may reach */
 } stop_rules;
-
-typedef struct mode_constraint {
-    bool nonneg, unimodal, orthogonal, fixed;
-    double sparse, smooth; /* the penalties' weights, or 0 */
-} mode_constraint;
-
-static inline bool mode_keeps_sign(const mode_constraint *limit) {
-    return limit->fixed || limit->nonneg || limit->unimodal;
-}
-
-typedef struct constraints {
-    mode_constraint modes[MAX_ORDER];
-    bool has_nonneg_core; /* of a Tucker model */
-} constraints;
 
 typedef struct plan {
     const char *command;            /* a kind's name, or "rank" */
@@ -47,7 +23,7 @@ typedef struct plan {
     int order;
     int64_t shape[MAX_ORDER];
 
-    bool is_sparse;          /* the tensor is, and stays so */
+    data_traits traits;      /* of the storage that the fit will have */
     const char *needs_dense; /* what in the options cannot keep a sparse tensor so, or NULL */
 
     model_size size;   /* where the solver chooses it: the largest rank for CP, and the least core for Tucker */
@@ -62,7 +38,8 @@ typedef struct plan {
     int variable_mode; /* along which variables are stacked, or NO_MODE */
     enum { SCALING_AS_ASKED, SCALING_OF_VARIABLES, SCALING_OF_START } implied_scaling;
 
-    method_choice method;
+    bool is_auto;                /* the method is left open, so the solver takes its default route */
+    const struct method *method; /* for complete data */
     init_choice init;
     const char *method_name, *init_name;
     bool has_start;             /* a model, from the caller or the option "init" */
@@ -82,6 +59,10 @@ typedef struct plan {
     const char *checkpoint; /* its path, or NULL */
     double checkpoint_every;
 } plan;
+
+static inline bool plan_has_constraints(const plan *job) {
+    return job->is_constrained || job->has_fixed_modes;
+}
 
 static inline int64_t plan_starts(const plan *job, int64_t usual) {
     return job->starts ? job->starts : usual;

@@ -1,13 +1,12 @@
 #include "solve/driver/route.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/json.h"
 #include "base/text.h"
 #include "model/match.h"
 
-static tenfold_status match_with_best(pool *owner, contest *starts) {
+static tenfold_status match_with_best(pool *owner, multistart *starts) {
     const fit *second = NULL;
     TRY(POOL_NEW(owner, starts->count, &starts->matches));
     for (int64_t start = 0; start < starts->count; start++) {
@@ -24,34 +23,39 @@ static tenfold_status match_with_best(pool *owner, contest *starts) {
 
 static tenfold_status solve_start(run *r, const section *outer, route way, int64_t number, const fit **result) {
     section on = section_within(outer, numbered_text("start", number).text, NULL);
-    bool is_given = number == 0 && r->start;
-    bool is_raw = way.takes_start_raw && r->start_history.count == 0;
-    model *m = NULL;
+    const layout *whole = &r->problem.data->layout;
+    bool is_given = number == 0 && r->given && model_sizes_equal(&r->given->model.size, &way.size, whole->order);
+    starting_point *start = NULL;
     way.number = number;
-    TRY(POOL_NEW(on.owner, 1, &m));
-    TRY(model_create(on.owner, &way.size, r->data->type, &r->data->layout, m));
-    if (is_given) model_copy(m, r->start);
-    if (is_given && !is_raw) TRY(way.prepare(r, &way, m));
-    if (!is_given && !fit_is_saved(&on)) TRY(way.make_start(r, &on, &way, m));
-    return iterate(r, &on, way.polish, way.settings, m, result);
+    TRY(POOL_NEW(on.owner, 1, &start));
+    TRY(model_create(on.owner, &way.size, r->problem.data->type, whole, &start->model));
+    if (is_given) {
+        model_copy(&start->model, &r->given->model);
+        start->history = r->given->history;
+        if (!way.polish->takes_start_raw || start->history.count > 0) TRY(way.polish->prepare(r, &start->model));
+    } else if (!fit_is_saved(&on)) {
+        TRY(way.make_start(r, &on, &way, start));
+    }
+    return iterate(r, &on, way.polish, *start, result);
 }
 
-tenfold_status best_of_starts(run *r, const section *outer, const route *way, int64_t count, contest *result) {
-    contest starts = {.agreement = NAN};
+tenfold_status best_of_starts(run *r, const section *outer, const route *way, int64_t count, multistart *result) {
+    multistart starts = {.agreement = NAN};
     TRY(pool_zeroed(outer->owner, count, sizeof(const fit *), (void *)&starts.fits));
     do {
         const fit *f = NULL;
         TRY(solve_start(r, outer, *way, starts.count, &f));
         starts.fits[starts.count++] = f;
         if (!starts.best || fit_objective(f) < fit_objective(starts.best)) starts.best = f;
-    } while (starts.count < count && strcmp(starts.best->stop, "target_error") != 0);
-    if (starts.count > 1 && starts.best->model.size.kind != TENFOLD_TUCKER) TRY(match_with_best(outer->owner, &starts));
+    } while (starts.count < count && starts.best->stop != STOP_TARGET_ERROR);
+    if (starts.count > 1 && !kind_of(&starts.best->model.size)->has_one_term)
+        TRY(match_with_best(outer->owner, &starts));
     *result = starts;
     return TENFOLD_OK;
 }
 
 tenfold_status solve_by_route(run *r, const route *way, int64_t usual) {
-    contest starts;
+    multistart starts;
     int64_t count = plan_starts(r->plan, usual);
     TRY(best_of_starts(r, &r->section, way, count, &starts));
     if (starts.count < 2) return TENFOLD_OK;

@@ -11,13 +11,9 @@ typedef tenfold_status starter(run *r, const struct route *way, int64_t attempt,
 typedef struct route {
     model_size size;
     const method *polish;
-    const void *settings; /* the solver's, which `polish` gets too */
-    /* Turns any model into a start for `polish` that meets the constraints. */
-    tenfold_status (*prepare)(run *r, const struct route *way, const model *m);
-    bool takes_start_raw; /* the user's is not prepared */
 
-    /* Makes and prepares any other start, as a rule by a search. It has its own copy of the route. */
-    tenfold_status (*make_start)(run *r, const section *on, struct route *way, const model *m);
+    /* Makes and prepares any start but the given one, as a rule by a search. It has its own copy of the route. */
+    tenfold_status (*make_start)(run *r, const section *on, struct route *way, starting_point *start);
     int64_t number; /* of that start */
 
     /* For the search. Its first `planned` attempts on the core are not random and tend to share their mistakes, so
@@ -33,16 +29,16 @@ typedef struct route {
     const method *refine; /* after a few sweeps; NULL to compare the starts as they are */
 } route;
 
-typedef struct contest {
+typedef struct multistart {
     int64_t count;    /* of the starts that were made: none follows one that reaches the target error */
     const fit **fits; /* in the order of the starts */
     const fit *best;
     double *matches;  /* each start's match score with the best; NULL for one start, and for Tucker */
     double agreement; /* that of the second best; NaN where there are no matches */
-} contest;
+} multistart;
 
-/* Takes the route from `count` starts, of which the first is the run's own if it has one. */
+/* Takes the route from `count` starts, of which the first is the run's given one if that is of the route's size. */
 MUST_CHECK tenfold_status best_of_starts(run *r, const section *outer, const route *way, int64_t count,
-                                         contest *result);
+                                         multistart *result);
 /* The same as often as the option "starts" says, or else the `usual` times, with a report in the summary. */
 MUST_CHECK tenfold_status solve_by_route(run *r, const route *way, int64_t usual);

@@ -7,31 +7,30 @@ stop_rules stop_rules_of(const tenfold_options *options) {
                         option_real(options, "target-error"), option_real(options, "step-tol"), 0};
 }
 
-tenfold_status run_create(pool *owner, dataset *data, const plan *job, stop_rules rules, run **result) {
-    static const plan defaults = {0};
+tenfold_status run_create(pool *owner, problem posed, const plan *job, stop_rules rules, run **result) {
+    static const plan defaults = {.is_auto = true};
     run *r = NULL;
     TRY(POOL_NEW(owner, 1, &r));
-    *r = (run){
-        .team = data->layout.team, .plan = job ? job : &defaults, .data = data, .rules = rules, .section.owner = owner};
+    *r = (run){posed.data->layout.team, posed, .plan = job ? job : &defaults, .rules = rules, .section.owner = owner};
     TRY(json_own(owner, json_object(), &r->summary));
     *result = r;
     return TENFOLD_OK;
 }
 
-run run_preparing(const run *r, stop_rules rules) {
+run run_preparing(const run *r, problem posed, stop_rules rules) {
     run inner = *r;
     inner.rules = rules;
-    inner.start_history = (series){0};
+    inner.problem = posed;
     inner.best = inner.current = NULL;
     return inner;
 }
 
 tenfold_status run_pause(run *r, const char *phase) {
-    return r->overseer ? r->overseer->pause(r->overseer->context, phase) : TENFOLD_OK;
+    return r->monitor ? r->monitor->pause(r->monitor->context, phase) : TENFOLD_OK;
 }
 
 bool run_is_overdue(const run *r) {
-    return r->overseer && r->overseer->is_asked_to_stop && r->overseer->run != r;
+    return r->monitor && r->monitor->is_asked_to_stop && r->monitor->run != r;
 }
 
 random_key run_key(const run *r, const char *purpose, int64_t start) {

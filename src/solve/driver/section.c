@@ -114,11 +114,12 @@ void section_forget(const section *on) {
 }
 
 tenfold_status series_append(pool *owner, series *list, double value) {
+    enum { LEAST_CAPACITY = 16 };
     if (list->count == list->capacity) {
         double *longer = NULL;
-        TRY(POOL_NEW(owner, 2 * list->capacity + 16, &longer));
+        TRY(POOL_NEW(owner, 2 * list->capacity + LEAST_CAPACITY, &longer));
         if (list->count) memcpy(longer, list->values, (size_t)list->count * sizeof *longer);
-        *list = (series){longer, list->count, 2 * list->capacity + 16};
+        *list = (series){longer, list->count, 2 * list->capacity + LEAST_CAPACITY};
     }
     list->values[list->count++] = value;
     return TENFOLD_OK;

@@ -30,7 +30,7 @@ static tenfold_status warn_of_empty_slices(run *r, int mode, const slice_census 
 static tenfold_status warn_of_thin_slices(run *r, int mode) {
     int64_t columns = r->best->model.factors[mode].local.columns;
     int64_t count = 0;
-    TRY(gaps_count_thin_slices(r->data, mode, columns, &count));
+    TRY(gaps_count_thin_slices(r->problem.data, mode, columns, &count));
     if (count == 0) return TENFOLD_OK;
     return json_warn(r->summary,
                      "%" PRId64 " slice%s of mode %d ha%s fewer than %" PRId64
@@ -51,7 +51,7 @@ static tenfold_status find_row_share(const run *r, int mode, int64_t slice, doub
     for (int64_t i = 0; i < a->local.rows; i++) matrix_set(a->local, i, split_start(&a->rows) + i, 1);
     TRY(matrix_create(&scratch, a->local.type, a->local.columns, a->local.columns, &whole));
     TRY(matrix_clone(&scratch, whole, &in_gaps));
-    TRY(gaps_slice_grams(r->data, &m, (slice_index){mode, slice}, whole, in_gaps));
+    TRY(gaps_slice_grams(r->problem.data, &m, (slice_index){mode, slice}, whole, in_gaps));
     if (team_is_root(r->team)) TRY(pencil_largest_ratio(in_gaps, whole, share));
     return team_share(r->team, sizeof *share, share);
 }
@@ -70,11 +70,11 @@ static tenfold_status observe_core(void *context, const unknowns *v, const unkno
     matrix core = block_as_row(probe->term.cores);
     double squares = 0;
     TRY(unknowns_inner(v, v, &squares));
-    double scale = probe->run->data->norm / sqrt(squares);
+    double scale = probe->run->problem.data->norm / sqrt(squares);
     matrix_axpby(scale, v->parts->local, 0, result->parts->local);
     matrix_copy(core, result->parts->local);
-    TRY(data_fill(probe->run->data, (filling){.model = &probe->term}));
-    TRY(tucker_project(probe->run, &probe->term));
+    TRY(data_fill(probe->run->problem.data, (filling){.model = &probe->term}));
+    TRY(tucker_project(probe->run->problem.data, &probe->term));
     matrix_copy(result->parts->local, core);
     matrix_axpby(1 / scale, probe->observed, -1 / scale, result->parts->local);
     unknowns_axpby(1, v, 1, result);
@@ -99,8 +99,8 @@ static tenfold_status find_core_share(run *r, int64_t term, double *share) {
     linear_system system = {&probe, observe_core, .shift = 1000 * dtype_epsilon(m->type), .tolerance = 1e-3,
                             .most_iterations = 30};
     TRY(matrix_convert(&scratch, core, PLAIN, dtype_wide(m->type), &start.local));
-    TRY(data_fill(r->data, (filling){0}));
-    TRY(tucker_project(r, &probe.term));
+    TRY(data_fill(r->problem.data, (filling){0}));
+    TRY(tucker_project(r->problem.data, &probe.term));
     TRY(matrix_convert(&scratch, core, PLAIN, dtype_wide(m->type), &probe.observed));
     TRY(unknowns_create(&scratch, &right, &hidden));
     TRY(linear_system_allocate(&scratch, &right, &system));
@@ -125,20 +125,22 @@ static bool is_open(const run *r, double share, double observed) {
 
 tenfold_status warn_of_gaps(run *r) {
     const model *m = &r->best->model;
-    double observed = data_observed_share(r->data);
-    bool is_undetermined = model_parameters(m) > data_observed(r->data);
+    double observed = data_observed_share(r->problem.data);
+    bool is_undetermined = model_parameters(m) > data_observed(r->problem.data);
     double share = 0;
     const constraints *limits = &r->plan->constraints;
-    if (!r->data->missing) return TENFOLD_OK;
+    if (!r->problem.data->missing) return TENFOLD_OK;
     for (int n = 0; n < m->layout.order; n++) {
         slice_census slices;
-        TRY(gaps_census(r->data, n, &slices));
+        TRY(gaps_census(r->problem.data, n, &slices));
         TRY(warn_of_empty_slices(r, n, &slices));
         if (is_undetermined || slices.observed == 1 || limits->modes[n].fixed || limits->modes[n].smooth > 0) continue;
-        TRY(r->data->sparse ? warn_of_thin_slices(r, n) : find_row_share(r, n, slices.sparsest, &share));
+        TRY(!r->problem.data->traits.has_slabs ? warn_of_thin_slices(r, n)
+                                               : find_row_share(r, n, slices.sparsest, &share));
         is_undetermined = is_open(r, share, slices.observed);
     }
-    for (int64_t term = 0; m->cores && !r->data->sparse && term < m->size.terms && !is_undetermined; term++) {
+    for (int64_t term = 0; m->cores && r->problem.data->traits.has_slabs && term < m->size.terms && !is_undetermined;
+         term++) {
         TRY(find_core_share(r, term, &share));
         is_undetermined = is_open(r, share, observed);
     }

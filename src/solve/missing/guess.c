@@ -19,7 +19,7 @@ typedef struct growth {
 
 /* The gaps then act as noise in which a random sketch can miss the signal, and singular vectors do not. */
 static bool is_mostly_missing(const run *r) {
-    return data_observed_share(r->data) < 0.5;
+    return data_observed_share(r->problem.data) < 0.5;
 }
 
 static double free_numbers(const layout *on, const double *ranks) {
@@ -37,7 +37,7 @@ static double noise_in_slice(const fit *f, double error, int mode) {
     const model *m = &f->model;
     double edge = sqrt((double)size_product(m->layout.order, m->size.ranks) / (double)m->size.ranks[mode]);
     for (int n = 0; n < m->layout.order; n++) edge += sqrt((double)m->layout.shape[n]);
-    return pow(edge * error * f->run->data->norm, 2) / (double)size_product(m->layout.order, m->layout.shape);
+    return pow(edge * error * f->data->norm, 2) / (double)size_product(m->layout.order, m->layout.shape);
 }
 
 /* Adds columns to the model that fills the gaps, and returns whether it added any. Each mode gets its next column,
@@ -45,12 +45,12 @@ static double noise_in_slice(const fit *f, double error, int mode) {
  * than the gaps' errors. A column must also stand out from the noise, and leave two observed entries for each free
  * number. */
 static bool admit_columns(const fit *f, double error, growth *g) {
+    const double uneven_errors = 100;
     const model *m = &f->model;
     double least[MAX_ORDER] = {0};
-    double gap_errors =
-        pow(error * f->run->data->norm, 2) * (double)f->run->data->missing / data_observed(f->run->data);
+    double gap_errors = pow(error * f->data->norm, 2) * (double)f->data->missing / data_observed(f->data);
     /* A first fill that was fitted has errors like noise. Those of a growing model can stand ten times as high. */
-    if (f->history.count > 0 || error == 1) gap_errors *= 100;
+    if (f->history.count > 0 || error == 1) gap_errors *= uneven_errors;
     int admissions = 0;
     for (int earlier = -1; earlier < admissions;) {
         earlier = admissions;
@@ -60,7 +60,7 @@ static bool admit_columns(const fit *f, double error, growth *g) {
             if (next > 0 && g->slices[n][next] < fmax(least[n], noise_in_slice(f, error, n))) continue;
             if (least[n] == 0) least[n] = fmin(g->slices[n][next] / 2, gap_errors);
             g->admitted[n]++;
-            bool is_determined = next == 0 || 2 * free_numbers(&m->layout, g->admitted) <= data_observed(f->run->data);
+            bool is_determined = next == 0 || 2 * free_numbers(&m->layout, g->admitted) <= data_observed(f->data);
             g->admitted[n] -= !is_determined;
             admissions += is_determined;
         }
@@ -89,10 +89,10 @@ static tenfold_status step(fit *f) {
     growth present = *g;
     tensor core = model_core(&f->model, 0);
     sweep_report report;
-    TRY(tucker_sweep(f->run, &f->model,
+    TRY(tucker_sweep(f->data, &f->model,
                      f->history.count == 0 && !is_mostly_missing(f->run) ? SKETCH_SWEEP : ROUGH_SWEEP, &report));
     for (int n = 0; n < core.layout.order; n++) TRY(tensor_slice_squares(&core, n, g->slices[n]));
-    if (f->history.count == 0) admit_columns(f, *(const double *)f->settings, &present);
+    if (f->history.count == 0) admit_columns(f, f->start.gap_error, &present);
     for (int n = 0; n < core.layout.order; n++) tensor_clear_slices(&core, n, (int64_t)present.admitted[n]);
     TRY(fit_measure(f));
     *g = present;
@@ -103,25 +103,29 @@ static tenfold_status step(fit *f) {
  * beside the observed share of the error. Growth ends when the latest size did not improve the generalised cross-
  * validation score. */
 static tenfold_status review(fit *f) {
+    enum { EXACT_ROUNDINGS = 100 };
+    const double settled_gain = 0.02;
+    const double better_score = 0.97;
     growth *g = f->state;
-    double share = data_observed_share(f->run->data);
-    double score = f->error / (1 - free_numbers(&f->model.layout, g->admitted) / data_observed(f->run->data));
-    f->is_finished = f->error < 100 * dtype_epsilon(f->model.type);
+    double share = data_observed_share(f->data);
+    double score = f->error / (1 - free_numbers(&f->model.layout, g->admitted) / data_observed(f->data));
+    f->is_finished = f->error < EXACT_ROUNDINGS * dtype_epsilon(f->model.type);
     double gain = (f->history.count > 1 ? f->earlier_objective : 1) - f->error;
-    bool has_settled = gain <= g->gain && gain < 0.02 * share * f->error;
+    bool has_settled = gain <= g->gain && gain < settled_gain * share * f->error;
     g->gain = has_settled ? 0 : gain;
     if (f->is_finished != 0 || !has_settled) return TENFOLD_OK;
-    f->is_finished = !(score < 0.97 * g->score) || !admit_columns(f, f->error, g);
+    f->is_finished = !(score < better_score * g->score) || !admit_columns(f, f->error, g);
     g->score = score;
-    f->streak = f->leap_failed = 0;
+    f->streak = f->overrelaxation_failed = 0;
     TRY(team_share(f->run->team, sizeof g->admitted, g->admitted));
     return team_share(f->run->team, sizeof f->is_finished, &f->is_finished);
 }
 
 static tenfold_status find_guess(run *r, const int64_t *ranks) {
-    static const method growing_fit = {"guessing gaps", begin, step, tucker_refresh, .review = review};
+    static const method growing_fit = {"guessing gaps", .begin = begin, step, .refresh = tucker_refresh,
+                                       .review = review};
     section on = section_within(&r->section, "guess", NULL);
-    run preparing = run_preparing(r, (stop_rules){.max_iterations = MOST_SWEEPS});
+    run preparing = run_preparing(r, least_squares(r->problem.data), (stop_rules){.max_iterations = MOST_SWEEPS});
     model *m = NULL;
     double first_error = 1;
     TRY(POOL_NEW(on.owner, 1, &m));
@@ -129,9 +133,8 @@ static tenfold_status find_guess(run *r, const int64_t *ranks) {
     TRY(tucker_randomise(m, run_key(r, "guess", 0)));
     if (!fit_is_saved(&on)) TRY(first_fill(r, &on, m, &first_error));
     for (int n = 0; is_mostly_missing(r) && !fit_is_saved(&on) && n < m->layout.order; n++)
-        TRY(tensor_leading_vectors(data_slabs(r->data), n, &m->factors[n], NULL));
-    preparing.holds_guess = true;
-    TRY(iterate(&preparing, &on, &growing_fit, &first_error, m, NULL));
+        TRY(tensor_leading_vectors(data_slabs(r->problem.data), n, &m->factors[n], NULL));
+    TRY(iterate(&preparing, &on, &growing_fit, (starting_point){*m, .has_filled_gaps = true, first_error}, NULL));
     r->guess = m;
     return TENFOLD_OK;
 }
@@ -141,16 +144,15 @@ static tenfold_status find_sparse_guess(run *r, const int64_t *ranks) {
     section on = section_within(&r->section, "guess", NULL);
     model *m = NULL;
     TRY(POOL_NEW(on.owner, 1, &m));
-    TRY(fit_observed_with_shrinkage(r, &on, first_fill_rank(r->data->layout.order, ranks), 0, m, &(double){0}));
+    TRY(fit_observed_with_shrinkage(r, &on, first_fill_rank(r->problem.data->layout.order, ranks), 0, m, &(double){0}));
     r->guess = m;
     return TENFOLD_OK;
 }
 
 tenfold_status guess_gaps(run *r, const int64_t *ranks) {
-    if (!r->data->missing) return TENFOLD_OK;
-    if (!r->guess && r->data->sparse) TRY(find_sparse_guess(r, ranks));
-    TRY(r->guess ? data_fill(r->data, (filling){.model = r->guess}) : find_guess(r, ranks));
-    data_invalidate_all(r->data);
-    r->holds_guess = true;
+    if (!r->problem.data->missing) return TENFOLD_OK;
+    if (!r->guess && !r->problem.data->traits.suits_filling) TRY(find_sparse_guess(r, ranks));
+    TRY(r->guess ? data_fill(r->problem.data, (filling){.model = r->guess}) : find_guess(r, ranks));
+    data_invalidate_all(r->problem.data);
     return TENFOLD_OK;
 }

@@ -10,9 +10,3 @@
 /* Fills the gaps, if there are any. The first call finds the guess, within these ranks: it keeps its progress on the
  * run's section, takes over the data's contractions, and may return RUN_STOPPED. Collective. */
 MUST_CHECK tenfold_status guess_gaps(run *r, const int64_t *ranks);
-
-/* An alternating sweep over filled gaps closes only the observed share of the way. So where the method is left open, a
- * sparse tensor's is Gauss-Newton, whose steps allow for that share. Local. */
-static inline bool filling_is_too_slow(const run *r) {
-    return r->data->sparse && r->data->missing && r->plan->method == METHOD_AUTO;
-}

@@ -11,15 +11,17 @@ static int64_t basis_size(const factor *a) {
 /* An iteration takes about 8 flops for each row and pair of columns. Nothing polls within the iterations in
  * coordinates, so all of them must take under a second. */
 bool coordinates_pay(const unknowns *point, int order) {
+    const double flops = 8;
+    const double most_work = WORK_PER_SECOND / 100;
     const double three_messages = 1e-4 * WORK_PER_SECOND;
     double spread = point->team->all.size > 1 ? three_messages : 0;
     double alone = 0;
     for (const factor *a = point->parts; a < point->parts + order; a++) {
-        double row = 8 * (double)(a->local.columns * a->local.columns);
+        double row = flops * (double)(a->local.columns * a->local.columns);
         spread += row * (double)ceil_div(a->rows.length, a->rows.along.size);
         alone += row * (double)basis_size(a);
     }
-    return alone < fmin(spread, WORK_PER_SECOND / 100);
+    return alone < fmin(spread, most_work);
 }
 
 tenfold_status coordinates_create(pool *owner, const unknowns *point, int order, coordinates *result) {

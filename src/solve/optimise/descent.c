@@ -1,10 +1,11 @@
+/* Steepest descent: x ← x − t ∇loss, with a fixed t or one from a line search. */
 #include <math.h>
 
+#include "solve/optimise/line_search.h"
 #include "solve/optimise/optimisers.h"
-#include "solve/optimise/walk.h"
 
 typedef struct descent {
-    walk walk;
+    line_search line;
     const double *rates;
     double length;      /* of the latest search, or 0 */
     double first_error; /* that of the start */
@@ -16,33 +17,35 @@ tenfold_status descent_begin(fit *f, const section *on, const objective *goal, c
     f->state = d;
     d->rates = rates;
     TRY(keep_numbers(on, "length", 1, &d->length));
-    TRY(walk_begin(f, on, goal, &d->walk));
+    TRY(line_search_begin(f, on, goal, &d->line));
     d->first_error = f->error;
     return keep_numbers(on, "first_error", 1, &d->first_error);
 }
 
 static tenfold_status take_fixed_step(fit *f, const descent *d) {
-    const objective *goal = &d->walk.goal;
+    const double most_growth = 1e3;
+    const objective *goal = &d->line.goal;
     for (int64_t k = 0; k < goal->point.count; k++)
-        matrix_axpby(-d->rates[k], d->walk.gradient.parts[k].local, 1, goal->point.parts[k].local);
+        matrix_axpby(-d->rates[k], d->line.gradient.parts[k].local, 1, goal->point.parts[k].local);
     TRY(unknowns_unify(&goal->point));
     TRY(goal->measure(goal->context));
     /* This is divergence already, which must not pass for a result if the iterations run out before it overflows. */
-    if (f->error > 1e3 * fmax(1, d->first_error)) f->error = INFINITY;
-    return goal->gradient(goal->context, &d->walk.gradient);
+    if (f->error > most_growth * fmax(1, d->first_error)) f->error = INFINITY;
+    return goal->gradient(goal->context, &d->line.gradient);
 }
 
 tenfold_status descent_step(fit *f) {
+    const double growth = 1.5; /* of the first length that is tried, over the latest */
     descent *d = f->state;
-    walk *w = &d->walk;
+    line_search *line = &d->line;
     double slope = 0;
     if (d->rates) return take_fixed_step(f, d);
-    walk_set_out(w);
-    unknowns_axpby(-1, &w->gradient, 0, &w->direction);
-    TRY(unknowns_inner(&w->gradient, &w->direction, &slope));
+    line_search_set_origin(line);
+    unknowns_axpby(-1, &line->gradient, 0, &line->direction);
+    TRY(unknowns_inner(&line->gradient, &line->direction, &slope));
     if (!(slope < 0)) return TENFOLD_OK;
-    double length = 1.5 * d->length;
-    TRY(walk_search(w, slope, &length));
+    double length = growth * d->length;
+    TRY(line_search_wolfe(line, slope, &length));
     d->length = length;
     return TENFOLD_OK;
 }

@@ -1,6 +1,8 @@
+/* Limited-memory BFGS (Liu and Nocedal, 1989): x ← x − t H ∇loss, where H is the inverse Hessian that the latest pairs
+ * s = x − x₋₁ and y = ∇loss − ∇loss₋₁ imply, and t comes from a line search. */
 #include "base/text.h"
+#include "solve/optimise/line_search.h"
 #include "solve/optimise/optimisers.h"
-#include "solve/optimise/walk.h"
 
 enum { WITH_S, WITH_Y };
 
@@ -13,7 +15,7 @@ typedef struct secant {
 } secant;
 
 typedef struct lbfgs {
-    walk walk;
+    line_search line;
     unknowns earlier_gradient;
     secant ring[LBFGS_PAIRS];
     double oldest; /* its place in the ring */
@@ -32,7 +34,7 @@ tenfold_status lbfgs_begin(fit *f, const section *on, const objective *goal) {
         TRY(keep_numbers(&pair, "products", 2L * LBFGS_PAIRS, (double *)l->ring[i].products));
     }
     TRY(unknowns_create(on->owner, &goal->point, &l->earlier_gradient));
-    return walk_begin(f, on, goal, &l->walk);
+    return line_search_begin(f, on, goal, &l->line);
 }
 
 /* The place in the ring of a pair, counted from the oldest. */
@@ -57,12 +59,12 @@ static tenfold_status find_products(const lbfgs *l, const unknowns *v, double (*
 /* The two-loop recursion for −H × gradient, where H starts from the newest pair's ⟨s, y⟩ / ⟨y, y⟩. It runs on inner
  * products alone, as in Chen, Wang and Zhou's vector-free L-BFGS. */
 static tenfold_status find_direction(lbfgs *l, bool *is_scaled) {
-    const unknowns *d = &l->walk.direction;
+    const unknowns *d = &l->line.direction;
     double with_gradient[LBFGS_PAIRS][2];
     double of_y[LBFGS_PAIRS] = {0}; /* d = scale (Σ of_y y − gradient) + Σ of_s s */
     double of_s[LBFGS_PAIRS] = {0};
     double scale = 0;
-    TRY(find_products(l, &l->walk.gradient, with_gradient));
+    TRY(find_products(l, &l->line.gradient, with_gradient));
     for (int i = LBFGS_PAIRS - 1; i >= 0; i--) {
         if (!(product(l, WITH_S, i, i) > 0)) continue;
         double along_s = -with_gradient[place_of(l, i)][WITH_S];
@@ -71,7 +73,7 @@ static tenfold_status find_direction(lbfgs *l, bool *is_scaled) {
         if (scale == 0) scale = product(l, WITH_S, i, i) / product(l, WITH_Y, i, i);
     }
     *is_scaled = scale > 0;
-    unknowns_axpby(*is_scaled ? -scale : -1, &l->walk.gradient, 0, d);
+    unknowns_axpby(*is_scaled ? -scale : -1, &l->line.gradient, 0, d);
     for (int i = 0; i < LBFGS_PAIRS; i++) {
         if (!(product(l, WITH_S, i, i) > 0)) continue;
         double along_y = -scale * with_gradient[place_of(l, i)][WITH_Y];
@@ -84,11 +86,11 @@ static tenfold_status find_direction(lbfgs *l, bool *is_scaled) {
     return TENFOLD_OK;
 }
 
-/* `length` is as for walk_search. */
-static tenfold_status search_along_direction(walk *w, double *length) {
+/* `length` is as for line_search_wolfe. */
+static tenfold_status search_along_direction(line_search *line, double *length) {
     double slope = 0;
-    TRY(unknowns_inner(&w->gradient, &w->direction, &slope));
-    if (slope < 0) return walk_search(w, slope, length);
+    TRY(unknowns_inner(&line->gradient, &line->direction, &slope));
+    if (slope < 0) return line_search_wolfe(line, slope, length);
     *length = 0;
     return TENFOLD_OK;
 }
@@ -96,9 +98,9 @@ static tenfold_status search_along_direction(walk *w, double *length) {
 /* Puts the step that was taken in the oldest pair's place. */
 static tenfold_status remember(lbfgs *l, double length) {
     secant *pair = &l->ring[place_of(l, 0)];
-    unknowns_copy(&pair->y, &l->walk.gradient);
+    unknowns_copy(&pair->y, &l->line.gradient);
     unknowns_axpby(-1, &l->earlier_gradient, 1, &pair->y);
-    unknowns_axpby(length, &l->walk.direction, 0, &pair->s);
+    unknowns_axpby(length, &l->line.direction, 0, &pair->s);
     TRY(find_products(l, &pair->y, pair->products));
     l->oldest = ((int)l->oldest + 1) % LBFGS_PAIRS;
     return TENFOLD_OK;
@@ -106,17 +108,17 @@ static tenfold_status remember(lbfgs *l, double length) {
 
 tenfold_status lbfgs_step(fit *f) {
     lbfgs *l = f->state;
-    walk *w = &l->walk;
+    line_search *line = &l->line;
     bool is_scaled = false;
-    walk_set_out(w);
-    unknowns_copy(&l->earlier_gradient, &w->gradient);
+    line_search_set_origin(line);
+    unknowns_copy(&l->earlier_gradient, &line->gradient);
     TRY(find_direction(l, &is_scaled));
     double length = is_scaled ? 1 : 0;
-    TRY(search_along_direction(w, &length));
+    TRY(search_along_direction(line, &length));
     if (length == 0 && is_scaled) {
         /* The pairs have misled, so steepest descent gets its turn before the fit is taken to have settled. */
-        unknowns_axpby(-1, &w->gradient, 0, &w->direction);
-        TRY(search_along_direction(w, &length));
+        unknowns_axpby(-1, &line->gradient, 0, &line->direction);
+        TRY(search_along_direction(line, &length));
         for (int i = 0; i < LBFGS_PAIRS; i++) l->ring[i].products[i][WITH_S] = 0;
     }
     return remember(l, length);

@@ -45,7 +45,7 @@ static void quantise(const block *piece, double step) {
 
 /* The processes take turns, since the pieces near the first corner have most of the work. */
 static tenfold_status encode_round(team *crew, const tensor *core, const piece_grid *grid, int64_t first, double step,
-                                   coded_draft *draft) {
+                                   coded_builder *builder) {
     SCOPED_POOL(scratch);
     block *batch = NULL;
     int count = 0;
@@ -57,20 +57,20 @@ static tenfold_status encode_round(team *crew, const tensor *core, const piece_g
     }
 #pragma omp parallel for num_threads(count) if (count > 1)
     for (int i = 0; i < count; i++) quantise(&batch[i], step);
-    return coded_add_pieces(draft, crew->least_threads, count, batch);
+    return coded_add_pieces(builder, crew->least_threads, count, batch);
 }
 
 tenfold_status core_encode(pool *owner, team *crew, const tensor *core, tenfold_dtype type, quantiser q, int exponent,
                            coded **result) {
     SCOPED_POOL(scratch);
     piece_grid grid = piece_grid_of(&core->layout);
-    coded_draft draft = {.memory = &scratch};
+    coded_builder builder = {.memory = &scratch};
     coded_header header = {type, grid.whole, {ldexp(q.step, exponent), q.one, q.shift}, 0};
     double ends[MAX_ORDER] = {0};
     for (int64_t first = 0; first < grid.count; first += (int64_t)crew->all.size * crew->least_threads)
-        TRY(encode_round(crew, core, &grid, first, q.step, &draft));
-    for (int n = 0; n < grid.whole.order; n++) ends[n] = (double)max64(1, draft.ends[n]);
+        TRY(encode_round(crew, core, &grid, first, q.step, &builder));
+    for (int n = 0; n < grid.whole.order; n++) ends[n] = (double)max64(1, builder.ends[n]);
     TRY(group_reduce(&crew->all, MPI_MAX, grid.whole.order, ends));
     for (int n = 0; n < grid.whole.order; n++) header.whole.extent[n] = (int64_t)ends[n];
-    return coded_finish(owner, crew, &header, &draft, result);
+    return coded_finish(owner, crew, &header, &builder, result);
 }

@@ -27,17 +27,17 @@ static tenfold_status choose_coordinates(factor_packer *packer, double step) {
     return TENFOLD_OK;
 }
 
-tenfold_status factor_packer_create(pool *owner, const model *ample, int mode, double step, spread *magnitudes,
+tenfold_status factor_packer_create(pool *owner, const model *oversampled, int mode, double step, spread *magnitudes,
                                     factor_packer *result) {
     SCOPED_POOL(scratch);
-    const group *all = &ample->layout.team->all;
-    tensor core = model_core(ample, 0);
-    int64_t rank = ample->size.ranks[mode];
+    const group *all = &oversampled->layout.team->all;
+    tensor core = model_core(oversampled, 0);
+    int64_t rank = oversampled->size.ranks[mode];
     matrix whole;
     *result = (factor_packer){.keeper = mode % all->size};
     TRY(POOL_NEW(owner, rank, &result->squares));
     TRY(tensor_slice_squares(&core, mode, result->squares));
-    TRY(factor_gather(&scratch, &ample->factors[mode], &whole));
+    TRY(factor_gather(&scratch, &oversampled->factors[mode], &whole));
     if (all->rank != result->keeper) return TENFOLD_OK;
     TRY(matrix_convert(owner, whole, TRANSPOSED, whole.type, &result->vectors));
     TRY(matrix_create(owner, whole.type, rank, whole.rows, &result->levels));
@@ -68,7 +68,8 @@ static tenfold_status quantise_on_keeper(const factor_packer *packer, double ste
     TRY(matrix_clone(&scratch, packer->vectors, &vectors));
     TRY(POOL_NEW(&scratch, vectors.rows, &steps));
     for (int64_t j = 0; j < vectors.rows; j++) {
-        double cost = turning_cost(packer->squares, vectors.rows, vectors.columns, j, slice_entries * step * step / 12);
+        double cost =
+            turning_cost(packer->squares, vectors.rows, vectors.columns, j, slice_entries * rounding_squares(step));
         steps[j] = step / sqrt(cost);
     }
     TRY(basis_quantise(vectors, steps, packer->levels));
@@ -99,26 +100,27 @@ static tenfold_status turn_core(pool *owner, int mode, matrix turn, tensor *core
     return tensor_multiply(owner, core, mode, own, &core->layout.modes[mode], core);
 }
 
-tenfold_status factors_quantise(pool *owner, const model *ample, const factor_packer *packers, double step,
+tenfold_status factors_quantise(pool *owner, const model *oversampled, const factor_packer *packers, double step,
                                 tensor *core, double *lost) {
     SCOPED_POOL(scratch);
     SCOPED_POOL(latest);
-    const layout *on = &ample->layout;
-    double entries = (double)size_product(on->order, ample->size.ranks);
+    const layout *on = &oversampled->layout;
+    double entries = (double)size_product(on->order, oversampled->size.ranks);
     matrix quantised[MAX_ORDER];
     for (int n = 0; n < on->order; n++) {
-        TRY(matrix_create(&scratch, dtype_wide(ample->type), on->shape[n], ample->size.ranks[n], &quantised[n]));
+        TRY(matrix_create(&scratch, dtype_wide(oversampled->type), on->shape[n], oversampled->size.ranks[n],
+                          &quantised[n]));
         if (packers[n].keeper != on->team->all.rank) continue;
-        TRY(quantise_on_keeper(&packers[n], step, entries / (double)ample->size.ranks[n], quantised[n]));
+        TRY(quantise_on_keeper(&packers[n], step, entries / (double)oversampled->size.ranks[n], quantised[n]));
     }
-    *core = model_core(ample, 0);
+    *core = model_core(oversampled, 0);
     *lost = 0;
     for (int n = 0; n < on->order; n++) {
         SCOPED_POOL(next);
         int64_t bytes = quantised[n].rows * quantised[n].columns * dtype_bytes(quantised[n].type);
         matrix turn;
         TRY(group_broadcast(&on->team->all, packers[n].keeper, bytes, quantised[n].data));
-        TRY(compare_factors(&scratch, &ample->factors[n], quantised[n], packers[n].squares, &turn, lost));
+        TRY(compare_factors(&scratch, &oversampled->factors[n], quantised[n], packers[n].squares, &turn, lost));
         TRY(turn_core(&next, n, turn, core));
         pool_release(&latest);
         pool_adopt(&latest, &next);
@@ -129,10 +131,10 @@ tenfold_status factors_quantise(pool *owner, const model *ample, const factor_pa
 
 tenfold_status factor_encode(pool *owner, team *crew, const factor_packer *packer, int64_t columns, coded **result) {
     SCOPED_POOL(scratch);
-    coded_draft draft = {.memory = &scratch};
+    coded_builder builder = {.memory = &scratch};
     block levels = block_of_matrix(matrix_rows(packer->levels, 0, columns), 0);
     coded_header header = {levels.type, levels.box, quantiser_plain(1), packer->flags};
-    if (crew->all.rank == packer->keeper) TRY(coded_add_block(&draft, crew->cpu.threads, &levels));
+    if (crew->all.rank == packer->keeper) TRY(coded_add_block(&builder, crew->cpu.threads, &levels));
     TRY(group_broadcast(&crew->all, packer->keeper, sizeof header, &header));
-    return coded_finish(owner, crew, &header, &draft, result);
+    return coded_finish(owner, crew, &header, &builder, result);
 }

@@ -1,7 +1,10 @@
 #include "solve/pack/mask.h"
 
+#include "base/random.h"
 #include "dist/collectives.h"
 #include "linalg/fibre.h"
+
+enum { HALF_BITS = 32 };
 
 /* A slice's signature is the sum of a hash of each gap's place within it. Two halves of 32 bits add up exactly as
  * doubles, over any number of processes. */
@@ -10,21 +13,13 @@ typedef struct signatures {
     uint32_t *halves[MAX_ORDER];
 } signatures;
 
-/* The finaliser of SplitMix64. */
-static uint64_t scramble(uint64_t x) {
-    x += 0x9e3779b97f4a7c15U;
-    x = (x ^ x >> 30U) * 0xbf58476d1ce4e5b9U;
-    x = (x ^ x >> 27U) * 0x94d049bb133111ebU;
-    return x ^ x >> 31U;
-}
-
 static void sign_gap(const signatures *all, const fibre *along, int64_t first_place, int64_t i) {
     int64_t place = first_place + i * all->whole.stride[along->mode];
     for (int n = 0; n < all->whole.box.order; n++) {
         int64_t slice = along->index[n] + (n == along->mode ? i : 0);
-        uint64_t hash = scramble((uint64_t)(place - slice * all->whole.stride[n]));
+        uint64_t hash = scramble_bits((uint64_t)(place - slice * all->whole.stride[n]));
         all->halves[n][2 * slice] += (uint32_t)hash;
-        all->halves[n][2 * slice + 1] += (uint32_t)(hash >> 32U);
+        all->halves[n][2 * slice + 1] += (uint32_t)(hash >> HALF_BITS);
     }
 }
 
@@ -47,7 +42,7 @@ static tenfold_status slices_agree(team *crew, int64_t length, const uint32_t *h
     for (int64_t i = 0; i < 2 * length; i++) sums[i] = halves[i];
     TRY(group_reduce(&crew->all, MPI_SUM, 2 * length, sums));
     *agree = true;
-    for (int64_t i = 2; i < 2 * length; i++) *agree &= fmod(sums[i] - sums[i - 2], 0x1p32) == 0;
+    for (int64_t i = 2; i < 2 * length; i++) *agree &= fmod(sums[i] - sums[i - 2], ldexp(1, HALF_BITS)) == 0;
     return TENFOLD_OK;
 }
 
@@ -71,10 +66,10 @@ static tenfold_status find_constant_modes(const dataset *data, unsigned *modes) 
 
 typedef struct mask_coding {
     box kept;
-    coded_draft draft;
+    coded_builder builder;
 } mask_coding;
 
-static tenfold_status encode_tile(const slab *part, const box *place, coded_draft *draft) {
+static tenfold_status encode_tile(const slab *part, const box *place, coded_builder *builder) {
     SCOPED_POOL(scratch);
     block own = slab_block(part);
     block levels;
@@ -85,7 +80,7 @@ static tenfold_status encode_tile(const slab *part, const box *place, coded_draf
         for (int64_t i = 0; i < along.count; i++)
             level[i * levels.stride[along.mode]] = mask_is_set(part->mask, bit + i * own.stride[along.mode]);
     }
-    return coded_add_pieces(draft, 1, 1, &levels);
+    return coded_add_pieces(builder, 1, 1, &levels);
 }
 
 static tenfold_status encode_slab(const slab *part, void *state) {
@@ -94,7 +89,7 @@ static tenfold_status encode_slab(const slab *part, void *state) {
     tiling tiles = tiling_of(&kept, C_ORDER, PIECE_ENTRIES);
     for (int64_t i = 0; i < tiles.count; i++) {
         box place = tiling_tile(&tiles, i);
-        TRY(encode_tile(part, &place, &job->draft));
+        TRY(encode_tile(part, &place, &job->builder));
     }
     return TENFOLD_OK;
 }
@@ -106,6 +101,6 @@ tenfold_status mask_encode(pool *owner, const dataset *data, coded **result) {
     TRY(find_constant_modes(data, &constant_modes));
     mask_coding job = {box_collapse(box_whole(on->order, on->shape), constant_modes), {.memory = &scratch}};
     TRY(slabs_visit(data_slabs(data), mask_alone, encode_slab, &job));
-    return coded_finish(owner, on->team, &(coded_header){TENFOLD_FLOAT64, job.kept, quantiser_plain(1), 0}, &job.draft,
-                        result);
+    return coded_finish(owner, on->team, &(coded_header){TENFOLD_FLOAT64, job.kept, quantiser_plain(1), 0},
+                        &job.builder, result);
 }

@@ -4,6 +4,6 @@
 #include "model/assess.h"
 #include "solve/driver/run.h"
 
-/* Makes a finished model of the run's ample one, with its terms decoded from its own code, and assesses those. The
- * extras have no mask yet. Collective. */
+/* Makes a finished model of the run's oversampled one, with its terms decoded from its own code, and assesses those.
+ * The extras have no mask yet. Collective. */
 MUST_CHECK tenfold_status pack_model(pool *owner, const run *r, model *result, model_extras *extras, assessment *found);

@@ -60,13 +60,15 @@ static double squares_lost(const spread *s, double step) {
     moments ones = moments_between(s, edge, edge + step);
     return moments_between(s, 0, edge).squares +
            (ones.count > 0 ? ones.squares - ones.sum * ones.sum / ones.count : 0) +
-           moments_between(s, edge + step, 2).count * step * step / 12;
+           moments_between(s, edge + step, 2).count * rounding_squares(step);
 }
 
 double spread_step(const spread *s, double squares) {
-    double low = 4 / MOST_LEVEL;
-    double high = 4;
-    while (high > 1.0001 * low) {
+    const double largest_step = 4; /* in units: it makes every level 0 */
+    const double close_ratio = 1.0001;
+    double low = largest_step / MOST_LEVEL;
+    double high = largest_step;
+    while (high > close_ratio * low) {
         double middle = sqrt(low * high);
         *(squares_lost(s, middle) <= squares / (s->unit * s->unit) ? &low : &high) = middle;
     }
@@ -75,7 +77,8 @@ double spread_step(const spread *s, double squares) {
 
 /* The larger levels lie a little below the middle of their intervals, since magnitudes grow rarer. */
 quantiser spread_quantiser(const spread *s, double step) {
+    const double below_middle = 0.53;
     double own = step / s->unit;
     moments ones = moments_between(s, CORE_THRESHOLD * own, (1 + CORE_THRESHOLD) * own);
-    return (quantiser){step, ones.count > 0 ? ones.sum / ones.count / own : 1, CORE_THRESHOLD - 0.53};
+    return (quantiser){step, ones.count > 0 ? ones.sum / ones.count / own : 1, CORE_THRESHOLD - below_middle};
 }

@@ -4,6 +4,12 @@
 #include "coding/quantiser.h"
 #include "dist/team.h"
 
+/* The mean squared error of rounding to multiples of a step. */
+static inline double rounding_squares(double step) {
+    const double uniform_variance = 1.0 / 12;
+    return uniform_variance * step * step;
+}
+
 /* A core's magnitudes are rounded up from this fraction of a step. Small levels cost more bits than they save error. */
 static const double CORE_THRESHOLD = 0.64;
 

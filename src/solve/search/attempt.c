@@ -1,32 +1,32 @@
 #include "solve/search/attempt.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "linalg/factorise.h"
 #include "model/match.h"
-#include "solve/missing/guess.h"
 #include "solve/search/compress.h"
 
 enum {
     FIRST_SWEEPS = 5,
     LEAST_ITERATIONS = 20, /* whatever the budget */
+    MOST_ITERATIONS_ON_CORE = 200,
+    BATCHES_IN_A_SECOND = 5,
 };
 
 /* The second stage begins with the first one's result. Its other starts find the best model's values in the gaps. */
 bool attempt_builds_on_best(const stage *s, int64_t number) {
     const route *way = s->way;
-    if (!s->is_on_core && (number == 0 || s->data->missing)) return true;
+    if (!s->is_on_core && (number == 0 || s->problem.data->missing)) return true;
     return way->builds_on_best && way->builds_on_best(way, s->is_on_core, number);
 }
 
 tenfold_status search_improve(const run *small, const method *how, int64_t iterations, const model *m, double *error) {
     SCOPED_POOL(scratch);
-    run inner = run_preparing(small, small->rules);
+    run inner = run_preparing(small, small->problem, small->rules);
     const fit *f = NULL;
     inner.rules.max_iterations = iterations;
     inner.section.owner = &scratch;
-    TRY(iterate(&inner, &inner.section, how, NULL, m, &f));
+    TRY(iterate(&inner, &inner.section, how, start_at(m), &f));
     *error = f->error;
     return TENFOLD_OK;
 }
@@ -35,22 +35,23 @@ tenfold_status search_improve(const run *small, const method *how, int64_t itera
 static double target_of(const stage *s) {
     const run *r = s->outer;
     if (!s->is_on_core) return r->rules.target_error;
-    if (r->data->missing || r->plan->is_constrained || r->rules.target_error == 0) return 0;
-    return sqrt(fmax(0, pow(r->rules.target_error * r->data->norm, 2) - s->way->compressed->outside)) / s->data->norm;
+    if (r->problem.data->missing || r->plan->is_constrained || r->rules.target_error == 0) return 0;
+    return sqrt(fmax(0, pow(r->rules.target_error * r->problem.data->norm, 2) - s->way->compressed->outside)) /
+           s->problem.data->norm;
 }
 
 /* The other stop rules are not the user's, which may change when a run is resumed. */
 static tenfold_status create_small_run(pool *owner, const stage *s, run **result) {
     stop_rules rules = stop_rules_of(NULL);
-    if (s->is_on_core) rules.max_iterations = 200;
+    if (s->is_on_core) rules.max_iterations = MOST_ITERATIONS_ON_CORE;
     rules.max_work = s->budget / 3;
     rules.target_error = target_of(s);
-    s->data->keeps_zeros = false; /* which a fit that was dropped halfway leaves set */
-    return run_create(owner, s->data, s->outer->plan, rules, result);
+    return run_create(owner, s->problem, s->outer->plan, rules, result);
 }
 
-static tenfold_status begin(const stage *s, run *small, int64_t number, const model *best, const model *m) {
+static tenfold_status make_start(const stage *s, run *small, int64_t number, const model *best, starting_point *start) {
     const route *way = s->way;
+    const model *m = &start->model;
     double unused = 0;
     if (attempt_builds_on_best(s, number)) model_copy(m, best);
     if (s->is_on_core) {
@@ -58,38 +59,41 @@ static tenfold_status begin(const stage *s, run *small, int64_t number, const mo
         return way->refine ? search_improve(small, way->sweep, FIRST_SWEEPS, m, &unused) : TENFOLD_OK;
     }
     if (number == 0) return TENFOLD_OK;
-    small->guess = best;
-    TRY(guess_gaps(small, NULL));
+    start->has_filled_gaps = true;
+    TRY(data_fill(s->problem.data, (filling){.model = best}));
+    data_invalidate_all(s->problem.data);
     return way->start_at_random(small, way, number, m);
 }
 
-static tenfold_status take_leg(const stage *s, run *small, const model *m, progress *so_far, const fit **result) {
+static tenfold_status take_batch(const stage *s, run *small, starting_point start, int64_t done, const fit **result) {
     const route *way = s->way;
-    small->rules.max_work = small->team->work.done + WORK_PER_SECOND / 5;
-    small->rules.max_iterations -= (int64_t)so_far->iterations;
-    small->damping = &so_far->damping;
+    small->rules.max_work = small->team->work.done + WORK_PER_SECOND / BATCHES_IN_A_SECOND;
+    small->rules.max_iterations -= done;
     if (s->is_on_core && !way->refine) small->rules.max_iterations = 0;
-    if (s->is_on_core) return iterate(small, &small->section, way->refine ? way->refine : way->sweep, NULL, m, result);
-    TRY(way->prepare(small, way, m));
-    return iterate(small, &small->section, way->polish, way->settings, m, result);
+    if (s->is_on_core) return iterate(small, &small->section, way->refine ? way->refine : way->sweep, start, result);
+    TRY(way->polish->prepare(small, &start.model));
+    return iterate(small, &small->section, way->polish, start, result);
 }
 
 /* No better fit is likely if nothing is left, or only noise that every term stands out from. The least eigenvalue of
  * the terms' inner products bounds what any one of them adds to the others. */
 static tenfold_status judge(const stage *s, const model *m, progress *result) {
+    enum { EXACT_ROUNDINGS = 100 };
+    const double noise_margin = 1.5; /* for the error of its estimate */
+    const double least_term = 10;    /* in units of the noise */
     SCOPED_POOL(scratch);
-    const dataset *data = s->outer->data;
-    double rounding = pow(100 * dtype_epsilon(data->type) * data->norm, 2);
+    const dataset *data = s->outer->problem.data;
+    double rounding = pow(EXACT_ROUNDINGS * dtype_epsilon(data->type) * data->norm, 2);
     double left = result->squares - s->outside;
     double *values = NULL;
     matrix products;
     matrix vectors;
     result->is_conclusive = result->squares <= rounding;
-    if (result->squares <= rounding || !(left <= 1.5 * s->noise)) return TENFOLD_OK;
+    if (result->squares <= rounding || !(left <= noise_margin * s->noise)) return TENFOLD_OK;
     TRY(POOL_NEW(&scratch, m->size.terms, &values));
     TRY(model_term_products(&scratch, m, m, &products));
     TRY(matrix_eigen(&scratch, products, products.rows, values, &vectors));
-    result->is_conclusive = values[products.rows - 1] > 10 * s->noise;
+    result->is_conclusive = values[products.rows - 1] > least_term * s->noise;
     return TENFOLD_OK;
 }
 
@@ -97,23 +101,23 @@ tenfold_status attempt_advance(const stage *s, int64_t number, const model *best
     SCOPED_POOL(scratch);
     progress next = *so_far;
     run *small = NULL;
-    model moving;
+    starting_point moving = {.damping = &next.damping};
     const fit *f = NULL;
     TRY(create_small_run(&scratch, s, &small));
-    TRY(model_create(&scratch, &m->size, m->type, &m->layout, &moving));
+    TRY(model_create(&scratch, &m->size, m->type, &m->layout, &moving.model));
     if (attempt_has_model(&next))
-        model_copy(&moving, m);
+        model_copy(&moving.model, m);
     else
-        TRY(begin(s, small, number, best, &moving));
-    TRY(take_leg(s, small, &moving, &next, &f));
+        TRY(make_start(s, small, number, best, &moving));
+    TRY(take_batch(s, small, moving, (int64_t)next.iterations, &f));
     next.iterations += (double)f->history.count;
     next.work += small->team->work.done;
-    next.squares = pow(fit_objective(f) * s->data->norm, 2);
+    next.squares = pow(fit_objective(f) * s->problem.data->norm, 2);
     bool is_spent = next.iterations >= LEAST_ITERATIONS && next.work >= s->budget / 3;
-    next.is_finished = is_spent || strcmp(f->stop, "max_work") != 0;
-    if (next.is_finished != 0) TRY(judge(s, &moving, &next));
-    if (strcmp(f->stop, "target_error") == 0) next.is_conclusive = true;
-    model_copy(m, &moving);
+    next.is_finished = is_spent || f->stop != STOP_MAX_WORK;
+    if (next.is_finished != 0) TRY(judge(s, &moving.model, &next));
+    if (f->stop == STOP_TARGET_ERROR) next.is_conclusive = true;
+    model_copy(m, &moving.model);
     *so_far = next;
     return TENFOLD_OK;
 }

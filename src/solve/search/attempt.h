@@ -9,14 +9,14 @@ typedef struct stage {
     run *outer;
     const route *way;
     bool is_on_core;
-    dataset *data;         /* whole, on the solo team of each process that makes attempts */
+    problem problem;       /* whose data is whole, on the solo team of each process that makes attempts */
     double budget;         /* of work */
     double outside, noise; /* the squares that no model in the bases can fit, and those that noise would add */
 } stage;
 
 enum { PROGRESS_LENGTH = 6 };
 
-/* How an attempt stands after its latest leg; all zeros before the first. */
+/* How an attempt stands after its latest batch; all zeros before the first. */
 typedef union progress {
     struct {
         double iterations, damping, work;
@@ -33,7 +33,7 @@ static inline bool attempt_has_model(const progress *so_far) {
 
 bool attempt_builds_on_best(const stage *s, int64_t number);
 
-/* Makes the next leg: the start if it is the first, and iterations for a fifth of a second at most, so that little is
+/* Makes the next batch: the start if it is the first, and iterations for a fifth of a second at most, so that little is
  * lost when the run is stopped. It counts from the solo team's work of 0, and changes `so_far` and `m` only after its
  * last poll. */
 MUST_CHECK tenfold_status attempt_advance(const stage *s, int64_t number, const model *best, progress *so_far,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "solve/driver/run.h"
+#include "solve/subspace/cost.h"
 
 enum { COMPRESSION_SWEEPS = 3 }; /* at most */
 
@@ -10,6 +11,12 @@ typedef struct compression {
     tensor core;    /* X ×ₙ Uₙᴴ on the solo team: wide, in C order, and bit for bit the same on every process */
     double outside; /* ‖X‖² − ‖core‖², with only half the digits of the data's type */
 } compression;
+
+/* Columns to spare make the subspaces settle sooner. */
+static inline int64_t oversampled_rank(int64_t rank) {
+    enum { LEAST_SPARE = 2, RANK_FOR_EACH_SPARE = 5 };
+    return rank + max64(LEAST_SPARE, rank / RANK_FOR_EACH_SPARE);
+}
 
 /* Cuts the ranks of a core down to what one process can fit quickly: the longest mode first, but none below `least`.
  * False if the core stays too large for every process to hold. Local. */
@@ -27,3 +34,8 @@ MUST_CHECK tenfold_status compress(run *r, const section *on, const int64_t *ran
 void compression_expand(const compression *c, const model *small, const model *m);
 /* The same for the root's model. Collective. */
 MUST_CHECK tenfold_status compression_lift(const compression *c, const model *small, const model *m);
+
+/* A solver's workspace with the bases and so many copies of the core beside it, or compress's own if that is larger. */
+double workspace_with_compression(const job_share *share, const int64_t *ranks, double core_copies, double workspace);
+/* The passes of a start that searches on a core of that shape, or for NULL of one that does not. */
+double search_start_passes(const job_share *share, const plan *job, const int64_t *core_shape);

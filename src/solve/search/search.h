@@ -3,15 +3,16 @@
  * It makes attempts on the compressed tensor, where they cost little, with neither gaps nor constraints. If the tensor
  * is small it goes on with attempts on the tensor itself, under the true objective. Each stage ends when only noise is
  * left, when the best fit keeps coming back, or when its budget of counted work is spent. Each attempt is made by one
- * process, and schedule.h says by which. */
+ * process, and parallel.h says by which. */
 #pragma once
 
 #include "solve/search/attempt.h"
 #include "solve/search/compress.h"
 
-/* Overwrites a model on the run's layout with the best that it finds, prepared. That is the run's draft meanwhile. It
- * keeps its progress in the section, pauses the run, and may return RUN_STOPPED. `leaves_signal`, unless NULL, tells
- * whether the best fit falls short of the target error, and leaves far more of the core than noise would. Collective.
+/* Overwrites a model on the run's layout with the best that it finds, prepared. That is the run's provisional model
+ * meanwhile. It keeps its progress in the section, pauses the run, and may return RUN_STOPPED. `leaves_signal`, unless
+ * NULL, tells whether the best fit falls short of the target error, and leaves far more of the core than noise would.
+ * Collective.
  */
 MUST_CHECK tenfold_status search(run *r, const section *on, const route *way, const model *m, bool *leaves_signal);
 

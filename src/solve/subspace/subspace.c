@@ -80,24 +80,26 @@ static tenfold_status take_round(iteration *it, int steps) {
 /* Whether the latest half step gained little, or the rest of Y is so weak beside the span that one step has done all
  * there is to do. */
 static tenfold_status has_sufficed(const iteration *it, double small_gain, bool *suffices) {
+    const double weak_share = 0.02;
     double rest = it->sums[TOTAL_SQUARES] - it->sums[HALF_SQUARES];
     double gain = fabs(matrix_trace(it->v_gram) - it->sums[HALF_SQUARES]);
     double weakest = INFINITY;
     double inflation = 0;
     TRY(matrix_cholesky(it->v_gram, it->upper, &inflation));
     for (int64_t j = 0; j < it->v_gram.rows; j++) weakest = fmin(weakest, creal(matrix_get(it->v_gram, j, j)));
-    *suffices = rest < 0.02 * weakest / inflation || gain < small_gain * rest;
+    *suffices = rest < weak_share * weakest / inflation || gain < small_gain * rest;
     return team_unify(it->team, sizeof *suffices, suffices);
 }
 
 /* The right singular vectors of v. Its Gram matrix has the digits to order them unless some are very weak. */
 static tenfold_status find_rotation(pool *owner, const iteration *it, matrix *rotation) {
+    const double half_the_digits = 1e-8;
     int64_t rank = it->v_gram.rows;
     double *values = NULL;
     matrix left;
     TRY(POOL_NEW(owner, rank, &values));
     TRY(matrix_eigen(owner, it->v_gram, rank, values, rotation));
-    bool is_clear = values[rank - 1] > 1e-8 * values[0];
+    bool is_clear = values[rank - 1] > half_the_digits * values[0];
     TRY(team_unify(it->team, sizeof is_clear, &is_clear));
     if (is_clear) return TENFOLD_OK;
     TRY(factor_orthonormalise(&it->v, &it->upper));

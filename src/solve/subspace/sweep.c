@@ -1,3 +1,6 @@
+/* For each mode n in turn, and then the core (De Lathauwer, De Moor and Vandewalle, 2000):
+ *
+ *     Y = X ×ₘ Uₘᴴ over m ≠ n,    Uₙ ← the leading left singular vectors of Y₍ₙ₎,    G ← Y ×ₙ Uₙᴴ. */
 #include "solve/subspace/sweep.h"
 
 #include <math.h>
@@ -12,7 +15,7 @@
 #include "tensor/spectrum.h"
 
 tenfold_status tucker_create(pool *owner, const run *r, const int64_t *ranks, model *result) {
-    return model_create(owner, &(model_size){TENFOLD_TUCKER, 1, ranks}, r->data->type, &r->data->layout, result);
+    return model_create(owner, &TUCKER_SIZE(ranks), r->problem.data->type, &r->problem.data->layout, result);
 }
 
 tenfold_status tucker_randomise(const model *m, random_key key) {
@@ -23,12 +26,12 @@ tenfold_status tucker_randomise(const model *m, random_key key) {
     return TENFOLD_OK;
 }
 
-void tucker_use_factors(const run *r, const model *m) {
-    data_use_factors(r->data, m->factors, 1, m->size.ranks);
+void tucker_use_factors(const dataset *data, const model *m) {
+    data_use_factors(data, m->factors, 1, m->size.ranks);
 }
 
 tenfold_status tucker_refresh(fit *f) {
-    tucker_use_factors(f->run, &f->model);
+    tucker_use_factors(f->data, &f->model);
     return TENFOLD_OK;
 }
 
@@ -46,28 +49,29 @@ tenfold_status tucker_squares(const model *m, double *squares) {
 }
 
 tenfold_status tucker_residual(run *r, const model *m, double *squares) {
-    fit f = {.run = r, .model = *m, .error = NAN};
+    const double six_digits = 1e-6;
+    fit f = fit_of(r, m);
     TRY(tucker_squares(m, squares));
     TRY(fit_estimate(&f, (overlap){*squares, *squares, *squares}));
-    if (f.uncertainty > 1e-6 * f.error * f.error) TRY(fit_measure(&f));
-    *squares = f.error * f.error * r->data->norm * r->data->norm;
+    if (f.uncertainty > six_digits * f.error * f.error) TRY(fit_measure(&f));
+    *squares = f.error * f.error * r->problem.data->norm * r->problem.data->norm;
     return TENFOLD_OK;
 }
 
 /* The tree gives a projection whole to all the processes that share its rows, which a large core rules out. */
-static tenfold_status fits_the_tree(const run *r, const model *m, int mode, bool *fits) {
+static tenfold_status fits_the_tree(const dataset *data, const model *m, int mode, bool *fits) {
     const matrix own = m->factors[mode].local;
     double columns = (double)size_product(m->layout.order, m->size.ranks) / (double)own.columns;
     double bytes = columns * (double)(max64(own.rows, own.columns) * dtype_bytes(own.type));
-    bool too_large = m->core_layout && 3 * bytes > r->data->workspace_bytes;
-    if (m->core_layout) TRY(team_any(r->team, &too_large));
+    bool too_large = m->core_layout && PROJECTION_COPIES * bytes > data->workspace_bytes;
+    if (m->core_layout) TRY(team_any(data->layout.team, &too_large));
     *fits = !too_large;
     return TENFOLD_OK;
 }
 
-static tenfold_status project_on_tree(pool *owner, const run *r, const model *m, int mode, factor *y) {
-    TRY(factor_create(owner, &m->factors[mode].rows, m->type, data_contracted_columns(r->data, mode), y));
-    return data_contract_part(r->data, mode, y);
+static tenfold_status project_on_tree(pool *owner, const dataset *data, const model *m, int mode, factor *y) {
+    TRY(factor_create(owner, &m->factors[mode].rows, m->type, data_contracted_columns(data, mode), y));
+    return data_contract_part(data, mode, y);
 }
 
 /* The mode's unfolding of the core is Uᴴ Y. */
@@ -80,17 +84,17 @@ static tenfold_status core_from_projection(const model *m, int mode, const facto
     return TENFOLD_OK;
 }
 
-tenfold_status tucker_project(const run *r, const model *m) {
+tenfold_status tucker_project(const dataset *data, const model *m) {
     SCOPED_POOL(scratch);
     int last = m->layout.order - 1;
     tensor core;
     factor y;
     if (m->core_layout) {
-        TRY(data_multiply(&scratch, r->data, m->factors, every_mode(m->layout.order), &core));
+        TRY(data_multiply(&scratch, data, m->factors, every_mode(m->layout.order), &core));
         return tucker_set_core(m, &core);
     }
-    tucker_use_factors(r, m);
-    TRY(project_on_tree(&scratch, r, m, last, &y));
+    tucker_use_factors(data, m);
+    TRY(project_on_tree(&scratch, data, m, last, &y));
     return core_from_projection(m, last, &y);
 }
 
@@ -100,31 +104,31 @@ static int closing_mode(const model *m, sweep_kind kind) {
     return kind == EXACT_SWEEP ? m->layout.order - 1 : 0;
 }
 
-static tenfold_status update_by_products(const run *r, const model *m, int mode, sweep_kind kind) {
+static tenfold_status update_by_products(const dataset *data, const model *m, int mode, sweep_kind kind) {
     SCOPED_POOL(scratch);
     tensor y;
-    TRY(data_multiply(&scratch, r->data, m->factors, every_mode(m->layout.order) & ~(1U << mode), &y));
+    TRY(data_multiply(&scratch, data, m->factors, every_mode(m->layout.order) & ~(1U << mode), &y));
     TRY(tensor_leading_vectors(tensor_slabs(&y), mode, &m->factors[mode], NULL));
     if (mode != closing_mode(m, kind)) return TENFOLD_OK;
     TRY(tensor_project(&scratch, &y, mode, &m->factors[mode], &y));
     return tucker_set_core(m, &y);
 }
 
-static tenfold_status update_on_tree(const run *r, const model *m, int mode, sweep_kind kind, double *gain) {
+static tenfold_status update_on_tree(const dataset *data, const model *m, int mode, sweep_kind kind, double *gain) {
     static const subspace_effort efforts[] = {[SUBSPACE_SWEEP] = {1, MOST_SUBSPACE_STEPS, 0, false},
                                               [ROUGH_SWEEP] = {1, 2, 0.02, false},
                                               [SKETCH_SWEEP] = {2, 2, 0, true}};
     SCOPED_POOL(scratch);
     factor y;
-    TRY(project_on_tree(&scratch, r, m, mode, &y));
+    TRY(project_on_tree(&scratch, data, m, mode, &y));
     TRY(kind == EXACT_SWEEP || m->core_layout ? projection_leading_vectors(&y, &m->factors[mode])
                                               : subspace_improve(&y, &m->factors[mode], efforts[kind], gain));
     return mode == closing_mode(m, kind) ? core_from_projection(m, mode, &y) : TENFOLD_OK;
 }
 
 /* `along` receives this process's term of beforeᴴ (after − before), and the report that of ‖after − before‖². */
-static tenfold_status update(pool *owner, const run *r, const model *m, int turn, sweep_kind kind, sweep_report *report,
-                             summand *along) {
+static tenfold_status update(pool *owner, const dataset *data, const model *m, int turn, sweep_kind kind,
+                             sweep_report *report, summand *along) {
     SCOPED_POOL(scratch);
     int mode = (closing_mode(m, kind) + 1 + turn) % m->layout.order;
     matrix own = factor_portion(&m->factors[mode]);
@@ -133,9 +137,9 @@ static tenfold_status update(pool *owner, const run *r, const model *m, int turn
     bool fits = false;
     report->last_gain = NAN;
     TRY(matrix_clone(&scratch, own, &before));
-    TRY(fits_the_tree(r, m, mode, &fits));
-    TRY(fits ? update_on_tree(r, m, mode, kind, &report->last_gain) : update_by_products(r, m, mode, kind));
-    data_invalidate(r->data, mode);
+    TRY(fits_the_tree(data, m, mode, &fits));
+    TRY(fits ? update_on_tree(data, m, mode, kind, &report->last_gain) : update_by_products(data, m, mode, kind));
+    data_invalidate(data, mode);
     TRY(matrix_clone(&scratch, own, &change));
     matrix_axpby(-1, before, 1, change);
     report->movement[turn] = matrix_squares(change);
@@ -154,13 +158,14 @@ static tenfold_status measure_movement(team *crew, int order, summand *parts, do
 /* The other modes' first factors come from a few random mixtures of mode 0's slices: as many as cost no more
  * than reading the tensor, or as leave each projection twice the columns of its factor. */
 static int64_t sketch_width(int order, const int64_t *ranks) {
-    int64_t width = 4;
+    enum { FREE_WIDTH = 4 };
+    int64_t width = FREE_WIDTH;
     int64_t others = size_product(order - 1, ranks + 1);
     for (int n = 1; n < order; n++) width = max64(width, ceil_div(2 * ranks[n], others / ranks[n]));
     return min64(width, ranks[0]);
 }
 
-tenfold_status tucker_sweep(const run *r, const model *m, sweep_kind kind, sweep_report *report) {
+tenfold_status tucker_sweep(const dataset *data, const model *m, sweep_kind kind, sweep_report *report) {
     SCOPED_POOL(scratch);
     int last = m->layout.order - 1;
     int64_t ranks[MAX_ORDER];
@@ -171,19 +176,20 @@ tenfold_status tucker_sweep(const run *r, const model *m, sweep_kind kind, sweep
         narrow.size.ranks = memcpy(ranks, m->size.ranks, (size_t)m->layout.order * sizeof *ranks);
         ranks[0] = sketch_width(m->layout.order, ranks);
         narrow.factors[0] = factor_columns(&m->factors[0], 0, ranks[0]);
-        tucker_use_factors(r, &narrow);
+        tucker_use_factors(data, &narrow);
     }
-    for (int turn = 0; turn < last; turn++) TRY(update(&scratch, r, &narrow, turn, kind, report, &along[turn]));
-    if (kind == SKETCH_SWEEP) tucker_use_factors(r, m);
-    TRY(update(&scratch, r, m, last, kind, report, &along[last]));
-    TRY(measure_movement(r->team, m->layout.order, along, report->movement));
+    for (int turn = 0; turn < last; turn++) TRY(update(&scratch, data, &narrow, turn, kind, report, &along[turn]));
+    if (kind == SKETCH_SWEEP) tucker_use_factors(data, m);
+    TRY(update(&scratch, data, m, last, kind, report, &along[last]));
+    TRY(measure_movement(data->layout.team, m->layout.order, along, report->movement));
     return tucker_squares(m, &report->squares);
 }
 
 /* A factor is optimal when it is updated, and becomes less so only as the later factors turn. Another sweep could
  * gain at most `movement` times the squared error from that, and as a rule gains far less. */
 bool sweep_has_settled(const sweep_report *report, int order, double tol) {
+    const double usual_overestimate = 100;
     double movement = 0;
     for (int turn = 1; turn < order; turn++) movement += report->movement[turn];
-    return movement < 100 * tol;
+    return movement < usual_overestimate * tol;
 }

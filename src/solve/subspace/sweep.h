@@ -4,6 +4,8 @@
 
 #include "solve/driver/iterate.h"
 
+enum { PROJECTION_COPIES = 3 }; /* that must fit the workspace, for a large core to use the contraction tree */
+
 typedef enum sweep_kind {
     EXACT_SWEEP,
     SUBSPACE_SWEEP, /* a few steps of subspace iteration from the present factor stand in for an eigenproblem */
@@ -23,17 +25,17 @@ MUST_CHECK tenfold_status tucker_create(pool *owner, const run *r, const int64_t
 /* Random orthonormal factors. */
 MUST_CHECK tenfold_status tucker_randomise(const model *m, random_key key);
 /* Has the data contracted with this model, which must stay where it is. A sketch sweep does so itself. */
-void tucker_use_factors(const run *r, const model *m);
+void tucker_use_factors(const dataset *data, const model *m);
 /* The same, as a method's `refresh`. */
 MUST_CHECK tenfold_status tucker_refresh(fit *f);
 /* Updates the factors, and then the core. */
-MUST_CHECK tenfold_status tucker_sweep(const run *r, const model *m, sweep_kind kind, sweep_report *report);
+MUST_CHECK tenfold_status tucker_sweep(const dataset *data, const model *m, sweep_kind kind, sweep_report *report);
 /* Whether the factors turned so little that another sweep would change the error by far less than `tol` times itself.
  */
 bool sweep_has_settled(const sweep_report *report, int order, double tol);
 
 /* core = X ×ₙ Uₙᴴ over all modes. */
-MUST_CHECK tenfold_status tucker_project(const run *r, const model *m);
+MUST_CHECK tenfold_status tucker_project(const dataset *data, const model *m);
 /* Fills the model's core from a tensor of its shape on the model's team. */
 MUST_CHECK tenfold_status tucker_set_core(const model *m, const tensor *core);
 /* ‖core‖², the same on every process. */

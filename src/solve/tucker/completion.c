@@ -14,7 +14,7 @@
 #include "data/gaps.h"
 #include "linalg/fibre.h"
 #include "solve/subspace/sweep.h"
-#include "solve/tucker/ample.h"
+#include "solve/tucker/oversampled.h"
 #include "tensor/algebra.h"
 
 /* The *level* is the share of ‖X‖² that a step's model may lose. These were chosen on smooth and on real fields under a
@@ -63,35 +63,41 @@ static tenfold_status find_shrunk_model(pool *owner, dataset *complete, double b
     SCOPED_POOL(scratch);
     SCOPED_POOL(memory);
     run *inner = NULL;
-    model ample;
+    model oversampled;
     double spent = 0;
-    TRY(run_create(&scratch, complete, NULL, (stop_rules){0}, &inner));
-    TRY(find_ample_model(&memory, inner, budget / (complete->norm * complete->norm), &ample, &spent));
+    TRY(run_create(&scratch, least_squares(complete), NULL, (stop_rules){0}, &inner));
+    TRY(find_oversampled_model(&memory, inner, budget / (complete->norm * complete->norm), &oversampled, &spent));
     data_release_cache(complete);
-    TRY(shrink_core(&ample, TAU_SQUARED_IN_LEVEL * budget));
-    return model_clone(owner, &ample, result);
+    TRY(shrink_core(&oversampled, TAU_SQUARED_IN_LEVEL * budget));
+    return model_clone(owner, &oversampled, result);
 }
 
 static void move_level(double *state, double change, double share) {
+    const double least_ratio = 0.1; /* of a level to the one before */
     double unsettled = change / (SETTLED_IN_LEVEL * state[LEVEL]);
     state[STEPS]++;
     if (!(unsettled < 1) && ++state[STEPS_ON_LEVEL] < MOST_STEPS_ON_LEVEL) return;
     state[STEPS_ON_LEVEL] = 0;
     state[IS_DONE] = state[LEVEL] <= share;
-    state[LEVEL] = fmax(share, state[LEVEL] * fmax(0.1, fmin(unsettled, 0.5)));
+    state[LEVEL] = fmax(share, state[LEVEL] * fmax(least_ratio, fmin(unsettled, 0.5)));
 }
 
 /* Refills the gaps from the next model. The distance that they move is the error that the latest model has in them. */
 static tenfold_status take_step(run *r, const model *earlier, const model *latest, step_model *next, double *state,
                                 double share) {
-    double total = r->data->norm * r->data->norm;
+    const double most_momentum = 0.95;
+    const double steps_to_half = 4; /* of the momentum */
+    double total = r->problem.data->norm * r->problem.data->norm;
     double sums[2] = {0, INFINITY};
     dataset complete;
-    if (earlier) TRY(data_fill(r->data, (filling){earlier, .momentum = fmin(0.95, state[STEPS] / (state[STEPS] + 4))}));
-    data_invalidate_all(r->data);
-    TRY(dataset_as_complete(r->data, &complete));
+    if (earlier)
+        TRY(data_fill(
+            r->problem.data,
+            (filling){earlier, .momentum = fmin(most_momentum, state[STEPS] / (state[STEPS] + steps_to_half))}));
+    data_invalidate_all(r->problem.data);
+    TRY(dataset_as_complete(r->problem.data, &complete));
     TRY(find_shrunk_model(&next->memory, &complete, state[LEVEL] * total, &next->m));
-    TRY(data_residual(r->data, &next->m, true, &sums[0]));
+    TRY(data_residual(r->problem.data, &next->m, true, &sums[0]));
     if (latest) TRY(data_residual(&complete, latest, false, &sums[1]));
     move_level(state, (sums[1] - state[RESIDUAL]) / total, share);
     state[RESIDUAL] = sums[0];
@@ -100,7 +106,7 @@ static tenfold_status take_step(run *r, const model *earlier, const model *lates
 
 /* Makes the model first, if it is to come from the checkpoint. */
 static tenfold_status keep_step(const run *r, const section *outer, int64_t number, step_model *step) {
-    const layout *on = &r->data->layout;
+    const layout *on = &r->problem.data->layout;
     int64_t ranks[MAX_ORDER] = {0};
     step->on = section_within(outer, numbered_text("step", number).text, NULL);
     for (int n = 0; step->m.cores && n < on->order; n++) step->ranks[n] = (double)step->m.size.ranks[n];
@@ -144,8 +150,9 @@ tenfold_status complete_for_compression(run *r, double share) {
     int64_t done = (int64_t)state[STEPS];
     for (int64_t number = max64(1, done - (state[IS_DONE] == 0)); number <= done; number++)
         TRY(keep_step(r, &on, number, step_at(steps, number)));
-    TRY(done > 0 ? data_fill(r->data, (filling){.model = model_at(steps, done)}) : gaps_fill_with_mean(r->data));
-    while (state[IS_DONE] == 0 && !(r->overseer && r->overseer->is_asked_to_stop)) {
+    TRY(done > 0 ? data_fill(r->problem.data, (filling){.model = model_at(steps, done)})
+                 : gaps_fill_with_mean(r->problem.data));
+    while (state[IS_DONE] == 0 && !(r->monitor && r->monitor->is_asked_to_stop)) {
         TRY(take_step(r, model_at(steps, done - 1), model_at(steps, done), step_at(steps, done + 1), state, share));
         done++;
         TRY(keep_step(r, &on, done, step_at(steps, done)));
@@ -154,6 +161,6 @@ tenfold_status complete_for_compression(run *r, double share) {
         TRY(run_pause(r, "filling gaps"));
     }
     for (int i = 0; !on.store && i < KEPT_STEPS; i++) drop_step(&steps[i]);
-    data_invalidate_all(r->data);
+    data_invalidate_all(r->problem.data);
     return TENFOLD_OK;
 }

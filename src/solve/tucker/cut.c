@@ -130,6 +130,7 @@ static void build_ladders(corner_search *s, const int64_t *steps, int first) {
 /* A core that fits the table has all its corners tried in one round. A larger one is searched coarsely, and then ever
  * more finely around the best corner, until that stays the same. */
 tenfold_status cut_choose(const model *m, const int64_t *lengths, double slack, int64_t *ranks) {
+    enum { STEPS_SPANNED = 4 }; /* of the round before, by a finer one */
     int order = m->layout.order;
     size_t bytes = (size_t)order * sizeof *ranks;
     bool is_exhaustive = size_product(order, m->size.ranks) <= MOST_CELLS;
@@ -144,7 +145,7 @@ tenfold_status cut_choose(const model *m, const int64_t *lengths, double slack, 
         build_ladders(&s, steps, round % order);
         TRY(search_ladders(&s));
         if (is_exhaustive || (is_fine && memcmp(ranks, s.best, bytes) == 0)) break;
-        for (int n = 0; n < order; n++) steps[n] = ceil_div(steps[n], max64(2, rungs / 4));
+        for (int n = 0; n < order; n++) steps[n] = ceil_div(steps[n], max64(2, rungs / STEPS_SPANNED));
     }
     memcpy(ranks, s.best, bytes);
     return TENFOLD_OK;
@@ -152,7 +153,7 @@ tenfold_status cut_choose(const model *m, const int64_t *lengths, double slack, 
 
 tenfold_status cut_model(pool *owner, const model *m, const int64_t *ranks, model *result) {
     model cut;
-    TRY(model_create(owner, &(model_size){TENFOLD_TUCKER, 1, ranks}, m->type, &m->layout, &cut));
+    TRY(model_create(owner, &TUCKER_SIZE(ranks), m->type, &m->layout, &cut));
     for (int n = 0; n < m->layout.order; n++)
         matrix_copy(cut.factors[n].local, matrix_columns(m->factors[n].local, 0, ranks[n]));
     TRY(exchange(&model_core(m, 0).layout.team->all, m->cores, cut.cores));

@@ -1,21 +1,21 @@
+/* Higher-order orthogonal iteration: the sweeps of subspace/sweep.c, each of which raises ‖G‖² = ‖X‖² − ‖X − model‖².
+ */
 #include "solve/tucker/hooi.h"
 
 #include <math.h>
 
+#include "solve/subspace/cost.h"
 #include "solve/subspace/sweep.h"
 
 static tenfold_status begin(fit *f, const section *on) {
     (void)on;
-    if (!f->run->factors_are_in_use) tucker_use_factors(f->run, &f->model);
-    f->run->factors_are_in_use = false;
-    return TENFOLD_OK;
+    return f->start.is_contracted ? TENFOLD_OK : tucker_refresh(f);
 }
 
-static tenfold_status sweep(fit *f) {
-    const run *r = f->run;
+static tenfold_status sweep(fit *f, sweep_kind kind) {
     int order = f->model.layout.order;
     sweep_report report;
-    TRY(tucker_sweep(r, &f->model, f->method == &exact_hooi ? EXACT_SWEEP : SUBSPACE_SWEEP, &report));
+    TRY(tucker_sweep(f->data, &f->model, kind, &report));
     TRY(fit_estimate(f, (overlap){report.squares, report.squares, report.squares}));
 
     double movement = 0;
@@ -27,10 +27,34 @@ static tenfold_status sweep(fit *f) {
     f->change = sqrt(movement / columns);
     /* Once the factors have all but stopped turning, the last update's gain stands for that of the next sweep, which
      * need not be made just to see that it gains nothing. */
-    if (!r->data->missing && !isnan(report.last_gain) && sweep_has_settled(&report, order, r->rules.tol))
-        f->earlier_objective = hypot(f->error, sqrt(fabs(report.last_gain)) / r->data->norm);
+    if (!f->data->missing && !isnan(report.last_gain) && sweep_has_settled(&report, order, f->run->rules.tol))
+        f->earlier_objective = hypot(f->error, sqrt(fabs(report.last_gain)) / f->data->norm);
     return TENFOLD_OK;
 }
 
-const method exact_hooi = {"hooi", begin, sweep, .refresh = tucker_refresh};
-const method subspace_hooi = {"hooi", begin, sweep, .refresh = tucker_refresh};
+static tenfold_status sweep_exactly(fit *f) {
+    return sweep(f, EXACT_SWEEP);
+}
+
+static tenfold_status sweep_in_subspaces(fit *f) {
+    return sweep(f, SUBSPACE_SWEEP);
+}
+
+static method_cost exact_cost(const job_share *share, const plan *job, const model_size *size) {
+    (void)job;
+    return (method_cost){.iteration = tucker_sweep_cost(share, size, true)};
+}
+
+static method_cost subspace_cost(const job_share *share, const plan *job, const model_size *size) {
+    return (method_cost){.iteration = tucker_sweep_cost(share, size, has_large_core(size, job->order))};
+}
+
+const method exact_hooi = {
+    "hooi", TAKES_GAPS, exact_cost, prepare_normal_form, .begin = begin, sweep_exactly, .refresh = tucker_refresh};
+const method subspace_hooi = {"hooi",
+                              TAKES_GAPS,
+                              subspace_cost,
+                              prepare_normal_form,
+                              .begin = begin,
+                              sweep_in_subspaces,
+                              .refresh = tucker_refresh};

@@ -1,3 +1,8 @@
+/* The higher-order SVD (De Lathauwer, De Moor and Vandewalle, 2000), and its sequentially truncated form
+ * (Vannieuwenhoven, Vandebril and Meerbergen, 2012). For each mode n,
+ *
+ *     HOSVD:     Uₙ = the leading left singular vectors of X₍ₙ₎;    at the end G = X ×ₙ Uₙᴴ over all modes
+ *     ST-HOSVD:  Uₙ = those of Y₍ₙ₎,    Y ← Y ×ₙ Uₙᴴ;              Y is X at first, and G at the end */
 #include "solve/tucker/hosvd.h"
 
 #include <math.h>
@@ -5,6 +10,7 @@
 
 #include "base/text.h"
 #include "dist/collectives.h"
+#include "solve/cost/shrinking.h"
 #include "solve/subspace/sweep.h"
 #include "tensor/product.h"
 #include "tensor/spectrum.h"
@@ -16,7 +22,7 @@ typedef struct operand {
 } operand;
 
 static tenfold_status find_squares(const run *r, const operand *from, double *squares) {
-    *squares = r->data->norm * r->data->norm;
+    *squares = r->problem.data->norm * r->problem.data->norm;
     return from->product ? tensor_squares(from->product, squares) : TENFOLD_OK;
 }
 
@@ -25,6 +31,7 @@ enum { RANK, DISCARDED, CHOICE_LENGTH };
 
 static tenfold_status compute_factor(const run *r, pool *owner, const operand *from, int mode, const truncation *goal,
                                      double spent, double *choice, factor *u) {
+    enum { PARTS = 4, PARTS_FOR_PACKING = 32 };
     SCOPED_POOL(scratch);
     slabs x = from->x;
     double squares = 0;
@@ -32,13 +39,15 @@ static tenfold_status compute_factor(const run *r, pool *owner, const operand *f
     if (goal->ranks) {
         choice[RANK] = (double)goal->ranks[mode];
         TRY(factor_create(owner, &x.layout->modes[mode], x.type, goal->ranks[mode], u));
-        return from->product ? tensor_leading_vectors(x, mode, u, NULL) : data_leading_vectors(r->data, mode, u);
+        return from->product ? tensor_leading_vectors(x, mode, u, NULL)
+                             : data_leading_vectors(r->problem.data, mode, u);
     }
     /* Keeps more columns than the error needs, so that the ranks can be cut jointly afterwards. On noise that would
      * keep nearly all of them, so it stops at twice the least rank: noise that one mode drops is gone from the
      * others too. On seven real fields, packed models shrank by 2% as the share of the error spent here fell to a
      * 16th, and no more beyond a 32nd. */
-    double share = fmin(goal->budget / ((goal->is_for_packing ? 32 : 4) * x.layout->order), goal->budget - spent);
+    double share = fmin(goal->budget / ((goal->is_for_packing ? PARTS_FOR_PACKING : PARTS) * x.layout->order),
+                        goal->budget - spent);
     double most = goal->is_cautious ? share : goal->budget - spent;
     TRY(find_squares(r, from, &squares));
     TRY(tensor_spectrum(&scratch, x, mode, squares, most, &s));
@@ -78,42 +87,42 @@ static tenfold_status find_factor(run *r, const section *outer, const operand *f
 
 static tenfold_status model_of_factors(pool *owner, const run *r, const factor *factors, model *result) {
     int64_t ranks[MAX_ORDER] = {0};
-    int order = r->data->layout.order;
+    int order = r->problem.data->layout.order;
     for (int n = 0; n < order; n++) ranks[n] = factors[n].local.columns;
     TRY(tucker_create(owner, r, ranks, result));
     for (int n = 0; n < order; n++) matrix_copy(result->factors[n].local, factors[n].local);
     return TENFOLD_OK;
 }
 
-tenfold_status tucker_hosvd(pool *owner, run *r, const section *on, const truncation *goal, model *result) {
-    operand data = {data_slabs(r->data), NULL};
-    int order = r->data->layout.order;
+static tenfold_status truncate_each_mode(pool *owner, run *r, const section *on, const truncation *goal,
+                                         model *result) {
+    operand data = {data_slabs(r->problem.data), NULL};
+    int order = r->problem.data->layout.order;
     factor factors[MAX_ORDER] = {0};
     for (int n = 0; n < order; n++) {
         double spent = 0;
         TRY(find_factor(r, on, &data, n, goal, n < order - 1, &spent, &factors[n]));
     }
     TRY(model_of_factors(owner, r, factors, result));
-    return tucker_project(r, result);
+    return tucker_project(r->problem.data, result);
 }
 
-/* For each entry, a mode costs its Gram matrix and its product, and makes all later modes cheaper by what it removes.
- * The least cost for each part removed goes first. A large product is also priced for the memory that it takes. */
-int sthosvd_next_mode(int order, const int64_t *shape, const int64_t *ranks, unsigned done) {
-    enum { MEMORY_PRICE = 2000, USUAL_RANK = 16 };
-    int best = 0;
-    double least = INFINITY;
-    for (int n = 0; n < order; n++) {
-        if (done & 1U << n) continue;
-        int64_t side = unfolding_side(order, shape, n);
-        double rank = (double)(ranks ? ranks[n] : min64(side, max64(USUAL_RANK, side / 8)));
-        double left = rank / (double)shape[n];
-        double cost = ((double)side + 2 * rank + MEMORY_PRICE * left) / (1.001 - left);
-        if (cost >= least) continue;
-        best = n;
-        least = cost;
+/* The error is sure to be within a budget only if the truncation is cautious, which is the second try. */
+static tenfold_status truncate_apart(pool *owner, run *r, const section *outer, const truncation *goal, model *result,
+                                     double *spent) {
+    SCOPED_POOL(latest);
+    truncation attempt = *goal;
+    if (goal->ranks) return truncate_each_mode(owner, r, outer, goal, result);
+    for (int number = 0; number < 2; number++) {
+        attempt.is_cautious = number > 0;
+        section on = section_within(outer, attempt.is_cautious ? "cautious" : "greedy", NULL);
+        pool_release(&latest);
+        TRY(truncate_each_mode(&latest, r, &on, &attempt, result));
+        TRY(tucker_residual(r, result, spent));
+        if (*spent <= goal->budget) break;
     }
-    return best;
+    pool_adopt(owner, &latest);
+    return TENFOLD_OK;
 }
 
 /* It is made beside a slab's product, and the next one is made beside it. */
@@ -126,17 +135,17 @@ static bool product_fits(const dataset *data, const int64_t *shape) {
 
 /* A resumed run repeats the products, which cost little beside the Gram matrices and would make a checkpoint large.
  * Until a product fits in memory, the factors come from the data itself. That overstates what they leave out. */
-tenfold_status tucker_sthosvd(pool *owner, run *r, const section *on, const truncation *goal, model *result,
-                              double *spent) {
+static tenfold_status truncate_in_sequence(pool *owner, run *r, const section *on, const truncation *goal,
+                                           model *result, double *spent) {
     SCOPED_POOL(latest);
-    int order = r->data->layout.order;
+    int order = r->problem.data->layout.order;
     int64_t shape[MAX_ORDER];
-    operand from = {data_slabs(r->data), NULL};
+    operand from = {data_slabs(r->problem.data), NULL};
     tensor rest;
     factor factors[MAX_ORDER] = {0};
     unsigned done = 0;
-    memcpy(shape, r->data->layout.shape, sizeof shape);
-    data_release_cache(r->data);
+    memcpy(shape, r->problem.data->layout.shape, sizeof shape);
+    data_release_cache(r->problem.data);
     *spent = 0;
     for (int step = 0; step < order; step++) {
         SCOPED_POOL(next);
@@ -144,9 +153,9 @@ tenfold_status tucker_sthosvd(pool *owner, run *r, const section *on, const trun
         TRY(find_factor(r, on, &from, mode, goal, step < order - 1, spent, &factors[mode]));
         done |= 1U << mode;
         shape[mode] = factors[mode].local.columns;
-        if (!from.product && step < order - 1 && !product_fits(r->data, shape)) continue;
+        if (!from.product && step < order - 1 && !product_fits(r->problem.data, shape)) continue;
         TRY(from.product ? tensor_project(&next, &rest, mode, &factors[mode], &rest)
-                         : data_multiply(&next, r->data, factors, done, &rest));
+                         : data_multiply(&next, r->problem.data, factors, done, &rest));
         from = (operand){tensor_slabs(&rest), &rest};
         pool_release(&latest);
         pool_adopt(&latest, &next);
@@ -154,3 +163,18 @@ tenfold_status tucker_sthosvd(pool *owner, run *r, const section *on, const trun
     TRY(model_of_factors(owner, r, factors, result));
     return tucker_set_core(result, &rest);
 }
+
+static method_cost cost_apart(const job_share *share, const plan *job, const model_size *size) {
+    (void)job;
+    return (method_cost){.iteration =
+                             cost_in_turn(all_vectors_cost(share, size), shrinking_cost(share, size->ranks, false))};
+}
+
+static method_cost cost_in_sequence(const job_share *share, const plan *job, const model_size *size) {
+    (void)job;
+    return (method_cost){.iteration = shrinking_cost(share, size->ranks, true)};
+}
+
+const method tucker_hosvd = {"hosvd", .cost = cost_apart, .direct = truncate_apart};
+const method tucker_sthosvd = {"sthosvd", .cost = cost_in_sequence, .direct = truncate_in_sequence,
+                               .needs_slabs = "--method sthosvd"};

@@ -2,7 +2,7 @@
  * model in `owner`. Both are collective. */
 #pragma once
 
-#include "solve/driver/run.h"
+#include "solve/driver/method.h"
 
 /* Where each mode's singular vectors are cut off. */
 typedef struct truncation {
@@ -12,12 +12,6 @@ typedef struct truncation {
     bool is_for_packing;  /* more is kept, since the quantiser chooses better what to leave out */
 } truncation;
 
-/* Each factor comes from X itself. The error is sure to be within the budget only if the truncation is cautious. */
-MUST_CHECK tenfold_status tucker_hosvd(pool *owner, run *r, const section *on, const truncation *goal, model *result);
-/* Each factor comes from what the earlier ones have left of X. Under a budget, `spent` receives the part it used. */
-MUST_CHECK tenfold_status tucker_sthosvd(pool *owner, run *r, const section *on, const truncation *goal, model *result,
-                                         double *spent);
-
-/* The mode that ST-HOSVD takes next from a tensor of that shape, among those whose bits are not set in `done`. `ranks`
- * is NULL if they are not known. */
-int sthosvd_next_mode(int order, const int64_t *shape, const int64_t *ranks, unsigned done);
+/* Under a budget, `spent` receives the squared error. In the first, each factor comes from X itself. In the second, it
+ * comes from what the earlier ones have left of X. */
+extern const method tucker_hosvd, tucker_sthosvd;

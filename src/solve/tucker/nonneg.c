@@ -10,6 +10,8 @@
 #include "solve/btd/system.h"
 #include "tensor/product.h"
 
+enum { MOST_CORE_STEPS = 100, WORK_ROWS = 4 };
+
 static void clip_negatives(matrix a) {
     for (int64_t i = 0; i < a.rows; i++) {
         double *row = matrix_at(a, i, 0);
@@ -43,7 +45,6 @@ static double largest_row_sum(matrix a) {
 /* The projected gradient with momentum, which is dropped where it points uphill (O'Donoghue and Candès, 2015). `work`
  * has four rows. */
 static void descend_on_core(const coupling *c, matrix projection, matrix work, matrix core) {
-    enum { MOST_STEPS = 100 };
     matrix ahead = matrix_rows(work, 0, 1);
     matrix next = matrix_rows(work, 1, 1);
     matrix move = matrix_rows(work, 2, 1);
@@ -51,7 +52,7 @@ static void descend_on_core(const coupling *c, matrix projection, matrix work, m
     double streak = 0;
     for (int n = 0; n < c->order; n++) curvature *= largest_row_sum(c->grams[n]);
     matrix_copy(ahead, core);
-    for (int step = 0; step < MOST_STEPS && curvature > 0; step++) {
+    for (int step = 0; step < MOST_CORE_STEPS && curvature > 0; step++) {
         multiply_core(c->order, c->grams, ahead, matrix_rows(work, 3, 1), next);
         matrix_axpby(1 / curvature, projection, -1 / curvature, next);
         matrix_axpby(1, ahead, 1, next);
@@ -75,7 +76,7 @@ static tenfold_status solve_free_core(const coupling *c, matrix projection, matr
     return TENFOLD_OK;
 }
 
-static tenfold_status update_core(const btd_system *s, overlap *sums) {
+static tenfold_status update_core(const btd_system *s, bool nonneg, overlap *sums) {
     SCOPED_POOL(scratch);
     const coupling *c = &s->terms;
     matrix core = block_as_row(c->model->cores);
@@ -83,25 +84,25 @@ static tenfold_status update_core(const btd_system *s, overlap *sums) {
     matrix work;
     TRY(packed_create(&scratch, c, c->order - 1, &projection));
     TRY(btd_system_project(s, projection));
-    TRY(matrix_create(&scratch, core.type, 4, core.columns, &work));
-    if (s->run->plan->constraints.has_nonneg_core)
+    TRY(matrix_create(&scratch, core.type, WORK_ROWS, core.columns, &work));
+    if (nonneg)
         descend_on_core(c, projection.row, work, core);
     else
         TRY(solve_free_core(c, projection.row, work, core));
-    TRY(team_unify_matrix(s->run->team, core));
+    TRY(team_unify_matrix(s->data->layout.team, core));
     multiply_core(c->order, c->grams, core, matrix_rows(work, 1, 1), matrix_rows(work, 0, 1));
     double squares = creal(matrix_inner(core, matrix_rows(work, 0, 1)));
     *sums = (overlap){creal(matrix_inner(core, projection.row)), squares, fmax(squares, matrix_squares(core))};
-    return team_unify(s->run->team, sizeof *sums, sums);
+    return team_unify(s->data->layout.team, sizeof *sums, sums);
 }
 
 static tenfold_status sweep(fit *f) {
     btd_system *s = f->state;
     overlap sums;
-    TRY(work_announce(f->run->team, 100 * coupling_work(&s->terms)));
+    TRY(work_announce(f->run->team, MOST_CORE_STEPS * coupling_work(&s->terms)));
     for (int n = 0; n < f->model.layout.order; n++)
-        TRY(btd_update_by_columns(s, n, f->run->plan->constraints.modes[n].nonneg, NULL));
-    TRY(update_core(s, &sums));
+        TRY(btd_update_by_columns(s, n, f->run->problem.constraints.modes[n].nonneg, NULL));
+    TRY(update_core(s, f->run->problem.constraints.has_nonneg_core, &sums));
     return fit_estimate(f, sums);
 }
 
@@ -117,19 +118,18 @@ static tenfold_status extrapolate(fit *f, double momentum) {
     for (int n = 0; n < m->layout.order; n++)
         matrix_axpby(-momentum, f->earlier.factors[n].local, 1 + momentum, m->factors[n].local);
     matrix_axpby(-momentum, block_as_row(f->earlier.cores), 1 + momentum, block_as_row(m->cores));
-    return clip_model(&f->run->plan->constraints, m);
+    return clip_model(&f->run->problem.constraints, m);
 }
-
-const method tucker_nonneg_als = {"als", btd_begin_als, sweep, btd_refresh_als, .extrapolate = extrapolate};
 
 /* The rows that span the largest cone, by successive projection (Araújo and others, 2001). Overwrites `rest`. */
 static void pick_extreme_rows(matrix whole, matrix rest, matrix picked) {
+    const double rounding = 1e-9;
     for (int64_t k = 0; k < picked.rows; k++) {
         int64_t longest = 0;
         double most = 0;
         for (int64_t i = 0; i < rest.rows; i++) {
             double squares = matrix_squares(matrix_rows(rest, i, 1));
-            longest = squares > (1 + 1e-9) * most ? i : longest; /* a tie must not hang on rounding */
+            longest = squares > (1 + rounding) * most ? i : longest; /* a tie must not hang on rounding */
             most = longest == i ? squares : most;
         }
         matrix direction = matrix_rows(picked, k, 1);
@@ -170,10 +170,13 @@ static tenfold_status turn_to_extreme_rows(const model *m, int mode) {
     return team_share_matrix(crew, block_as_row(m->cores));
 }
 
-tenfold_status tucker_make_nonneg(const run *r, const model *m) {
-    const constraints *limits = &r->plan->constraints;
+static tenfold_status prepare(const run *r, const model *m) {
+    const constraints *limits = &r->problem.constraints;
     TRY(model_unit_columns(m));
     for (int n = 0; n < m->layout.order; n++)
         if (limits->modes[n].nonneg) TRY(turn_to_extreme_rows(m, n));
     return clip_model(limits, m);
 }
+
+const method tucker_nonneg_als = {"als", TAKES_CONSTRAINTS | TAKES_GAPS, btd_als_cost, prepare, .begin = btd_begin_als,
+                                  sweep, .refresh = btd_refresh_als,     extrapolate};

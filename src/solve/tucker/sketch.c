@@ -1,8 +1,8 @@
 #include "solve/tucker/sketch.h"
 
+#include "solve/cost/shrinking.h"
 #include "solve/subspace/sweep.h"
 #include "solve/tucker/cut.h"
-#include "solve/tucker/hosvd.h"
 #include "tensor/unfolding.h"
 
 /* Up to the first width, a pass costs little more than reading the tensor. */
@@ -16,9 +16,10 @@ static void ranks_of_width(const layout *on, int64_t width, int64_t *ranks) {
 }
 
 bool sketch_is_worth_trying(int order, const int64_t *shape, const int64_t *ranks) {
+    enum { SIDE_FOR_EACH_COLUMN = 8 };
     int64_t side = unfolding_side(order, shape, sthosvd_next_mode(order, shape, NULL, 0));
     for (int n = 0; n < order; n++)
-        if (8 * ranks[n] > side) return false;
+        if (SIDE_FOR_EACH_COLUMN * ranks[n] > side) return false;
     return !core_is_large(order, ranks);
 }
 
@@ -31,26 +32,28 @@ static bool is_worth_trying(const layout *on, int64_t width) {
 /* A sketch's last columns are its least accurate, and a cut that needs them might be smaller with more to choose from.
  */
 static tenfold_status has_spare_columns(const model *m, double slack, bool *has) {
+    enum { WIDTH_FOR_EACH_SPARE = 8 };
     int64_t needed[MAX_ORDER];
     TRY(cut_choose(m, m->layout.shape, slack, needed));
     *has = true;
     for (int n = 0; n < m->layout.order; n++) {
         int64_t width = m->size.ranks[n];
-        *has &=
-            width == unfolding_side(m->layout.order, m->layout.shape, n) || needed[n] <= width - max64(2, width / 8);
+        *has &= width == unfolding_side(m->layout.order, m->layout.shape, n) ||
+                needed[n] <= width - max64(2, width / WIDTH_FOR_EACH_SPARE);
     }
     return TENFOLD_OK;
 }
 
 static tenfold_status try_sketch(run *r, const model *m, double share, double *state) {
+    enum { MOST_GAIN_OF_A_SWEEP = 4, ROUNDINGS = 64 };
     sweep_report report;
     bool succeeded = false;
     TRY(tucker_randomise(m, run_key(r, "sketch", (int64_t)state[FAILURES])));
-    TRY(tucker_sweep(r, m, SKETCH_SWEEP, &report));
-    double total = r->data->norm * r->data->norm;
-    double budget = share * r->data->norm * r->data->norm;
-    if (total - report.squares <= 4 * budget + 64 * dtype_epsilon(m->type) * total) {
-        TRY(tucker_sweep(r, m, ROUGH_SWEEP, &report));
+    TRY(tucker_sweep(r->problem.data, m, SKETCH_SWEEP, &report));
+    double total = r->problem.data->norm * r->problem.data->norm;
+    double budget = share * r->problem.data->norm * r->problem.data->norm;
+    if (total - report.squares <= MOST_GAIN_OF_A_SWEEP * budget + ROUNDINGS * dtype_epsilon(m->type) * total) {
+        TRY(tucker_sweep(r->problem.data, m, ROUGH_SWEEP, &report));
         TRY(tucker_residual(r, m, &state[SPENT]));
         if (state[SPENT] <= budget) TRY(has_spare_columns(m, budget - state[SPENT], &succeeded));
     }
@@ -59,7 +62,7 @@ static tenfold_status try_sketch(run *r, const model *m, double share, double *s
 }
 
 tenfold_status sketch_to_budget(run *r, const section *on, double share, model *result, double *spent, bool *found) {
-    const layout *of = &r->data->layout;
+    const layout *of = &r->problem.data->layout;
     double *state = NULL;
     TRY(POOL_NEW(on->owner, STATE_LENGTH, &state));
     TRY(keep_numbers(on, "sketching", STATE_LENGTH, state));

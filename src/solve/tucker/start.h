@@ -3,7 +3,8 @@
 
 #include "solve/driver/route.h"
 
-route tucker_route(const run *r, const model_size *size);
+MUST_CHECK tenfold_status tucker_route(const run *r, route *result);
 
 /* The ranks of the compression that follows a sketch which cannot be trusted. False if ST-HOSVD costs less. */
-bool hooi_ample_ranks(tenfold_dtype type, int order, const int64_t *shape, const int64_t *ranks, int64_t *ample);
+bool hooi_oversampled_ranks(tenfold_dtype type, int order, const int64_t *shape, const int64_t *ranks,
+                            int64_t *oversampled);

@@ -1,10 +1,9 @@
-#include "job/cost/steps.h"
+#include "solve/cost/steps.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "model/maps.h"
-#include "solve/subspace/subspace.h"
 #include "tensor/krylov.h"
 #include "tensor/product.h"
 #include "tensor/spectrum.h"
@@ -24,13 +23,14 @@ double number_bytes(const job_share *share) {
     return (double)dtype_bytes(dtype_wide(share->own.type));
 }
 
-static double processes_of(const job_share *share) {
+double share_processes(const job_share *share) {
     return (double)size_product(share->own.box.order, share->parts);
 }
 
 /* Of a multiplication and an addition. */
 static double product_flops(const job_share *share) {
-    return dtype_is_complex(share->own.type) ? 8 : 2;
+    enum { REAL_FLOPS = 2, COMPLEX_FLOPS = 8 };
+    return dtype_is_complex(share->own.type) ? COMPLEX_FLOPS : REAL_FLOPS;
 }
 
 static int64_t width_of(const job_share *share, const model_size *size, int mode) {
@@ -53,8 +53,7 @@ double largest_factor_bytes(const job_share *share, const model_size *size) {
     return bytes;
 }
 
-/* The product of each term's ranks but that of `spared`, summed over the terms. */
-static double term_entries(const job_share *share, const model_size *size, int spared) {
+double term_entries(const job_share *share, const model_size *size, int spared) {
     int order = share->own.box.order;
     if (!size->ranks) return (double)size->terms;
     double sum = 0;
@@ -68,9 +67,12 @@ static double term_entries(const job_share *share, const model_size *size, int s
 
 double cores_bytes(const job_share *share, const model_size *size) {
     double entries = term_entries(share, size, -1);
-    if (size->kind != TENFOLD_TUCKER || !core_is_large(share->own.box.order, size->ranks))
-        return entries * number_bytes(share);
-    return entries / processes_of(share) * (double)dtype_bytes(share->own.type);
+    if (!has_large_core(size, share->own.box.order)) return entries * number_bytes(share);
+    return entries / share_processes(share) * (double)dtype_bytes(share->own.type);
+}
+
+double model_bytes(const job_share *share, const model_size *size) {
+    return factors_bytes(share, size) + cores_bytes(share, size);
 }
 
 double gram_bytes(const job_share *share, const model_size *size) {
@@ -84,41 +86,22 @@ double contracted_bytes(const job_share *share, const model_size *size, int mode
     return (double)share->own.box.extent[mode] * columns * number_bytes(share);
 }
 
-/* What an allreduce of `bytes` sends from each of its processes. */
-static double summing_bytes(double bytes, double processes) {
+double summing_bytes(double bytes, double processes) {
     return 2 * bytes * (1 - 1 / processes);
 }
 
-/* The same for a broadcast, or for a sum that only one process gets. */
-static double sharing_bytes(double bytes, double processes) {
+double sharing_bytes(double bytes, double processes) {
     return summing_bytes(bytes, processes) / 2;
 }
 
 double orthonormalising_bytes(const job_share *share, const model_size *size, int mode) {
     double width = (double)width_of(share, size, mode);
-    return summing_bytes(width * (width + 1) / 2 * number_bytes(share), processes_of(share));
+    return summing_bytes(width * (width + 1) / 2 * number_bytes(share), share_processes(share));
 }
 
-/* A sum of the copies of a factor's rows, and of its Gram matrix. */
-static double factor_update_bytes(const job_share *share, const model_size *size, int mode) {
-    return summing_bytes(factor_bytes(share, size, mode), processes_of(share) / (double)share->parts[mode]) +
+double factor_update_bytes(const job_share *share, const model_size *size, int mode) {
+    return summing_bytes(factor_bytes(share, size, mode), share_processes(share) / (double)share->parts[mode]) +
            orthonormalising_bytes(share, size, mode);
-}
-
-double tucker_update_bytes(const job_share *share, const model_size *size, int mode, bool is_exact) {
-    double parts = (double)share->parts[mode];
-    double copies = processes_of(share) / parts;
-    double columns = term_entries(share, size, mode);
-    double side = fmin(columns, (double)share->shape[mode]);
-    double scattered = sharing_bytes(contracted_bytes(share, size, mode), copies);
-    if (!is_exact && !subspace_is_found_exactly((int64_t)side, size->ranks[mode])) {
-        double v = columns / copies * (double)size->ranks[mode] * number_bytes(share);
-        return scattered + (MOST_SUBSPACE_STEPS + 1) * summing_bytes(v, parts) +
-               MOST_SUBSPACE_STEPS * factor_update_bytes(share, size, mode);
-    }
-    double whole_columns = sharing_bytes(side * columns / copies * number_bytes(share), parts);
-    return scattered + summing_bytes(side * side / 2 * number_bytes(share), processes_of(share)) +
-           (side < columns ? whole_columns : factor_update_bytes(share, size, mode));
 }
 
 /* Records the nodes on the way from a pass to a mode's result. The tree keeps the largest of each level. */
@@ -167,7 +150,7 @@ static cost listed_sweep_cost(const job_share *share, const model_size *size) {
     for (int n = 0; n < order; n++) {
         double columns = term_entries(share, size, n);
         sweep.flops += entries_contraction_flops(share->own.type, order, share_entries(share), columns, size->ranks);
-        if (size->kind != TENFOLD_TUCKER) sweep.bytes_sent += factor_update_bytes(share, size, n);
+        if (!kind_of(size)->has_one_term) sweep.bytes_sent += factor_update_bytes(share, size, n);
     }
     return sweep;
 }
@@ -178,7 +161,8 @@ cost tree_cost(const job_share *share, const model_size *size, bool carries_over
     int order = own->box.order;
     int sweeps = order * (order - 1);
     const pass serves_nothing = {0, order, 0};
-    bool can_plan = share_entries(share) > 0 && share_entries(share) < 0x1p58; /* or its bytes would overflow */
+    const double most_entries = 0x1p58; /* or their bytes would overflow */
+    bool can_plan = share_entries(share) > 0 && share_entries(share) < most_entries;
     double levels[MAX_ORDER] = {0};
     pass latest = serves_nothing;
     cost sweep = {0};
@@ -199,7 +183,7 @@ cost tree_cost(const job_share *share, const model_size *size, bool carries_over
     }
     for (int n = 0; n < order; n++) {
         *(share->slab ? &sweep.cached_bytes : &sweep.workspace_bytes) += levels[n];
-        if (size->kind != TENFOLD_TUCKER) sweep.bytes_sent += factor_update_bytes(share, size, n);
+        if (!kind_of(size)->has_one_term) sweep.bytes_sent += factor_update_bytes(share, size, n);
     }
     return sweep;
 }
@@ -216,24 +200,35 @@ cost maps_cost(const job_share *share, const model_size *size) {
 
 cost vectors_cost(const job_share *share, int mode, int64_t count) {
     enum { KRYLOV_PASSES = 10, KRYLOV_BLOCKS = 10 };
+    const double small_buffers = 1e6;
+    const double regrouped_copies = 1.5; /* of a list, sorted by another mode */
     double side = (double)unfolding_side(share->own.box.order, share->shape, mode);
     double wanted = fmin(side, (double)count);
     double column = side * number_bytes(share);
     double sharers = (double)share->parts[mode];
-    if (side < (double)share->shape[mode]) sharers = processes_of(share) / sharers;
-    double buffers = 1e6 + (sharers > 1 ? 2 * fmin(PIECE_BYTES, 1e6 + PANEL_FOR_SQUARE * column) : 0);
+    if (side < (double)share->shape[mode]) sharers = share_processes(share) / sharers;
+    double buffers =
+        small_buffers + (sharers > 1 ? 2 * fmin(PIECE_BYTES, small_buffers + PANEL_FOR_SQUARE * column) : 0);
     double moved = share_bytes(share) * (1 - 1 / sharers);
     double products = product_flops(share) * share_entries(share);
     double width = wanted + KRYLOV_SPARE_COLUMNS;
     if (share->listed)
-        return (cost){1.5 * share_bytes(share) +
+        return (cost){regrouped_copies * share_bytes(share) +
                           KRYLOV_BLOCKS * width * (double)share->shape[mode] * number_bytes(share),
                       KRYLOV_PASSES * 2 * products * width, KRYLOV_PASSES, .bytes_sent = share_bytes(share)};
     if (spectrum_suits_krylov(share->own.type, share->workspace_bytes, (int64_t)side, (int64_t)wanted))
         return (cost){buffers + KRYLOV_BLOCKS * width * column, KRYLOV_PASSES * 2 * products * width, KRYLOV_PASSES,
                       .bytes_sent = KRYLOV_PASSES * moved};
     return (cost){buffers + (2 * side + 3 * wanted + PANEL_FOR_SQUARE) * column, products * side / 2, 1,
-                  .bytes_sent = moved + sharing_bytes(side / 2 * column, processes_of(share))};
+                  .bytes_sent = moved + sharing_bytes(side / 2 * column, share_processes(share))};
+}
+
+cost all_vectors_cost(const job_share *share, const model_size *size) {
+    int order = share->own.box.order;
+    cost total = {0};
+    for (int n = 0; n < order; n++)
+        total = cost_in_turn(total, vectors_cost(share, n, columns_before(size, order, size->terms, n)));
+    return total;
 }
 
 cost product_cost(job_share *share, int64_t *shape, int mode, int64_t rank) {

@@ -1,12 +1,16 @@
-/* The command rank: a fit of every rank up to a limit, and the one that they suggest. */
+#include "study/rank.h"
+
 #include <math.h>
 
 #include "base/json.h"
 #include "dist/collectives.h"
-#include "solve/cp/consistency.h"
+#include "solve/constraints/parse.h"
+#include "solve/cost/shrinking.h"
+#include "solve/cp/cp.h"
 #include "solve/cp/route.h"
-#include "solve/cp/split_half.h"
-#include "solve/cp/suggest.h"
+#include "study/consistency.h"
+#include "study/split_half.h"
+#include "study/suggest.h"
 
 static tenfold_status complete_plan(pool *owner, plan *job) {
     model_size *size = &job->size;
@@ -15,7 +19,7 @@ static tenfold_status complete_plan(pool *owner, plan *job) {
     if (job->has_start)
         return INVALID(
             "rank fits many ranks, so it cannot start from a model; --init takes auto, random, svd or algebraic");
-    *size = (model_size){TENFOLD_CP, option_integer(job->options, "max-rank"), NULL};
+    *size = CP_SIZE(option_integer(job->options, "max-rank"));
     TRY(cp_check_options(job));
     return job->split_mode == NO_MODE ? TENFOLD_OK : split_half_check(job);
 }
@@ -31,7 +35,7 @@ static tenfold_status add_row(run *r, int64_t rank, candidate row) {
 static tenfold_status try_rank(run *r, route way, int64_t rank, const fit **best, candidate *row) {
     int64_t count = plan_starts(r->plan, RANK_USUAL_STARTS);
     section on = section_within(&r->section, numbered_text("rank", rank).text, NULL);
-    contest starts;
+    multistart starts;
     way.size.terms = rank;
     TRY(best_of_starts(r, &on, &way, count, &starts));
     *best = starts.best;
@@ -52,11 +56,12 @@ static tenfold_status add_split_halves(run *r, int64_t count) {
     return TENFOLD_OK;
 }
 
-/* A start can only be an older checkpoint's model, which serves its own rank. */
-static tenfold_status solve(run *r, const model_size *size) {
+static tenfold_status solve(run *r) {
     SCOPED_POOL(scratch);
-    const layout *on = &r->data->layout;
-    const model *inherited = r->start;
+    const double least_error = 1e-11; /* that a fit in double precision is sure to reach */
+    enum { ROUNDINGS = 20 };
+    const layout *on = &r->problem.data->layout;
+    const model_size *size = &r->plan->size;
     route way;
     const fit **fits = NULL;
     candidate *rows = NULL;
@@ -65,17 +70,14 @@ static tenfold_status solve(run *r, const model_size *size) {
     TRY(POOL_NEW(&scratch, size->terms, &rows));
     rank_evidence table = {.order = on->order,
                            .shape = on->shape,
-                           .observed = data_observed(r->data),
-                           .vanishing = fmax(1e-11, 20 * dtype_epsilon(r->data->type)),
+                           .observed = data_observed(r->problem.data),
+                           .vanishing = fmax(least_error, ROUNDINGS * dtype_epsilon(r->problem.data->type)),
                            .target = r->rules.target_error,
                            .rows = rows};
     TRY(json_put(r->summary, "candidates", json_array()));
-    r->start = NULL;
     TRY(cp_route(r, size->terms, &way));
-    for (; table.count < size->terms && !higher_ranks_are_hopeless(&table); table.count++) {
-        r->start = inherited && inherited->size.terms == table.count + 1 ? inherited : NULL;
+    for (; table.count < size->terms && !higher_ranks_are_hopeless(&table); table.count++)
         TRY(try_rank(r, way, table.count + 1, &fits[table.count], &rows[table.count]));
-    }
     for (int64_t i = table.count; i < size->terms; i++) TRY(add_row(r, i + 1, (candidate){NAN, NAN, NAN}));
     int64_t rank = suggest_rank(&table, &reason);
     r->best = (fit *)fits[rank - 1];
@@ -84,4 +86,21 @@ static tenfold_status solve(run *r, const model_size *size) {
     return r->plan->split_mode == NO_MODE ? TENFOLD_OK : add_split_halves(r, table.count);
 }
 
-const solver rank_solver = {complete_plan, solve, .state_version = 3};
+/* The models of all the ranks stay, and core consistency projects the tensor on each. */
+static cost cost_of(const job_share *share, const plan *job) {
+    int64_t core_shape[MAX_ORDER];
+    bool splits = job->split_mode != NO_MODE;
+    double fits = (double)plan_starts(job, RANK_USUAL_STARTS) * (double)(job->size.terms + 1) / 2;
+    for (int n = 0; n < job->order; n++) core_shape[n] = min64(job->size.terms, job->shape[n]);
+    double bytes = shrinking_cost(share, core_shape, false).workspace_bytes + (splits ? share_bytes(share) / 2 : 0);
+    return cp_cost_of_fits(share, job, splits ? 3 * fits : fits, bytes);
+}
+
+static double passes(const job_share *share, const plan *job, int64_t iterations) {
+    double fits = (double)plan_starts(job, RANK_USUAL_STARTS) * (double)job->size.terms;
+    return 2 * (job->split_mode != NO_MODE) + cp_start_passes(share, job) +
+           fits * (double)iterations * cost_of(share, job).passes;
+}
+
+const solver rank_solver = {cp_methods, CP_INITS, ALL_CONSTRAINTS,       complete_plan,     solve,
+                            cost_of,    passes,   .usual_iterations = 2, .state_version = 3};

@@ -1,6 +1,6 @@
 /* G has Rᴺ entries, which may be far more than the tensor has, so it is never formed. With Aₙ = Uₙ Σₙ Wₙᴴ it is
  * Y ×ₙ Wₙ, where Y = X ×ₙ Σₙ⁻¹Uₙᴴ is no longer than X in any mode. Then ‖G − I‖² = ‖Y‖² − 2 Re tr G + R. */
-#include "solve/cp/consistency.h"
+#include "study/consistency.h"
 
 #include <float.h>
 #include <math.h>
@@ -13,6 +13,7 @@
 
 /* dual = U Σ⁻¹ = A W Σ⁻², with columns of zeros where Σ vanishes. */
 static tenfold_status split_inverse(pool *owner, const factor *a, factor *dual, matrix *w) {
+    enum { ROUNDINGS = 4 };
     SCOPED_POOL(scratch);
     team *crew = a->rows.along.team;
     int64_t rank = a->local.columns;
@@ -26,7 +27,7 @@ static tenfold_status split_inverse(pool *owner, const factor *a, factor *dual, 
                            : matrix_create(owner, gram.type, rank, count, w));
     TRY(team_share_matrix(crew, *w));
     TRY(team_share(crew, count * (int64_t)sizeof *values, values));
-    double negligible = 4 * DBL_EPSILON * (double)rank * values[0];
+    double negligible = ROUNDINGS * DBL_EPSILON * (double)rank * values[0];
     for (int64_t j = 0; j < count; j++) values[j] = values[j] > negligible ? 1 / values[j] : 0;
     dual->rows = a->rows;
     TRY(matrix_product(owner, a->local, PLAIN, *w, PLAIN, &dual->local));
@@ -54,6 +55,7 @@ static tenfold_status superdiagonal_sum(const tensor *y, const matrix *w, double
 }
 
 tenfold_status cp_core_consistency(const run *r, const model *m, double *percent) {
+    const double perfect = 100;
     SCOPED_POOL(scratch);
     double rank = (double)m->size.terms;
     model balanced;
@@ -62,14 +64,14 @@ tenfold_status cp_core_consistency(const run *r, const model *m, double *percent
     tensor y;
     double squares = 0;
     double trace = 0;
-    TRY(data_fill(r->data, (filling){.model = m}));
+    TRY(data_fill(r->problem.data, (filling){.model = m}));
     TRY(model_clone(&scratch, m, &balanced));
     TRY(cp_balance(&balanced));
     for (int n = 0; n < m->layout.order; n++) TRY(split_inverse(&scratch, &balanced.factors[n], &duals[n], &w[n]));
-    TRY(data_multiply(&scratch, r->data, duals, every_mode(m->layout.order), &y));
+    TRY(data_multiply(&scratch, r->problem.data, duals, every_mode(m->layout.order), &y));
     TRY(block_bring_to(NULL, &scratch, &y.local, &y.local));
     TRY(tensor_squares(&y, &squares));
     TRY(superdiagonal_sum(&y, w, &trace));
-    *percent = 100 * (1 - fmax(0, squares - 2 * trace + rank) / rank);
+    *percent = perfect * (1 - fmax(0, squares - 2 * trace + rank) / rank);
     return TENFOLD_OK;
 }

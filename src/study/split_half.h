@@ -3,6 +3,8 @@
 
 #include "solve/driver/run.h"
 
+enum { RANK_USUAL_STARTS = 3 }; /* so that their agreement means something */
+
 /* Refuses a plan whose halves could not be fitted. Local. */
 MUST_CHECK tenfold_status split_half_check(const plan *job);
 /* Fits the ranks 1 to `count` to the even and the odd indices of the plan's split mode. `scores` receives the match

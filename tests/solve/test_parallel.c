@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "dist/collectives.h"
-#include "solve/search/schedule.h"
+#include "solve/search/parallel.h"
 #include "support/fixtures.h"
 
 /* The one weight of an attempt's model is its error. */
@@ -11,6 +11,7 @@ typedef struct scripted {
     bool builds_on_best;
     int slices; /* of work, a millisecond's each */
     const char *failure;
+    bool lacks_memory;
 } scripted;
 
 static scripted script[MOST_ATTEMPTS];
@@ -26,6 +27,7 @@ static tenfold_status start(run *small, const route *way, int64_t attempt, const
     (void)way;
     const scripted *line = &script[attempt];
     double error = line->error * (line->builds_on_best ? m->weights[0] : 1);
+    if (line->lacks_memory) return OUT_OF_MEMORY("");
     if (line->failure) return FAILED("%s", line->failure);
     for (int i = 0; i < line->slices; i++, slices_done++) TRY(work_announce(small->team, SLICE));
     m->weights[0] = error;
@@ -42,8 +44,8 @@ static tenfold_status begin(fit *f, const section *on) {
     return read_error(f);
 }
 
-static tenfold_status leave_as_it_is(run *r, const route *way, const model *m) {
-    (void)r, (void)way, (void)m;
+static tenfold_status leave_as_it_is(const run *r, const model *m) {
+    (void)r, (void)m;
     return TENFOLD_OK;
 }
 
@@ -55,9 +57,9 @@ static tenfold_status count_poll(void *unused) {
 
 static tenfold_status follow_script(double budget, double *error) {
     SCOPED_POOL(scratch);
-    static const method reading = {"reading", begin, .step = read_error};
+    static const method reading = {"reading", .prepare = leave_as_it_is, .begin = begin, read_error};
     route way = {.size = {TENFOLD_CP, 1, NULL},
-                 .prepare = leave_as_it_is,
+                 .polish = &reading,
                  .start_on_core = start,
                  .builds_on_best = builds_on_best,
                  .is_open = true,
@@ -67,14 +69,14 @@ static tenfold_status follow_script(double budget, double *error) {
     dataset *data = dataset_of_whole(&scratch, &values, TENFOLD_FLOAT64, C_ORDER, TEST_DENSE);
     stage s = {.way = &way, .is_on_core = true, .budget = budget};
     model best, m;
-    EXPECT_OK(run_create(&scratch, data, NULL, (stop_rules){0}, &s.outer));
-    EXPECT_OK(dataset_gather(&scratch, data, schedule_uses_this_process(&s), &s.data));
-    EXPECT_OK(model_create(&scratch, &way.size, TENFOLD_FLOAT64, &s.data->layout, &best));
+    EXPECT_OK(run_create(&scratch, least_squares(data), NULL, (stop_rules){0}, &s.outer));
+    EXPECT_OK(dataset_gather(&scratch, data, attempts_use_this_process(&s), &s.problem.data));
+    EXPECT_OK(model_create(&scratch, &way.size, TENFOLD_FLOAT64, &s.problem.data->layout, &best));
     EXPECT_OK(model_create(&scratch, &way.size, TENFOLD_FLOAT64, &data->layout, &m));
-    EXPECT_OK(fit_draft(s.outer, &m));
+    EXPECT_OK(run_set_provisional(s.outer, &m));
     slices_done = polls = 0;
     crew->work = (work_counter){.poll_every = INFINITY, .poll = count_poll};
-    tenfold_status status = team_conclude(crew, schedule_attempts(&s, &s.outer->section, &best, &m, NULL));
+    tenfold_status status = team_conclude(crew, attempts_run_in_parallel(&s, &s.outer->section, &best, &m, NULL));
     crew->work = (work_counter){0};
     *error = m.weights[0];
     return status;
@@ -130,6 +132,6 @@ TEST(a_breakdown_counts_only_in_its_turn_and_a_lack_of_memory_at_once) {
     script[0].error = 1;
     EXPECT(follow_script(INFINITY, &found) == TENFOLD_FAILED && strcmp(status_message(), "diverged") == 0);
     script[0].error = 0;
-    script[1].failure = "out of memory";
+    script[1].lacks_memory = true;
     EXPECT(follow_script(INFINITY, &found) == (test_team()->all.size > 1 ? TENFOLD_FAILED : TENFOLD_OK));
 }

@@ -1,4 +1,4 @@
-#include "solve/cp/suggest.h"
+#include "study/suggest.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -37,11 +37,14 @@ static bool ends_the_signal(const rank_evidence *table, int64_t rank) {
 }
 
 static bool is_consistent(const rank_evidence *table, int64_t rank) {
-    return table->rows[rank - 1].consistency >= 80;
+    const double least_percent =
+        80; /* Bro and Kiers call a model near 90 very trilinear, and one near 50 problematic */
+    return table->rows[rank - 1].consistency >= least_percent;
 }
 
 static bool is_reproducible(const rank_evidence *table, int64_t rank) {
-    return !(table->rows[rank - 1].agreement < 0.95);
+    const double least_match = 0.95; /* the usual bound for equal factors */
+    return !(table->rows[rank - 1].agreement < least_match);
 }
 
 static double log_fall_at(const rank_evidence *table, int64_t rank) {
@@ -66,7 +69,8 @@ static bool has_all_signs(const rank_evidence *table, int64_t rank) {
  * Starts can disagree because the rank is too low as well as too high; in the first case the error is still falling
  * fast. */
 static int signs_for(const rank_evidence *table, int64_t rank) {
-    bool stands_out = is_elbow(table, rank) || log_fall_at(table, rank) > 0.05;
+    const double least_fall = 0.05;
+    bool stands_out = is_elbow(table, rank) || log_fall_at(table, rank) > least_fall;
     if (!beats_noise(table, rank) || !stands_out || table->rows[rank - 1].consistency < 0) return 0;
     bool falls_well = rank == 1 || is_elbow(table, rank) || 2 * log_fall_at(table, rank) > log_fall_at(table, rank - 1);
     return falls_well + is_consistent(table, rank) + is_reproducible(table, rank);

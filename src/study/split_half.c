@@ -1,4 +1,4 @@
-#include "solve/cp/split_half.h"
+#include "study/split_half.h"
 
 #include <math.h>
 
@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "data/halves.h"
 #include "model/match.h"
+#include "solve/cp/cp.h"
 #include "solve/cp/route.h"
 
 static plan plan_of_half(const plan *job, int parity) {
@@ -24,17 +25,18 @@ tenfold_status split_half_check(const plan *job) {
 static tenfold_status fit_half(run *r, int parity, int64_t count, const model **models) {
     SCOPED_POOL(scratch);
     plan halved = plan_of_half(r->plan, parity);
-    run inner = {r->team, &halved, .rules = r->rules, .overseer = r->overseer};
+    run inner = {
+        r->team, {.constraints = r->problem.constraints}, .plan = &halved, .rules = r->rules, .monitor = r->monitor};
     route way;
     inner.section = section_within(&r->section, numbered_text("half", parity).text, NULL);
     TRY(json_own(&scratch, json_object(), &inner.summary));
-    TRY(dataset_of_half(&scratch, r->section.owner, r->data, halved.split_mode, parity, &inner.data));
-    if (inner.data->norm == 0)
+    TRY(dataset_of_half(&scratch, r->section.owner, r->problem.data, halved.split_mode, parity, &inner.problem.data));
+    if (inner.problem.data->norm == 0)
         return json_warn(r->summary, "--split-half: the %s indices hold only zeros and gaps", parity ? "odd" : "even");
     TRY(cp_route(&inner, count, &way));
     for (way.size.terms = 1; way.size.terms <= count; way.size.terms++) {
         section on = section_within(&inner.section, numbered_text("rank", way.size.terms).text, NULL);
-        contest starts;
+        multistart starts;
         TRY(best_of_starts(&inner, &on, &way, plan_starts(&halved, RANK_USUAL_STARTS), &starts));
         models[way.size.terms - 1] = &starts.best->model;
     }

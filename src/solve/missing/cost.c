@@ -1,0 +1,24 @@
+#include "solve/missing/cost.h"
+
+#include "solve/missing/first_fill.h"
+#include "solve/optimise/optimisers.h"
+
+double listed_fit_bytes(const job_share *share, int64_t rank) {
+    enum { MODEL_COPIES = 4 };
+    double grams = share->listed->unlisted_are_missing ? (double)(rank + 1) / 2 + 2 : 0;
+    return MODEL_COPIES * factors_bytes(share, &CP_SIZE(rank)) + grams * largest_factor_bytes(share, &CP_SIZE(rank));
+}
+
+double listed_filling_bytes(const job_share *share, const model_size *size) {
+    if (!share->listed->unlisted_are_missing) return 0;
+    return share_entries(share) * number_bytes(share) + 2 * model_bytes(share, size);
+}
+
+double listed_terms_workspace(const job_share *share, const model_size *size, double solving) {
+    int order = share->own.box.order;
+    int64_t columns[MAX_ORDER];
+    if (!share->listed || !share->listed->unlisted_are_missing) return solving;
+    for (int n = 0; n < order; n++) columns[n] = columns_before(size, order, size->terms, n);
+    return solving + listed_filling_bytes(share, size) + GAUSS_NEWTON_VECTORS * model_bytes(share, size) +
+           listed_fit_bytes(share, first_fill_rank(order, columns));
+}
