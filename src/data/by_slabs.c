@@ -96,6 +96,7 @@ static tenfold_status add_grams(const slab *part, void *job) {
 }
 
 tenfold_status observed_grams_by_slabs(const dataset *data, const model *m, int mode, const factor *sums) {
-    return slabs_visit(data_slabs(data), (pass_wishes){.ignores_gaps = true, .accepts_device = true}, add_grams,
+    return slabs_visit(data_slabs(data),
+                       (pass_wishes){.ignores_gaps = true, .needs_only_mask = true, .accepts_device = true}, add_grams,
                        &(summation){m, .mode = mode, .sums = sums});
 }

@@ -5,6 +5,8 @@
 #include "data/by_slabs.h"
 #include "data/storage.h"
 #include "dist/collectives.h"
+#include "gpu/transfer.h"
+#include "model/distance.h"
 #include "model/observed.h"
 #include "tensor/fingerprint.h"
 #include "tensor/product.h"
@@ -86,7 +88,7 @@ tenfold_status data_fingerprint(const dataset *data, uint64_t *result) {
 }
 
 tenfold_status data_leading_vectors(const dataset *data, int mode, const factor *vectors) {
-    if (data->sparse) return sparse_leading_vectors(data->sparse, mode, vectors);
+    if (data->sparse) return listed_leading_vectors(data, mode, vectors);
     return tensor_leading_vectors(data_slabs(data), mode, vectors, NULL);
 }
 
@@ -141,14 +143,25 @@ int64_t data_contracted_columns(const dataset *data, int mode) {
     return tree_result_columns(data->tree, mode);
 }
 
+/* Adds this block's term of the blended model's contraction. */
+static tenfold_status contract_blended_model(const dataset *data, int mode, matrix result) {
+    term_factors with = tree_factors(data->tree);
+    return model_contract(data->blend.model, data->blend.share, &with, mode, result);
+}
+
 tenfold_status data_contract(const dataset *data, int mode, const factor *result) {
-    return OPERATION(data, contract)(data, mode, result);
+    if (!data->blend.model) return OPERATION(data, contract)(data, mode, result);
+    TRY(data_contract_part(data, mode, result));
+    return factor_sum_copies(result);
 }
 
 tenfold_status data_contract_part(const dataset *data, int mode, const factor *result) {
     factor alone = *result;
     alone.rows.across = group_alone(data->layout.team);
-    return data_contract(data, mode, &alone);
+    TRY(OPERATION(data, contract)(data, mode, &alone));
+    if (!data->blend.model) return TENFOLD_OK;
+    matrix_scale(result->local, 1 - data->blend.share);
+    return contract_blended_model(data, mode, result->local);
 }
 
 tenfold_status contract_maps_by_terms(const dataset *data,
@@ -171,6 +184,10 @@ tenfold_status data_contract_maps(const dataset *data, const model *m, matrix co
     TRY(data_announce(data, 1, (double)m->size.terms));
     matrix_zero(result->local);
     TRY(OPERATION(data, contract_maps)(data, m, cores, result));
+    if (data->blend.model) {
+        matrix_scale(result->local, 1 - data->blend.share);
+        TRY(contract_maps_by_terms(data, contract_blended_model, m, cores, result));
+    }
     return factor_sum_copies(result);
 }
 
@@ -186,7 +203,14 @@ tenfold_status data_observed_grams(pool *owner, const dataset *data, const model
 }
 
 tenfold_status data_multiply(pool *owner, const dataset *data, const factor *factors, unsigned modes, tensor *result) {
-    return OPERATION(data, multiply)(owner, data, factors, modes, result);
+    SCOPED_POOL(scratch);
+    tensor of_model;
+    TRY(OPERATION(data, multiply)(owner, data, factors, modes, result));
+    if (!data->blend.model) return TENFOLD_OK;
+    TRY(block_bring_to(NULL, owner, &result->local, &result->local));
+    TRY(cp_project(&scratch, data->blend.model, factors, modes, result, &of_model));
+    matrix_axpby(data->blend.share, block_as_row(&of_model.local), 1 - data->blend.share, block_as_row(&result->local));
+    return TENFOLD_OK;
 }
 
 static tenfold_status announce_evaluation(const dataset *data, const model *m) {

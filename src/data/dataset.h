@@ -40,6 +40,13 @@ typedef struct dataset {
     double norm;     /* of the observed entries */
     int64_t missing; /* a count that stops short of 2⁶³: see data_observed */
 
+    /* In a copy of the dataset that a fit makes for itself: its contractions and products are those of
+     * (1 − share) X + share × model, for a CP model. */
+    struct {
+        const model *model;
+        double share;
+    } blend;
+
     data_traits traits;
     source *source;        /* NULL for a tensor that the library made itself */
     struct device *device; /* that holds the block, or NULL */
@@ -88,7 +95,8 @@ double data_pass_entries(const dataset *data);
 
 /* Plain values, for Gram matrices, QR and hashes. */
 slabs data_slabs(const dataset *data);
-/* See tensor/fingerprint.h and tensor/spectrum.h. What fills a sparse tensor's gaps does not count. */
+/* See tensor/fingerprint.h and tensor/spectrum.h. The vectors of a list whose gaps are filled are those of its entries
+ * less the filling. */
 MUST_CHECK tenfold_status data_fingerprint(const dataset *data, uint64_t *result);
 MUST_CHECK tenfold_status data_leading_vectors(const dataset *data, int mode, const factor *vectors);
 /* Overwrites the first columns of `a`, which may have any number, with as many of those as the unfolding has. */

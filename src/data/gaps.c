@@ -4,7 +4,6 @@
 #include "gpu/device.h"
 #include "kernels/elements.h"
 #include "model/observed.h"
-#include "tensor/unfolding.h"
 #include <math.h>
 
 enum { SAMPLES = 1 << 12 }; /* of pairs of neighbours, in each mode */
@@ -101,7 +100,7 @@ tenfold_status gaps_by_slice(dataset *data, int mode, const double **counts) {
     return TENFOLD_OK;
 }
 
-tenfold_status gaps_census(dataset *data, int mode, slice_census *result) {
+tenfold_status gaps_census(dataset *data, int mode, int64_t needed, slice_census *result) {
     SCOPED_POOL(scratch);
     const layout *on = &data->layout;
     double entries = layout_places(on) / (double)on->shape[mode];
@@ -110,21 +109,11 @@ tenfold_status gaps_census(dataset *data, int mode, slice_census *result) {
     TRY(data->sparse ? sparse_count_by_slice(&scratch, data->sparse, mode, (double **)&counts)
                      : gaps_by_slice(data, mode, &counts));
     for (int64_t i = 0; i < on->shape[mode]; i++) {
-        double share = data->sparse ? counts[i] / entries : 1 - counts[i] / entries;
-        if (share == 0 && result->empty++ == 0) result->first_empty = i;
-        if (share == 0 || share >= result->observed) continue;
-        result->sparsest = i;
-        result->observed = share;
+        double observed = data->sparse ? counts[i] : entries - counts[i];
+        if (observed == 0 && result->empty++ == 0) result->first_empty = i;
+        result->thin += observed > 0 && observed < (double)needed;
+        result->observed = fmin(result->observed, observed / entries);
     }
-    return TENFOLD_OK;
-}
-
-tenfold_status gaps_count_thin_slices(const dataset *data, int mode, int64_t needed, int64_t *count) {
-    SCOPED_POOL(scratch);
-    double *listed = NULL;
-    TRY(sparse_count_by_slice(&scratch, data->sparse, mode, &listed));
-    *count = 0;
-    for (int64_t i = 0; i < data->layout.shape[mode]; i++) *count += listed[i] > 0 && listed[i] < (double)needed;
     return TENFOLD_OK;
 }
 
@@ -158,102 +147,9 @@ tenfold_status gaps_are_best_left_out(dataset *data, int64_t rank, bool *result)
     TRY(gaps_are_scattered(data, &are_scattered));
     for (int n = 0; are_scattered && n < on->order; n++) {
         slice_census slices;
-        TRY(gaps_census(data, n, &slices));
-        share = fmin(share, slices.empty ? 0 : slices.observed);
+        TRY(gaps_census(data, n, 0, &slices));
+        share = fmin(share, slices.observed);
     }
     *result = !are_scattered || leaving_out * share <= filling_passes * pass;
     return TENFOLD_OK;
-}
-
-typedef struct gram_sums {
-    const dataset *data;
-    const model *basis;
-    slice_index slice;
-    matrix whole, in_gaps;
-} gram_sums;
-
-/* The slab's part of the slice, as ones for the gaps and zeros for the rest, on all the processes along its mode. */
-static tenfold_status share_gaps(pool *owner, const gram_sums *sums, const slab *part, block *result) {
-    int mode = sums->slice.mode;
-    const split *rows = &sums->data->layout.modes[mode];
-    int holder = split_part_of(rows, sums->slice.index);
-    sandwich sides = block_around(&part->x.local, mode);
-    box face = part->x.local.box;
-    face.extent[mode] = 1;
-    TRY(block_create(owner, TENFOLD_FLOAT32, part->x.local.storage, &face, result));
-    float *is_gap = result->data;
-    int64_t depth = sums->slice.index - part->place.start[mode];
-    for (int64_t l = 0; holder == rows->along.rank && l < sides.left; l++)
-        for (int64_t r = 0; r < sides.right; r++)
-            is_gap[l * sides.right + r] = mask_is_set(part->mask, (l * sides.depth + depth) * sides.right + r);
-    return group_broadcast(&rows->along, holder, box_size(&face) * (int64_t)sizeof *is_gap, is_gap);
-}
-
-static tenfold_status add_gram(const tensor *x, int mode, matrix sum) {
-    SCOPED_POOL(scratch);
-    matrix gram;
-    TRY(unfolding_gram(&scratch, &(unfolding){tensor_slabs(x), mode, .side = sum.rows}, &gram));
-    matrix_axpby(1, gram, 1, sum);
-    return TENFOLD_OK;
-}
-
-static tenfold_status add_piece(const gram_sums *sums, const model *basis, slab *piece, block is_gap) {
-    SCOPED_POOL(scratch);
-    int mode = sums->slice.mode;
-    block *values = &piece->x.local;
-    model own = model_of_slab(basis, piece);
-    block weights;
-    TRY(block_create(&scratch, values->type, values->storage, &values->box, values));
-    TRY(block_create(&scratch, values->type, values->storage, &piece->place, &weights));
-    TRY(model_reconstruct(&own, &piece->x));
-    TRY(add_gram(&piece->x, mode, sums->whole));
-    is_gap.box.start[mode] = piece->place.start[mode];
-    is_gap.box.extent[mode] = piece->place.extent[mode];
-    is_gap.stride[mode] = 0;
-    block_copy(&weights, &is_gap);
-    matrix_hadamard(block_as_row(values), block_as_row(&weights));
-    return add_gram(&piece->x, mode, sums->in_gaps);
-}
-
-/* The model's values may outnumber the slab's entries, so they are made in pieces. */
-static slab_grid pieces_of(const layout *on, memory_order storage, int whole_mode) {
-    enum { PIECE_ENTRIES = 1 << 17 };
-    box step = layout_largest_box(on);
-    int64_t rows = step.extent[whole_mode];
-    step.extent[whole_mode] = 1;
-    tiling tiles = tiling_of(&step, storage, max64(1, PIECE_ENTRIES / rows));
-    step = tiling_tile(&tiles, 0);
-    step.extent[whole_mode] = on->shape[whole_mode];
-    return slab_grid_of(on, storage, step.extent, NULL);
-}
-
-static tenfold_status add_slice_grams(const slab *part, void *job) {
-    SCOPED_POOL(scratch);
-    const gram_sums *sums = job;
-    int mode = sums->slice.mode;
-    const split *rows = &sums->basis->layout.modes[mode];
-    slab across = *part;
-    block is_gap;
-    across.x.layout.modes[mode] = *rows;
-    across.x.layout.shape[mode] = rows->length;
-    across.place.start[mode] = split_start(rows);
-    across.place.extent[mode] = split_count(rows);
-    model basis = model_of_slab(sums->basis, &across);
-    slab_grid pieces = pieces_of(&basis.layout, part->x.local.storage, mode);
-    TRY(share_gaps(&scratch, sums, part, &is_gap));
-    for (int64_t i = 0; i < pieces.count; i++) {
-        SCOPED_POOL(own);
-        slab piece;
-        TRY(slab_grid_slab(&own, &pieces, i, basis.type, part->x.local.storage, NULL, &piece));
-        TRY(add_piece(sums, &basis, &piece, is_gap));
-    }
-    return TENFOLD_OK;
-}
-
-tenfold_status gaps_slice_grams(const dataset *data, const model *basis, slice_index slice, matrix whole,
-                                matrix in_gaps) {
-    matrix_zero(whole);
-    matrix_zero(in_gaps);
-    return slabs_visit(data_slabs(data), (pass_wishes){.only = &slice, .ignores_gaps = true, .needs_only_mask = true},
-                       add_slice_grams, &(gram_sums){data, basis, slice, whole, in_gaps});
 }

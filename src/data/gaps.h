@@ -9,13 +9,11 @@ MUST_CHECK tenfold_status gaps_fill_with_mean(const dataset *data);
 
 typedef struct slice_census {
     int64_t empty, first_empty; /* slices with no observed entry */
-    int64_t sparsest;           /* of the others */
-    double observed;            /* that one's share */
+    int64_t thin;               /* those with some, but fewer than were `needed` */
+    double observed;            /* the least share of any */
 } slice_census;
 
-MUST_CHECK tenfold_status gaps_census(dataset *data, int mode, slice_census *result);
-/* For a sparse dataset: the slices with some observed entries, but fewer than `needed`. */
-MUST_CHECK tenfold_status gaps_count_thin_slices(const dataset *data, int mode, int64_t needed, int64_t *count);
+MUST_CHECK tenfold_status gaps_census(dataset *data, int mode, int64_t needed, slice_census *result);
 /* Whether a CP fit of that rank is quicker with data_observed_grams than with refilling the gaps. */
 MUST_CHECK tenfold_status gaps_are_best_left_out(dataset *data, int64_t rank, bool *result);
 /* The rest is for a dataset with slabs. The missing entries in each slice of a mode, the same on every process. They
@@ -24,7 +22,3 @@ MUST_CHECK tenfold_status gaps_by_slice(dataset *data, int mode, const double **
 /* Whether the gaps lie as if each entry had been dropped on its own, and not in bands or fibres. It goes by a sample
  * that no grid or memory order affects. */
 MUST_CHECK tenfold_status gaps_are_scattered(dataset *data, bool *result);
-/* The upper triangles of two Gram matrices of a model's slices along a mode, on the root: over all their entries, and
- * over those that are missing in one slice of the data. The model has the data's layout, but for that mode's length. */
-MUST_CHECK tenfold_status gaps_slice_grams(const dataset *data, const model *basis, slice_index slice, matrix whole,
-                                           matrix in_gaps);

@@ -14,6 +14,7 @@
 #include "solve/checkpoint/inherit.h"
 #include "solve/driver/iterate.h"
 #include "solve/missing/determinacy.h"
+#include "solve/missing/shrink.h"
 #include "tensor/fingerprint.h"
 
 static tenfold_status take_start(run *r, const users_start *given) {
@@ -28,7 +29,7 @@ static tenfold_status take_start(run *r, const users_start *given) {
 static tenfold_status solve_watched(run *r, watch *w) {
     TRY(watch_begin(w, r));
     TRY(checkpoint_hand_over(w->checkpoint, r));
-    return r->best ? TENFOLD_OK : r->plan->solver->solve(r);
+    return r->best ? TENFOLD_OK : solve_under_prior(r);
 }
 
 static tenfold_status diagnose(run *r) {
@@ -54,7 +55,7 @@ static tenfold_status run_plan(pool *owner, dataset *data, const plan *job, cons
     run *r = NULL;
     if (job->has_start) TRY(data_survey(data));
     if (!job->by_accuracy) TRY(data_check_signal(data));
-    TRY(run_create(&scratch, (problem){data, job->constraints}, job, job->rules, &r));
+    TRY(run_create(&scratch, (problem){data, .constraints = job->constraints}, job, job->rules, &r));
     if (job->has_start) TRY(take_start(r, start));
     tenfold_status status = solve_watched(r, w);
     if (status != RUN_STOPPED) TRY(status);

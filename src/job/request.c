@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "description/mode_options.h"
 #include "solve/btd/btd.h"
 #include "solve/cp/cp.h"
@@ -77,6 +78,19 @@ static tenfold_status read_scaling(plan *job) {
     return TENFOLD_OK;
 }
 
+static tenfold_status read_ridge(plan *job) {
+    const double largest = 1e9; /* as for the constraints' weights */
+    const char *text = option_text(job->options, "ridge");
+    bool can_shrink = !job->by_accuracy && !job->method->direct;
+    job->shrinks = can_shrink && (text ? strcmp(text, "auto") == 0 : job->is_auto);
+    if (!text || strcmp(text, "auto") == 0) return TENFOLD_OK;
+    if (!text_to_real(text, &job->ridge) || !(job->ridge >= 0 && job->ridge <= largest))
+        return INVALID("--ridge '%.100s' is neither auto nor a number from 0 to %g", text, largest);
+    if (can_shrink || job->ridge == 0) return TENFOLD_OK;
+    return job->by_accuracy ? INVALID("--ridge needs --ranks, since it would spoil the error that is promised")
+                            : INVALID("--method %s cannot honour --ridge; auto and hooi can", job->method_name);
+}
+
 static const char *dense_need(list_facts listing, const plan *job) {
     bool lists_zeros = !listing.unlisted_are_missing;
     if (job->centred_modes && lists_zeros && job->implied_scaling == SCALING_OF_START) return "a centred start";
@@ -113,6 +127,7 @@ tenfold_status request_plan(pool *owner, const request *given, plan *result) {
     if (result->is_on_gpu && option_is(asked->options, "storage", "stream"))
         return INVALID("--device gpu holds the tensor in memory, so it does not go with --storage stream");
     TRY(result->solver->complete_plan(owner, result));
+    TRY(read_ridge(result));
     plan_settle_storage(asked->listing, result);
     return TENFOLD_OK;
 }

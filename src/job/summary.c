@@ -14,7 +14,7 @@ static tenfold_status summarise_fit(json_t *summary, const run *r, stop_reason i
     TRY(json_put(summary, "iterations", json_integer(f->history.count)));
     TRY(json_put(summary, "resumed_from", json_integer(f->resumed_from)));
     TRY(json_put(summary, "relative_error", json_of_real(f->error)));
-    if (f->penalty > 0) TRY(json_put(summary, "objective", json_of_real(fit_objective(f))));
+    if (f->penalty + f->prior_penalty > 0) TRY(json_put(summary, "objective", json_of_real(fit_objective(f))));
     TRY(json_put(summary, "history", json_of_reals(f->history.count, f->history.values)));
     return json_put(summary, "stop", stop ? json_string(stop_reason_name(stop)) : json_null());
 }

@@ -80,11 +80,14 @@ static tenfold_status term_products(pool *owner, const model *a, const model *b,
     SCOPED_POOL(scratch);
     tenfold_dtype wide = dtype_wide(a->type);
     matrix *crosses = with.crosses;
+    summand parts[MAX_ORDER];
+    int count = 0;
     for (int n = 0; n < a->layout.order; n++) {
         if (with.skipped & 1U << n) continue;
         TRY(matrix_create(&scratch, wide, a->factors[n].local.columns, b->factors[n].local.columns, &crosses[n]));
-        TRY(factor_cross(&a->factors[n], &b->factors[n], crosses[n]));
+        parts[count++] = factor_cross_part(&a->factors[n], &b->factors[n], crosses[n]);
     }
+    TRY(team_sum(a->layout.team, count, parts));
     TRY(matrix_create(owner, wide, a->size.terms, b->size.terms, products));
     if (a->weights && b->weights) cp_products(a, b, &with, *products);
     for (int64_t r = 0; (a->cores || b->cores) && r < a->size.terms; r++)

@@ -103,4 +103,4 @@ static double passes(const job_share *share, const plan *job, int64_t iterations
 }
 
 const solver rank_solver = {cp_methods, CP_INITS, ALL_CONSTRAINTS,       complete_plan,     solve,
-                            cost_of,    passes,   .usual_iterations = 2, .state_version = 3};
+                            cost_of,    passes,   .usual_iterations = 2, .state_version = 4};

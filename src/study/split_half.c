@@ -8,6 +8,7 @@
 #include "model/match.h"
 #include "solve/cp/cp.h"
 #include "solve/cp/route.h"
+#include "solve/missing/shrink.h"
 
 static plan plan_of_half(const plan *job, int parity) {
     plan halved = *job;
@@ -33,6 +34,7 @@ static tenfold_status fit_half(run *r, int parity, int64_t count, const model **
     TRY(dataset_of_half(&scratch, r->section.owner, r->problem.data, halved.split_mode, parity, &inner.problem.data));
     if (inner.problem.data->norm == 0)
         return json_warn(r->summary, "--split-half: the %s indices hold only zeros and gaps", parity ? "odd" : "even");
+    TRY(choose_prior(&inner));
     TRY(cp_route(&inner, count, &way));
     for (way.size.terms = 1; way.size.terms <= count; way.size.terms++) {
         section on = section_within(&inner.section, numbered_text("rank", way.size.terms).text, NULL);

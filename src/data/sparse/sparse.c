@@ -122,6 +122,12 @@ static const entry_list *sparse_part(const sparse_state *state) {
     return state->filling ? &state->remainder : &state->x.local;
 }
 
+tenfold_status listed_leading_vectors(const dataset *data, int mode, const factor *vectors) {
+    sparse_tensor x = *data->sparse;
+    x.local = *sparse_part(data->state);
+    return sparse_leading_vectors(&x, mode, vectors);
+}
+
 /* ‖F + remainder‖², where the sum of the two is the given value at each listed entry. */
 static tenfold_status add_squares(const dataset *data, double *squares) {
     SCOPED_POOL(scratch);

@@ -5,6 +5,7 @@
 #include "job/cost/cost.h"
 #include "kernels/gaps.h"
 #include "model/observed.h"
+#include "solve/missing/regularised.h"
 #include "solve/search/search.h"
 #include "tensor/unfolding.h"
 
@@ -44,6 +45,8 @@ static double gaps_bytes(const job_share *share, const plan *job) {
     double bytes = share_entries(share) / CHAR_BIT + MODEL_COPIES * model_bytes(share, size);
     if (!kind_of(size)->has_cores && observed_grams_fit(job->order, job->shape, size->terms))
         bytes += (double)(size->terms + RUN_WIDTH_STEP) * factors_bytes(share, size);
+    model_size regularised = CP_SIZE(job->order + regularised_rank(job));
+    bytes += (double)(regularised.terms + RUN_WIDTH_STEP + MODEL_COPIES) * factors_bytes(share, &regularised);
     for (int n = 0; n < job->order; n++)
         if (job->constraints.modes[n].unimodal)
             bytes += (double)job->shape[n] * (double)pair_index(0, size->terms) * number_bytes(share);

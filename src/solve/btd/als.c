@@ -19,7 +19,7 @@ method_cost btd_als_cost(const job_share *share, const plan *job, const model_si
 }
 
 tenfold_status btd_begin_als(fit *f, const section *on) {
-    return btd_system_create(on->owner, f->data, &f->model, (btd_system **)&f->state);
+    return btd_system_of_fit(on->owner, f, (btd_system **)&f->state);
 }
 
 tenfold_status btd_refresh_als(fit *f) {

@@ -127,7 +127,7 @@ cost block_terms_cost(const job_share *share, const plan *job) {
 
 static cost cost_of(const job_share *share, const plan *job) {
     cost total = block_terms_cost(share, job);
-    total.workspace_bytes = listed_terms_workspace(share, &job->size, total.workspace_bytes);
+    total.workspace_bytes = listed_terms_workspace(share, job, total.workspace_bytes);
     return total;
 }
 
@@ -138,7 +138,7 @@ static double passes(const job_share *share, const plan *job, int64_t iterations
            (double)plan_starts(job, 1) * (double)iterations * cost_of(share, job).passes;
 }
 
-enum { STATE_VERSION = 3 };
+enum { STATE_VERSION = 4 };
 
 const solver btd_solver = {methods, "auto random svd algebraic", "",           complete_plan, solve, cost_of,
                            passes,  .usual_iterations = 2,       STATE_VERSION};

@@ -18,9 +18,9 @@ static matrix core_row(const coupling *c, matrix row, int64_t term) {
     return matrix_columns(row, c->first_entry[term], c->first_entry[term + 1] - c->first_entry[term]);
 }
 
-/* image = H cores, where the diagonal blocks of H are identities. */
+/* image = H cores, where the diagonal blocks of H are 1 + ridge times an identity. */
 static tenfold_status apply(const coupling *c, matrix cores, matrix image) {
-    matrix_axpby(team_is_root(c->sharers), cores, 0, image);
+    matrix_axpby(team_is_root(c->sharers) * (1 + c->ridge), cores, 0, image);
     for (int64_t r = 0, pair = 0; r < c->terms; r++)
         for (int64_t s = 0; s < c->terms; s++) {
             if (r == s || !coupling_has_pair(c, pair++)) continue;
@@ -43,6 +43,7 @@ static tenfold_status form_block(const coupling *c, int64_t r, int64_t s, matrix
         matrix_kronecker(product, cross, larger);
         product = larger;
     }
+    matrix_scale(result, coupling_weight(c, r, s));
     return TENFOLD_OK;
 }
 

@@ -102,7 +102,8 @@ tenfold_status coupling_others(const coupling *c, packed_cores cores, matrix oth
             passage core = {theirs.data, NULL, theirs.rows * theirs.columns};
             matrix carried = matrix_over(mine.type, theirs.columns, mine.rows,
                                          coupling_carry(c, r, s, cores.mode, NULL, core).value);
-            matrix_multiply(1, mine, TRANSPOSED, carried, ADJOINT, 0, term_block(c, others, cores.mode, r, s));
+            matrix_multiply(coupling_weight(c, r, s), mine, TRANSPOSED, carried, ADJOINT, 0,
+                            term_block(c, others, cores.mode, r, s));
         }
     return team_sum(c->sharers, 1, &(summand){others, true});
 }

@@ -17,7 +17,8 @@ typedef struct coupling {
     int64_t terms;
     int64_t *first_column[MAX_ORDER], *first_entry; /* of each term, and then the totals */
     matrix grams[MAX_ORDER];                        /* AₙᴴAₙ */
-    matrix buffers[2 * 2];                          /* for a value and a tangent, in turns */
+    double ridge;          /* each term's overlap with itself counts 1 + ridge times, for a penalty on its squares */
+    matrix buffers[2 * 2]; /* for a value and a tangent, in turns */
     team *sharers; /* of the pairs of terms: the model's team, or the solo one where a message would take longer */
 } coupling;
 
@@ -26,6 +27,10 @@ MUST_CHECK tenfold_status coupling_create(pool *owner, const model *m, coupling 
 
 static inline int64_t coupling_rank(const coupling *c, int64_t term, int mode) {
     return c->first_column[mode][term + 1] - c->first_column[mode][term];
+}
+
+static inline double coupling_weight(const coupling *c, int64_t r, int64_t s) {
+    return r == s ? 1 + c->ridge : 1;
 }
 
 /* A term's part of a matrix with the columns of a mode's factor. */

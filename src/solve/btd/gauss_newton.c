@@ -58,10 +58,11 @@ static tenfold_status gradient(void *context, const unknowns *result) {
     derivatives *d = context;
     btd_system *s = d->system;
     const coupling *c = &s->terms;
+    double weight = d->unit * fit_data_weight(d->fit);
     for (int n = 0; n < c->order; n++) {
         if (n > 0 || s->data->missing) TRY(btd_system_build(s, n));
         matrix_copy(result->parts[n].local, s->right[n].local);
-        matrix_multiply(d->unit, c->model->factors[n].local, PLAIN, s->others[n], PLAIN, -d->unit,
+        matrix_multiply(weight, c->model->factors[n].local, PLAIN, s->others[n], PLAIN, -weight,
                         result->parts[n].local);
     }
     TRY(btd_system_project(s, d->moves[0]));
@@ -72,8 +73,8 @@ static tenfold_status gradient(void *context, const unknowns *result) {
         for (int64_t t = 0; t < c->terms; t++) {
             const block *core = &c->model->cores[t];
             passage carried = coupling_carry(c, r, t, NO_MODE, NULL, (passage){core->data, NULL, box_size(&core->box)});
-            matrix_axpby(d->unit, matrix_over(own.type, 1, carried.entries, carried.value), t == 0 ? -d->unit : 1,
-                         core_part(c, result, r));
+            matrix_axpby(weight * coupling_weight(c, r, t), matrix_over(own.type, 1, carried.entries, carried.value),
+                         t == 0 ? -weight : 1, core_part(c, result, r));
         }
     }
     return TENFOLD_OK;
@@ -208,7 +209,7 @@ tenfold_status btd_objective(pool *owner, fit *f, objective *result) {
     TRY(POOL_NEW(owner, 1, &d));
     d->fit = f;
     d->unit = 1 / (f->data->norm * f->data->norm);
-    TRY(btd_system_create(owner, f->data, &f->model, &d->system));
+    TRY(btd_system_of_fit(owner, f, &d->system));
     const coupling *c = &d->system->terms;
     for (int n = 0; n < c->order; n++) {
         TRY(packed_create(owner, c, n, &d->moves[n]));

@@ -24,6 +24,12 @@ tenfold_status btd_system_create(pool *owner, const dataset *data, const model *
     return TENFOLD_OK;
 }
 
+tenfold_status btd_system_of_fit(pool *owner, const fit *f, btd_system **result) {
+    TRY(btd_system_create(owner, f->data, &f->model, result));
+    (*result)->terms.ridge = f->prior.ridge;
+    return TENFOLD_OK;
+}
+
 tenfold_status btd_system_refresh(btd_system *s, int mode) {
     const factor *a = &s->terms.model->factors[mode];
     data_invalidate(s->data, mode);

@@ -16,6 +16,8 @@ typedef struct btd_system {
 
 /* Takes over the data's contractions. The model must stay where it is. */
 MUST_CHECK tenfold_status btd_system_create(pool *owner, const dataset *data, const model *m, btd_system **result);
+/* The same with the fit's data, model and ridge. */
+MUST_CHECK tenfold_status btd_system_of_fit(pool *owner, const fit *f, btd_system **result);
 /* To be called when a factor has changed. */
 MUST_CHECK tenfold_status btd_system_refresh(btd_system *s, int mode);
 /* Computes Wₙ, Mₙ and Vₙ from s->cores[mode]. */

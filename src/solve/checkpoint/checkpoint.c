@@ -20,6 +20,7 @@ struct checkpoint {
     bool was_final;
     /* Each later checkpoint holds these too, so that its replay has the same start. */
     starting_point inherited;
+    bool inherited_plain_fit;
     json_t *inherited_history; /* NULL if nothing was inherited */
 };
 
@@ -30,6 +31,9 @@ static const char sparse_mark[] = ", sparse";
 
 /* Of a problem that is centred or scaled though no option says so. */
 static const char implied_key[] = "implied_scaling";
+
+/* A file without it is of a plain fit. It goes on as one, since shrinking would raise its error. */
+static const char ridge_key[] = "ridge";
 
 static const char start_key[] = "start"; /* the fingerprint of the user's, or zeros */
 
@@ -69,7 +73,9 @@ static tenfold_status describe_problem(pool *owner, const run *r, checkpoint *fi
         TRY(canonical_value(&scratch, r->plan->options, row->info.name, &text));
         TRY(json_put(file->problem, row->info.name, json_of_text(text)));
     }
-    return TENFOLD_OK;
+    /* Its default depends on the method. */
+    return json_put(file->problem, ridge_key,
+                    r->plan->shrinks ? json_string("auto") : json_sprintf("%.17g", r->plan->ridge));
 }
 
 /* Whether each comma-separated item of `some` is among `all`, whatever spaces are around them. */
@@ -117,6 +123,8 @@ static tenfold_status check_problem(const json_t *saved, json_t *problem, bool h
         const char *earlier = json_string_value(json_object_get(saved, key));
         if (strcmp(key, implied_key) == 0 || strcmp(key, start_key) == 0) continue;
         if (start && has_start && strcmp(key, "init") == 0) continue; /* the same model may have moved */
+        if (!earlier && strcmp(key, ridge_key) == 0)
+            earlier = strcmp(json_string_value(value), "auto") == 0 ? "auto" : "0";
         if (!earlier && strcmp(key, "command") != 0) TRY(canonical_value(&scratch, NULL, key, (char **)&earlier));
         bool agree = false;
         if (earlier) TRY(values_agree(key, earlier, json_string_value(value), &agree));
@@ -168,6 +176,8 @@ static tenfold_status resume(run *r, checkpoint *file) {
         return json_warn(r->summary,
                          "%s is of a fit that was not centred and scaled as this one is, so the run begins anew",
                          file->path);
+    file->inherited_plain_fit = !json_object_get(json_object_get(meta, "problem"), ridge_key) ||
+                                json_is_true(json_object_get(state, "inherited_plain_fit"));
     if (json_integer_value(json_object_get(state, "version")) != file->state_version)
         return resume_from_model(r, file, json_object_get(meta, "summary"));
     TRY(status_about(file->path, check_state(&file->saved, json_object_get(state, "entries"))));
@@ -225,6 +235,10 @@ const starting_point *checkpoint_inheritance(const checkpoint *file) {
     return file && file->inherited_history ? &file->inherited : NULL;
 }
 
+bool checkpoint_inherits_plain_fit(const checkpoint *file) {
+    return file->inherited_plain_fit;
+}
+
 static tenfold_status add_state(const checkpoint *file, team *crew, archive_contents *contents, json_t *meta) {
     int first = contents->count;
     json_t *state = json_pack("{sis[]}", "version", file->state_version, "entries");
@@ -232,6 +246,7 @@ static tenfold_status add_state(const checkpoint *file, team *crew, archive_cont
     store_add_arrays(&file->store, team_is_root(crew), contents);
     if (file->inherited_history) {
         TRY(json_put(state, "inherited_history", json_incref(file->inherited_history)));
+        TRY(json_put(state, "inherited_plain_fit", json_boolean(file->inherited_plain_fit)));
         TRY(model_add_arrays(&file->inherited.model, inherited_prefix, false, contents));
     }
     for (int i = first; i < contents->count; i++)

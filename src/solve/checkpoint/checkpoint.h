@@ -18,5 +18,7 @@ bool checkpoint_was_resumed(const checkpoint *file);
 bool checkpoint_was_final(const checkpoint *file);
 /* The model that was inherited, in the user's units, and its history; or NULL. */
 const starting_point *checkpoint_inheritance(const checkpoint *file);
+/* Whether that model is from before fits were shrunk by default. */
+bool checkpoint_inherits_plain_fit(const checkpoint *file);
 /* `shown` is the model that a reader of the file gets. Adds to its `meta`. Collective. */
 MUST_CHECK tenfold_status checkpoint_save(const checkpoint *file, const model *shown, json_t *meta, bool is_final);

@@ -2,17 +2,22 @@
 
 #include <math.h>
 
+#include "base/json.h"
 #include "solve/driver/iterate.h"
 
-/* The plan of a job that finds its model's size, with that size given. */
-static tenfold_status settle_size(run *r, const model_size *size) {
-    plan *sized = NULL;
-    TRY(POOL_NEW(r->section.owner, 1, &sized));
-    *sized = *r->plan;
-    sized->size = *size;
-    sized->by_accuracy = false;
-    r->plan = sized;
-    return TENFOLD_OK;
+/* The plan for going on from a model: of its size, and under the objective that it was fitted to. */
+static tenfold_status revise_plan(const checkpoint *file, run *r) {
+    plan *revised = NULL;
+    TRY(POOL_NEW(r->section.owner, 1, &revised));
+    *revised = *r->plan;
+    r->plan = revised;
+    if (revised->by_accuracy) revised->size = r->given->model.size;
+    revised->by_accuracy = false;
+    if (!revised->shrinks || !checkpoint_inherits_plain_fit(file)) return TENFOLD_OK;
+    revised->shrinks = false;
+    if (!r->problem.data->missing) return TENFOLD_OK;
+    return json_warn(r->summary, "%s is of a fit that was not shrunk, and goes on as one; delete it for --ridge auto",
+                     revised->checkpoint);
 }
 
 tenfold_status checkpoint_hand_over(const checkpoint *file, run *r) {
@@ -28,6 +33,6 @@ tenfold_status checkpoint_hand_over(const checkpoint *file, run *r) {
     TRY(status_about(job->checkpoint, team_agree(r->team, status)));
     r->given = start;
     if (!plan_iterates(job)) return fit_directly(r, *start, NAN);
-    if (job->by_accuracy) TRY(settle_size(r, &start->model.size));
+    TRY(revise_plan(file, r));
     return run_set_provisional(r, &start->model);
 }

@@ -3,7 +3,8 @@
 #include <math.h>
 
 double damping_for(double precision) {
-    return pow(precision, 2.0 / 3);
+    const double exponent = 2.0 / 3;
+    return pow(precision, exponent);
 }
 
 double complex gram_entry(const factor_problem *p, int64_t row, int64_t r, int64_t s) {

@@ -13,7 +13,7 @@ tenfold_status cp_als_update(cp_system *s, int mode) {
 }
 
 static tenfold_status begin(fit *f, const section *on) {
-    return cp_system_create(on->owner, f->data, &f->model, (cp_system **)&f->state);
+    return cp_system_of_fit(on->owner, f, (cp_system **)&f->state);
 }
 
 static tenfold_status sweep(fit *f) {

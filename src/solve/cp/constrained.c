@@ -19,7 +19,7 @@
 
 typedef struct sweeper {
     const dataset *data;
-    bool leaves_gaps_out;
+    const fit *fit;
     cp_system *system;
     const constraints *limits;
     /* For each mode and component, the penalty's coefficients of 2 λᵣ and of λᵣ². */
@@ -77,23 +77,40 @@ static double ridge_of(const sweeper *s, int mode, int64_t r) {
     return sum_over_modes(s, s->square, r, mode) + bound;
 }
 
+/* The prior's part of the equations is over all entries. So Vᵢ is blended with V as X is with the centre, and gets the
+ * ridge that V's diagonal has. */
+static void add_prior(const sweeper *s, matrix row_grams, matrix pairs) {
+    matrix gram = s->system->others;
+    double share = s->data->blend.share;
+    double ridge_share = s->system->ridge / (1 + s->system->ridge);
+    if (share == 0 && ridge_share == 0) return;
+    for (int64_t t = 0; t < gram.rows; t++)
+        for (int64_t r = 0; r <= t; r++)
+            matrix_set(pairs, 0, pair_index(r, t), (share + (r == t ? ridge_share : 0)) * matrix_get(gram, r, t));
+    for (int64_t i = 0; i < row_grams.rows; i++) matrix_axpby(1, pairs, 1 - share, matrix_rows(row_grams, i, 1));
+}
+
 static tenfold_status pose_problem(pool *owner, const sweeper *s, int mode, factor_problem *result) {
     const model *m = s->system->model;
     factor *row_grams = NULL;
     double *ridge = NULL;
+    double weight = fit_data_weight(s->fit);
     TRY(cp_system_build(s->system, mode));
     TRY(POOL_NEW(owner, m->size.terms, &ridge));
-    for (int64_t r = 0; r < m->size.terms; r++) ridge[r] = ridge_of(s, mode, r);
-    if (s->leaves_gaps_out) {
+    for (int64_t r = 0; r < m->size.terms; r++) ridge[r] = ridge_of(s, mode, r) / weight;
+    if (s->fit->leaves_gaps_out) {
+        matrix pairs;
         TRY(POOL_NEW(owner, 1, &row_grams));
         TRY(data_observed_grams(owner, s->data, m, mode, row_grams));
+        TRY(matrix_create(owner, row_grams->local.type, 1, row_grams->local.columns, &pairs));
+        add_prior(s, row_grams->local, pairs);
     }
     *result = (factor_problem){.right = &s->system->mttkrp[mode],
                                .gram = s->system->others,
                                .row_grams = row_grams,
                                .ridge = ridge,
-                               .l1 = l1_of(s, mode),
-                               .smooth = smooth_of(s, mode),
+                               .l1 = l1_of(s, mode) / weight,
+                               .smooth = smooth_of(s, mode) / weight,
                                .nonneg = s->limits->modes[mode].nonneg,
                                .unimodal = s->limits->modes[mode].unimodal,
                                .scale = data_gram_scale(s->data),
@@ -204,13 +221,14 @@ static tenfold_status solve_weights(const sweeper *s, matrix equations) {
     const model *m = s->system->model;
     int64_t rank = m->size.terms;
     double damping = damping_for(dtype_epsilon(m->type)) * data_gram_scale(s->data);
+    double weight = fit_data_weight(s->fit);
     quadratic q;
     TRY(quadratic_create(&scratch, rank, rank - 1, 1, &q));
     q.nonneg = true;
     for (int64_t r = 0; r < rank; r++) {
         for (int64_t t = r; t < rank; t++) *quadratic_entry(&q, r, t) = creal(matrix_get(equations, r, t));
-        *quadratic_entry(&q, r, r) += damping + sum_over_modes(s, s->square, r, NO_MODE);
-        q.linear[r] = s->system->inner[r] + damping * m->weights[r] - sum_over_modes(s, s->linear, r, NO_MODE);
+        *quadratic_entry(&q, r, r) += damping + sum_over_modes(s, s->square, r, NO_MODE) / weight;
+        q.linear[r] = s->system->inner[r] + damping * m->weights[r] - sum_over_modes(s, s->linear, r, NO_MODE) / weight;
     }
     quadratic_minimise(&q, m->weights);
     return team_unify(m->layout.team, rank * (int64_t)sizeof *m->weights, m->weights);
@@ -266,8 +284,8 @@ static tenfold_status begin(fit *f, const section *on) {
     sweeper *s = NULL;
     TRY(POOL_NEW(on->owner, 1, &s));
     f->state = s;
-    *s = (sweeper){f->data, f->leaves_gaps_out, .limits = &f->run->problem.constraints};
-    TRY(cp_system_create(on->owner, f->data, &f->model, &s->system));
+    *s = (sweeper){f->data, f, .limits = &f->run->problem.constraints};
+    TRY(cp_system_of_fit(on->owner, f, &s->system));
     for (int n = 0; n < f->model.layout.order; n++) {
         TRY(POOL_NEW(on->owner, f->model.size.terms, &s->linear[n]));
         TRY(POOL_NEW(on->owner, f->model.size.terms, &s->square[n]));

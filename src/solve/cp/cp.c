@@ -13,6 +13,7 @@
 #include "solve/cp/pruned.h"
 #include "solve/cp/route.h"
 #include "solve/missing/cost.h"
+#include "solve/missing/regularised.h"
 #include "solve/search/compress.h"
 
 const method_row cp_methods[] = {
@@ -57,9 +58,11 @@ static tenfold_status solve(run *r) {
 static double listed_workspace(const job_share *share, const plan *job, double solving) {
     const model_size *size = &job->size;
     bool has_gaps = share->listed->unlisted_are_missing;
-    int64_t rank = cp_starts_pruned(job, has_gaps) ? cp_overcomplete_rank(size->terms, has_gaps) : size->terms;
+    int64_t pruned = cp_starts_pruned(job, has_gaps) ? cp_overcomplete_rank(size->terms) : size->terms;
+    int64_t rank = has_gaps ? job->order + regularised_rank(job) : pruned;
     return fmax(solving + (method_alternates(job->method) ? 0 : listed_filling_bytes(share, size)),
-                listed_fit_bytes(share, rank) + (rank > size->terms ? factors_bytes(share, size) : 0));
+                listed_fit_bytes(share, rank) + listed_filling_bytes(share, size) +
+                    (rank > size->terms ? factors_bytes(share, size) : 0));
 }
 
 cost cp_cost_of_fits(const job_share *share, const plan *job, double fits, double bytes) {
@@ -91,4 +94,4 @@ static double passes(const job_share *share, const plan *job, int64_t iterations
 }
 
 const solver cp_solver = {cp_methods, CP_INITS, ALL_CONSTRAINTS,       complete_plan,     solve,
-                          cost_of,    passes,   .usual_iterations = 2, .state_version = 3};
+                          cost_of,    passes,   .usual_iterations = 2, .state_version = 4};

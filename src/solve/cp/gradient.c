@@ -29,7 +29,7 @@ typedef struct cp_loss {
 /* The pass that gives the error serves the gradient too. */
 static tenfold_status measure(void *context) {
     cp_loss *loss = context;
-    loss->has_first_mttkrp = !loss->fit->data->missing && loss->fit->measures_exactly == 0;
+    loss->has_first_mttkrp = !loss->fit->data->missing && loss->system->ridge == 0 && loss->fit->measures_exactly == 0;
     TRY(cp_system_refresh_all(loss->system));
     if (!loss->has_first_mttkrp) return fit_measure(loss->fit);
     TRY(cp_system_build(loss->system, 0));
@@ -41,12 +41,13 @@ static tenfold_status measure(void *context) {
 static tenfold_status gradient(void *context, const unknowns *result) {
     const cp_loss *loss = context;
     cp_system *s = loss->system;
+    double weight = loss->unit * fit_data_weight(loss->fit);
     for (int n = 0; n < loss->order; n++) {
         matrix part = result->parts[n].local;
         cp_system_multiply_grams(s, n);
         if (n > 0 || !loss->has_first_mttkrp) TRY(data_contract(s->data, n, &s->mttkrp[n]));
         matrix_copy(part, s->mttkrp[n].local);
-        matrix_multiply(loss->unit, s->model->factors[n].local, PLAIN, s->others, PLAIN, -loss->unit, part);
+        matrix_multiply(weight, s->model->factors[n].local, PLAIN, s->others, PLAIN, -weight, part);
     }
     return TENFOLD_OK;
 }
@@ -110,7 +111,7 @@ tenfold_status cp_objective(pool *owner, fit *f, objective *result) {
     cp_loss *loss = NULL;
     TRY(POOL_NEW(owner, 1, &loss));
     *loss = (cp_loss){.fit = f, .order = f->model.layout.order, .unit = 1 / (f->data->norm * f->data->norm)};
-    TRY(cp_system_create(owner, f->data, &f->model, &loss->system));
+    TRY(cp_system_of_fit(owner, f, &loss->system));
     TRY(matrix_create(owner, wide, rank, rank, &loss->derivative));
     TRY(matrix_create(owner, wide, rank, rank, &loss->term));
     for (int n = 0; n < loss->order; n++) {

@@ -11,14 +11,13 @@
 #include "linalg/factorise.h"
 #include "solve/cp/als.h"
 #include "solve/cp/start.h"
-#include "solve/missing/first_fill.h"
+#include "solve/missing/regularised.h"
 
 static const stop_rules ROUGH_FIT = {25, .tol = 1e-4, .target_error = 1e-4};
 
-/* Singular vectors from few entries are mostly noise, so it takes many more of them to contain the signal. */
-int64_t cp_overcomplete_rank(int64_t rank, bool has_gaps) {
-    enum { LEAST_SPARE_AMONG_GAPS = 10, LEAST_SPARE = 3, RANK_FOR_EACH_SPARE = 4 };
-    return rank + (has_gaps ? max64(LEAST_SPARE_AMONG_GAPS, rank / 2) : max64(LEAST_SPARE, rank / RANK_FOR_EACH_SPARE));
+int64_t cp_overcomplete_rank(int64_t rank) {
+    enum { LEAST_SPARE = 3, RANK_FOR_EACH_SPARE = 4 };
+    return rank + max64(LEAST_SPARE, rank / RANK_FOR_EACH_SPARE);
 }
 
 /* With G for the components' inner products, leaving out component j and weighing the others anew adds 1 / G⁻¹[j, j]
@@ -160,7 +159,7 @@ static tenfold_status make_trial(const run *r, const section *on, int64_t start,
                                  model *trial, double *error) {
     int64_t rank = best->size.terms;
     bool adds = round % 2 == 1;
-    model_size size = CP_SIZE(adds ? cp_overcomplete_rank(rank, false) : rank);
+    model_size size = CP_SIZE(adds ? cp_overcomplete_rank(rank) : rank);
     random_key key = random_branch(run_key(r, "misfits", start), round);
     int64_t first = rank;
     TRY(model_create(on->owner, &size, best->type, &best->layout, trial));
@@ -205,8 +204,10 @@ tenfold_status cp_start_pruned(run *r, const section *on, int64_t start, const m
     section own = section_within(on, "overcomplete", &scratch);
     model overcomplete;
     if (r->problem.data->missing) {
-        TRY(fit_observed_with_shrinkage(r, &own, cp_overcomplete_rank(m->size.terms, true), start, &overcomplete,
-                                        &(double){0}));
+        const model *regularised = NULL;
+        TRY(regularised_model(r, &own, start, &regularised, &(double){0}));
+        TRY(model_clone(&scratch, regularised, &overcomplete));
+        TRY(model_unit_columns(&overcomplete));
         TRY(prune(&overcomplete, m));
     } else {
         TRY(exchange_components(r, &own, start, m));

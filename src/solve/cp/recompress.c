@@ -73,7 +73,7 @@ static tenfold_status begin(fit *f, const section *on) {
     TRY(POOL_NEW(on->owner, 1, &s->damping));
     f->state = s;
     TRY(keep_numbers(on, "damping", 1, s->damping));
-    return cp_system_create(on->owner, f->data, &f->model, &s->system);
+    return cp_system_of_fit(on->owner, f, &s->system);
 }
 
 /* Gives the fall of the error, relative to it. */

@@ -99,7 +99,7 @@ static tenfold_status make_start(run *r, const section *on, route *way, starting
     const plan *job = r->plan;
     const dataset *data = r->problem.data;
     const model *m = &start->model;
-    bool is_plain = !data->missing && !plan_has_constraints(job);
+    bool is_plain = !data->missing && !plan_has_constraints(job) && job->ridge == 0;
     bool is_free = way->number == 0 && job->init == INIT_AUTO;
     bool is_svd = (way->number == 0 && job->init == INIT_SVD) || (is_free && !is_plain);
     int64_t ranks[MAX_ORDER];

@@ -21,11 +21,19 @@ tenfold_status cp_system_create(pool *owner, const dataset *data, const model *m
     return cp_system_refresh_all(s);
 }
 
+tenfold_status cp_system_of_fit(pool *owner, const fit *f, cp_system **result) {
+    TRY(cp_system_create(owner, f->data, &f->model, result));
+    (*result)->ridge = f->prior.ridge;
+    return TENFOLD_OK;
+}
+
 void cp_system_multiply_grams(cp_system *s, int mode) {
     matrix_fill(s->others, 1);
     for (int n = 0; n < s->model->layout.order; n++)
         if (n != mode) matrix_hadamard(s->others, s->grams[n]);
     matrix_conjugate(s->others);
+    for (int64_t r = 0; s->ridge > 0 && r < s->others.rows; r++)
+        matrix_set(s->others, r, r, (1 + s->ridge) * matrix_get(s->others, r, r));
 }
 
 tenfold_status cp_system_build(cp_system *s, int mode) {

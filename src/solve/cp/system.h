@@ -6,6 +6,7 @@
 typedef struct cp_system {
     const model *model;
     const dataset *data;
+    double ridge;             /* Vₙ's diagonal is 1 + ridge times as large, for a penalty on the terms' squares */
     matrix grams[MAX_ORDER];  /* AₙᴴAₙ */
     factor mttkrp[MAX_ORDER]; /* Mₙ = X₍ₙ₎ conj(⊙ of the other factors) */
     matrix others;            /* Vₙ = conj(∗ of the other Gram matrices), for the latest mode */
@@ -14,6 +15,8 @@ typedef struct cp_system {
 
 /* Takes over the data's contractions. The model must stay where it is. The weights are no part of Mₙ and Vₙ. */
 MUST_CHECK tenfold_status cp_system_create(pool *owner, const dataset *data, const model *m, cp_system **result);
+/* The same with the fit's data, model and ridge. */
+MUST_CHECK tenfold_status cp_system_of_fit(pool *owner, const fit *f, cp_system **result);
 /* Computes Vₙ alone, which needs no other process. */
 void cp_system_multiply_grams(cp_system *s, int mode);
 /* Computes Mₙ and Vₙ. */

@@ -1,4 +1,5 @@
 #include "solve/driver/fit.h"
+#include "model/distance.h"
 
 #include <math.h>
 
@@ -18,8 +19,45 @@ fit fit_of(run *r, const model *m) {
     return (fit){r, r->problem.data, .model = *m, .error = NAN, .change = NAN, .earlier_objective = NAN};
 }
 
+double fit_pull(const fit *f) {
+    double squares = (f->error * f->error + f->prior.least_error) * f->data->norm * f->data->norm;
+    return f->prior.precision > 0 && !isnan(squares) ? f->prior.precision * squares / (1 + f->departure) : 0;
+}
+
+double fit_data_weight(const fit *f) {
+    return (1 + f->departure) * (1 + fit_pull(f));
+}
+
+double fit_known_share(const fit *f) {
+    double held = fit_pull(f) + f->prior.ridge;
+    return (data_observed_share(f->data) + held) / (1 + held);
+}
+
+void fit_blend_data(const fit *f) {
+    if (f->data->blend.model) f->data->blend.share = fit_pull(f) / (1 + fit_pull(f));
+}
+
 double fit_objective(const fit *f) {
-    return f->penalty == 0 ? f->error : sqrt(f->error * f->error + f->penalty);
+    double penalties = f->penalty + f->prior_penalty;
+    return penalties == 0 ? f->error : sqrt(f->error * f->error + penalties);
+}
+
+static bool has_prior(const fit *f) {
+    return f->prior.ridge > 0 || f->prior.precision > 0;
+}
+
+static tenfold_status measure_prior(fit *f) {
+    const prior *held = &f->run->problem.prior;
+    double squares = 0;
+    double term_squares = 0;
+    double inner = 0;
+    TRY(model_squares(&f->model, &squares, &term_squares));
+    if (held->centre) TRY(model_inner_with_cp(&f->model, held->centre, &inner));
+    f->departure = f->prior.precision * fmax(0, squares - 2 * inner + held->centre_squares);
+    f->prior_penalty = (f->error * f->error + f->prior.least_error) * f->departure +
+                       f->prior.ridge * term_squares / (f->data->norm * f->data->norm);
+    fit_blend_data(f);
+    return TENFOLD_OK;
 }
 
 tenfold_status fit_measure(fit *f) {
@@ -28,7 +66,7 @@ tenfold_status fit_measure(fit *f) {
     if (fit_fills_gaps(f)) data_invalidate_all(f->data);
     f->error = sqrt(squares) / f->data->norm;
     f->uncertainty = 0;
-    return TENFOLD_OK;
+    return has_prior(f) ? measure_prior(f) : TENFOLD_OK;
 }
 
 tenfold_status run_measure(const run *r, const model *m, double *error) {
@@ -74,6 +112,7 @@ static const double CLEAR_CHANGE = 4;
 
 tenfold_status fit_estimate(fit *f, overlap sums) {
     const dataset *data = f->data;
+    if (has_prior(f)) return fit_measure(f);
     double unit = data->norm * data->norm;
     double squares = 1 + (sums.squares - 2 * sums.inner) / unit;
     double spread = dtype_is_single(data->type) ? SINGLE_ROUNDINGS : DOUBLE_ROUNDINGS;

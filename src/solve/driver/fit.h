@@ -4,6 +4,7 @@
 
 #include "dist/routine.h"
 #include "solve/driver/method.h"
+#include "solve/driver/prior.h"
 
 typedef enum stop_reason {
     STOP_NOT_YET,
@@ -20,12 +21,13 @@ typedef enum stop_reason {
 /* The summary's word; NULL for STOP_NOT_YET. */
 const char *stop_reason_name(stop_reason reason);
 
-enum { RECORD_LENGTH = 9 };
+enum { RECORD_LENGTH = 11 };
 
 /* A model, and how far it has come. */
 typedef struct fit {
     run *run;
-    dataset *data;
+    dataset *data; /* the problem's, or its own blend of that with the prior's centre */
+    prior_strength prior;
     const method *method;
     starting_point start;
     model model;
@@ -37,10 +39,12 @@ typedef struct fit {
         struct {
             /* A step sets these. */
             double error;       /* ‖X − model‖ / ‖X‖, over the observed entries */
-            double penalty;     /* objective² − error² */
+            double penalty;     /* the constraints', relative to ‖X‖² */
             double change;      /* ‖factors − those before‖ / ‖factors‖; if left NaN, the driver finds it */
             double is_finished; /* by a rule of the method's own */
             /* The driver keeps these. */
+            double departure;             /* the q of prior.h */
+            double prior_penalty;         /* relative to ‖X‖² */
             double streak;                /* steps since the momentum was last dropped */
             double overrelaxation_failed; /* see momentum.c */
             double earlier_objective;     /* NaN where it cannot be compared with the present one */
@@ -73,7 +77,16 @@ fit *run_leader(const run *r);
  * zeros of the plan's size. */
 MUST_CHECK tenfold_status run_final_model(pool *owner, const run *r, model *result);
 
-/* What the stop rules and the choice among fits go by. */
+/* The μ of prior.h at the latest measurement. */
+double fit_pull(const fit *f);
+/* The objective's gradient over that of least squares on f->data. A method divides other penalties by it. */
+double fit_data_weight(const fit *f);
+/* The part of f->data that does not follow the model: the observed share, and what the prior adds. */
+double fit_known_share(const fit *f);
+/* Brings f->data up to date with the fit's record. Local. */
+void fit_blend_data(const fit *f);
+
+/* √(error² + the penalties), by which the stop rules and the choice among fits go. */
 double fit_objective(const fit *f);
 
 /* The sums that give the error for free, the same on every process. */
@@ -83,9 +96,10 @@ typedef struct overlap {
     double term_squares; /* Σ ‖term‖², which is larger where terms cancel */
 } overlap;
 
-/* Sets the error from ‖X‖² − 2 inner + squares, or measures it where that has too few digits or entries are missing. */
+/* Sets the error from ‖X‖² − 2 inner + squares, or measures it where that has too few digits, or under gaps that
+ * are filled or a prior. */
 MUST_CHECK tenfold_status fit_estimate(fit *f, overlap sums);
-/* Sets the error from the residual itself, which costs a pass over the tensor. */
+/* Sets the error and the prior's penalty from the residual itself, which costs a pass over the tensor. */
 MUST_CHECK tenfold_status fit_measure(fit *f);
 /* The error of any model, by such a pass that leaves the gaps as they are. */
 MUST_CHECK tenfold_status run_measure(const run *r, const model *m, double *error);

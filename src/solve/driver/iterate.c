@@ -50,11 +50,7 @@ static tenfold_status measure_change(fit *f) {
 
 /* The stop rules lead to collectives, so all processes must go by the same numbers. */
 static tenfold_status share_verdict(fit *f) {
-    double numbers[] = {f->error, f->penalty, f->change};
-    TRY(team_unify(f->run->team, sizeof numbers, numbers));
-    f->error = numbers[0];
-    f->penalty = numbers[1];
-    f->change = numbers[2];
+    TRY(team_unify(f->run->team, sizeof f->record, f->record));
     if (isfinite(fit_objective(f))) return TENFOLD_OK;
     const char *advice = f->method->divergence ? f->method->divergence : "try another start or a smaller model";
     return FAILED("%s diverged in iteration %" PRId64 "; %s", f->method->name, f->history.count + 1, advice);
@@ -66,6 +62,7 @@ static tenfold_status take_step(fit *f) {
     const fit unchanged = *f;
     f->earlier_objective = f->history.count ? fit_objective(f) : NAN;
     f->change = NAN;
+    fit_blend_data(f);
     tenfold_status status = momentum_applies(f) ? momentum_step(f) : AS_ROUTINE(f->plain_step, f->method->step(f));
     if (status == RUN_STOPPED) {
         *f = unchanged;
@@ -89,8 +86,13 @@ static tenfold_status create_fit(run *r, starting_point start, fit **result) {
     fit *f = *result;
     *f = fit_of(r, &start.model);
     f->start = start;
+    f->prior = prior_strength_for(&r->problem, &f->model.size);
     f->history = start.history;
     f->history.capacity = f->resumed_from = start.history.count;
+    if (!r->problem.prior.centre) return TENFOLD_OK;
+    TRY(POOL_NEW(r->section.owner, 1, &f->data));
+    *f->data = *r->problem.data;
+    f->data->blend.model = r->problem.prior.centre;
     return TENFOLD_OK;
 }
 
@@ -111,7 +113,8 @@ static tenfold_status begin_fit(fit *f, const section *on, const section *method
     TRY(settle_gaps(f));
     TRY(f->method->begin ? f->method->begin(f, method_section) : f->method->refresh(f));
     bool needs_filling = method_alternates(f->method) && fit_fills_gaps(f) && !uses_guess;
-    if (needs_filling || (f->history.count > 0 && isnan(*record))) TRY(fit_measure(f));
+    bool needs_pull = f->leaves_gaps_out && f->data->blend.model;
+    if (needs_filling || needs_pull || (f->history.count > 0 && isnan(*record))) TRY(fit_measure(f));
     if (!isnan(*record)) memcpy(f->record, record, sizeof f->record);
     if (!momentum_applies(f)) return TENFOLD_OK;
     TRY(model_clone(method_section->owner, &f->model, &f->earlier));

@@ -44,7 +44,10 @@ static tenfold_status judge_sweep(fit *f, fit *was, bool is_plain, double *fall)
     model_copy(&f->model, &f->before);
     f->error = was->error;
     f->penalty = was->penalty;
+    f->departure = was->departure;
+    f->prior_penalty = was->prior_penalty;
     f->uncertainty = was->uncertainty;
+    fit_blend_data(f);
     return refill_and_refresh(f);
 }
 
@@ -58,7 +61,7 @@ tenfold_status momentum_step(fit *f) {
     fit was = *f;
     double fall = 0;
     double nesterov = (f->streak - 1) / (f->streak + 2);
-    double overrelaxation = fit_fills_gaps(f) ? 1 / data_observed_share(f->data) - 1 : 0;
+    double overrelaxation = fit_fills_gaps(f) ? 1 / fit_known_share(f) - 1 : 0;
     bool overrelaxes = overrelaxation > 1 && f->overrelaxation_failed == 0 && f->streak >= 2;
     if (f->streak >= 2) {
         TRY(AS_ROUTINE(f->step_with_momentum, sweep_ahead(f, overrelaxes ? overrelaxation : nesterov)));

@@ -48,6 +48,8 @@ typedef struct plan {
     int64_t seed;
     double learning_rate; /* 0 for a line search */
 
+    bool shrinks; /* by as much as the gaps call for */
+    double ridge; /* or by this fixed weight */
     constraints constraints;
     bool is_constrained, has_fixed_modes; /* by the options "constraint" and "fix" */
 

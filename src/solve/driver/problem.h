@@ -17,11 +17,22 @@ typedef struct constraints {
     bool has_nonneg_core; /* of a Tucker model */
 } constraints;
 
-/* The least ‖X − model‖² over the observed entries, plus the constraints' penalties, among the models that meet them.
- * A phase that needs other data or other constraints makes another problem. */
+/* What holds a model back where the data do not. All zeros is none. See prior.h. */
+typedef struct prior {
+    double ridge;        /* a fixed weight on the terms' squares */
+    const model *centre; /* or a CP model on the data's layout, toward which a fit is pulled */
+    double centre_squares;
+    double spread;       /* ‖X − the slices' means‖² over the observed entries */
+    bool is_informed;    /* the centre is a regularised fit, and not just those means */
+    double centre_error; /* on the observed entries, relative to ‖X‖ */
+} prior;
+
+/* The least ‖X − model‖² over the observed entries, plus the penalties of the constraints and the prior, among the
+ * models that meet the constraints. A phase that needs other data or other constraints makes another problem. */
 typedef struct problem {
     dataset *data;
     constraints constraints;
+    prior prior;
 } problem;
 
 static inline problem least_squares(dataset *data) {

@@ -1,6 +1,6 @@
 #include "solve/missing/cost.h"
 
-#include "solve/missing/first_fill.h"
+#include "solve/missing/regularised.h"
 #include "solve/optimise/optimisers.h"
 
 double listed_fit_bytes(const job_share *share, int64_t rank) {
@@ -14,11 +14,9 @@ double listed_filling_bytes(const job_share *share, const model_size *size) {
     return share_entries(share) * number_bytes(share) + 2 * model_bytes(share, size);
 }
 
-double listed_terms_workspace(const job_share *share, const model_size *size, double solving) {
-    int order = share->own.box.order;
-    int64_t columns[MAX_ORDER];
+double listed_terms_workspace(const job_share *share, const plan *job, double solving) {
+    const model_size *size = &job->size;
     if (!share->listed || !share->listed->unlisted_are_missing) return solving;
-    for (int n = 0; n < order; n++) columns[n] = columns_before(size, order, size->terms, n);
     return solving + listed_filling_bytes(share, size) + GAUSS_NEWTON_VECTORS * model_bytes(share, size) +
-           listed_fit_bytes(share, first_fill_rank(order, columns));
+           listed_fit_bytes(share, job->order + regularised_rank(job));
 }

@@ -1,9 +1,11 @@
-/* Whether the data determine a model's values in the gaps. They do not if some change of the model lies almost wholly
- * in the gaps. Such a change is looked for in the factor's row of each mode's sparsest slice, and in each core. */
+/* Whether the data determine a model's values in the gaps. The tests go by counts and norms, so they are the same in
+ * every storage. */
 #pragma once
 
-#include "solve/driver/run.h"
+#include "solve/driver/fit.h"
 
-/* Warns of slices that have no observed entry, and of a best fit whose values in the gaps the observed entries leave
- * open. Collective. */
+/* For a fit that was pulled toward the slices' means. Local, and the same on every process. */
+bool fit_leaves_gaps_open(const fit *f);
+
+/* Warns of what no shrinking can know, and of a best fit that is wild for want of it. Collective. */
 MUST_CHECK tenfold_status warn_of_gaps(run *r);

@@ -2,8 +2,9 @@
 
 #include <math.h>
 
+#include "data/gaps.h"
 #include "dist/collectives.h"
-#include "solve/missing/first_fill.h"
+#include "solve/missing/regularised.h"
 #include "solve/subspace/sweep.h"
 #include "tensor/algebra.h"
 #include "tensor/spectrum.h"
@@ -121,6 +122,22 @@ static tenfold_status review(fit *f) {
     return team_share(f->run->team, sizeof f->is_finished, &f->is_finished);
 }
 
+/* Fills the gaps with the observed entries' mean, or with a regularised model where that is at hand or needed. `error`
+ * is that model's, and otherwise 1. */
+static tenfold_status first_fill(run *r, const section *on, const model *tucker, double *error) {
+    dataset *data = r->problem.data;
+    bool is_needed = entries_are_few(data, model_parameters(tucker) / data_observed(data));
+    const model *m = NULL;
+    for (int n = 0; n < tucker->layout.order; n++) is_needed &= tucker->size.ranks[n] <= regularised_rank(r->plan);
+    if (is_needed || r->problem.prior.is_informed) {
+        TRY(regularised_model(r, on, 0, &m, error));
+        return data_fill(data, (filling){.model = m});
+    }
+    *error = 1;
+    TRY(data_fill(data, (filling){0}));
+    return gaps_fill_with_mean(data);
+}
+
 static tenfold_status find_guess(run *r, const int64_t *ranks) {
     static const method growing_fit = {"guessing gaps", .begin = begin, step, .refresh = tucker_refresh,
                                        .review = review};
@@ -139,19 +156,10 @@ static tenfold_status find_guess(run *r, const int64_t *ranks) {
     return TENFOLD_OK;
 }
 
-/* Filling moves as fast as the observed share, so a sparse tensor keeps its first fill. */
-static tenfold_status find_sparse_guess(run *r, const int64_t *ranks) {
-    section on = section_within(&r->section, "guess", NULL);
-    model *m = NULL;
-    TRY(POOL_NEW(on.owner, 1, &m));
-    TRY(fit_observed_with_shrinkage(r, &on, first_fill_rank(r->problem.data->layout.order, ranks), 0, m, &(double){0}));
-    r->guess = m;
-    return TENFOLD_OK;
-}
-
 tenfold_status guess_gaps(run *r, const int64_t *ranks) {
     if (!r->problem.data->missing) return TENFOLD_OK;
-    if (!r->guess && !r->problem.data->traits.suits_filling) TRY(find_sparse_guess(r, ranks));
+    section on = section_within(&r->section, "guess", NULL);
+    if (!r->guess && !r->problem.data->traits.suits_filling) TRY(regularised_model(r, &on, 0, &r->guess, &(double){0}));
     TRY(r->guess ? data_fill(r->problem.data, (filling){.model = r->guess}) : find_guess(r, ranks));
     data_invalidate_all(r->problem.data);
     return TENFOLD_OK;

@@ -16,9 +16,9 @@ typedef struct gauss_newton {
     linear_system system;
     coordinates small;                             /* of order 0 where they do not pay */
     const unknowns *origin, *gradient, *direction; /* the line search's, or those coordinates */
-    double observed; /* the share of the entries, by which missing ones scale JᴴJ on average */
-    double damping;  /* 0 until it has been chosen */
-    double *lasting; /* that after the latest whole step */
+    double observed;                               /* p, by which gaps and the prior scale JᴴJ on average */
+    double damping;                                /* 0 until it has been chosen */
+    double *lasting;                               /* that after the latest whole step */
 } gauss_newton;
 
 static tenfold_status multiply(void *context, const unknowns *v, const unknowns *result) {
@@ -38,7 +38,6 @@ tenfold_status gauss_newton_begin(fit *f, const section *on, const objective *go
     bool is_small = coordinates_pay(&goal->point, f->model.layout.order);
     TRY(POOL_NEW(on->owner, 1, &g));
     f->state = g;
-    g->observed = data_observed_share(f->data);
     g->lasting = f->start.damping;
     if (!g->lasting) TRY(POOL_NEW(on->owner, 1, &g->lasting));
     TRY(keep_numbers(on, "damping", 1, g->lasting));
@@ -114,6 +113,7 @@ static tenfold_status take_damped_step(gauss_newton *g) {
 
 tenfold_status gauss_newton_step(fit *f) {
     gauss_newton *g = f->state;
+    g->observed = fit_data_weight(f) * (1 + f->prior.ridge) * fit_known_share(f);
     g->damping = *g->lasting;
     TRY(take_damped_step(g));
     *g->lasting = g->damping;

@@ -19,6 +19,7 @@ tenfold_status line_search_begin(fit *f, const section *on, const objective *goa
 void line_search_set_origin(line_search *line) {
     unknowns_copy(&line->origin, &line->goal.point);
     line->error = line->fit->error;
+    line->objective = fit_objective(line->fit);
     line->uncertainty = line->fit->uncertainty;
 }
 
@@ -29,7 +30,8 @@ tenfold_status line_search_try(line_search *line, double length, double *fall, d
     TRY(unknowns_unify(&line->goal.point));
     f->error = line->error; /* fit_estimate judges the new error by the one before it */
     TRY(line->goal.measure(line->goal.context));
-    *fall = isfinite(f->error) ? (line->error - f->error) * (line->error + f->error) / 2 : -INFINITY;
+    double reached = fit_objective(f);
+    *fall = isfinite(reached) ? (line->objective - reached) * (line->objective + reached) / 2 : -INFINITY;
     *noise = (line->uncertainty + fmin(f->uncertainty, 2 * line->uncertainty)) / 2;
     return TENFOLD_OK;
 }
@@ -43,7 +45,7 @@ tenfold_status line_search_go_back(line_search *line) {
 bool line_search_is_futile(const line_search *line, double fall) {
     const double data_rounding = 0.125; /* the loss that rounding the data leaves, over epsilon² */
     double epsilon = dtype_epsilon(line->fit->model.type);
-    return !(fall > DBL_EPSILON * line->error * line->error + data_rounding * epsilon * epsilon);
+    return !(fall > DBL_EPSILON * line->objective * line->objective + data_rounding * epsilon * epsilon);
 }
 
 /* Inside the bracket: the minimum of the parabola through the origin while nothing has been gained, else the middle. */
@@ -62,7 +64,7 @@ static tenfold_status guess_length(const line_search *line, double slope, double
     double direction_squares = 0;
     TRY(unknowns_inner(&line->origin, &line->origin, &point_squares));
     TRY(unknowns_inner(&line->direction, &line->direction, &direction_squares));
-    *length = fmin(fall * line->error * line->error / -slope, sqrt(point_squares / direction_squares));
+    *length = fmin(fall * line->objective * line->objective / -slope, sqrt(point_squares / direction_squares));
     return TENFOLD_OK;
 }
 

@@ -8,7 +8,7 @@ typedef struct line_search {
     objective goal;
     unknowns gradient; /* between steps, that of the present point */
     unknowns origin, direction;
-    double error, uncertainty; /* the fit's, at the origin */
+    double error, objective, uncertainty; /* the fit's, at the origin */
 } line_search;
 
 /* Measures the fit's model, and finds its gradient. */

@@ -1,5 +1,6 @@
-/* What a model tells the optimisers. They minimise the loss ½ (relative error)², which is ½‖X − model‖² / ‖X‖², over a
- * fit's model in place. Their steps are round in the unknowns, so these should start out at like magnitudes. */
+/* What a model tells the optimisers. They minimise the loss ½ fit_objective², which without a prior is ½‖X − model‖² /
+ * ‖X‖², over a fit's model in place. Their steps are round in the unknowns, so these should start out at like
+ * magnitudes. */
 #pragma once
 
 #include "solve/driver/iterate.h"

@@ -55,7 +55,7 @@ static bool has_second_stage(const run *r, const route *way, const model *m) {
                         !kind_of(&m->size)->has_one_term;
     return way->is_open && r->problem.data->traits.has_slabs &&
            search_is_small(m->type, whole->order, whole->shape, width_of(m)) &&
-           (loses_detail || r->problem.data->missing || r->plan->is_constrained);
+           (loses_detail || r->problem.data->missing || r->plan->is_constrained || r->plan->ridge > 0);
 }
 
 tenfold_status search(run *r, const section *on, const route *way, const model *m, bool *leaves_signal) {
@@ -68,6 +68,7 @@ tenfold_status search(run *r, const section *on, const route *way, const model *
     stage s = {r, way, true, .budget = budget_for(r->problem.data, way, m, stages),
                .noise = noise_in_core(r->problem.data, c, m)};
     model best;
+    model centre;
     progress found;
     TRY(dataset_of_tensor(&scratch, &c->core, &s.problem.data));
     TRY(model_create(on_core.owner, &m->size, c->core.local.type, &c->core.layout, &best));
@@ -78,6 +79,11 @@ tenfold_status search(run *r, const section *on, const route *way, const model *
     s.problem = r->problem;
     s.outside = c->outside;
     TRY(dataset_gather(&scratch, r->problem.data, attempts_use_this_process(&s), &s.problem.data));
+    if (r->problem.prior.centre) {
+        TRY(model_move(&scratch, r->problem.prior.centre, NULL, s.problem.data->type, &s.problem.data->layout,
+                       &centre));
+        s.problem.prior.centre = &centre;
+    }
     TRY(model_move(on_whole.owner, m, NULL, s.problem.data->type, &s.problem.data->layout, &best));
     return attempts_run_in_parallel(&s, &on_whole, &best, m, NULL);
 }

@@ -40,8 +40,7 @@ static cost unconstrained_cost(const job_share *share, const plan *job) {
 cost tucker_cost(const job_share *share, const plan *job) {
     cost free = unconstrained_cost(share, job);
     cost total = job->is_constrained ? block_terms_cost(share, job) : free;
-    total.workspace_bytes =
-        listed_terms_workspace(share, &job->size, fmax(total.workspace_bytes, free.workspace_bytes));
+    total.workspace_bytes = listed_terms_workspace(share, job, fmax(total.workspace_bytes, free.workspace_bytes));
     return total;
 }
 

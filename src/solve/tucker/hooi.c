@@ -16,6 +16,7 @@ static tenfold_status sweep(fit *f, sweep_kind kind) {
     int order = f->model.layout.order;
     sweep_report report;
     TRY(tucker_sweep(f->data, &f->model, kind, &report));
+    if (f->prior.ridge > 0) model_scale(&f->model, 1 / (1 + f->prior.ridge));
     TRY(fit_estimate(f, (overlap){report.squares, report.squares, report.squares}));
 
     double movement = 0;
@@ -27,7 +28,8 @@ static tenfold_status sweep(fit *f, sweep_kind kind) {
     f->change = sqrt(movement / columns);
     /* Once the factors have all but stopped turning, the last update's gain stands for that of the next sweep, which
      * need not be made just to see that it gains nothing. */
-    if (!f->data->missing && !isnan(report.last_gain) && sweep_has_settled(&report, order, f->run->rules.tol))
+    if (!f->data->missing && f->prior.ridge == 0 && !isnan(report.last_gain) &&
+        sweep_has_settled(&report, order, f->run->rules.tol))
         f->earlier_objective = hypot(f->error, sqrt(fabs(report.last_gain)) / f->data->norm);
     return TENFOLD_OK;
 }

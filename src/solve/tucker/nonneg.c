@@ -84,6 +84,7 @@ static tenfold_status update_core(const btd_system *s, bool nonneg, overlap *sum
     matrix work;
     TRY(packed_create(&scratch, c, c->order - 1, &projection));
     TRY(btd_system_project(s, projection));
+    matrix_scale(projection.row, 1 / (1 + c->ridge));
     TRY(matrix_create(&scratch, core.type, WORK_ROWS, core.columns, &work));
     if (nonneg)
         descend_on_core(c, projection.row, work, core);

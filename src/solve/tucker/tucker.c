@@ -127,4 +127,4 @@ static tenfold_status solve(run *r) {
 
 const solver tucker_solver = {
     methods,       "auto random svd",     "nonneg",          complete_plan, solve, tucker_cost,
-    tucker_passes, .usual_iterations = 1, .state_version = 3};
+    tucker_passes, .usual_iterations = 1, .state_version = 4};
