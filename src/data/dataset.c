@@ -69,6 +69,12 @@ double data_observed_share(const dataset *data) {
     return data_observed(data) / layout_places(&data->layout);
 }
 
+/* Gauss-Newton was quicker on lists of a tenth of the entries, and slower on those of half. */
+bool data_suits_filling(const dataset *data) {
+    const double least_share = 0.25;
+    return !data->sparse || data_observed_share(data) >= least_share;
+}
+
 /* A listed entry's arithmetic is not blocked for the registers, and measured about ten times as slow as a dense one's.
  */
 double data_pass_entries(const dataset *data) {

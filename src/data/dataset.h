@@ -17,15 +17,13 @@
 
 /* What the solvers' choice of a route may depend on. */
 typedef struct data_traits {
-    /* Every place is stored. So data_slabs, data_hold and dataset_gather work, singular vectors cost about a pass, and
+    /* Every place is stored. So data_slabs and data_hold work, singular vectors cost about a pass, and
      * a projection is smaller than the tensor. Otherwise data_draw_misfits works. */
     bool has_slabs;
-    /* If it has gaps, enough is observed for refilling them to converge. */
-    bool suits_filling;
 } data_traits;
 
 static inline data_traits data_traits_of(bool is_sparse) {
-    return (data_traits){.has_slabs = !is_sparse, .suits_filling = !is_sparse};
+    return (data_traits){.has_slabs = !is_sparse};
 }
 
 typedef struct dataset {
@@ -90,6 +88,8 @@ double data_observed_share(const dataset *data);
 static inline double data_gram_scale(const dataset *data) {
     return data->sparse ? data_observed_share(data) : 1;
 }
+/* Whether enough is observed for refilling the gaps to converge at the price of its passes. */
+bool data_suits_filling(const dataset *data);
 /* The dense entries whose work a pass has. */
 double data_pass_entries(const dataset *data);
 

@@ -127,7 +127,8 @@ tenfold_status dataset_gather(pool *owner, dataset *data, bool is_wanted, datase
     tensor copy = {.layout = layout_solo(on->team, on->order, on->shape)};
     TRY(block_create(owner, dtype_wide(data->type), C_ORDER, &place, &copy.local));
     TRY(data_fill(data, (filling){0}));
-    TRY(slabs_visit(data_slabs(data), (pass_wishes){0}, send_with_gaps, &copy.local));
+    TRY(data->sparse ? sparse_visit(data->sparse, send_with_gaps, &copy.local)
+                     : slabs_visit(data_slabs(data), (pass_wishes){0}, send_with_gaps, &copy.local));
     TRY(dataset_create(owner, &dense_storage, &copy, result));
     (*result)->norm = data->norm;
     (*result)->missing = data->missing;

@@ -41,12 +41,14 @@ static double guessing_bytes(const job_share *share, const plan *job) {
 /* The mask, the guess and its copies, and the Gram matrices of each row with the tables that they are summed from. */
 static double gaps_bytes(const job_share *share, const plan *job) {
     const model_size *size = &job->size;
-    enum { MODEL_COPIES = 5 };
+    enum { MODEL_COPIES = 5, LIST_COPIES = 3 };
     double bytes = share_entries(share) / CHAR_BIT + MODEL_COPIES * model_bytes(share, size);
     if (!kind_of(size)->has_cores && observed_grams_fit(job->order, job->shape, size->terms))
         bytes += (double)(size->terms + RUN_WIDTH_STEP) * factors_bytes(share, size);
     model_size regularised = CP_SIZE(job->order + regularised_rank(job));
     bytes += (double)(regularised.terms + RUN_WIDTH_STEP + MODEL_COPIES) * factors_bytes(share, &regularised);
+    bytes += fmin(regularised_entries(job), share_entries(share)) *
+             (double)(LIST_COPIES * listed_bytes(job->order, dtype_wide(job->type)));
     for (int n = 0; n < job->order; n++)
         if (job->constraints.modes[n].unimodal)
             bytes += (double)job->shape[n] * (double)pair_index(0, size->terms) * number_bytes(share);

@@ -109,6 +109,7 @@ static tenfold_status make_start(run *r, const section *on, route *way, starting
     limit_core(m->layout.order, m->layout.shape, m->size.terms, ranks);
     if (cp_starts_pruned(job, data->missing > 0)) {
         TRY(cp_start_pruned(r, on, way->number, m));
+        if (data->missing) TRY(search_from(r, on, way, m));
     } else {
         start->has_filled_gaps = is_svd && data->traits.has_slabs;
         if (start->has_filled_gaps) TRY(guess_gaps(r, ranks));

@@ -50,7 +50,7 @@ tenfold_status plan_choose_method(plan *job) {
 tenfold_status run_choose_method(const run *r, const method **result) {
     const dataset *data = r->problem.data;
     unsigned needs = needs_of(r->plan) | (data->missing ? TAKES_GAPS : 0);
-    *result = data->missing && !data->traits.suits_filling ? plan_method_for(r->plan, needs | SUITS_FEW_ENTRIES) : NULL;
+    *result = data->missing && !data_suits_filling(data) ? plan_method_for(r->plan, needs | SUITS_FEW_ENTRIES) : NULL;
     if (!*result) *result = plan_method_for(r->plan, needs);
     if (*result) return TENFOLD_OK;
     return INVALID("%s cannot fit a tensor with missing entries; %s can", r->plan->method_name,

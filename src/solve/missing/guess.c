@@ -159,7 +159,7 @@ static tenfold_status find_guess(run *r, const int64_t *ranks) {
 tenfold_status guess_gaps(run *r, const int64_t *ranks) {
     if (!r->problem.data->missing) return TENFOLD_OK;
     section on = section_within(&r->section, "guess", NULL);
-    if (!r->guess && !r->problem.data->traits.suits_filling) TRY(regularised_model(r, &on, 0, &r->guess, &(double){0}));
+    if (!r->guess && !r->problem.data->traits.has_slabs) TRY(regularised_model(r, &on, 0, &r->guess, &(double){0}));
     TRY(r->guess ? data_fill(r->problem.data, (filling){.model = r->guess}) : find_guess(r, ranks));
     data_invalidate_all(r->problem.data);
     return TENFOLD_OK;

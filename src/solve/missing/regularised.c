@@ -8,6 +8,8 @@
 
 #include <math.h>
 
+#include "base/text.h"
+#include "data/sample.h"
 #include "model/planted.h"
 #include "solve/constraints/factor_problem.h"
 #include "solve/driver/iterate.h"
@@ -18,7 +20,10 @@
 static const double SHRINKAGE = 0.7;
 /* Each effect is pulled toward its mode's mean as by so many entries. */
 static const double EFFECT_RIDGE = 1;
-static const stop_rules ROUGH_FIT = {40, .tol = 3e-3, .target_error = 1e-4};
+/* Refilling alone failed at 15 observed entries for each number of the model, and did well at 150. */
+static const double ENTRIES_FOR_EACH_NUMBER = 50;
+static const stop_rules ROUGH_FIT = {40, .tol = 3e-3};
+static const double NEARLY_EXACT = 1e-4; /* an error, over that of the slices' means */
 
 /* Component n is the effect of mode n. It has a weight of 1, and columns of ones in the other modes. */
 static int64_t count_components(const model *m) {
@@ -88,7 +93,8 @@ static tenfold_status sweep(fit *f) {
     const layout *on = &f->model.layout;
     double rows = 0;
     for (int n = 0; n < on->order; n++) rows += (double)on->shape[n];
-    double tau = SHRINKAGE * f->error * f->data->norm * sqrt(rows / layout_places(on));
+    double tau =
+        SHRINKAGE * fmax(f->error, dtype_epsilon(f->data->type)) * f->data->norm * sqrt(rows / layout_places(on));
     for (int n = 0; n < on->order; n++) TRY(update(f->data, &f->model, n, tau));
     return fit_measure(f);
 }
@@ -135,70 +141,128 @@ tenfold_status slice_means_model(run *r, const section *on, const model **result
     return improve(r, &own, (stop_rules){.max_iterations = 1}, m, error);
 }
 
-/* Further starts are random mixtures of the first one's columns. */
-static tenfold_status seed_factor(const run *r, int64_t start, int mode, const factor *a) {
+/* With a key, the columns are random mixtures of the singular vectors. */
+static tenfold_status seed_columns(const dataset *data, const random_key *key, int mode, const factor *a) {
     SCOPED_POOL(scratch);
     matrix mixing;
     matrix mixed;
     double *norms = NULL;
-    TRY(data_seed_columns(r->problem.data, mode, a));
+    TRY(data_seed_columns(data, mode, a));
     TRY(POOL_NEW(&scratch, a->local.columns, &norms));
-    if (start == 0) return factor_normalise(a, norms);
+    if (!key) return factor_normalise(a, norms);
     TRY(matrix_create(&scratch, a->local.type, a->local.columns, a->local.columns, &mixing));
-    matrix_randomise(mixing, random_branch(run_key(r, "mixing", start), mode), 0);
+    matrix_randomise(mixing, random_branch(*key, mode), 0);
     TRY(matrix_product(&scratch, a->local, PLAIN, mixing, PLAIN, &mixed));
     matrix_copy(a->local, mixed);
     return factor_normalise(a, norms);
 }
 
-/* The components begin as singular vectors, with the means in the gaps, and share what the means leave. */
-static tenfold_status start_from_means(const run *r, int64_t start, const model *means, double error, const model *m) {
-    const dataset *data = r->problem.data;
+/* Moves so many of the strongest components to the front, and gives the others weights of 0. */
+static tenfold_status keep_strongest(const model *m, int64_t kept) {
+    SCOPED_POOL(scratch);
     int order = m->layout.order;
-    model_randomise(m, run_key(r, "first fill", 0));
-    TRY(data_fill(data, (filling){.model = means}));
-    for (int n = 0; n < order; n++) {
-        factor components = components_of(m, n);
-        matrix_copy(matrix_columns(m->factors[n].local, 0, order), means->factors[n].local);
-        TRY(seed_factor(r, start, n, &components));
+    model old;
+    TRY(model_clone(&scratch, m, &old));
+    for (int64_t j = order; j < m->size.terms; j++) {
+        int64_t strongest = order;
+        for (int64_t k = order; k < m->size.terms; k++)
+            strongest = old.weights[k] > old.weights[strongest] ? k : strongest;
+        for (int n = 0; n < order; n++)
+            matrix_copy(matrix_columns(m->factors[n].local, j, 1), matrix_columns(old.factors[n].local, strongest, 1));
+        m->weights[j] = j < order + kept ? old.weights[strongest] : 0;
+        old.weights[strongest] = -1;
     }
-    double weight = error * data->norm / sqrt((double)count_components(m) * data_observed_share(data));
-    for (int64_t j = 0; j < m->size.terms; j++) m->weights[j] = j < order ? 1 : weight;
     return TENFOLD_OK;
 }
 
+/* All but the `kept` strongest components become singular vectors of the residual, and share its squares. */
+static tenfold_status seed_components(const run *r, const random_key *key, int64_t kept, double error, const model *m) {
+    const dataset *data = r->problem.data;
+    int64_t first = m->layout.order + kept;
+    int64_t count = m->size.terms - first;
+    TRY(keep_strongest(m, kept));
+    TRY(data_fill(data, (filling){.model = m}));
+    for (int n = 0; n < m->layout.order; n++) {
+        factor seeds = factor_columns(&m->factors[n], first, count);
+        factor_randomise(&seeds, random_branch(run_key(r, "first fill", kept), n));
+        TRY(seed_columns(data, key, n, &seeds));
+    }
+    for (int64_t j = first; j < m->size.terms; j++)
+        m->weights[j] = error * data->norm / sqrt((double)count * data_observed_share(data));
+    return TENFOLD_OK;
+}
+
+static int64_t widest_factor(const plan *job) {
+    int64_t widest = 0;
+    for (int n = 0; n < job->order; n++)
+        widest = max64(widest, columns_before(&job->size, job->order, job->size.terms, n));
+    return widest;
+}
+
+/* A weak component hides behind the strong ones' singular vectors, and shrinking soon kills a poor seed. So the spare
+ * components are seeded again from what the others leave, for as long as that gains much. */
+static tenfold_status fit_in_rounds(const run *r, const section *on, int64_t start, const model *m, double *error) {
+    enum { MOST_ROUNDS = 8 };
+    const double clear_gain = 0.9;
+    stop_rules rules = ROUGH_FIT;
+    rules.target_error = NEARLY_EXACT * *error;
+    for (int round = 0; round < MOST_ROUNDS && failures<most_failures && * error> rules.target_error; round++) {
+        section own = section_within(on, numbered_text("round", round).text, NULL);
+        random_key key = random_branch(run_key(r, "mixing", start), round);
+        int64_t kept = round == 0 ? 0 : min64(widest_factor(r->plan), count_components(m) / 2);
+        double before = *error;
+        if (!fit_is_saved(&own)) TRY(seed_components(r, start > 0 ? &key : NULL, kept, *error, m));
+        TRY(improve(r, &own, rules, m, error));
+        if (round > 0 && *error > clear_gain * before) break;
+    }
+    return TENFOLD_OK;
+}
+
+double regularised_entries(const plan *job) {
+    const double least_entries = 1 << 18;
+    double numbers = 0;
+    for (int n = 0; n < job->order; n++) numbers += (double)job->shape[n] * (double)widest_factor(job);
+    return fmax(least_entries, ENTRIES_FOR_EACH_NUMBER * numbers);
+}
+
+/* Every storage fits the same list, so that the result is the same. */
+static tenfold_status add_components(const run *r, const section *on, int64_t start, const model **result,
+                                     double *error) {
+    SCOPED_POOL(scratch);
+    run on_list = *r;
+    const model *means = *result;
+    model *m = NULL;
+    TRY(dataset_of_observed(&scratch, r->problem.data, regularised_entries(r->plan), &on_list.problem.data));
+    if (on_list.problem.data->norm == 0) return TENFOLD_OK;
+    TRY(create_model(on->owner, r->problem.data, regularised_rank(r->plan), &m));
+    for (int n = 0; n < m->layout.order; n++)
+        matrix_copy(matrix_columns(m->factors[n].local, 0, m->layout.order), means->factors[n].local);
+    *result = m;
+    return fit_in_rounds(&on_list, on, start, m, error);
+}
+
 tenfold_status regularised_model(run *r, const section *on, int64_t start, const model **result, double *error) {
+    enum { EXACT_ROUNDINGS = 100 };
     const prior *held = &r->problem.prior;
     section own = section_within(on, "regularised", NULL);
-    int64_t rank = regularised_rank(r->plan);
-    const model *means = held->centre;
-    model *m = NULL;
     *result = held->centre;
     *error = held->centre_error;
     if (held->is_informed && start == 0) return TENFOLD_OK;
-    if (!means || held->is_informed) TRY(slice_means_model(r, on, &means, error));
-    *result = means;
-    if (rank == 0) return TENFOLD_OK;
-    TRY(create_model(own.owner, r->problem.data, rank, &m));
-    if (!fit_is_saved(&own)) TRY(start_from_means(r, start, means, *error, m));
-    *result = m;
-    return improve(r, &own, ROUGH_FIT, m, error);
+    if (!held->centre || held->is_informed) TRY(slice_means_model(r, on, result, error));
+    *error = fmax(*error, EXACT_ROUNDINGS * dtype_epsilon(r->problem.data->type));
+    return regularised_rank(r->plan) > 0 ? add_components(r, &own, start, result, error) : TENFOLD_OK;
 }
 
 /* Singular vectors from few entries are mostly noise, so it takes many more of them to contain the signal. */
 int64_t regularised_rank(const plan *job) {
     enum { LEAST_SPARE = 10, MOST_FOR_CORES = 24 };
-    const model_size *size = &job->size;
-    int64_t widest = 0;
-    for (int n = 0; n < job->order; n++) widest = max64(widest, columns_before(size, job->order, size->terms, n));
-    int64_t rank =
-        kind_of(size)->has_cores ? min64(2 * widest + 2, MOST_FOR_CORES) : widest + max64(LEAST_SPARE, widest / 2);
+    int64_t widest = widest_factor(job);
+    int64_t rank = kind_of(&job->size)->has_cores ? min64(2 * widest + 2, MOST_FOR_CORES)
+                                                  : widest + max64(LEAST_SPARE, widest / 2);
     while (job->traits.has_slabs && rank > 0 && !observed_grams_fit(job->order, job->shape, job->order + rank)) rank--;
     return rank;
 }
 
-/* Refilling alone failed at 15 observed entries for each number of the model, and did well at 150. */
 bool entries_are_few(const dataset *data, double load) {
-    const double most_entries = 50;
-    return data_observed_share(data) < 0.5 && most_entries * load > 1;
+    return data_observed_share(data) < 0.5 && ENTRIES_FOR_EACH_NUMBER * load > 1;
 }

@@ -15,6 +15,8 @@ MUST_CHECK tenfold_status regularised_model(run *r, const section *on, int64_t s
                                             double *error);
 /* More than the plan's model has, as far as their equations are affordable. */
 int64_t regularised_rank(const plan *job);
+/* The most observed entries that it is fitted to, unless they are a list. */
+double regularised_entries(const plan *job);
 
 /* Whether the observed entries are so few, for a model with that many numbers for each of them, that refilling the gaps
  * cannot find the signal. */

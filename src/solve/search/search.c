@@ -48,14 +48,43 @@ static double noise_in_core(const dataset *data, const compression *c, const mod
     return c->outside * inside / outside / pow(data_observed_share(data), 2);
 }
 
+/* The attempts work on a dense copy, which must not cost far more than a list does. */
+static bool may_search_tensor(const run *r, const route *way, const model *m) {
+    return way->is_open && 2 * data_pass_entries(r->problem.data) >= layout_places(&m->layout) &&
+           search_is_small(m->type, m->layout.order, m->layout.shape, width_of(m));
+}
+
 /* Tucker's compression has so many columns to spare that it loses nothing of use. */
 static bool has_second_stage(const run *r, const route *way, const model *m) {
     const layout *whole = &m->layout;
     bool loses_detail = box_size(&way->compressed->core.local.box) < size_product(whole->order, whole->shape) &&
                         !kind_of(&m->size)->has_one_term;
-    return way->is_open && r->problem.data->traits.has_slabs &&
-           search_is_small(m->type, whole->order, whole->shape, width_of(m)) &&
-           (loses_detail || r->problem.data->missing || r->plan->is_constrained || r->plan->ridge > 0);
+    const dataset *data = r->problem.data;
+    bool is_penalised = r->plan->is_constrained || r->plan->ridge > 0;
+    return may_search_tensor(r, way, m) && (data->missing || (data->traits.has_slabs && (loses_detail || is_penalised)));
+}
+
+static tenfold_status run_second_stage(stage *s, const section *on, const model *m) {
+    SCOPED_POOL(scratch);
+    const run *r = s->outer;
+    section own = section_within(on, "whole", &scratch);
+    model best;
+    model centre;
+    s->is_on_core = false;
+    s->problem = r->problem;
+    TRY(dataset_gather(&scratch, r->problem.data, attempts_use_this_process(s), &s->problem.data));
+    const dataset *whole = s->problem.data;
+    if (r->problem.prior.centre) {
+        TRY(model_move(&scratch, r->problem.prior.centre, NULL, whole->type, &whole->layout, &centre));
+        s->problem.prior.centre = &centre;
+    }
+    TRY(model_move(own.owner, m, NULL, whole->type, &whole->layout, &best));
+    return attempts_run_in_parallel(s, &own, &best, m, NULL);
+}
+
+tenfold_status search_from(run *r, const section *on, const route *way, const model *m) {
+    stage s = {r, way, .budget = budget_for(r->problem.data, way, m, 2)};
+    return may_search_tensor(r, way, m) ? run_second_stage(&s, on, m) : TENFOLD_OK;
 }
 
 tenfold_status search(run *r, const section *on, const route *way, const model *m, bool *leaves_signal) {
@@ -63,27 +92,15 @@ tenfold_status search(run *r, const section *on, const route *way, const model *
     SCOPED_POOL(scratch);
     const compression *c = way->compressed;
     section on_core = section_within(on, "core", &scratch);
-    section on_whole = section_within(on, "whole", &scratch);
     int stages = 1 + has_second_stage(r, way, m);
     stage s = {r, way, true, .budget = budget_for(r->problem.data, way, m, stages),
                .noise = noise_in_core(r->problem.data, c, m)};
     model best;
-    model centre;
     progress found;
     TRY(dataset_of_tensor(&scratch, &c->core, &s.problem.data));
     TRY(model_create(on_core.owner, &m->size, c->core.local.type, &c->core.layout, &best));
     TRY(attempts_run_in_parallel(&s, &on_core, &best, m, &found));
     if (leaves_signal) *leaves_signal = found.is_conclusive == 0 && found.squares > clear_signal * s.noise;
-    if (stages == 1) return TENFOLD_OK;
-    s.is_on_core = false;
-    s.problem = r->problem;
     s.outside = c->outside;
-    TRY(dataset_gather(&scratch, r->problem.data, attempts_use_this_process(&s), &s.problem.data));
-    if (r->problem.prior.centre) {
-        TRY(model_move(&scratch, r->problem.prior.centre, NULL, s.problem.data->type, &s.problem.data->layout,
-                       &centre));
-        s.problem.prior.centre = &centre;
-    }
-    TRY(model_move(on_whole.owner, m, NULL, s.problem.data->type, &s.problem.data->layout, &best));
-    return attempts_run_in_parallel(&s, &on_whole, &best, m, NULL);
+    return stages == 2 ? run_second_stage(&s, on, m) : TENFOLD_OK;
 }

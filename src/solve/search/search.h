@@ -16,5 +16,8 @@
  */
 MUST_CHECK tenfold_status search(run *r, const section *on, const route *way, const model *m, bool *leaves_signal);
 
+/* The second stage alone, from a start that was found otherwise. It does nothing unless the tensor is small. */
+MUST_CHECK tenfold_status search_from(run *r, const section *on, const route *way, const model *m);
+
 /* Whether a tensor is small enough for the second stage, under a model whose widest factor has that many columns. */
 bool search_is_small(tenfold_dtype type, int order, const int64_t *shape, int64_t width);

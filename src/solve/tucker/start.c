@@ -90,11 +90,14 @@ static tenfold_status start_freely(run *r, const section *on, route *way, starti
     return search(r, &own, way, m, NULL);
 }
 
-/* A sparse tensor's singular vectors cost many passes, and leave out what fills its gaps. */
-static tenfold_status start_on_list(run *r, const route *way, starting_point *start) {
+/* A list's singular vectors would leave out what fills its gaps, which is of low rank and so suits a sketch. */
+static tenfold_status start_on_filled_list(run *r, const section *on, const route *way, starting_point *start) {
     sweep_report report;
     TRY(start_from_sketch(r, way, start));
-    return tucker_sweep(r->problem.data, &start->model, ROUGH_SWEEP, &report);
+    TRY(tucker_sweep(r->problem.data, &start->model, ROUGH_SWEEP, &report));
+    if (!r->plan->is_auto) return TENFOLD_OK;
+    *start = start_at(&start->model);
+    return search_from(r, on, way, &start->model);
 }
 
 static tenfold_status start_without_constraints(run *r, const section *on, route *way, starting_point *start) {
@@ -103,11 +106,12 @@ static tenfold_status start_without_constraints(run *r, const section *on, route
     const model *m = &start->model;
     TRY(guess_gaps(r, m->size.ranks));
     start->has_filled_gaps = true;
-    if (!data->traits.has_slabs && way->number == 0 && job->init == INIT_AUTO && (job->is_auto || data->missing))
-        return start_on_list(r, way, start);
+    if (!data->traits.has_slabs && data->missing && way->number == 0 && job->init != INIT_RANDOM)
+        return start_on_filled_list(r, on, way, start);
     if (way->number > 0 || job->init == INIT_RANDOM)
         return job->is_auto ? start_from_sketch(r, way, start) : start_at_random(r, way, 0, m);
-    bool is_free = job->is_auto && job->init == INIT_AUTO;
+    /* A sketch misses a list's components, which are mostly local. */
+    bool is_free = data->traits.has_slabs && job->is_auto && job->init == INIT_AUTO;
     return is_free && !m->core_layout ? start_freely(r, on, way, start) : start_directly(r, on, m);
 }
 
