@@ -23,7 +23,7 @@
 extern "C" {
 #endif
 
-#define TENFOLD_VERSION "0.1.0"
+#define TENFOLD_VERSION "1.0.0"
 #define TENFOLD_MAX_ORDER 16
 #define TENFOLD_API __attribute__((visibility("default")))
 
@@ -155,23 +155,15 @@ TENFOLD_API tenfold_status tenfold_tensor_from_entries(tenfold_context *context,
  * given another. */
 TENFOLD_API tenfold_status tenfold_tensor_read(tenfold_context *context, const char *path,
                                                const tenfold_options *options, tenfold_tensor **tensor);
-/* The same for a tensor that will be gone through only once or twice. By default it is streamed if its format allows.
- */
-TENFOLD_API tenfold_status tenfold_tensor_open(tenfold_context *context, const char *path,
-                                               const tenfold_options *options, tenfold_tensor **tensor);
-/* Both, for a tensor whose files are stacked or joined in this order. */
-TENFOLD_API tenfold_status tenfold_tensor_read_files(tenfold_context *context, int64_t count, const char *const *paths,
-                                                     const tenfold_options *options, tenfold_tensor **tensor);
-TENFOLD_API tenfold_status tenfold_tensor_open_files(tenfold_context *context, int64_t count, const char *const *paths,
-                                                     const tenfold_options *options, tenfold_tensor **tensor);
-/* As tenfold_tensor_read_files, with the options of a fit of that kind. It refuses bad options and a lack of memory as
- * early as it can, and by default makes the tensor sparse where that fit is then cheaper. */
+/* The same for a fit of that kind with these options, from files that are stacked or joined in this order. It refuses
+ * bad options and a lack of memory as early as it can, and by default makes the tensor sparse where that fit is then
+ * cheaper. */
 TENFOLD_API tenfold_status tenfold_tensor_read_to_fit(tenfold_context *context, int64_t count, const char *const *paths,
                                                       tenfold_kind kind, const tenfold_options *options,
                                                       tenfold_tensor **tensor);
-/* As tenfold_tensor_open_files, but by default sparse where that is cheaper. Unless `model` is NULL, gaps are marked
- * as its were, and a list of entries takes from it the shape and the index base that it does not give itself. The
- * option "by-position" stays with the tensor. */
+/* The same for a tensor that will be gone through only once or twice. By default it is streamed if its format allows,
+ * or sparse where that is cheaper. Unless `model` is NULL, gaps are marked as its were, and a list of entries takes
+ * from it the shape and the index base that it does not give itself. The option "by-position" stays with the tensor. */
 TENFOLD_API tenfold_status tenfold_tensor_open_beside(tenfold_context *context, int64_t count, const char *const *paths,
                                                       const tenfold_model *model, const tenfold_options *options,
                                                       tenfold_tensor **tensor);
@@ -266,15 +258,10 @@ TENFOLD_API tenfold_status tenfold_model_values(const tenfold_model *model, int6
 /* Gives the missing entries of a tensor that the library owns the model's values. Reports "filled". */
 TENFOLD_API tenfold_status tenfold_model_fill(const tenfold_model *model, tenfold_tensor *tensor,
                                               tenfold_report **report);
-/* Reports "relative_error", of the tensor as the model centres and scales it, and "max_error". */
-TENFOLD_API tenfold_status tenfold_model_error(const tenfold_model *model, tenfold_tensor *tensor,
-                                               tenfold_report **report);
-/* Reports "match_score" and "permutation": term r of `a` matches term permutation[r] of `b`. */
-TENFOLD_API tenfold_status tenfold_model_compare(const tenfold_model *a, const tenfold_model *b,
-                                                 tenfold_report **report);
-/* tenfold_model_error with the option "by", and tenfold_model_compare with the option "skip". */
+/* Reports "relative_error", of the tensor as the model centres and scales it, and "max_error". Uses the option "by". */
 TENFOLD_API tenfold_status tenfold_model_assess(const tenfold_model *model, tenfold_tensor *tensor,
                                                 const tenfold_options *options, tenfold_report **report);
+/* Reports "match_score" and "permutation": term r of `a` matches term permutation[r] of `b`. Uses the option "skip". */
 TENFOLD_API tenfold_status tenfold_model_match(const tenfold_model *a, const tenfold_model *b,
                                                const tenfold_options *options, tenfold_report **report);
 TENFOLD_API void tenfold_model_free(tenfold_model *model);
@@ -304,11 +291,9 @@ TENFOLD_API tenfold_status tenfold_choose_rank(tenfold_tensor *tensor, const ten
  * "seed", "grid" and the model's size, and for a sparse one "entries", "skew" and "unlisted". */
 TENFOLD_API tenfold_status tenfold_generate(tenfold_context *context, tenfold_kind kind, const tenfold_options *options,
                                             tenfold_tensor **tensor, tenfold_model **truth);
-/* Sizes a decomposition of a file from its header alone, on as many processes as the option "processes" says. With a
- * NULL path, the options "shape" and "dtype" describe the tensor. With "max-rank" it sizes tenfold_choose_rank. Without
+/* Sizes a decomposition of files from their headers alone, on as many processes as the option "processes" says. With no
+ * files, the options "shape" and "dtype" describe the tensor. With "max-rank" it sizes tenfold_choose_rank. Without
  * "processes" it sizes the job for this context, and if its memory would not do, reports why in "shortage". */
-TENFOLD_API tenfold_status tenfold_estimate(tenfold_context *context, const char *path, tenfold_kind kind,
-                                            const tenfold_options *options, tenfold_report **report);
 TENFOLD_API tenfold_status tenfold_estimate_files(tenfold_context *context, int64_t count, const char *const *paths,
                                                   tenfold_kind kind, const tenfold_options *options,
                                                   tenfold_report **report);

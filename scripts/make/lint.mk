@@ -19,6 +19,7 @@ lint: lint-layers lint-format lint-tidy lint-scripts lint-types
 
 lint-layers:
 	$(PYTHON) scripts/dev/check-layers
+	$(PYTHON) scripts/dev/generate-bindings --check
 
 lint-format:
 	$(if $(C_FILES),clang-format --dry-run --Werror $(C_FILES))

@@ -54,10 +54,6 @@ tenfold_status tenfold_model_fill(const tenfold_model *model, tenfold_tensor *te
     return call_end(&c, measure(&c, model, tensor, NULL, true), wanted);
 }
 
-tenfold_status tenfold_model_error(const tenfold_model *model, tenfold_tensor *tensor, tenfold_report **report) {
-    return tenfold_model_assess(model, tensor, NULL, report);
-}
-
 tenfold_status tenfold_model_assess(const tenfold_model *model, tenfold_tensor *tensor, const tenfold_options *options,
                                     tenfold_report **report) {
     results wanted = results_cleared((results){.report = report});
@@ -72,10 +68,6 @@ static tenfold_status compare(call *c, const tenfold_model *first, const tenfold
     TRY(check_same_context(first->context, other->context));
     TRY(call_new_report(c));
     return compare_models(described_model_of(first), described_model_of(other), options, c->report->summary);
-}
-
-tenfold_status tenfold_model_compare(const tenfold_model *a, const tenfold_model *b, tenfold_report **report) {
-    return tenfold_model_match(a, b, NULL, report);
 }
 
 tenfold_status tenfold_model_match(const tenfold_model *a, const tenfold_model *b, const tenfold_options *options,

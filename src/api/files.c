@@ -47,30 +47,12 @@ tenfold_status tenfold_tensor_open_beside(tenfold_context *context, int64_t coun
     return call_end(&c, read_tensor(&c, count, paths, options, wishes), wanted);
 }
 
-tenfold_status tenfold_tensor_read_files(tenfold_context *context, int64_t count, const char *const *paths,
-                                         const tenfold_options *options, tenfold_tensor **tensor) {
-    results wanted = results_cleared((results){.tensor = tensor});
-    REQUIRE(context);
-    call c = call_begin(context);
-    return call_end(&c, read_tensor(&c, count, paths, options, (storage_wishes){0}), wanted);
-}
-
-tenfold_status tenfold_tensor_open_files(tenfold_context *context, int64_t count, const char *const *paths,
-                                         const tenfold_options *options, tenfold_tensor **tensor) {
-    results wanted = results_cleared((results){.tensor = tensor});
-    REQUIRE(context);
-    call c = call_begin(context);
-    return call_end(&c, read_tensor(&c, count, paths, options, (storage_wishes){.is_read_once = true}), wanted);
-}
-
 tenfold_status tenfold_tensor_read(tenfold_context *context, const char *path, const tenfold_options *options,
                                    tenfold_tensor **tensor) {
-    return tenfold_tensor_read_files(context, path != NULL, &path, options, tensor);
-}
-
-tenfold_status tenfold_tensor_open(tenfold_context *context, const char *path, const tenfold_options *options,
-                                   tenfold_tensor **tensor) {
-    return tenfold_tensor_open_files(context, path != NULL, &path, options, tensor);
+    results wanted = results_cleared((results){.tensor = tensor});
+    REQUIRE(context);
+    call c = call_begin(context);
+    return call_end(&c, read_tensor(&c, path != NULL, &path, options, (storage_wishes){0}), wanted);
 }
 
 int tenfold_tensor_uses_file(const tenfold_tensor *tensor, const char *path) {

@@ -11,11 +11,6 @@ static tenfold_status estimate(call *c, int64_t count, const char *const *paths,
     return estimate_job(&c->report->memory, c->team, (path_list){count, paths}, kind, options, &c->report->summary);
 }
 
-tenfold_status tenfold_estimate(tenfold_context *context, const char *path, tenfold_kind kind,
-                                const tenfold_options *options, tenfold_report **report) {
-    return tenfold_estimate_files(context, path != NULL, &path, kind, options, report);
-}
-
 tenfold_status tenfold_estimate_files(tenfold_context *context, int64_t count, const char *const *paths,
                                       tenfold_kind kind, const tenfold_options *options, tenfold_report **report) {
     results wanted = results_cleared((results){.report = report});

@@ -4,7 +4,7 @@ static int bench(invocation *call) {
     tenfold_kind kind = TENFOLD_CP;
     STEP(operand_kind(call, &kind));
     if (call->dry_run)
-        CHECK(call, tenfold_estimate(call->context, NULL, kind, call->options, &call->report));
+        CHECK(call, tenfold_estimate_files(call->context, 0, NULL, kind, call->options, &call->report));
     else
         CHECK(call, tenfold_bench(call->context, kind, call->options, &call->report));
     take_report(call);

@@ -3,7 +3,7 @@
 
 #include "job/request.h"
 
-/* As tenfold_estimate. Collective. */
+/* As tenfold_estimate_files. Collective. */
 MUST_CHECK tenfold_status estimate_job(pool *owner, team *crew, path_list files, tenfold_kind kind,
                                        const tenfold_options *options, json_t **summary);
 

@@ -207,7 +207,7 @@ TEST(a_callback_on_any_process_stops_the_run_with_the_model_so_far) {
     tenfold_context_set_progress(test_context(), NULL, NULL);
     EXPECT_OK(status);
     EXPECT(strcmp(tenfold_report_text(report, "stop"), "signal") == 0 && tenfold_report_length(report, "history") == 3);
-    EXPECT_OK(tenfold_model_error(cp, x, &check));
+    EXPECT_OK(tenfold_model_assess(cp, x, NULL, &check));
     EXPECT_BELOW(fabs(tenfold_report_number(check, "relative_error") - latest.relative_error), 1e-12);
     EXPECT_BELOW(fabs(tenfold_report_number(report, "history.2") - latest.relative_error), 1e-12);
     EXPECT(isnan(tenfold_report_number(report, "history.3")) && !tenfold_report_text(report, "no.such.key"));

@@ -13,7 +13,7 @@ static tenfold_tensor *streamed_copy(pool *owner, const whole *values, tenfold_d
     const char *path = test_path(owner, name);
     tenfold_tensor *x = NULL;
     EXPECT_OK(tenfold_tensor_write(handle_of_whole(owner, values, type, FORTRAN_ORDER), path));
-    EXPECT_OK(tenfold_tensor_open(test_context(), path, NULL, &x));
+    EXPECT_OK(tenfold_tensor_open_beside(test_context(), 1, &path, NULL, NULL, &x));
     EXPECT_OK(pool_defer(owner, free_tensor, x));
     EXPECT(strcmp(tenfold_tensor_storage(x), "stream") == 0 && !tenfold_tensor_block(x, NULL, NULL, NULL));
     return x;
@@ -106,7 +106,7 @@ TEST(it_is_found_again_from_another_folder) {
     whole values = whole_random(&scratch, TENFOLD_FLOAT64, 2, (int64_t[]){7, 5}, 1);
     tenfold_tensor *x = streamed_copy(&scratch, &values, TENFOLD_FLOAT64, "near.npy");
     EXPECT(getcwd(home, sizeof home) && chdir(test_path(&scratch, "")) == 0);
-    tenfold_status opened = tenfold_tensor_open(test_context(), "near.npy", NULL, &x);
+    tenfold_status opened = tenfold_tensor_open_beside(test_context(), 1, (const char *[]){"near.npy"}, NULL, NULL, &x);
     EXPECT(chdir(home) == 0 && opened == TENFOLD_OK);
     whole found = gathered(&scratch, x);
     tenfold_tensor_free(x);

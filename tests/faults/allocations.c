@@ -141,7 +141,8 @@ static tenfold_status run_job(const job *task) {
     if (!status && strcmp(task->command, "bench") == 0) {
         status = tenfold_bench(context, kind_named(task->path), task->options, NULL);
     } else {
-        if (!status) status = tenfold_estimate(context, task->path, kind, task->options, NULL);
+        if (!status)
+            status = tenfold_estimate_files(context, task->path != NULL, &task->path, kind, task->options, NULL);
         if (!status) status = tenfold_tensor_read(context, task->path, task->options, &x);
         if (!status)
             status = strcmp(task->command, "rank") == 0 ? tenfold_choose_rank(x, task->options, &model, NULL)

@@ -169,18 +169,6 @@ def test_the_keywords_and_their_help_are_the_programs(command):
     assert "max_iters : N, default 1000\n    stop after" in function.__doc__
 
 
-def test_the_prototypes_are_the_headers():
-    from tenfold._library import SIGNATURES
-
-    header = re.sub(r"(?s)/\*.*?\*/", "", (program.ROOT / "include/tenfold.h").read_text())
-    letters = {r"const char \*\w*$": "t", r"\*|callback": "p", "status": "s", "int64_t": "l", "void": "v", "": "i"}
-    for name, signature in SIGNATURES.items():
-        result, arguments = re.search(rf"TENFOLD_API ([\w *]+)tenfold_{name}\(([^)]*)\)", header).groups()
-        parts = [result, *(arguments.split(",") if arguments != "void" else ())]
-        found = [next(letter for form, letter in letters.items() if re.search(form, part)) for part in parts]
-        assert "".join(found) == signature.replace(":", ""), name
-
-
 def test_netcdf_keeps_its_names_where_locks_fail(X, monkeypatch):
     xarray.DataArray(X, dims=["a", "b", "c"], name="v").to_netcdf("x.nc", format="NETCDF4")
     monkeypatch.delenv("HDF5_USE_FILE_LOCKING", raising=False)

@@ -6,7 +6,8 @@ from contextlib import ExitStack
 from typing import Any, cast
 
 from tenfold._contexts import Communicator, check_same_mpi, context_for, is_root, together
-from tenfold._library import KINDS, Handle, Summary, call, call_for_report, warn
+from tenfold._declarations import KIND_NAMES
+from tenfold._library import Handle, Summary, call, call_for_report, warn
 from tenfold._models import BlockTermModel, CPModel, Model, TuckerModel, adopt, file_of, handle_in, load, model_of_parts
 from tenfold._options import make_options, takes_options_of
 from tenfold._progress import someone_watches, watching
@@ -46,7 +47,7 @@ def read_to_fit(
     with ExitStack() as held:
         init = {} if start is None else {"init": held.enter_context(file_of(start, comm))}
         options = held.enter_context(make_options(keywords | init))
-        call("tensor_read_to_fit", context, files.count, files.paths, KINDS.index(kind), options, tensor.out)
+        call("tensor_read_to_fit", context, files.count, files.paths, KIND_NAMES.index(kind), options, tensor.out)
 
 
 def fit(
@@ -72,7 +73,9 @@ def fit(
             if command == "rank":
                 summary = call_for_report("choose_rank", tensor, options, fitted.out)
             else:
-                summary = call_for_report("decompose", tensor, KINDS.index(kind), options, start_handle, fitted.out)
+                summary = call_for_report(
+                    "decompose", tensor, KIND_NAMES.index(kind), options, start_handle, fitted.out
+                )
         if summary["stop"] == "signal":
             raise KeyboardInterrupt("on another process")
         model = adopt(fitted, context, comm)

@@ -14,75 +14,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tenfold._declarations import DTYPE_NAMES, SIGNATURES, STATUS_NAMES
+
 Array = NDArray[Any]
 Summary = dict[str, Any]
 
-# In the order of the C enumerations.
-DTYPES = tuple(map(np.dtype, ("float32", "float64", "complex64", "complex128")))
-KINDS = ("cp", "tucker", "btd", "ll1")
-
-# Each function's result and arguments: a status, an int, an int64_t, a pointer, a text or nothing.
-C_TYPES = {
-    "s": ctypes.c_int,
-    "i": ctypes.c_int,
-    "l": ctypes.c_int64,
-    "p": ctypes.c_void_p,
-    "t": ctypes.c_char_p,
-    "v": None,
-}
-SIGNATURES = {
-    "version": "t:",
-    "last_error": "t:",
-    "option_at": "p:i",
-    "options_create": "s:p",
-    "options_set": "s:ptt",
-    "options_free": "v:p",
-    "context_create_fortran": "s:ipp",
-    "context_create_local": "s:pp",
-    "context_set_progress": "v:ppp",
-    "context_set_reading_progress": "v:ppp",
-    "context_free": "v:p",
-    "report_json": "t:p",
-    "report_free": "v:p",
-    "tensor_create": "s:piippp",
-    "tensor_lend": "s:piipppppp",
-    "tensor_from_entries": "s:piiplpppp",
-    "tensor_read_to_fit": "s:plpipp",
-    "tensor_open_beside": "s:plpppp",
-    "tensor_set_names": "s:pt",
-    "table_describe": "s:ptlppp",
-    "tensor_order": "i:p",
-    "tensor_shape": "p:p",
-    "tensor_dtype": "i:p",
-    "tensor_allow_overwrite": "v:p",
-    "tensor_block": "p:pppp",
-    "tensor_gather": "s:pppp",
-    "tensor_free": "v:p",
-    "model_create_cp": "s:piiplppp",
-    "model_create_terms": "s:piiiplpppp",
-    "model_read": "s:ptp",
-    "model_write": "s:pt",
-    "model_kind": "i:p",
-    "model_order": "i:p",
-    "model_shape": "p:p",
-    "model_dtype": "i:p",
-    "model_terms": "l:p",
-    "model_term_rank": "l:pli",
-    "model_weights": "p:p",
-    "model_factor": "s:pip",
-    "model_core": "s:plp",
-    "model_offset": "s:ppp",
-    "model_scale": "s:ppp",
-    "model_meta": "s:pp",
-    "model_reconstruct": "s:ppp",
-    "model_values": "s:plpp",
-    "model_fill": "s:ppp",
-    "model_assess": "s:pppp",
-    "model_match": "s:pppp",
-    "model_free": "v:p",
-    "decompose": "s:pipppp",
-    "choose_rank": "s:pppp",
-}
+DTYPES = tuple(map(np.dtype, DTYPE_NAMES))
 FILE_LOCKING = "HDF5_USE_FILE_LOCKING"
 MAY_OPEN_FILES = {
     "tensor_read_to_fit",
@@ -114,10 +51,10 @@ def load_library() -> ctypes.CDLL:
         loaded = ctypes.CDLL(str(find_library()))
     except OSError as fault:
         raise ImportError(f"Tenfold's C library cannot be loaded: {fault}") from None
-    for name, signature in SIGNATURES.items():
+    for name, (result, *arguments) in SIGNATURES.items():
         function = getattr(loaded, f"tenfold_{name}")
-        function.restype = C_TYPES[signature[0]]
-        function.argtypes = [C_TYPES[letter] for letter in signature[2:]]
+        function.restype = ctypes.c_int if result == "status" else result
+        function.argtypes = arguments
     return loaded
 
 
@@ -167,8 +104,9 @@ def call(name: str, *arguments: Any) -> Any:
         # No Python code may run while ctypes converts them, or it would wrap what a signal's handler raises.
         plain = [argument.ctypes.data if isinstance(argument, np.ndarray) else argument for argument in arguments]
         result = getattr(library, f"tenfold_{name}")(*plain)
-    if SIGNATURES[name][0] == "s" and result != 0:
-        raise (ValueError if result == 2 else RuntimeError)(library.tenfold_last_error().decode(errors="replace"))
+    if SIGNATURES[name][0] == "status" and STATUS_NAMES[result] != "ok":
+        fault = ValueError if STATUS_NAMES[result] == "invalid" else RuntimeError
+        raise fault(library.tenfold_last_error().decode(errors="replace"))
     return result
 
 

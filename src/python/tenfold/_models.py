@@ -16,11 +16,11 @@ from numpy.typing import ArrayLike
 
 from tenfold._contexts import Communicator, context_for, is_root, local_context, together
 from tenfold._datasets import as_xarray
+from tenfold._declarations import KIND_NAMES
 from tenfold._display import as_html, one_line
 from tenfold._indexing import split_key
 from tenfold._library import (
     DTYPES,
-    KINDS,
     Array,
     Handle,
     Summary,
@@ -64,7 +64,7 @@ class Model:
     @property
     def kind(self) -> str:
         """One of "cp", "tucker", "btd" and "ll1"."""
-        return str(KINDS[call("model_kind", self._handle)])
+        return str(KIND_NAMES[call("model_kind", self._handle)])
 
     @cached_property
     def shape(self) -> tuple[int, ...]:
@@ -282,7 +282,7 @@ class Model:
         outline = DTYPES.index(dtype), len(matrices), lengths_of(matrices, ranks.sum(0).tolist())
         parts = len(ranks), ranks, pointers(own_cores), pointers(matrices)
         with Handle("model") as made:
-            call("model_create_terms", local_context(), KINDS.index(kind), *outline, *parts, made.out)
+            call("model_create_terms", local_context(), KIND_NAMES.index(kind), *outline, *parts, made.out)
             self._hold(made, local_context())
 
 
@@ -417,7 +417,7 @@ def adopt(handle: Handle, context: Handle, comm: Communicator) -> Model:
     """Takes over a handle, or under MPI makes a whole copy on each process."""
     if comm is not None:
         return from_bytes(to_bytes(handle, comm))
-    model: Model = object.__new__(CLASSES[KINDS[call("model_kind", handle)]])
+    model: Model = object.__new__(CLASSES[KIND_NAMES[call("model_kind", handle)]])
     model._hold(handle, context)
     return model
 

@@ -8,24 +8,12 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from tenfold._declarations import Progress, Reading
 from tenfold._library import Handle, call, exclusively
 
 QUIET_SECONDS = 1.0
 SECONDS_BETWEEN = 0.2
 BAR_LETTERS = 20
-
-
-class Progress(ctypes.Structure):
-    _fields_ = [
-        ("phase", ctypes.c_char_p),
-        ("iteration", ctypes.c_int64),
-        ("max_iterations", ctypes.c_int64),
-        ("relative_error", ctypes.c_double),
-    ]
-
-
-class Reading(ctypes.Structure):
-    _fields_ = [("pass_number", ctypes.c_int64), ("bytes", ctypes.c_double), ("total_bytes", ctypes.c_double)]
 
 
 def bar(done: float, total: float) -> str:

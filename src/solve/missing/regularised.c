@@ -206,7 +206,7 @@ static tenfold_status fit_in_rounds(const run *r, const section *on, int64_t sta
     const double clear_gain = 0.9;
     stop_rules rules = ROUGH_FIT;
     rules.target_error = NEARLY_EXACT * *error;
-    for (int round = 0; round < MOST_ROUNDS && failures<most_failures && * error> rules.target_error; round++) {
+    for (int round = 0; round<MOST_ROUNDS && * error> rules.target_error; round++) {
         section own = section_within(on, numbered_text("round", round).text, NULL);
         random_key key = random_branch(run_key(r, "mixing", start), round);
         int64_t kept = round == 0 ? 0 : min64(widest_factor(r->plan), count_components(m) / 2);
