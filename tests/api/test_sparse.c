@@ -58,7 +58,8 @@ TEST(any_process_may_give_any_entry) {
     }
 }
 
-static tenfold_model *fitted(pool *owner, tenfold_tensor *x, bool is_tucker, const tenfold_model *start, double *error) {
+static tenfold_model *fitted(pool *owner, tenfold_tensor *x, bool is_tucker, const tenfold_model *start,
+                             double *error) {
     const char *ranks = (const char *[]){"2,2", "2,2,2", "2,2,2,2"}[tenfold_tensor_order(x) - 2];
     tenfold_options *options = test_options(owner, is_tucker ? "ranks" : "rank", is_tucker ? ranks : "2", "method",
                                             is_tucker ? "hooi" : "als", "max-iters", "3", "tol", "0", NULL);
@@ -94,7 +95,8 @@ TEST(a_fit_is_that_of_the_dense_tensor_in_every_type) {
         double error = 0, dense_error = 0;
         tenfold_tensor *x = handle_of_whole(&scratch, &values, type, C_ORDER);
         whole other = whole_random(&scratch, type, values.order, values.shape, 100 + trial);
-        tenfold_model *start = fitted(&scratch, handle_of_whole(&scratch, &other, type, C_ORDER), is_tucker, NULL, &error);
+        tenfold_model *start =
+            fitted(&scratch, handle_of_whole(&scratch, &other, type, C_ORDER), is_tucker, NULL, &error);
         whole found = values_of(&scratch, fitted(&scratch, sparse, is_tucker, start, &error), type, &values);
         tenfold_model *dense = fitted(&scratch, x, is_tucker, start, &dense_error);
         whole expected = whole_of_model(&scratch, &dense->model);

@@ -22,7 +22,7 @@ SERIAL_TEST(a_bad_value_is_refused_by_name_and_changes_nothing) {
     const char *bad[][2] = {
         {"rank", "0"},     {"rank", "2.5"},    {"rank", "3x"},      {"rank", ""},
         {"tol", "-1"},     {"tol", "nan"},     {"tol", "1,5"},      {"error", "0"},
-        {"grid", "2x"},    {"grid", "2x0"},    {"ranks", "2,,3"},   {"method", "al"},
+        {"grid", "2x"},    {"grid", "2x0"},    {"ranks", "2,,3"},   {"storage", "den"},
         {"n-rank", "yes"}, {"checkpoint", ""}, {"frobnicate", "1"}, {"seed", "99999999999999999999"}};
     for (int i = 0; i < COUNT_OF(bad); i++)
         EXPECT_REFUSED(tenfold_options_set(options, bad[i][0], bad[i][1]), bad[i][0]);

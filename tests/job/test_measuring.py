@@ -69,6 +69,7 @@ def test_the_estimate_is_within_a_fifth_of_the_peak(job):
         ((40, 40, 40, 40), "tucker --error 0.1 --method hooi --max-iters 1"),
         ((300_000, 3, 3), "cp --rank 2 --constraint 0:smooth --max-iters 1"),
         ((100_000, 5, 5), "cp --rank 4 --method als --max-iters 1"),
+        ((60_000, 5, 5), "cp --rank 4 --max-iters 1"),
     ],
 )
 @pytest.mark.slow

@@ -72,7 +72,8 @@ def made_feasible(factors, constraints):
 )
 def test_the_model_is_a_feasible_minimum_of_the_stated_objective(rng, constraints, dtype, missing, processes):
     tensor = np.where(rng.random(SHAPE) < missing, np.nan, positive_tensor(rng, dtype))
-    summary, model = fit(tensor, "--rank", 3, "--constraint", constraints, "--tol", 1e-13, processes=processes)
+    words = "--rank", 3, "--constraint", constraints, "--ridge", 0, "--tol", 1e-13
+    summary, model = fit(tensor, *words, processes=processes)
     factors, weights = model["factors"], model["weights"]
     least = objective(tensor, factors, weights, constraints)
     assert summary["stop"] == "tol" and weights.min() > 0

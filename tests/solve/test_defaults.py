@@ -96,26 +96,21 @@ def test_planted_models_of_high_order_are_found(rng, shape, rank):
 
 
 @pytest.mark.parametrize(
-    ("job", "is_determined"),
-    [
-        ("tucker --ranks 4,19,17", False),
-        ("btd --blocks 4x19x17", False),
-        ("tucker --ranks 3,3,3", True),
-        ("cp --rank 3", True),
-    ],
+    "job", ["tucker --ranks 4,19,17", "btd --blocks 4x19x17", "tucker --ranks 3,3,3", "cp --rank 3"]
 )
 @pytest.mark.parametrize("processes", [1, 4])
-def test_fibres_that_were_never_observed_get_a_warning_where_the_model_leaves_them_open(
-    rng, job, is_determined, processes
-):
+def test_fibres_that_were_never_observed_beat_the_mean_even_where_the_model_leaves_them_open(rng, job, processes):
     tensor = temperatures(rng)
+    hidden = tensor[:, 7:9, 5:8].copy()
     tensor[:, 7:9, 5:8] = np.nan
-    assert says(solve(tensor, job, processes=processes), "do not determine") != is_determined
+    solve(tensor, job, processes=processes)
+    assert np.linalg.norm(model_tensor("m.npz")[:, 7:9, 5:8] - hidden) < np.linalg.norm(np.nanmean(tensor) - hidden)
 
 
 def test_more_free_numbers_than_observed_entries_get_a_warning(rng):
     tensor = np.where(rng.random((12, 12, 12)) < 0.7, np.nan, noise(rng, (12, 12, 12)))
-    assert says(solve(tensor, "tucker --ranks 8,8,8 --max-iters 30"), "do not determine")
+    assert says(solve(tensor, "tucker --ranks 8,8,8 --max-iters 30"), "too few to determine")
+    assert says(solve(tensor, "tucker --ranks 8,8,8 --max-iters 30 --ridge 0"), "do not determine")
 
 
 @pytest.mark.parametrize("job", ["btd --blocks 1x1x1,1x1x1", "ll1 --blocks 1,1"])
@@ -148,7 +143,7 @@ def test_the_purest_pixels_give_the_spectra(rng, processes):
     solve(maps @ spectra.T, job if processes > 1 else job.partition(" --grid")[0], processes=processes)
     cosines = read_model("m.npz")["factors"][2].T @ (spectra / np.linalg.norm(spectra, axis=0))
     assert cosines.max(axis=0).min() > 0.999
-    assert "is for ll1" in complaint("cp", "x.npy", "--rank", 2, "--init", "purest")
+    assert "cp has no --init purest" in complaint("cp", "x.npy", "--rank", 2, "--init", "purest")
 
 
 def slow_spectrum(rng):

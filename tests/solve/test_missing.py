@@ -88,7 +88,7 @@ def test_scattered_gaps_are_recovered_where_they_are_seen_unevenly(rng, kind, sh
 def test_a_large_fit_ends_at_the_constrained_minimum_of_the_observed_entries(rng):
     whole = cp_tensor([rng.random((length, 3)) - 0.3 for length in LARGE])
     tensor = save_with_gaps(whole + noise(rng, LARGE) / 100, rng.random(LARGE) < 0.8)
-    tenfold("cp", "x.npy", "--rank", 3, "--constraint", "0:nonneg", "--tol", 1e-13, "-o", "m.npz")
+    tenfold("cp", "x.npy", "--rank", 3, "--constraint", "0:nonneg", "--ridge", 0, "--tol", 1e-13, "-o", "m.npz")
     factors = read_model("m.npz")["factors"]
     slopes = np.einsum("ijk,jr,kr->ir", np.nan_to_num(model_tensor("m.npz") - tensor), *factors[1:], optimize=True)
     assert (factors[0] == 0).any() and slopes.min() > -1e-6 and abs(slopes[factors[0] > 0]).max() < 1e-6
@@ -102,7 +102,7 @@ def test_empty_slices_are_named_and_smoothness_bridges_them(rng):
     first, second = tenfold("cp", "x.npy", "--rank", 1, "-o", "m.npz", processes=4)["warnings"]
     assert first.startswith("2 slices of mode 0 have no observed entry") and first.endswith("slice 4")
     assert second.startswith("slice 5 of mode 2 has no observed entry")
-    assert not read_model("m.npz")["factors"][0][[4, 9]].any()
+    assert np.all((model_tensor("m.npz") > 0) & (model_tensor("m.npz") < 2 * whole.max()))
     tenfold("cp", "x.npy", "--rank", 1, "--constraint", "0:smooth", "-o", "m.npz")
     assert distance(model_tensor("m.npz")[:, :, :5], whole[:, :, :5]) < 1e-9
 

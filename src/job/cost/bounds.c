@@ -27,28 +27,40 @@ static double full_ranks_bytes(const job_share *share, const plan *job) {
 }
 
 /* The sweeps that guess the gaps have a few more columns than the model. */
-static double guessing_bytes(const job_share *share, const plan *job) {
-    int64_t ranks[MAX_ORDER];
-    model_size size = TUCKER_SIZE(ranks);
+static void guessing_ranks(const plan *job, int64_t *ranks) {
     for (int n = 0; n < job->order; n++) {
         int64_t columns = columns_before(&job->size, job->order, job->size.terms, n);
         ranks[n] = min64(job->shape[n], oversampled_rank(columns));
     }
     if (!kind_of(&job->size)->has_one_term) compression_limit_ranks(job->order, (int64_t[MAX_ORDER]){0}, ranks);
+}
+
+static double guessing_bytes(const job_share *share, const plan *job) {
+    int64_t ranks[MAX_ORDER];
+    model_size size = TUCKER_SIZE(ranks);
+    guessing_ranks(job, ranks);
     return tucker_sweep_cost(share, &size, false).workspace_bytes + 3 * factors_bytes(share, &size);
+}
+
+/* The regularised model with its Gram matrices and its list of entries, where the prior or the guess may ask for it. */
+static double regularised_bytes(const job_share *share, const plan *job) {
+    enum { MODEL_COPIES = 5, LIST_COPIES = 3 };
+    int64_t ranks[MAX_ORDER];
+    guessing_ranks(job, ranks);
+    if (!job->shrinks && !regularised_spans(job, ranks)) return 0;
+    model_size size = CP_SIZE(job->order + regularised_rank(job));
+    return (double)(size.terms + RUN_WIDTH_STEP + MODEL_COPIES) * factors_bytes(share, &size) +
+           fmin(regularised_entries(job), share_entries(share)) *
+               (double)(LIST_COPIES * listed_bytes(job->order, dtype_wide(job->type)));
 }
 
 /* The mask, the guess and its copies, and the Gram matrices of each row with the tables that they are summed from. */
 static double gaps_bytes(const job_share *share, const plan *job) {
     const model_size *size = &job->size;
-    enum { MODEL_COPIES = 5, LIST_COPIES = 3 };
+    enum { MODEL_COPIES = 5 };
     double bytes = share_entries(share) / CHAR_BIT + MODEL_COPIES * model_bytes(share, size);
     if (!kind_of(size)->has_cores && observed_grams_fit(job->order, job->shape, size->terms))
         bytes += (double)(size->terms + RUN_WIDTH_STEP) * factors_bytes(share, size);
-    model_size regularised = CP_SIZE(job->order + regularised_rank(job));
-    bytes += (double)(regularised.terms + RUN_WIDTH_STEP + MODEL_COPIES) * factors_bytes(share, &regularised);
-    bytes += fmin(regularised_entries(job), share_entries(share)) *
-             (double)(LIST_COPIES * listed_bytes(job->order, dtype_wide(job->type)));
     for (int n = 0; n < job->order; n++)
         if (job->constraints.modes[n].unimodal)
             bytes += (double)job->shape[n] * (double)pair_index(0, size->terms) * number_bytes(share);
@@ -82,7 +94,8 @@ static double traffic_bytes(const job_share *share, const plan *job, double work
 static double solving_bytes(const job_share *share, const plan *job, bool may_have_gaps) {
     double bytes = cost_of(share, job).workspace_bytes;
     if (job->by_accuracy) return fmax(bytes, full_ranks_bytes(share, job));
-    if (may_have_gaps) bytes = fmax(bytes, guessing_bytes(share, job)) + gaps_bytes(share, job);
+    if (may_have_gaps)
+        bytes = fmax(bytes, guessing_bytes(share, job)) + gaps_bytes(share, job) + regularised_bytes(share, job);
     return bytes + occasional_bytes(share, job);
 }
 

@@ -46,7 +46,8 @@ static bool has_prior(const fit *f) {
     return f->prior.ridge > 0 || f->prior.precision > 0;
 }
 
-static tenfold_status measure_prior(fit *f) {
+tenfold_status fit_measure_prior(fit *f) {
+    if (!has_prior(f)) return TENFOLD_OK;
     const prior *held = &f->run->problem.prior;
     double squares = 0;
     double term_squares = 0;
@@ -66,7 +67,7 @@ tenfold_status fit_measure(fit *f) {
     if (fit_fills_gaps(f)) data_invalidate_all(f->data);
     f->error = sqrt(squares) / f->data->norm;
     f->uncertainty = 0;
-    return has_prior(f) ? measure_prior(f) : TENFOLD_OK;
+    return fit_measure_prior(f);
 }
 
 tenfold_status run_measure(const run *r, const model *m, double *error) {

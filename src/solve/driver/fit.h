@@ -101,6 +101,8 @@ typedef struct overlap {
 MUST_CHECK tenfold_status fit_estimate(fit *f, overlap sums);
 /* Sets the error and the prior's penalty from the residual itself, which costs a pass over the tensor. */
 MUST_CHECK tenfold_status fit_measure(fit *f);
+/* Sets the prior's penalty, given the error. */
+MUST_CHECK tenfold_status fit_measure_prior(fit *f);
 /* The error of any model, by such a pass that leaves the gaps as they are. */
 MUST_CHECK tenfold_status run_measure(const run *r, const model *m, double *error);
 /* Makes sure of all the digits of the error that are shown. It is never stopped. */

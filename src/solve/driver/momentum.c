@@ -35,8 +35,10 @@ static tenfold_status sweep_ahead(fit *f, double momentum) {
  * both errors were measured from the residual. */
 static tenfold_status judge_sweep(fit *f, fit *was, bool is_plain, double *fall) {
     if (is_measured(f) && !is_measured(was)) {
-        TRY(run_measure(f->run, &f->before, &was->error));
+        was->model = f->before;
         was->uncertainty = 0;
+        TRY(run_measure(f->run, &was->model, &was->error));
+        TRY(fit_measure_prior(was));
     }
     *fall = fit_objective(was) - fit_objective(f);
     TRY(team_unify(f->run->team, sizeof *fall, fall));

@@ -28,8 +28,9 @@ static double pull_for(const prior *held, double load) {
 }
 
 prior_strength prior_strength_for(const problem *posed, const model_size *size) {
-    const double most_load = 0.8;      /* beyond which the residual says nothing of the noise */
-    const double assumed_noise = 0.01; /* as a share of the spread, in that case */
+    const double most_load = 0.8; /* beyond which the residual says nothing of the noise */
+    /* As a share of the spread, in that case. From 0.1 to 1 the fills were alike, and at 0.01 a tenth worse. */
+    const double assumed_noise = 0.25;
     const dataset *data = posed->data;
     const prior *held = &posed->prior;
     double observed = data_observed_share(data);

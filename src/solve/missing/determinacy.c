@@ -28,10 +28,12 @@ static double unexplained_share(const fit *f) {
 
 /* The first test is of the variance that noise gives the values in scattered gaps, as a share of the spread. On real
  * tensors, a stronger prior lowered the held-out error by 2% or less below this limit. The second finds a model that
- * strays further from the means in the gaps than on the observed entries, as it can under a band. */
+ * strays further from the means in the gaps than on the observed entries, as it can under a band. Data that the model
+ * fits to four digits are believed wherever they lead. */
 bool fit_leaves_gaps_open(const fit *f) {
     const double most_variance = 0.002;
     const double most_straying = 1.5;
+    const double exact = 1e-8;
     const problem *posed = &f->run->problem;
     double load = problem_load(posed, &f->model.size);
     double observed = data_observed_share(f->data);
@@ -39,7 +41,7 @@ bool fit_leaves_gaps_open(const fit *f) {
     double explained = fmax(0, 1 - left);
     double in_gaps = f->departure / f->prior.precision / posed->prior.spread - explained;
     bool is_noisy = !(load * (1 - observed) * left < most_variance * (1 - load));
-    return is_noisy || in_gaps * observed > most_straying * (1 - observed);
+    return left > exact && (is_noisy || in_gaps * observed > most_straying * (1 - observed));
 }
 
 /* Least squares takes the share `load` of pure noise, and up to three times that where it can choose among minima.

@@ -126,9 +126,9 @@ static tenfold_status review(fit *f) {
  * is that model's, and otherwise 1. */
 static tenfold_status first_fill(run *r, const section *on, const model *tucker, double *error) {
     dataset *data = r->problem.data;
-    bool is_needed = entries_are_few(data, model_parameters(tucker) / data_observed(data));
+    bool is_needed = entries_are_few(data, model_parameters(tucker) / data_observed(data)) &&
+                     regularised_spans(r->plan, tucker->size.ranks);
     const model *m = NULL;
-    for (int n = 0; n < tucker->layout.order; n++) is_needed &= tucker->size.ranks[n] <= regularised_rank(r->plan);
     if (is_needed || r->problem.prior.is_informed) {
         TRY(regularised_model(r, on, 0, &m, error));
         return data_fill(data, (filling){.model = m});

@@ -14,10 +14,6 @@
 #include "solve/constraints/factor_problem.h"
 #include "solve/driver/iterate.h"
 
-/* τ over the weight of the best component in white noise of the residual's size. A little under 1 starves those that
- * fit only noise or gaps. On seven real tensors, no fixed τ had a held-out error more than a tenth lower, but for one
- * of very little noise. */
-static const double SHRINKAGE = 0.7;
 /* Each effect is pulled toward its mode's mean as by so many entries. */
 static const double EFFECT_RIDGE = 1;
 /* Refilling alone failed at 15 observed entries for each number of the model, and did well at 150. */
@@ -93,8 +89,9 @@ static tenfold_status sweep(fit *f) {
     const layout *on = &f->model.layout;
     double rows = 0;
     for (int n = 0; n < on->order; n++) rows += (double)on->shape[n];
-    double tau =
-        SHRINKAGE * fmax(f->error, dtype_epsilon(f->data->type)) * f->data->norm * sqrt(rows / layout_places(on));
+    /* The weight of the best component in white noise of the residual's size, which starves those that fit only
+     * noise or gaps. On seven real tensors that predicted better than 0.7 times as much. */
+    double tau = fmax(f->error, dtype_epsilon(f->data->type)) * f->data->norm * sqrt(rows / layout_places(on));
     for (int n = 0; n < on->order; n++) TRY(update(f->data, &f->model, n, tau));
     return fit_measure(f);
 }
@@ -206,7 +203,7 @@ static tenfold_status fit_in_rounds(const run *r, const section *on, int64_t sta
     const double clear_gain = 0.9;
     stop_rules rules = ROUGH_FIT;
     rules.target_error = NEARLY_EXACT * *error;
-    for (int round = 0; round<MOST_ROUNDS && * error> rules.target_error; round++) {
+    for (int round = 0; *error > rules.target_error && round < MOST_ROUNDS; round++) {
         section own = section_within(on, numbered_text("round", round).text, NULL);
         random_key key = random_branch(run_key(r, "mixing", start), round);
         int64_t kept = round == 0 ? 0 : min64(widest_factor(r->plan), count_components(m) / 2);
@@ -261,6 +258,12 @@ int64_t regularised_rank(const plan *job) {
                                                   : widest + max64(LEAST_SPARE, widest / 2);
     while (job->traits.has_slabs && rank > 0 && !observed_grams_fit(job->order, job->shape, job->order + rank)) rank--;
     return rank;
+}
+
+bool regularised_spans(const plan *job, const int64_t *ranks) {
+    for (int n = 0; n < job->order; n++)
+        if (ranks[n] > regularised_rank(job)) return false;
+    return true;
 }
 
 bool entries_are_few(const dataset *data, double load) {

@@ -21,3 +21,5 @@ double regularised_entries(const plan *job);
 /* Whether the observed entries are so few, for a model with that many numbers for each of them, that refilling the gaps
  * cannot find the signal. */
 bool entries_are_few(const dataset *data, double load);
+/* Whether it has enough components to stand for a Tucker model of these ranks. */
+bool regularised_spans(const plan *job, const int64_t *ranks);

@@ -61,7 +61,8 @@ static bool has_second_stage(const run *r, const route *way, const model *m) {
                         !kind_of(&m->size)->has_one_term;
     const dataset *data = r->problem.data;
     bool is_penalised = r->plan->is_constrained || r->plan->ridge > 0;
-    return may_search_tensor(r, way, m) && (data->missing || (data->traits.has_slabs && (loses_detail || is_penalised)));
+    return may_search_tensor(r, way, m) &&
+           (data->missing || (data->traits.has_slabs && (loses_detail || is_penalised)));
 }
 
 static tenfold_status run_second_stage(stage *s, const section *on, const model *m) {
