@@ -65,6 +65,8 @@ typedef struct tenfold_option_info {
 
 /* The library's options, from index 0; NULL past the last. */
 TENFOLD_API const tenfold_option_info *tenfold_option_at(int index);
+/* The values of "method" that a command such as "cp" takes, from index 0; NULL past the last. */
+TENFOLD_API const char *tenfold_method_at(const char *command, int index);
 
 TENFOLD_API tenfold_status tenfold_options_create(tenfold_options **options);
 /* Replaces the value, or for "constraint" adds to it. NULL restores the default. */

@@ -2,9 +2,15 @@
 #include <string.h>
 
 #include "api/handles.h"
+#include "job/request.h"
 
 const tenfold_option_info *tenfold_option_at(int index) {
     return index >= 0 && index < option_count ? &option_table[index].info : NULL;
+}
+
+const char *tenfold_method_at(const char *command, int index) {
+    const solver *chosen = command ? solver_named(command) : NULL;
+    return chosen ? solver_method_word(chosen, index) : NULL;
 }
 
 tenfold_status tenfold_options_create(tenfold_options **options) {

@@ -48,12 +48,9 @@ static int set_option(invocation *call, int index, char *value) {
     char **texts[] = {[OUTPUT] = &call->output, [TRUTH] = &call->truth, [FILL] = &call->fill};
     bool *flags[] = {[DRY_RUN] = &call->dry_run, [JSON] = &call->json, [QUIET] = &call->quiet, [HELP] = &call->help};
     const tenfold_option_info *option = option_at(index);
-    const char *methods = value && strcmp(option->name, "method") == 0 ? call->command->methods : NULL;
     int status = 0;
     if (!command_takes(call->command, option)) {
         status = refuse(call, "--%s is not an option of %s", option->name, call->command->name);
-    } else if (methods && !has_word(methods, value)) {
-        status = refuse(call, "%s has no --method %s; it takes: %s", call->command->name, value, methods);
     } else if (index <= FILL) {
         char *earlier = *texts[index];
         *texts[index] = value;

@@ -31,7 +31,6 @@ typedef struct command {
     const char *usage; /* what follows the name */
     const char *job;
     const char *examples;
-    const char *methods; /* parted by spaces, if it has only some of the library's */
     int operand_count;
     bool takes_files; /* its last operand may be many files, or give way to --files */
     bool needs_output;

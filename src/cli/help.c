@@ -49,7 +49,9 @@ void print_command_help(const command *chosen) {
            chosen->usage, chosen->job);
     for (int i = 0; option_shown_at(i); i++)
         if (command_takes(chosen, option_shown_at(i))) print_option(option_shown_at(i));
-    printf("\nExamples:\n%s", chosen->examples);
+    for (int i = 0; tenfold_method_at(chosen->name, i); i++)
+        printf("%s %s", i == 0 ? "\nMethods:" : "", tenfold_method_at(chosen->name, i));
+    printf("%s\nExamples:\n%s", tenfold_method_at(chosen->name, 0) ? "\n" : "", chosen->examples);
 }
 
 void print_version(void) {

@@ -91,48 +91,28 @@ static int solve(invocation *call) {
 
 #define SOLVER .operand_count = 1, .takes_files = true, .stops_on_signals = true, .run = solve
 
-const command cp_command = {"cp",
-                            "X... --rank R",
-                            "Fit a CP model: a sum of rank-one components",
+const command cp_command = {"cp", "X... --rank R", "Fit a CP model: a sum of rank-one components",
                             "  mpirun -np 4 tenfold cp X.npy --rank 10 -o model.npz\n"
                             "  tenfold cp X.npy --rank 3 --constraint nonneg --starts 5 -o model.npz\n"
-                            "  tenfold cp X.npy --rank 3 --method gn --init svd --json\n"
-                            "The methods are auto, als, gd, lbfgs and gn.\n",
-                            .methods = "auto als gd lbfgs gn",
+                            "  tenfold cp X.npy --rank 3 --method gn --init svd --json\n",
                             SOLVER};
 
-const command rank_command = {"rank",
-                              "X... --max-rank R",
-                              "Choose a CP rank by error, core consistency and agreement",
+const command rank_command = {"rank", "X... --max-rank R", "Choose a CP rank by error, core consistency and agreement",
                               "  tenfold rank X.npy --max-rank 8\n"
                               "  tenfold rank X.npy --max-rank 8 -o suggested.npz --json\n",
-                              .methods = "auto als gd lbfgs gn",
                               SOLVER};
 
 const command tucker_command = {
-    "tucker",
-    "X... --ranks R0,R1,... | --error E",
-    "Fit a Tucker model, by size or by accuracy",
+    "tucker", "X... --ranks R0,R1,... | --error E", "Fit a Tucker model, by size or by accuracy",
     "  mpirun -np 4 tenfold tucker X.npy --error 1e-4 -o model.npz\n"
     "  tenfold tucker X.npy --ranks 10,10,5 --method hooi -o model.npz\n"
-    "  tenfold tucker step*.nc --dataset u,v,T --standardize variable --error 1e-3 --pack -o run.npz\n"
-    "The methods are auto, hosvd, sthosvd and hooi.\n",
-    .methods = "auto hosvd sthosvd hooi",
+    "  tenfold tucker step*.nc --dataset u,v,T --standardize variable --error 1e-3 --pack -o run.npz\n",
     SOLVER};
 
-const command btd_command = {"btd",
-                             "X... --blocks 3x3x3,2x4x3",
-                             "Fit block terms, each with its own multilinear rank",
-                             "  mpirun -np 4 tenfold btd X.npy --blocks 3x3x3,2x4x3 -o model.npz\n"
-                             "The methods are auto, als and gn.\n",
-                             .methods = "auto als gn",
-                             SOLVER};
+const command btd_command = {"btd", "X... --blocks 3x3x3,2x4x3", "Fit block terms, each with its own multilinear rank",
+                             "  mpirun -np 4 tenfold btd X.npy --blocks 3x3x3,2x4x3 -o model.npz\n", SOLVER};
 
-const command ll1_command = {"ll1",
-                             "X... --blocks 2,3,4",
-                             "Fit rank-(Lr,Lr,1) terms to a tensor of three modes",
+const command ll1_command = {"ll1", "X... --blocks 2,3,4", "Fit rank-(Lr,Lr,1) terms to a tensor of three modes",
                              "  mpirun -np 4 tenfold ll1 X.npy --blocks 2,3,4 -o model.npz\n"
-                             "  tenfold ll1 image.npy --blocks 20,20,20 --constraint nonneg -o model.npz\n"
-                             "The methods are auto, als and gn.\n",
-                             .methods = "auto als gn",
+                             "  tenfold ll1 image.npy --blocks 20,20,20 --constraint nonneg -o model.npz\n",
                              SOLVER};

@@ -21,6 +21,11 @@ module tenfold_c_texts
         type(c_ptr) function c_last_error() bind(C, name="tenfold_last_error")
             import
         end function
+        type(c_ptr) function c_method_at(command, index) bind(C, name="tenfold_method_at")
+            import
+            character(kind=c_char), intent(in) :: command(*)
+            integer(c_int), value :: index
+        end function
         integer(c_int) function c_options_set(options, name, value) bind(C, name="tenfold_options_set")
             import
             type(c_ptr), value :: options
@@ -584,10 +589,10 @@ module tenfold
         end function
     end interface
 
-    private :: c_length, c_text, c_version, c_formats, c_last_error, c_options_set, c_options_set_number, &
-            c_options_get, c_report_json, c_report_number, c_report_text, c_report_length, c_tensor_read, &
-            c_tensor_write, c_tensor_storage, c_tensor_set_names, c_table_describe, c_tensor_uses_file, &
-            c_model_read, c_model_write, c_file_holds_model, c_file_check_output, c_subtensor
+    private :: c_length, c_text, c_version, c_formats, c_last_error, c_method_at, c_options_set, &
+            c_options_set_number, c_options_get, c_report_json, c_report_number, c_report_text, c_report_length, &
+            c_tensor_read, c_tensor_write, c_tensor_storage, c_tensor_set_names, c_table_describe, &
+            c_tensor_uses_file, c_model_read, c_model_write, c_file_holds_model, c_file_check_output, c_subtensor
 
 contains
 
@@ -621,6 +626,13 @@ contains
     function tenfold_last_error() result(answer)
         character(:), allocatable :: answer
         answer = tenfold_text(c_last_error())
+    end function
+
+    function tenfold_method_at(command, index) result(answer)
+        character(*), intent(in) :: command
+        integer(c_int), value :: index
+        character(:), allocatable :: answer
+        answer = tenfold_text(c_method_at(c_text(command), index))
     end function
 
     function tenfold_options_set(options, name, value) result(answer)

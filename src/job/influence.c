@@ -33,16 +33,18 @@ static double sort_for_median(int64_t count, double *values) {
     return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
-/* The sum of squares whose root lies 3.5 robust standard deviations above the median of those that are not 0 (Iglewicz
- * and Hoaglin, 1993). Where those hardly differ, a quarter above it. */
+/* The sum of squares whose root lies so many robust standard deviations above the median of those that are not 0. */
 static double outlier_limit(int64_t count, const double *squares, double *workspace) {
+    const double deviations = 3.5;        /* Iglewicz and Hoaglin, 1993 */
+    const double sigma_over_mad = 1.4826; /* of a normal distribution */
+    const double least_excess = 0.25;     /* over the median, where the slices hardly differ */
     int64_t kept = 0;
     for (int64_t i = 0; i < count; i++)
         if (squares[i] > 0) workspace[kept++] = sqrt(squares[i]);
     if (kept == 0) return INFINITY;
     double median = sort_for_median(kept, workspace);
     for (int64_t i = 0; i < kept; i++) workspace[i] = fabs(workspace[i] - median);
-    return pow(median + fmax(3.5 * 1.4826 * sort_for_median(kept, workspace), median / 4), 2);
+    return pow(median + fmax(deviations * sigma_over_mad * sort_for_median(kept, workspace), least_excess * median), 2);
 }
 
 /* A residual at rounding level is none. A slice's leverage is judged among all the model's. */

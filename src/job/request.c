@@ -27,6 +27,12 @@ static const solver *const solvers[] = {[TENFOLD_CP] = &cp_solver,
                                         [TENFOLD_BTD] = &btd_solver,
                                         [TENFOLD_LL1] = &ll1_solver};
 
+const solver *solver_named(const char *command) {
+    for (int kind = 0; kind < kind_count; kind++)
+        if (strcmp(command, kind_table[kind].name) == 0) return solvers[kind];
+    return strcmp(command, "rank") == 0 ? &rank_solver : NULL;
+}
+
 static const char *first_rule_given(const tenfold_options *options) {
     static const char *const rules[] = {"max-iters", "tol", "target-error", "step-tol"};
     for (int i = 0; i < COUNT_OF(rules); i++)

@@ -27,3 +27,6 @@ MUST_CHECK tenfold_status request_plan(pool *owner, const request *given, plan *
 void plan_settle_storage(list_facts listing, plan *job);
 /* Whether the option "init" is a file, and no word such as "random". */
 bool options_name_start_file(const tenfold_options *options);
+
+/* NULL for a command that fits no model. */
+const solver *solver_named(const char *command);

@@ -141,10 +141,13 @@ def test_options_may_follow_the_file_under_posixly_correct():
 
 
 def test_a_misspelt_method_is_offered_the_commands_own():
-    assert complaint("tucker", "x.npy", "--method", "hoi").endswith("it takes: auto hosvd sthosvd hooi")
+    assert complaint("tucker", "x.npy", "--ranks", "2,2,2", "--method", "hoi").endswith("auto hosvd sthosvd hooi")
+    assert "Methods: auto hosvd sthosvd hooi\n" in attempt("tucker", "--help").stdout
 
 
 def test_control_characters_never_reach_the_terminal():
+    if "netcdf3" not in attempt("--version").stdout:
+        pytest.skip("this build lacks NetCDF")
     hostile = ["\x1b[31mred", "bell\a", "\x9b2J"]
     save_netcdf("a.nc", T=("s y x", np.random.default_rng(1).random((3, 4, 5)), {"units": "\x1b[2J"}), s=("s", hostile))
     jobs = "info a.nc", "cp a.nc --rank 1 -o m.npz", "info m.npz", "compare m.npz a.nc --by s", "info \x1b[2J.npy"

@@ -101,8 +101,13 @@ static void print_completion_values(void) {
     for (int i = 0; option_at(i); i++)
         if (option_at(i)->placeholder)
             printf("        [--%s]='%s'\n", option_at(i)->name, completions_of(option_at(i)));
-    for (const command *const *known = commands; *known; known++)
-        if ((*known)->methods) printf("        [%s--method]='%s'\n", (*known)->name, (*known)->methods);
+    for (const command *const *known = commands; *known; known++) {
+        const char *name = (*known)->name;
+        if (!tenfold_method_at(name, 0)) continue;
+        printf("        [%s--method]='%s", name, tenfold_method_at(name, 0));
+        for (int i = 1; tenfold_method_at(name, i); i++) printf(" %s", tenfold_method_at(name, i));
+        puts("'");
+    }
     puts("    )");
 }
 

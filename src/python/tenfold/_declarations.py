@@ -45,6 +45,7 @@ SIGNATURES: dict[str, list[Any]] = {
     "formats": [c_char_p],
     "last_error": [c_char_p],
     "option_at": [c_void_p, c_int],
+    "method_at": [c_char_p, c_char_p, c_int],
     "options_create": ["status", c_void_p],
     "options_set": ["status", c_void_p, c_char_p, c_char_p],
     "options_set_number": ["status", c_void_p, c_char_p, c_double],

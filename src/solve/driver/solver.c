@@ -18,6 +18,14 @@ static label words_for(const plan *job, unsigned needs, const char *separator) {
     return words;
 }
 
+const char *solver_method_word(const solver *chosen, int index) {
+    for (const method_row *row = chosen->methods; row->word; row++) {
+        bool is_new = row == chosen->methods || strcmp(row->word, row[-1].word) != 0;
+        if (is_new && index-- == 0) return row->word;
+    }
+    return NULL;
+}
+
 const method *plan_method_for(const plan *job, unsigned needs) {
     for (const method_row *row = job->solver->methods; row->word; row++)
         if (strcmp(row->word, job->method_name) == 0 && (row->method->takes & needs) == needs) return row->method;

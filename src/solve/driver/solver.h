@@ -28,6 +28,8 @@ typedef struct solver {
     int state_version;
 } solver;
 
+/* Its distinct words for the option "method", from index 0; NULL past the last. */
+const char *solver_method_word(const solver *chosen, int index);
 /* Sets the plan's method. Refuses a word for "method" or "init" that the solver lacks, and an option that the method
  * cannot take. All here is local. */
 MUST_CHECK tenfold_status plan_choose_method(plan *job);
