@@ -224,7 +224,7 @@ def test_a_valid_range_hides_the_same_entries_by_every_way_in(stored, attributes
         variable.setncatts(attributes)
     with netCDF4.Dataset("x.nc") as file:
         opened = [xarray.load_dataarray("x.nc", mask_and_scale=decodes) for decodes in (True, False)]
-        assert [tenfold.cp(given, 1).summary["missing"] for given in ("x.nc", file["v"], *opened)] == [3] * 4
+        assert [tenfold.cp(given, 1, ridge=0).summary["missing"] for given in ("x.nc", file["v"], *opened)] == [3] * 4
 
 
 def test_a_list_of_slices_goes_by_their_scalars_and_units(array):

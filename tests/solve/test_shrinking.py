@@ -144,6 +144,17 @@ def test_a_list_is_completed_with_four_modes_or_weak_components(shape, count, de
     assert distance(model_tensor("m.npz"), tensor) < 1e-9
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_fit_that_misses_the_factors_says_so(seed):
+    rng = np.random.default_rng(seed)
+    tensor = cp_tensor([rng.standard_normal((150, 3)) for _ in range(3)])
+    known = rng.random(tensor.shape) < 35 / 150**2
+    np.savetxt("x.tns", np.c_[np.argwhere(known) + 1, tensor[known]], "%d %d %d %.17g")
+    summary = tenfold("cp", "x.tns", "--shape", "150x150x150", "--rank", 3, "--unlisted", "missing", "-o", "m.npz")
+    missed = distance(model_tensor("m.npz"), tensor)
+    assert missed < 1.5 and (missed > 0.01) == ("too few" in str(summary.get("warnings")))
+
+
 def test_sparse_tucker_finds_local_components(rng):
     clusters = [[rng.permutation(60)[(60 * rng.random(900) ** 6).astype(int)] for _ in range(3)] for _ in range(9)]
     counts = np.zeros((60,) * 3)

@@ -45,12 +45,17 @@ bool fit_leaves_gaps_open(const fit *f) {
 }
 
 /* Least squares takes the share `load` of pure noise, and up to three times that where it can choose among minima.
- * Generalised cross-validation gives the share of the spread that would be left of new entries. */
+ * Generalised cross-validation gives the share of the spread that would be left of new entries. The last test is of the
+ * variance that the residual gives the gaps. That was 0.14 or more where a fit had missed planted factors, and at most
+ * 0.11 on real tensors with 90% hidden. */
 static tenfold_status warn_if_little_is_learnt(run *r, double load) {
     const double most_from_noise = 3;
     const double most_left = 0.85;
+    const double most_variance = 0.12;
     double left = unexplained_share(r->best);
-    if (load < 1 && (1 - left > most_from_noise * load || left < most_left * pow(1 - load, 2))) return TENFOLD_OK;
+    double left_of_new = left / pow(1 - load, 2);
+    bool beats_noise = 1 - left > most_from_noise * load || left_of_new < most_left;
+    if (load < 1 && beats_noise && load * left_of_new < most_variance) return TENFOLD_OK;
     return json_warn(r->summary,
                      "the observed entries are too few to determine this model, so its values in the gaps may "
                      "be no better than the slices' means");
