@@ -52,7 +52,7 @@ def test_a_checkpoint_goes_on_and_ends_no_worse(path, facts):
     summary = resume(path, facts, "-o", "model.npz")
     tensor = np.load(path.parent / facts["job"].split()[1])
     assert summary["relative_error"] == pytest.approx(distance(model_tensor("model.npz"), tensor), rel=1e-4)
-    assert summary["relative_error"] <= before["summary"]["relative_error"] * (1 + 1e-6)
+    assert summary["relative_error"] <= (before["summary"]["relative_error"] or 1) * (1 + 1e-6)  # or it had no model
     if "resumed_from" in facts and "--starts" not in facts["job"]:  # or another start may win
         done = facts["resumed_from"]
         assert summary["resumed_from"] == done and summary["history"][:done] == before["summary"]["history"]
