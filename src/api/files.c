@@ -5,7 +5,7 @@
 #include "job/estimate.h"
 
 const char *tenfold_formats(void) {
-    return archive_formats();
+    return container_formats();
 }
 
 static tenfold_status begin_reading(call *c, int64_t count, const char *const *paths, const tenfold_options *options) {
@@ -96,12 +96,12 @@ tenfold_status tenfold_model_write(const tenfold_model *model, const char *path)
 
 static tenfold_status look_for_model(team *crew, const char *path, const tenfold_options *options, int *holds_model) {
     SCOPED_POOL(scratch);
-    archive file = {crew, path, .is_glanced_at = true};
+    container file = {crew, path, .is_glanced_at = true};
     REQUIRE(path);
     REQUIRE(holds_model);
-    TRY(archive_open_as(&scratch, options, &file));
+    TRY(container_open_as(&scratch, options, &file));
     const char *dataset = option_text(options, "dataset"); /* which may be meant for another file of the same command */
-    *holds_model = archive_holds_model(&file) && !(dataset && archive_find(&file, dataset));
+    *holds_model = container_holds_model(&file) && !(dataset && container_find(&file, dataset));
     return TENFOLD_OK;
 }
 
@@ -114,7 +114,7 @@ tenfold_status tenfold_file_holds_model(tenfold_context *context, const char *pa
 
 static tenfold_status check_output(team *crew, const char *path, bool for_model) {
     REQUIRE(path);
-    return archive_check_output(crew, path, NULL, for_model);
+    return container_check_output(crew, path, NULL, for_model);
 }
 
 tenfold_status tenfold_file_check_output(tenfold_context *context, const char *path, int for_model) {

@@ -80,7 +80,7 @@ static tenfold_status chooses_streaming(const tensor_file *file, const tensor *o
 
 static tenfold_status take_over(const tensor_file *file, const tenfold_options *options, source *result) {
     const char **paths = NULL;
-    TRY(pool_format(result->memory, (char **)&result->name, "%s", file->archive.path));
+    TRY(pool_format(result->memory, (char **)&result->name, "%s", file->container.path));
     TRY(json_own(result->memory, json_incref(file->description), &result->description));
     result->is_all_of_file = tensor_file_is_all_of_it(file);
     result->expects_marks = option_given(options, "missing-value");
@@ -101,7 +101,7 @@ bool sparse_is_cheaper(double listed, double places, tenfold_dtype type) {
 
 tenfold_status source_chooses_sparse(const tensor_file *file, const tenfold_options *options, bool prefers_sparse,
                                      bool *is_sparse) {
-    team *crew = file->archive.team;
+    team *crew = file->container.team;
     double places = shape_places(file->array->order, file->array->shape);
     double dense_bytes = places * (double)dtype_bytes(file->type);
     shortage lack;
@@ -121,7 +121,7 @@ static tenfold_status read_or_stream(pool *file_memory, tensor_file *file, const
     layout on;
     tensor_file_forget_entries(file);
     if (streams && !(is_read_once && file->pieces.open)) TRY(source_check_streaming(&file->pieces, options));
-    TRY(layout_choose_for(file->archive.team, options, tensor_file_grid_problem(file), &on));
+    TRY(layout_choose_for(file->container.team, options, tensor_file_grid_problem(file), &on));
     result->x = tensor_outline(&on, file->type, file->storage);
     if (is_read_once && !streams && !option_is(options, "storage", "dense"))
         TRY(chooses_streaming(file, &result->x, &streams));
@@ -267,9 +267,9 @@ tenfold_status source_write(source *from, const char *path) {
     tensor_notes notes = {from->description, from->unlisted_are_missing};
     tensor held;
     TRY(protect_files(from, path));
-    if (places && archive_lists_entries(path))
+    if (places && container_lists_entries(path))
         return tensor_file_write_list(on->team, places->box.order, places->box.extent, places, notes, path);
-    if (from->sparse && archive_lists_entries(path))
+    if (from->sparse && container_lists_entries(path))
         return tensor_file_write_list(on->team, on->order, on->shape, &from->sparse->local, notes, path);
     if (from->storage != &dense_storage) return tensor_file_write_slabs(source_slabs(from), notes, path);
     TRY(source_hold(&scratch, from, &held));

@@ -33,11 +33,11 @@ static tenfold_status read_places(pool *owner, const model *m, const json_t *des
                                   const tenfold_options *options, json_t *notes, entry_list *result) {
     SCOPED_POOL(scratch);
     model_outline outline = {described_on(&m->layout, description), true};
-    archive file = {m->layout.team, option_text(options, "at"), .beside = &outline};
+    container file = {m->layout.team, option_text(options, "at"), .beside = &outline};
     alignment_rules rules = {.by_position = option_is(options, "by-position", "true")};
     entry_store *places = NULL;
     alignment meets;
-    TRY(archive_open_as(&scratch, options, &file));
+    TRY(container_open_as(&scratch, options, &file));
     if (!file.listing) return INVALID("%s: --at takes coordinates or a long table", file.path);
     described x = {file.arrays->order, file.arrays->shape, file.description};
     TRY(status_about(file.path, team_agree(file.team, align(&scratch, outline.model, x, rules, notes, &meets))));

@@ -68,7 +68,7 @@ tenfold_status flat_read(team *crew, const char *path, const array_header *array
                      : read_in_runs(array, read_tile, &from, wanted, &crew->reading);
 }
 
-tenfold_status flat_read_only_array(const archive *file, int index, const block *wanted) {
+tenfold_status flat_read_only_array(const container *file, int index, const block *wanted) {
     return flat_read(file->team, file->path, &file->arrays[index], *(const flat_array *)file->state, wanted);
 }
 

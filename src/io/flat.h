@@ -15,8 +15,8 @@ MUST_CHECK tenfold_status flat_check_size(const array_header *array, encoding st
 /* Both are collective. */
 MUST_CHECK tenfold_status flat_read(team *crew, const char *path, const array_header *array, flat_array place,
                                     const block *wanted);
-/* The `read` of an archive of one array, whose state is its flat_array. */
-MUST_CHECK tenfold_status flat_read_only_array(const archive *file, int index, const block *wanted);
+/* The `read` of a container of one array, whose state is its flat_array. */
+MUST_CHECK tenfold_status flat_read_only_array(const container *file, int index, const block *wanted);
 
 /* Completes a reader of the array at that place, which must outlive it. */
 void flat_pieces(const flat_array *place, piece_reader *pieces);

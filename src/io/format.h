@@ -1,7 +1,7 @@
-/* What each file format provides. Its messages leave out the path, which archive.c puts in front. */
+/* What each file format provides. Its messages leave out the path, which container.c puts in front. */
 #pragma once
 
-#include "io/archive.h"
+#include "io/container.h"
 
 enum { META_CAPACITY = 1 << 30 };
 
@@ -14,9 +14,9 @@ typedef struct file_head {
 } file_head;
 
 /* Collective. Fills in `file`, whose team, path and head are set. */
-typedef tenfold_status format_open(pool *owner, const tenfold_options *options, archive *file);
+typedef tenfold_status format_open(pool *owner, const tenfold_options *options, container *file);
 /* Collective. The path is that of an empty temporary file. */
-typedef tenfold_status format_write(team *crew, const char *path, const archive_contents *contents);
+typedef tenfold_status format_write(team *crew, const char *path, const container_contents *contents);
 
 format_open npy_open, npz_open, hdf5_open, mat73_open, mat5_open, netcdf_open, table_open, text_open, raw_open;
 format_write npy_write, npz_write, hdf5_write, mat73_write, mat5_write, netcdf_write, raw_write, coordinates_write;
@@ -30,10 +30,10 @@ MUST_CHECK tenfold_status format_refuse_unknown(void);
 MUST_CHECK tenfold_status format_refuse_left_out(const char *what, const char *library);
 
 /* Appends a header of one mode and no entries. Earlier headers may move. */
-MUST_CHECK tenfold_status archive_add(pool *owner, archive *file, const char *name, array_header **array);
+MUST_CHECK tenfold_status container_add(pool *owner, container *file, const char *name, array_header **array);
 void array_set_flaw(array_header *array, const char *format, ...) PRINTF_LIKE(2);
 void array_set_note(array_header *array, const char *format, ...) PRINTF_LIKE(2);
 /* Sets a flaw, and returns false, if there are too many modes. */
 bool array_set_order(array_header *array, int order);
 /* Gives every process the headers and the texts that the root has read. Collective. */
-MUST_CHECK tenfold_status archive_share_headers(pool *owner, archive *file);
+MUST_CHECK tenfold_status container_share_headers(pool *owner, container *file);

@@ -25,7 +25,7 @@
 #define WITH_CSV(present, absent) absent
 #endif
 
-const char *archive_formats(void) {
+const char *container_formats(void) {
     return "npy, npz, raw, tns" WITH_HDF5(", hdf5, netcdf4, mat7.3", "") ", mat5, mat7" WITH_NETCDF(", netcdf3", "")
         WITH_CSV(", csv", "");
 }
@@ -94,7 +94,7 @@ static const struct {
 
 tenfold_status format_refuse_unknown(void) {
     return INVALID("not in a known format (%s); describe raw binary data with --shape, --dtype and --order",
-                   archive_formats());
+                   container_formats());
 }
 
 tenfold_status format_refuse_left_out(const char *what, const char *library) {
@@ -117,7 +117,7 @@ tenfold_status format_find_reader(const file_head *head, const tenfold_options *
     return format_refuse_unknown();
 }
 
-static tenfold_status write_mat(team *crew, const char *path, const archive_contents *contents) {
+static tenfold_status write_mat(team *crew, const char *path, const container_contents *contents) {
     if (mat5_can_hold(contents)) return mat5_write(crew, path, contents);
     return WITH_HDF5(mat73_write(crew, path, contents),
                      format_refuse_left_out("a .mat file with an array of 2 GiB", "HDF5"));
@@ -139,7 +139,7 @@ static const struct {
     {".tns", coordinates_write, .takes_tensors = true},
 };
 
-bool archive_lists_entries(const char *path) {
+bool container_lists_entries(const char *path) {
     const char *extension = strrchr(path, '.');
     return extension && strcasecmp(extension, ".tns") == 0;
 }

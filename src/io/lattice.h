@@ -5,7 +5,7 @@
  * among them, and its *position* is its place in the whole array. */
 #pragma once
 
-#include "io/archive.h"
+#include "io/container.h"
 
 typedef struct stretch {
     int64_t own_start, start, extent;

@@ -1,7 +1,7 @@
 /* What the readers and writers of MATLAB's files share. */
 #pragma once
 
-#include "io/archive.h"
+#include "io/container.h"
 
 enum { MAT_HEADER_BYTES = 128, MAT_VERSION_5 = 0x100, MAT_VERSION_73 = 0x200 };
 
@@ -24,4 +24,4 @@ bool mat_class_wraps_array(const char *class);
 void mat_flag_object(array_header *array);
 void mat_flag_sparse(array_header *array);
 
-bool mat5_can_hold(const archive_contents *contents);
+bool mat5_can_hold(const container_contents *contents);

@@ -14,18 +14,18 @@
 enum { PACKED, SCALING, MASK, CORRECTIONS, PART_COUNT };
 static const char *const part_names[PART_COUNT] = {"packed", "scaling", "mask", "corrections"};
 
-bool archive_holds_packed_model(const archive *file) {
-    return archive_find(file, "packed_core") || archive_find(file, "packed_factor_0");
+bool container_holds_packed_model(const container *file) {
+    return container_find(file, "packed_core") || container_find(file, "packed_factor_0");
 }
 
-static void add_coded(const char *name, const coded *c, archive_contents *contents) {
+static void add_coded(const char *name, const coded *c, container_contents *contents) {
     if (!c) return;
     held_array *array = &contents->arrays[contents->count++];
     *array = held_array_of(name, 1, &c->word_count, c->words.type, &c->words, true);
     array->header.holds_words = true;
 }
 
-void extras_add_arrays(const model *m, archive_contents *contents) {
+void extras_add_arrays(const model *m, container_contents *contents) {
     const layout *on = &m->layout;
     model_extras parts = extras_of(m);
     if (parts.packed) add_coded("packed_core", parts.packed->core, contents);
@@ -61,14 +61,14 @@ static bool lists_part(const json_t *meta, int part) {
     return false;
 }
 
-static tenfold_status find_entry(const archive *file, const char *name, const array_header **array) {
-    *array = archive_find(file, name);
+static tenfold_status find_entry(const container *file, const char *name, const array_header **array) {
+    *array = container_find(file, name);
     if (!*array) return INVALID("%s: the model is damaged: it has lost %s", file->path, name);
     return *(*array)->flaw ? INVALID("%s: %s %s", file->path, name, (*array)->flaw) : TENFOLD_OK;
 }
 
 /* Every format reads whole numbers as doubles. MATLAB makes a column of the list. */
-static tenfold_status read_words(pool *owner, const archive *file, const array_header *array, block *words) {
+static tenfold_status read_words(pool *owner, const container *file, const array_header *array, block *words) {
     SCOPED_POOL(scratch);
     const group *all = &file->team->all;
     box place = box_whole(array->order, array->shape);
@@ -77,7 +77,7 @@ static tenfold_status read_words(pool *owner, const archive *file, const array_h
     place.extent[0] = even_split(array->shape[0], all->size, all->rank + 1) - place.start[0];
     TRY(status_about(file->path, team_check_memory(file->team, 12 * (double)place.extent[0], "the model")));
     TRY(block_create(&scratch, TENFOLD_FLOAT64, C_ORDER, &place, &numbers));
-    TRY(archive_read(file, array, &numbers));
+    TRY(container_read(file, array, &numbers));
     place.order = 1;
     TRY(block_create(owner, TENFOLD_FLOAT32, C_ORDER, &place, words));
     for (int64_t i = 0; i < place.extent[0]; i++) {
@@ -92,7 +92,7 @@ static tenfold_status open_coded(pool *owner, team *crew, int64_t count, const b
     return coded_verify(*result);
 }
 
-static tenfold_status read_coded(pool *owner, const archive *file, const char *name, coded **result) {
+static tenfold_status read_coded(pool *owner, const container *file, const char *name, coded **result) {
     const array_header *array = NULL;
     block words;
     TRY(find_entry(file, name, &array));
@@ -113,11 +113,11 @@ static tenfold_status decode_factors(pool *owner, team *crew, const packed_tucke
     return packed_decode_factors(owner, packed, &on, result);
 }
 
-tenfold_status extras_read_packed(pool *owner, const archive *file, const json_t *meta, packed_tucker **packed,
+tenfold_status extras_read_packed(pool *owner, const container *file, const json_t *meta, packed_tucker **packed,
                                   model *result) {
     *packed = NULL;
     if (!lists_part(meta, PACKED))
-        return archive_find(file, "factor_0") || !archive_holds_packed_model(file)
+        return container_find(file, "factor_0") || !container_holds_packed_model(file)
                    ? TENFOLD_OK
                    : INVALID("%s: the model is damaged: it has lost its meta", file->path);
     TRY(POOL_NEW(owner, 1, packed));
@@ -140,24 +140,24 @@ static tenfold_status find_broadcast(const char *path, const char *name, const b
                    shape_text(whole->order, whole->extent).text, shape_text(on->order, on->shape).text);
 }
 
-static tenfold_status find_broadcast_entry(const archive *file, const char *name, const layout *on, bool may_be_complex,
-                                           const array_header **array, unsigned *modes) {
+static tenfold_status find_broadcast_entry(const container *file, const char *name, const layout *on,
+                                           bool may_be_complex, const array_header **array, unsigned *modes) {
     TRY(find_entry(file, name, array));
     if (dtype_is_complex((*array)->type) && !may_be_complex) return INVALID("%s: %s is complex", file->path, name);
     box whole = box_whole((*array)->order, (*array)->shape);
     return find_broadcast(file->path, name, &whole, on, modes);
 }
 
-static tenfold_status read_finite(const archive *file, const array_header *array, const block *own) {
+static tenfold_status read_finite(const container *file, const array_header *array, const block *own) {
     block wanted = *own;
     wanted.box.order = array->order;
-    TRY(archive_read(file, array, &wanted));
+    TRY(container_read(file, array, &wanted));
     magnitudes found = elements(own->type)->inspect(box_size(&own->box), own->data);
     if (found.missing == 0 && !isinf(found.largest)) return TENFOLD_OK;
     return INVALID("%s: %s holds a NaN or an infinity", file->path, array->name);
 }
 
-static tenfold_status read_scaling(pool *owner, const archive *file, const model *m, scaling **result) {
+static tenfold_status read_scaling(pool *owner, const container *file, const model *m, scaling **result) {
     const layout *on = &m->layout;
     const array_header *offset = NULL;
     const array_header *scale = NULL;
@@ -172,7 +172,7 @@ static tenfold_status read_scaling(pool *owner, const archive *file, const model
     return read_finite(file, scale, &(*result)->scale);
 }
 
-static tenfold_status read_overlay(pool *owner, const archive *file, const char *name, const layout *on,
+static tenfold_status read_overlay(pool *owner, const container *file, const char *name, const layout *on,
                                    coded **result) {
     unsigned unused = 0;
     TRY(read_coded(owner, file, name, result));
@@ -181,7 +181,7 @@ static tenfold_status read_overlay(pool *owner, const archive *file, const char 
     return find_broadcast(file->path, name, whole, on, &unused);
 }
 
-tenfold_status extras_read(pool *owner, const archive *file, const json_t *meta, packed_tucker *packed, model *m) {
+tenfold_status extras_read(pool *owner, const container *file, const json_t *meta, packed_tucker *packed, model *m) {
     model_extras *parts = NULL;
     TRY(POOL_NEW(owner, 1, &parts));
     parts->packed = packed;

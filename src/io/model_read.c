@@ -8,9 +8,9 @@
 #include "io/model_extras.h"
 #include "io/model_file.h"
 
-/* A model's arrays in an archive. */
+/* A model's arrays in a container. */
 typedef struct entries {
-    const archive *file;
+    const container *file;
     const char *prefix;
     int order;
     int64_t shape[MAX_ORDER];
@@ -22,14 +22,14 @@ typedef struct entries {
 static const array_header *find_entry(const entries *in, const char *stem, int64_t number) {
     char name[2 * sizeof(label)];
     snprintf(name, sizeof name, "%s%s", in->prefix, number < 0 ? stem : numbered_text(stem, number).text);
-    return archive_find(in->file, name);
+    return container_find(in->file, name);
 }
 
-bool archive_holds_model(const archive *file) {
-    return archive_find(file, "factor_0") || archive_holds_packed_model(file);
+bool container_holds_model(const container *file) {
+    return container_find(file, "factor_0") || container_holds_packed_model(file);
 }
 
-tenfold_status model_file_meta(pool *owner, const archive *file, json_t **meta) {
+tenfold_status model_file_meta(pool *owner, const container *file, json_t **meta) {
     json_t *parsed = json_loads(file->meta ? file->meta : "{}", 0, NULL);
     if (!parsed) return INVALID("%s: its meta is not JSON", file->path);
     TRY(json_own(owner, parsed, meta));
@@ -113,7 +113,7 @@ static tenfold_status read_weights(const entries *in, const model *m) {
     box whole = box_whole(array->order, array->shape);
     block values;
     TRY(block_create(&scratch, dtype_wide(m->type), C_ORDER, &whole, &values));
-    TRY(archive_read(in->file, array, &values));
+    TRY(container_read(in->file, array, &values));
     matrix first = m->factors[0].local;
     for (int64_t r = 0; r < m->size.terms; r++) {
         double complex weight = matrix_get(block_as_row(&values), 0, r);
@@ -131,7 +131,7 @@ static tenfold_status read_core(const entries *in, const model *m, int64_t term)
     for (int n = wanted.box.order; n < array->order; n++) wanted.box.extent[n] = 1;
     wanted.box.order = array->order;
     if (is_empty) wanted.box = box_nothing(array->order);
-    return archive_read(in->file, array, &wanted);
+    return container_read(in->file, array, &wanted);
 }
 
 static tenfold_status describe(pool *owner, entries *in, const layout *on, model_size *size) {
@@ -143,7 +143,8 @@ static tenfold_status describe(pool *owner, entries *in, const layout *on, model
                    shape_text(on->order, on->shape).text);
 }
 
-tenfold_status model_file_load(pool *owner, const archive *file, const char *prefix, const layout *on, model *result) {
+tenfold_status model_file_load(pool *owner, const container *file, const char *prefix, const layout *on,
+                               model *result) {
     SCOPED_POOL(scratch);
     entries in = {.file = file, .prefix = prefix, .type = TENFOLD_FLOAT32};
     model_size size;
@@ -157,7 +158,7 @@ tenfold_status model_file_load(pool *owner, const archive *file, const char *pre
     TRY(model_create(owner, &size, in.type, on, result));
     for (int n = 0; n < in.order; n++) {
         block wanted = block_of_matrix(result->factors[n].local, split_start(&on->modes[n]));
-        TRY(archive_read(file, in.factors[n], &wanted));
+        TRY(container_read(file, in.factors[n], &wanted));
     }
     if (result->weights) TRY(read_weights(&in, result));
     for (int64_t term = 0; result->cores && term < size.terms; term++) TRY(read_core(&in, result, term));
@@ -176,14 +177,14 @@ static tenfold_status find_gap_marks(json_t *meta) {
 
 tenfold_status model_file_read(pool *owner, team *crew, const char *path, model *result, json_t **meta) {
     SCOPED_POOL(scratch);
-    archive file;
+    container file;
     packed_tucker *packed = NULL;
-    TRY(archive_open(&scratch, crew, path, NULL, &file));
+    TRY(container_open(&scratch, crew, path, NULL, &file));
     TRY(model_file_meta(owner, &file, meta));
     TRY(find_gap_marks(*meta));
     /* Coded parts are far smaller than what they decode to, and only the check of that can say what limit would do. */
     double limit = crew->memory_limit;
-    if (archive_holds_packed_model(&file)) crew->memory_limit = 0;
+    if (container_holds_packed_model(&file)) crew->memory_limit = 0;
     TRY(extras_read_packed(owner, &file, *meta, &packed, result));
     if (!packed) TRY(model_file_load(owner, &file, "", NULL, result));
     TRY(extras_read(owner, &file, *meta, packed, result));

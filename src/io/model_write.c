@@ -13,7 +13,7 @@ int model_array_count(const model *m) {
     return m->layout.order + (m->weights ? 1 : (int)m->size.terms) + (m->extras ? MOST_EXTRA_ARRAYS : 0);
 }
 
-static void add_array(archive_contents *contents, const char *prefix, const char *name, const int64_t *shape,
+static void add_array(container_contents *contents, const char *prefix, const char *name, const int64_t *shape,
                       tenfold_dtype type, const block *own, bool is_primary) {
     char full_name[2 * sizeof(label)];
     snprintf(full_name, sizeof full_name, "%s%s", prefix, name);
@@ -31,7 +31,7 @@ static tenfold_status type_in_file(const model *m, bool wide, tenfold_dtype *typ
     return TENFOLD_OK;
 }
 
-tenfold_status model_add_arrays(const model *m, const char *prefix, bool wide, archive_contents *contents) {
+tenfold_status model_add_arrays(const model *m, const char *prefix, bool wide, container_contents *contents) {
     int order = m->layout.order;
     bool is_root = team_is_root(m->layout.team);
     tenfold_dtype type = m->type;
@@ -57,7 +57,7 @@ tenfold_status model_add_arrays(const model *m, const char *prefix, bool wide, a
 
 tenfold_status model_fingerprint(const model *m, uint64_t *result) {
     SCOPED_POOL(scratch);
-    archive_contents contents = {0};
+    container_contents contents = {0};
     TRY(POOL_NEW(&scratch, model_array_count(m), &contents.arrays));
     TRY(model_add_arrays(m, "", true, &contents));
     *result = 0;
@@ -81,9 +81,9 @@ tenfold_status model_meta_text(pool *owner, const model *m, const json_t *meta, 
 
 tenfold_status model_file_write(const model *m, const json_t *meta, const char *path) {
     SCOPED_POOL(scratch);
-    archive_contents contents = {0};
+    container_contents contents = {0};
     TRY(POOL_NEW(&scratch, model_array_count(m), &contents.arrays));
     TRY(model_add_arrays(m, "", false, &contents));
     TRY(model_meta_text(&scratch, m, meta, &contents.meta));
-    return archive_write(m->layout.team, path, NULL, &contents);
+    return container_write(m->layout.team, path, NULL, &contents);
 }

@@ -20,7 +20,7 @@ static tenfold_status parse_npy(const char *path, array_header *array, flat_arra
     return *array->flaw ? TENFOLD_OK : flat_check_size(array, place->stored, file_bytes - place->offset);
 }
 
-tenfold_status npy_open(pool *owner, const tenfold_options *options, archive *file) {
+tenfold_status npy_open(pool *owner, const tenfold_options *options, container *file) {
     (void)options;
     flat_array *place = NULL;
     TRY(POOL_NEW(owner, 1, &place));
@@ -32,10 +32,10 @@ tenfold_status npy_open(pool *owner, const tenfold_options *options, archive *fi
     file->state = place;
     if (team_is_root(file->team)) TRY(parse_npy(file->path, file->arrays, place));
     TRY(team_share(file->team, sizeof *place, place));
-    return archive_share_headers(owner, file);
+    return container_share_headers(owner, file);
 }
 
-tenfold_status npy_write(team *crew, const char *path, const archive_contents *contents) {
+tenfold_status npy_write(team *crew, const char *path, const container_contents *contents) {
     SCOPED_POOL(scratch);
     const held_array *array = contents->arrays;
     char *text = NULL;

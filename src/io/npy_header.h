@@ -1,7 +1,7 @@
 /* The header of NumPy's .npy format, versions 1 to 3. */
 #pragma once
 
-#include "io/archive.h"
+#include "io/container.h"
 #include "io/encoding.h"
 
 /* The first NPY_PREFIX_BYTES tell how long the whole header is. */

@@ -65,7 +65,7 @@ static tenfold_status open_entry(pool *owner, zip_t *zip, int index, entry *resu
     return has_size ? flat_check_size(&result->array, result->stored, (int64_t)facts.size - length) : TENFOLD_OK;
 }
 
-static tenfold_status read_meta(pool *owner, const entry *meta, archive *file) {
+static tenfold_status read_meta(pool *owner, const entry *meta, container *file) {
     int64_t width = meta->stored.kind == 'U' ? 4 : 1;
     char *text = NULL;
     if (meta->stored.bytes > META_CAPACITY) return INVALID("is longer than the limit of %d bytes", META_CAPACITY);
@@ -76,7 +76,7 @@ static tenfold_status read_meta(pool *owner, const entry *meta, archive *file) {
     return check_end(meta->source);
 }
 
-static tenfold_status list_entry(pool *owner, zip_t *zip, int index, const char *name, archive *file) {
+static tenfold_status list_entry(pool *owner, zip_t *zip, int index, const char *name, container *file) {
     SCOPED_POOL(scratch);
     array_header *array = &file->arrays[index];
     size_t length = strlen(name);
@@ -103,7 +103,7 @@ static tenfold_status open_zip(pool *owner, const char *path, int flags, zip_t *
 }
 
 /* No checksum covers the directory, so it is held against the entries' own headers. */
-static tenfold_status list_entries(pool *owner, archive *file) {
+static tenfold_status list_entries(pool *owner, container *file) {
     zip_t *zip = NULL;
     TRY(open_zip(owner, file->path, ZIP_CHECKCONS, &zip));
     file->state = zip;
@@ -127,7 +127,7 @@ static tenfold_status read_tile(void *source, int64_t first, const block *tile) 
     return TENFOLD_OK;
 }
 
-static tenfold_status read_entry(const archive *file, int index, const block *wanted) {
+static tenfold_status read_entry(const container *file, int index, const block *wanted) {
     SCOPED_POOL(scratch);
     const array_header *array = &file->arrays[index];
     bool is_reader = team_is_root(file->team);
@@ -138,7 +138,7 @@ static tenfold_status read_entry(const archive *file, int index, const block *wa
     return is_reader ? check_end(from.source) : TENFOLD_OK;
 }
 
-static tenfold_status read_npz(const archive *file, int index, const block *wanted) {
+static tenfold_status read_npz(const container *file, int index, const block *wanted) {
     return status_about(file->arrays[index].name, team_agree(file->team, read_entry(file, index, wanted)));
 }
 
@@ -203,7 +203,7 @@ static tenfold_status verify_entry(const piece_reader *pieces) {
 
 static tenfold_status find_pieces(pool *owner, piece_reader *pieces) {
     (void)owner;
-    const archive *file = pieces->file;
+    const container *file = pieces->file;
     zip_stat_t facts = {.comp_method = ZIP_CM_STORE};
     if (team_is_root(file->team) &&
         zip_stat_index(file->state, (zip_uint64_t)(pieces->array - file->arrays), 0, &facts))
@@ -215,11 +215,11 @@ static tenfold_status find_pieces(pool *owner, piece_reader *pieces) {
     return team_any(file->team, &pieces->is_sequential);
 }
 
-tenfold_status npz_open(pool *owner, const tenfold_options *options, archive *file) {
+tenfold_status npz_open(pool *owner, const tenfold_options *options, container *file) {
     (void)options;
     file->read = read_npz;
     file->has_only_arrays = true;
     file->find_pieces = find_pieces;
     if (team_is_root(file->team)) TRY(list_entries(owner, file));
-    return archive_share_headers(owner, file);
+    return container_share_headers(owner, file);
 }

@@ -1,4 +1,4 @@
-/* libzip pulls the entries' bytes, in order, while the archive is closed. So the root collects each tile from within
+/* libzip pulls the entries' bytes, in order, while the zip file is closed. So the root collects each tile from within
  * libzip's callback, and the other processes go through the same tiles in a plain loop. */
 #include <string.h>
 #include <zip.h>
@@ -17,7 +17,7 @@ typedef struct source {
     relay flow;
     const char *unread;
     int64_t unread_bytes;
-    tenfold_status *status; /* of the whole archive's collectives */
+    tenfold_status *status; /* of the whole container's collectives */
 } source;
 
 static tenfold_status refill(source *from) {
@@ -101,7 +101,7 @@ static tenfold_status add_entry(pool *owner, zip_t *zip, const char *name, const
                       zip_source_function(zip, serve_libzip, entry));
 }
 
-static tenfold_status fill_and_close(pool *owner, team *crew, zip_t *zip, const archive_contents *contents) {
+static tenfold_status fill_and_close(pool *owner, team *crew, zip_t *zip, const container_contents *contents) {
     tenfold_status *status = NULL;
     TRY(POOL_NEW(owner, 1, &status));
     for (const held_array *array = contents->arrays; array < contents->arrays + contents->count; array++)
@@ -112,7 +112,7 @@ static tenfold_status fill_and_close(pool *owner, team *crew, zip_t *zip, const 
     return FAILED("writing failed: %s", zip_strerror(zip));
 }
 
-static tenfold_status write_on_root(team *crew, const char *path, const archive_contents *contents) {
+static tenfold_status write_on_root(team *crew, const char *path, const container_contents *contents) {
     SCOPED_POOL(scratch);
     int code = 0;
     zip_t *zip = zip_open(path, ZIP_CREATE | ZIP_TRUNCATE, &code);
@@ -123,7 +123,7 @@ static tenfold_status write_on_root(team *crew, const char *path, const archive_
 }
 
 /* Slabs do not come in the file's order, so they are written as a .npy file first, which libzip then takes in. */
-static tenfold_status write_streamed(team *crew, const char *path, const archive_contents *contents) {
+static tenfold_status write_streamed(team *crew, const char *path, const container_contents *contents) {
     SCOPED_POOL(scratch);
     replacement *plain = NULL;
     char *name = NULL;
@@ -140,7 +140,7 @@ static tenfold_status write_streamed(team *crew, const char *path, const archive
     return status;
 }
 
-tenfold_status npz_write(team *crew, const char *path, const archive_contents *contents) {
+tenfold_status npz_write(team *crew, const char *path, const container_contents *contents) {
     if (contents->arrays->streamed) return write_streamed(crew, path, contents);
     if (team_is_root(crew)) return write_on_root(crew, path, contents);
     for (const held_array *array = contents->arrays; array < contents->arrays + contents->count; array++) {

@@ -79,7 +79,7 @@ tenfold_status read_in_chunks(const array_header *array, const chunking *chunks,
 }
 
 static tenfold_status ask_format(pool *owner, piece_reader *pieces) {
-    const archive *file = pieces->file;
+    const container *file = pieces->file;
     const char *name = pieces->array->name;
     TRY(file_absolute_path(owner, file->path, &pieces->path));
     TRY(team_agree(file->team, TENFOLD_OK));
@@ -87,8 +87,8 @@ static tenfold_status ask_format(pool *owner, piece_reader *pieces) {
     return status_about(file->path, *name ? status_about(name, status) : status);
 }
 
-tenfold_status pieces_find(pool *owner, const archive *file, const array_header *array, const tenfold_options *options,
-                           piece_reader *result) {
+tenfold_status pieces_find(pool *owner, const container *file, const array_header *array,
+                           const tenfold_options *options, piece_reader *result) {
     *result = (piece_reader){.file = file, .array = array, .has_mark = option_given(options, "missing-value")};
     for (int n = 0; n < array->order; n++) result->chunk[n] = 1;
     if (file->find_pieces) TRY(ask_format(owner, result));
@@ -113,7 +113,7 @@ static void mark_missing(const piece_reader *pieces, const block *values) {
 }
 
 tenfold_status pieces_read_together(const piece_reader *pieces, const block *wanted) {
-    TRY(archive_read(pieces->file, pieces->array, wanted));
+    TRY(container_read(pieces->file, pieces->array, wanted));
     mark_missing(pieces, wanted);
     return TENFOLD_OK;
 }

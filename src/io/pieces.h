@@ -1,7 +1,7 @@
 /* An array that each process can read by itself, a box at a time. */
 #pragma once
 
-#include "io/archive.h"
+#include "io/container.h"
 #include "io/packing.h"
 
 /* Fills a dense tile that is contiguous in the file, in the header's type and order. `first` is its place in the array.
@@ -9,7 +9,7 @@
 typedef tenfold_status tile_reader(void *source, int64_t first, const block *tile);
 
 typedef struct piece_reader {
-    const archive *file;
+    const container *file;
     const array_header *array;
     const char *path;         /* absolute, since the caller may change its folder between passes */
     int64_t chunk[MAX_ORDER]; /* by mode, what must be decoded whole; ones if there is no such thing */
@@ -32,10 +32,10 @@ typedef struct piece_reader {
     double mark; /* the value that the option "missing-value" is read as */
 } piece_reader;
 
-/* `open` stays NULL if the array cannot be read in pieces. The result refers to the archive. Both are collective. */
-MUST_CHECK tenfold_status pieces_find(pool *owner, const archive *file, const array_header *array,
+/* `open` stays NULL if the array cannot be read in pieces. The result refers to the container. Both are collective. */
+MUST_CHECK tenfold_status pieces_find(pool *owner, const container *file, const array_header *array,
                                       const tenfold_options *options, piece_reader *result);
-/* Reads as archive_read does, and marks the missing entries. */
+/* Reads as container_read does, and marks the missing entries. */
 MUST_CHECK tenfold_status pieces_read_together(const piece_reader *pieces, const block *wanted);
 /* Fills a block of any type and strides. Local. */
 MUST_CHECK tenfold_status pieces_read(const piece_reader *pieces, void *handle, const block *wanted);

@@ -3,10 +3,10 @@
 #include "io/format.h"
 #include "io/stripes.h"
 
-tenfold_status raw_open(pool *owner, const tenfold_options *options, archive *file) {
+tenfold_status raw_open(pool *owner, const tenfold_options *options, container *file) {
     array_header *array = NULL;
     flat_array *place = NULL;
-    TRY(archive_add(owner, file, "", &array));
+    TRY(container_add(owner, file, "", &array));
     TRY(POOL_NEW(owner, 1, &place));
     array->order = option_sizes(options, "shape", array->shape);
     array->type = option_dtype(options, TENFOLD_FLOAT64);
@@ -20,6 +20,6 @@ tenfold_status raw_open(pool *owner, const tenfold_options *options, archive *fi
                         flat_check_size(array, place->stored, file->head->file_bytes));
 }
 
-tenfold_status raw_write(team *crew, const char *path, const archive_contents *contents) {
+tenfold_status raw_write(team *crew, const char *path, const container_contents *contents) {
     return stripes_write(crew, path, 1, contents->arrays, &(int64_t){0});
 }

@@ -5,7 +5,7 @@
  * take turns. The root owns every stripe that has anything but one array's values, so it may write the rest freely. */
 #pragma once
 
-#include "io/archive.h"
+#include "io/container.h"
 
 /* A multiple of every system's page, and of Lustre's usual stripes. */
 enum { STRIPE_BYTES = 4 << 20 };

@@ -11,7 +11,7 @@
 #include "io/model_file.h"
 
 /* Sets the message of a refusal, with a list of the arrays. */
-static void describe_choice(const archive *file, const char *problem) {
+static void describe_choice(const container *file, const char *problem) {
     char list[MESSAGE_CAPACITY / 2] = "";
     size_t used = 0;
     bool any_readable = false;
@@ -28,17 +28,17 @@ static void describe_choice(const archive *file, const char *problem) {
         status_set_message("%s; choose with --dataset among: %s%s", problem, list, more);
 }
 
-static tenfold_status find_array(const archive *file, const char *name, const array_header **result) {
+static tenfold_status find_array(const container *file, const char *name, const array_header **result) {
     if (file->count == 0) return INVALID("holds no arrays");
     if (name && !file->has_columns) {
         if (file->count == 1 && !*file->arrays->name) return INVALID("has no named arrays for --dataset");
         char wrapped[NAME_CAPACITY + sizeof MAT_WRAPPED_FIELD + 1];
         snprintf(wrapped, sizeof wrapped, "%s/" MAT_WRAPPED_FIELD, name);
-        *result = archive_find(file, name) ? archive_find(file, name) : archive_find(file, wrapped);
+        *result = container_find(file, name) ? container_find(file, name) : container_find(file, wrapped);
         if (!*result) describe_choice(file, "has no array of that name");
         return *result ? TENFOLD_OK : TENFOLD_INVALID;
     }
-    if (archive_holds_model(file)) return INVALID("holds a model, not a tensor; reconstruct makes a tensor of it");
+    if (container_holds_model(file)) return INVALID("holds a model, not a tensor; reconstruct makes a tensor of it");
     int candidates = 0;
     int least_order = 2; /* a matrix is the tensor only among its coordinates */
     for (int i = 0; i < file->count; i++)
@@ -55,7 +55,7 @@ static tenfold_status find_array(const archive *file, const char *name, const ar
     return TENFOLD_INVALID;
 }
 
-static tenfold_status check_reading_options(const archive *file, const tenfold_options *options,
+static tenfold_status check_reading_options(const container *file, const tenfold_options *options,
                                             const array_header *array) {
     int64_t shape[MAX_ORDER];
     int order = option_sizes(options, "shape", shape);
@@ -69,7 +69,7 @@ static tenfold_status check_reading_options(const archive *file, const tenfold_o
     return TENFOLD_OK;
 }
 
-static tenfold_status choose_array(const archive *file, const tenfold_options *options, const array_header **array,
+static tenfold_status choose_array(const container *file, const tenfold_options *options, const array_header **array,
                                    tenfold_dtype *type) {
     TRY(find_array(file, option_text(options, "dataset"), array));
     if (*(*array)->flaw) return INVALID("%s %s", *(*array)->name ? (*array)->name : "the array", (*array)->flaw);
@@ -81,13 +81,13 @@ static tenfold_status choose_array(const archive *file, const tenfold_options *o
     return TENFOLD_OK;
 }
 
-tenfold_status tensor_file_choose(const archive *file, const tenfold_options *options, const array_header **array,
+tenfold_status tensor_file_choose(const container *file, const tenfold_options *options, const array_header **array,
                                   tenfold_dtype *type) {
     return status_about(file->path, choose_array(file, options, array, type));
 }
 
 /* Another array that could be the tensor: one that cannot be looked into, or its unfolding beside a mask. */
-static const array_header *find_rival(const archive *file, const array_header *taken) {
+static const array_header *find_rival(const container *file, const array_header *taken) {
     for (const array_header *array = file->arrays; array < file->arrays + file->count; array++) {
         bool is_as_large = size_product(array->order, array->shape) >= size_product(taken->order, taken->shape);
         if (array != taken && (array->may_hide_tensor || (is_as_large && !*array->flaw))) return array;
@@ -95,7 +95,7 @@ static const array_header *find_rival(const archive *file, const array_header *t
     return NULL;
 }
 
-tenfold_status tensor_file_add_notes(const archive *from, const array_header *taken, const json_t *description,
+tenfold_status tensor_file_add_notes(const container *from, const array_header *taken, const json_t *description,
                                      const tenfold_options *options, json_t *notes) {
     const array_header *rival = option_given(options, "dataset") ? NULL : find_rival(from, taken);
     const json_t *doubts = json_object_get(description, "warnings");
@@ -108,9 +108,9 @@ tenfold_status tensor_file_add_notes(const archive *from, const array_header *ta
                      *rival->flaw ? rival->flaw : shape_text(rival->order, rival->shape).text);
 }
 
-bool tensor_file_names_several(const archive *file, const tenfold_options *options) {
+bool tensor_file_names_several(const container *file, const tenfold_options *options) {
     const char *name = option_text(options, "dataset");
-    return name && strchr(name, ',') && !file->has_columns && !archive_find(file, name);
+    return name && strchr(name, ',') && !file->has_columns && !container_find(file, name);
 }
 
 static tenfold_status note_listing(const listing *all, tensor_file *file) {
@@ -118,30 +118,31 @@ static tenfold_status note_listing(const listing *all, tensor_file *file) {
     file->listed = (double)all->count;
     file->unlisted_are_missing = all->unlisted_are_missing;
     file->lists_gaps = all->lists_gaps;
-    return file->archive.has_indices ? json_put(file->description, "index_base", json_integer(all->base)) : TENFOLD_OK;
+    return file->container.has_indices ? json_put(file->description, "index_base", json_integer(all->base))
+                                       : TENFOLD_OK;
 }
 
 tenfold_status tensor_file_take_array(pool *owner, const tenfold_options *options, tensor_file *file) {
     SCOPED_POOL(scratch);
     json_t *description = NULL;
-    TRY(tensor_file_choose(&file->archive, options, &file->array, &file->type));
-    TRY(archive_describe(&scratch, &file->archive, file->array, &description));
-    TRY(tensor_file_add_notes(&file->archive, file->array, description, options, file->description));
+    TRY(tensor_file_choose(&file->container, options, &file->array, &file->type));
+    TRY(container_describe(&scratch, &file->container, file->array, &description));
+    TRY(tensor_file_add_notes(&file->container, file->array, description, options, file->description));
     TRY(description_copy(file->description, description));
-    if (file->archive.listing) TRY(note_listing(file->archive.listing, file));
-    return pieces_find(owner, &file->archive, file->array, options, &file->pieces);
+    if (file->container.listing) TRY(note_listing(file->container.listing, file));
+    return pieces_find(owner, &file->container, file->array, options, &file->pieces);
 }
 
 bool tensor_file_is_all_of_it(const tensor_file *file) {
     const array_header *array = file->array;
     bool keeps_digits = !array->is_rounded && dtype_holding(file->type, array->type) == file->type;
-    return file->archive.has_only_arrays && file->archive.count == 1 && keeps_digits &&
+    return file->container.has_only_arrays && file->container.count == 1 && keeps_digits &&
            (!*array->name || strcmp(array->name, "X") == 0);
 }
 
 static tenfold_status write_array(team *crew, held_array *array, tensor_notes notes, const char *path) {
-    return archive_write(crew, path, NULL,
-                         &(archive_contents){1, array, NULL, notes.description, notes.unlisted_are_missing});
+    return container_write(crew, path, NULL,
+                           &(container_contents){1, array, NULL, notes.description, notes.unlisted_are_missing});
 }
 
 tenfold_status tensor_file_write(const tensor *x, tensor_notes notes, const char *path) {

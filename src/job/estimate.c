@@ -69,7 +69,7 @@ static tenfold_status choose_storage(const tensor_file *file, const tenfold_opti
     *result = (list_facts){false, file->unlisted_are_missing, file->lists_gaps};
     TRY(source_chooses_sparse(file, options, true, &result->is_sparse));
     if (!checkpoint || !file->is_listing || !option_is(options, "storage", "auto")) return TENFOLD_OK;
-    return checkpoint_settle_storage(file->archive.team, checkpoint, &result->is_sparse);
+    return checkpoint_settle_storage(file->container.team, checkpoint, &result->is_sparse);
 }
 
 /* A model whose factors are kept says how gaps are marked, and how long a list's modes are. */
@@ -101,7 +101,7 @@ static tenfold_status plan_job(pool *owner, team *crew, path_list files, request
     asked.type = file ? file->type : option_dtype(options, TENFOLD_FLOAT64);
     asked.order = file ? file->array->order : asked.order;
     asked.shape = file ? file->array->shape : shape;
-    if (file && asked.order < 2) return INVALID("%s has one mode, and a decomposition needs two", file->archive.path);
+    if (file && asked.order < 2) return INVALID("%s has one mode, and a decomposition needs two", file->container.path);
     asked.listing = (list_facts){plants_entries, option_is(options, "unlisted", "missing"), false};
     if (file) TRY(choose_storage(file, options, &asked.listing));
     result->listed.unlisted_are_missing = asked.listing.unlisted_are_missing;
@@ -115,7 +115,7 @@ static tenfold_status choose_dense_grid(int64_t processes, sizing *s) {
     if (file) tensor_file_forget_entries(file);
     if (file && s->streams) TRY(source_check_streaming(&file->pieces, job->options));
     if (file && s->streams)
-        TRY(status_about(file->archive.path, stream_check_size(job->order, job->shape, job->type, processes)));
+        TRY(status_about(file->container.path, stream_check_size(job->order, job->shape, job->type, processes)));
     return grid_choose(job->options, processes, file ? tensor_file_grid_problem(file) : generated, s->parts);
 }
 
@@ -129,7 +129,7 @@ static tenfold_status choose_sparse_grid(team *crew, const tenfold_options *opti
     entry_store *sample = NULL;
     balanced_partition chosen;
     if (s->file && s->file->is_listing)
-        TRY(status_about(s->file->archive.path,
+        TRY(status_about(s->file->container.path,
                          team_agree(crew, tensor_file_entries(&scratch, s->file, true, &sample))));
     else
         TRY(plant_places(&scratch, crew, &planting, (int64_t)fmin(listed, PLANTED_SAMPLE), &sample));

@@ -20,7 +20,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 /* A larger tensor is valid, but only slows the search. */
 enum { MOST_ENTRIES = 1 << 14 };
 
-static tenfold_status read_arrays(const archive *file) {
+static tenfold_status read_arrays(const container *file) {
     SCOPED_POOL(scratch);
     for (int i = 0; i < file->count; i++) {
         const array_header *array = &file->arrays[i];
@@ -30,13 +30,13 @@ static tenfold_status read_arrays(const archive *file) {
         block values;
         if (box_size(&whole) > MOST_ENTRIES) return TENFOLD_OK;
         TRY(block_create(&scratch, array->type, C_ORDER, &whole, &values));
-        TRY(archive_read(file, array, &values));
+        TRY(container_read(file, array, &values));
     }
     const array_header *chosen = NULL;
     tenfold_dtype type = TENFOLD_FLOAT64;
     json_t *meta = NULL;
     model found;
-    if (!archive_holds_model(file)) return tensor_file_choose(file, NULL, &chosen, &type);
+    if (!container_holds_model(file)) return tensor_file_choose(file, NULL, &chosen, &type);
     return model_file_read(&scratch, file->team, file->path, &found, &meta);
 }
 
@@ -80,10 +80,10 @@ static tenfold_status decode(const uint8_t *data, int64_t size) {
 static tenfold_status read_as(format_open *expected, const char *path, const file_head *head) {
     SCOPED_POOL(scratch);
     format_open *reader = NULL;
-    archive file;
+    container file;
     TRY(format_find_reader(head, NULL, &reader));
     if (reader != expected) return TENFOLD_OK;
-    TRY(archive_open(&scratch, alone(), path, NULL, &file));
+    TRY(container_open(&scratch, alone(), path, NULL, &file));
     return read_arrays(&file);
 }
 

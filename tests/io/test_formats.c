@@ -62,7 +62,7 @@ TEST(a_tensor_of_several_tiles_in_short_runs_comes_back) {
 
 #ifdef HAVE_HDF5
 /* As if the arrays were too large for version 5. A format's writer is handed a file that exists. */
-static void write_v73(const char *path, const archive_contents *contents) {
+static void write_v73(const char *path, const container_contents *contents) {
     if (team_is_root(test_team())) fclose(fopen(path, "w"));
     EXPECT_OK(team_agree(test_team(), TENFOLD_OK));
     EXPECT_OK(mat73_write(test_team(), path, contents));
@@ -75,7 +75,7 @@ TEST(matlab_v73_tensors_come_back) {
         whole values = whole_random(&scratch, type, 3, (int64_t[]){3, 5, 4}, type);
         tensor x = tensor_of_whole(&scratch, &values, type, C_ORDER);
         held_array array = held_array_of("X", 3, values.shape, type, &x.local, true);
-        write_v73(path, &(archive_contents){1, .arrays = &array});
+        write_v73(path, &(container_contents){1, .arrays = &array});
         expect_to_read(path, NULL, &values, type);
     }
 }
@@ -84,7 +84,7 @@ TEST(matlab_v73_models_come_back) {
     SCOPED_POOL(scratch);
     const char *path = test_path(&scratch, "model.mat");
     held_array arrays[4];
-    archive_contents contents = {.arrays = arrays};
+    container_contents contents = {.arrays = arrays};
     layout on;
     model saved;
     model back;

@@ -46,8 +46,8 @@ static tenfold_status list_slabs(pool *owner, slabs x, bool omits_gaps, entry_st
 
 static tenfold_status assemble_file(tensor_file *file, slabs *unlisted, const tenfold_options *options,
                                     source *result) {
-    team *crew = file->archive.team;
-    listing *text = file->archive.listing;
+    team *crew = file->container.team;
+    listing *text = file->container.listing;
     repeat_rule repeats = {file->unlisted_are_missing ? REPEATS_ARE_REFUSED : REPEATS_ADD,
                            text ? listing_refuse_repeat : NULL, text};
     entry_store *entries = NULL;
@@ -60,8 +60,8 @@ static tenfold_status assemble_file(tensor_file *file, slabs *unlisted, const te
 }
 
 tenfold_status source_list_file(tensor_file *file, slabs *unlisted, const tenfold_options *options, source *result) {
-    tenfold_status status = team_agree(file->archive.team, assemble_file(file, unlisted, options, result));
-    return unlisted || file->archive.is_collection ? status : status_about(file->archive.path, status);
+    tenfold_status status = team_agree(file->container.team, assemble_file(file, unlisted, options, result));
+    return unlisted || file->container.is_collection ? status : status_about(file->container.path, status);
 }
 
 tenfold_status check_room_for_dense(team *crew, int order, const int64_t *shape, tenfold_dtype type,

@@ -2,7 +2,7 @@
 
 /* A collection checks its own files. */
 tenfold_status origin_check(const origin *from, tenfold_status reading) {
-    const archive *file = from->file->file;
+    const container *file = from->file->file;
     const char *name = from->file->array->name;
     if (!file || file->is_collection) return reading;
     TRY(file_check_stamp(from->file->path, from->stamp, file->path));

@@ -7,7 +7,7 @@
 #include "tensor/slice.h"
 
 typedef struct origin {
-    const piece_reader *file; /* may be NULL; one with no archive reads from memory */
+    const piece_reader *file; /* may be NULL; one with no container reads from memory */
     file_stamp stamp;         /* from before its header was read */
     int64_t passes;           /* that have begun */
 

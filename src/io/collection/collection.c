@@ -39,10 +39,10 @@ static tenfold_status look_for_variables(const collection *all, bool *are_severa
     SCOPED_POOL(scratch);
     const char *dataset = option_text(all->options, "dataset");
     team *alone = NULL;
-    archive file;
+    container file;
     if (!dataset || !strchr(dataset, ',')) return TENFOLD_OK;
     TRY(team_create_private(&scratch, &alone));
-    TRY(archive_open(&scratch, alone, *all->files.paths, all->options, &file));
+    TRY(container_open(&scratch, alone, *all->files.paths, all->options, &file));
     *are_several = tensor_file_names_several(&file, all->options);
     return TENFOLD_OK;
 }
@@ -53,7 +53,7 @@ static tenfold_status choose_joined_mode(member *present, piece first, first_loo
     const char *asked = option_text(all->options, "join");
     piece second;
     found->joined_mode = NO_MODE;
-    found->names_variables = !present->archive.has_columns && description_mode(first.x.description, 0);
+    found->names_variables = !present->container.has_columns && description_mode(first.x.description, 0);
     if (asked) return status_about("--join", described_find_mode(first.x, asked, &found->joined_mode));
     if (all->files.count == 1) return TENFOLD_OK;
     TRY(member_open(present, 1, 0));
@@ -77,7 +77,7 @@ static tenfold_status look_at_first_files(pool *owner, collection *all, first_lo
         TRY(member_describe(&scratch, present, &own));
         TRY(json_push(*descriptions, json_incref((json_t *)own.x.description)));
         if (variable > 0) continue;
-        TRY(pieces_find(&scratch, &present->archive, present->array, NULL, &pieces));
+        TRY(pieces_find(&scratch, &present->container, present->array, NULL, &pieces));
         memcpy(found->chunk, pieces.chunk, sizeof found->chunk);
         found->array = *present->array;
     }
@@ -177,7 +177,8 @@ static void sum_listings(const collection *all, tensor_file *result) {
     }
 }
 
-static tenfold_status make_archive(pool *owner, team *crew, collection *all, array_header *whole, tensor_file *result) {
+static tenfold_status make_container(pool *owner, team *crew, collection *all, array_header *whole,
+                                     tensor_file *result) {
     char *name = NULL;
     int64_t more = all->files.count - 1;
     TRY(more ? pool_format(owner, &name, "%s and %" PRId64 " more", *all->files.paths, more)
@@ -187,17 +188,17 @@ static tenfold_status make_archive(pool *owner, team *crew, collection *all, arr
     whole->type = TENFOLD_FLOAT32;
     for (int64_t file = 0; file < all->files.count; file++)
         whole->type = dtype_holding(whole->type, all->facts[file].type);
-    result->archive = (archive){crew,
-                                name,
-                                .count = 1,
-                                .arrays = whole,
-                                .read = collection_read,
-                                .find_pieces = collection_find_pieces,
-                                .is_collection = true,
-                                .state = all};
+    result->container = (container){crew,
+                                    name,
+                                    .count = 1,
+                                    .arrays = whole,
+                                    .read = collection_read,
+                                    .find_pieces = collection_find_pieces,
+                                    .is_collection = true,
+                                    .state = all};
     result->array = whole;
     result->type = option_dtype(all->options, whole->type);
-    return pieces_find(owner, &result->archive, whole, NULL, &result->pieces);
+    return pieces_find(owner, &result->container, whole, NULL, &result->pieces);
 }
 
 tenfold_status collection_open(pool *owner, team *crew, const tenfold_options *options, const model_outline *beside,
@@ -226,7 +227,7 @@ tenfold_status collection_open(pool *owner, team *crew, const tenfold_options *o
     TRY(collection_scan(&scratch, crew, all, descriptions, &findings, result->description));
     TRY(join_findings(owner, all, &found, findings, result->description, &file_mode));
     TRY(describe_whole(all, whole->order, json_array_get(descriptions, 0), file_mode, result->description));
-    TRY(make_archive(owner, crew, all, whole, result));
+    TRY(make_container(owner, crew, all, whole, result));
     sum_listings(all, result);
     take_chunks(all, found.chunk, &result->pieces);
     return TENFOLD_OK;

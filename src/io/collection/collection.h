@@ -46,7 +46,7 @@ typedef struct member {
     team *team;
     pool memory;
     int64_t file; /* -1 before the first */
-    archive archive;
+    container container;
     const array_header *array;
     tenfold_options options; /* with its own "dataset" */
 } member;
@@ -58,10 +58,10 @@ MUST_CHECK tenfold_status member_open(member *present, int64_t file, int variabl
 /* It lasts as long as `owner`, and while the member is open. */
 MUST_CHECK tenfold_status member_describe(pool *owner, const member *present, piece *result);
 
-/* The `read` and `find_pieces` of an archive whose state is a collection. */
-MUST_CHECK tenfold_status collection_read(const archive *file, int index, const block *wanted);
+/* The `read` and `find_pieces` of a container whose state is a collection. */
+MUST_CHECK tenfold_status collection_read(const container *file, int index, const block *wanted);
 MUST_CHECK tenfold_status collection_find_pieces(pool *owner, piece_reader *pieces);
 
 /* The entries of this process's share of the files, which all list theirs. Collective. */
-MUST_CHECK tenfold_status collection_entries(pool *owner, const archive *file, tenfold_dtype type,
+MUST_CHECK tenfold_status collection_entries(pool *owner, const container *file, tenfold_dtype type,
                                              entry_store **result);

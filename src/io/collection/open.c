@@ -75,9 +75,9 @@ static tenfold_status open_contents(pool *owner, team *crew, const tenfold_optio
     SCOPED_POOL(opened);
     if (file->files.count == 1 && !option_given(options, "join")) {
         file->stamp = file_stamp_of(*file->files.paths);
-        file->archive = (archive){crew, *file->files.paths, .beside = beside};
-        TRY(archive_open_as(&opened, options, &file->archive));
-        if (!tensor_file_names_several(&file->archive, options)) {
+        file->container = (container){crew, *file->files.paths, .beside = beside};
+        TRY(container_open_as(&opened, options, &file->container));
+        if (!tensor_file_names_several(&file->container, options)) {
             pool_adopt(owner, &opened);
             return tensor_file_take_array(owner, options, file);
         }
@@ -117,10 +117,10 @@ tenfold_status tensor_file_open(pool *owner, team *crew, path_list given, const 
 }
 
 tenfold_status tensor_file_entries(pool *owner, tensor_file *file, bool accepts_sample, entry_store **result) {
-    if (file->archive.listing) return listing_take_entries(owner, file->archive.listing, accepts_sample, result);
-    return collection_entries(owner, &file->archive, file->type, result);
+    if (file->container.listing) return listing_take_entries(owner, file->container.listing, accepts_sample, result);
+    return collection_entries(owner, &file->container, file->type, result);
 }
 
 void tensor_file_forget_entries(const tensor_file *file) {
-    if (file->archive.listing) entry_store_clear(file->archive.listing->kept);
+    if (file->container.listing) entry_store_clear(file->container.listing->kept);
 }

@@ -29,8 +29,9 @@ static tenfold_status open_file(member *present, int64_t file) {
     if (*path != '/' && strcmp(here, all->folder) != 0)
         TRY(pool_format(&present->memory, (char **)&path, "%s%s", all->folder, path));
     if (all->stamps) TRY(check_unchanged(all, file, path));
-    present->archive = (archive){present->team, path, .beside = all->beside.model.description ? &all->beside : NULL};
-    TRY(archive_open_as(&present->memory, &present->options, &present->archive));
+    present->container =
+        (container){present->team, path, .beside = all->beside.model.description ? &all->beside : NULL};
+    TRY(container_open_as(&present->memory, &present->options, &present->container));
     present->file = file;
     return TENFOLD_OK;
 }
@@ -49,17 +50,18 @@ tenfold_status member_open(member *present, int64_t file, int variable) {
     const char *name = present->of->variables[variable];
     tenfold_dtype unused = TENFOLD_FLOAT64;
     present->options = options_with(present->of->options, "dataset", name);
-    if (present->file != file || (name && !present->archive.has_columns && !archive_find(&present->archive, name)))
+    if (present->file != file ||
+        (name && !present->container.has_columns && !container_find(&present->container, name)))
         TRY(open_file(present, file));
-    TRY(tensor_file_choose(&present->archive, &present->options, &present->array, &unused));
+    TRY(tensor_file_choose(&present->container, &present->options, &present->array, &unused));
     if (!present->of->stamps || has_shape_as_scanned(present)) return TENFOLD_OK;
-    return FAILED("%s: the file changed while it was being read, or is another on this node", present->archive.path);
+    return FAILED("%s: the file changed while it was being read, or is another on this node", present->container.path);
 }
 
 tenfold_status member_describe(pool *owner, const member *present, piece *result) {
     json_t *description = NULL;
-    TRY(archive_describe(owner, &present->archive, present->array, &description));
-    *result = (piece){{present->array->order, present->array->shape, description}, present->archive.path};
+    TRY(container_describe(owner, &present->container, present->array, &description));
+    *result = (piece){{present->array->order, present->array->shape, description}, present->container.path};
     return TENFOLD_OK;
 }
 
@@ -88,7 +90,7 @@ static block member_part(const member *present, int variable, const block *wante
 
 static tenfold_status about_member(const member *present, tenfold_status status) {
     const char *name = present->array->name;
-    return status_about(present->archive.path, *name ? status_about(name, status) : status);
+    return status_about(present->container.path, *name ? status_about(name, status) : status);
 }
 
 /* A checksum is tested only by reading the whole member. */
@@ -96,7 +98,7 @@ static tenfold_status read_member(const member *present, const block *part, bool
     SCOPED_POOL(scratch);
     piece_reader pieces;
     void *handle = NULL;
-    TRY(pieces_find(&scratch, &present->archive, present->array, &present->options, &pieces));
+    TRY(pieces_find(&scratch, &present->container, present->array, &present->options, &pieces));
     if (!pieces.open || (verifies && pieces.verify)) return pieces_read_together(&pieces, part);
     TRY(about_member(present, pieces.open(&scratch, &pieces, &handle)));
     return about_member(present, pieces_read(&pieces, handle, part));
@@ -128,7 +130,7 @@ static tenfold_status read_members(member *present, const block *wanted, bool ve
     return TENFOLD_OK;
 }
 
-tenfold_status collection_read(const archive *file, int index, const block *wanted) {
+tenfold_status collection_read(const container *file, int index, const block *wanted) {
     SCOPED_POOL(scratch);
     member *present = NULL;
     (void)index;
@@ -140,7 +142,7 @@ static tenfold_status append_member(member *present, int64_t file, entry_list *l
     const collection *all = present->of;
     entry_store *own = NULL;
     TRY(member_open(present, file, 0));
-    TRY(about_member(present, listing_take_entries(&present->memory, present->archive.listing, false, &own)));
+    TRY(about_member(present, listing_take_entries(&present->memory, present->container.listing, false, &own)));
     if (own->list.count != all->facts[file].listed) return about_member(present, INVALID("changed while it was read"));
     for (int64_t i = 0; i < own->list.count; i++) {
         int64_t index[MAX_ORDER] = {0};
@@ -151,7 +153,7 @@ static tenfold_status append_member(member *present, int64_t file, entry_list *l
     return TENFOLD_OK;
 }
 
-tenfold_status collection_entries(pool *owner, const archive *file, tenfold_dtype type, entry_store **result) {
+tenfold_status collection_entries(pool *owner, const container *file, tenfold_dtype type, entry_store **result) {
     SCOPED_POOL(scratch);
     const collection *all = file->state;
     const group *readers = &file->team->all;
@@ -191,7 +193,7 @@ static tenfold_status verify_members(const piece_reader *pieces) {
         for (int variable = 0; all->facts[file].has_checksum && variable < all->variable_count; variable++) {
             piece_reader own;
             TRY(member_open(present, file, variable));
-            TRY(pieces_find(&present->memory, &present->archive, present->array, NULL, &own));
+            TRY(pieces_find(&present->memory, &present->container, present->array, NULL, &own));
             if (own.verify) TRY(about_member(present, own.verify(&own)));
         }
     return TENFOLD_OK;

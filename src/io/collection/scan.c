@@ -49,18 +49,18 @@ static tenfold_status scan_member(const scan *s, int variable, file_facts *facts
     piece_reader pieces;
     TRY(member_describe(&scratch, present, &own));
     TRY(check_member(s, variable, own));
-    TRY(tensor_file_add_notes(&present->archive, array, own.x.description, &present->options, s->findings));
+    TRY(tensor_file_add_notes(&present->container, array, own.x.description, &present->options, s->findings));
     int64_t length = all->joined_mode == NO_MODE ? 1 : array->shape[all->joined_mode];
     if (variable > 0 && length != facts->length)
-        return INVALID("%s: %s and %s differ in the length of mode %d", present->archive.path, all->variables[0],
+        return INVALID("%s: %s and %s differ in the length of mode %d", present->container.path, all->variables[0],
                        array->name, all->joined_mode);
     facts->length = length;
     facts->type = dtype_holding(facts->type, array->type);
     TRY(add_to_brief(s->findings, variable, own.x.description));
     if (variable > 0) return TENFOLD_OK;
-    TRY(pieces_find(&scratch, &present->archive, array, NULL, &pieces));
-    if (present->archive.listing) note_listing(present->archive.listing, facts);
-    facts->is_hdf5 = present->archive.head->is_hdf5;
+    TRY(pieces_find(&scratch, &present->container, array, NULL, &pieces));
+    if (present->container.listing) note_listing(present->container.listing, facts);
+    facts->is_hdf5 = present->container.head->is_hdf5;
     facts->has_pieces = pieces.open != NULL;
     facts->is_sequential = pieces.is_sequential;
     facts->has_checksum = pieces.verify != NULL;

@@ -34,8 +34,8 @@ MUST_CHECK tenfold_status hdf5_attribute_text(pool *owner, hid_t object, const c
 
 /* HDF5 1.10 cannot close a file that it failed to extend, and then crashes when the program ends. So this finds out
  * first whether there is room for its own records, and whether a file may be as long as this one. */
-MUST_CHECK tenfold_status hdf5_try_the_disk(const char *path, const archive_contents *contents);
+MUST_CHECK tenfold_status hdf5_try_the_disk(const char *path, const container_contents *contents);
 
-/* The `read` and `find_pieces` of an archive. */
-MUST_CHECK tenfold_status hdf5_read(const archive *file, int index, const block *wanted);
+/* The `read` and `find_pieces` of a container. */
+MUST_CHECK tenfold_status hdf5_read(const container *file, int index, const block *wanted);
 MUST_CHECK tenfold_status hdf5_find_pieces(pool *owner, struct piece_reader *pieces);

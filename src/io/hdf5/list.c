@@ -9,7 +9,7 @@
 
 typedef struct listing {
     pool *owner;
-    archive *file;
+    container *file;
     bool is_matlab, is_netcdf;
     const char *passed_over; /* the latest group whose members are not listed */
     tenfold_status status;
@@ -69,7 +69,7 @@ static tenfold_status describe_matlab_class(listing *list, hid_t dataset, array_
 
 static tenfold_status list_dataset(listing *list, const char *name, hid_t dataset) {
     array_header *array = NULL;
-    TRY(archive_add(list->owner, list->file, name, &array));
+    TRY(container_add(list->owner, list->file, name, &array));
     array->storage = list->is_matlab ? FORTRAN_ORDER : C_ORDER;
     TRY(describe_dataset(dataset, array));
     if (list->is_matlab) return describe_matlab_class(list, dataset, array);
@@ -84,7 +84,7 @@ static tenfold_status list_wrapped_array(listing *list, const char *name, hid_t 
     TRY(hdf5_own(&scratch, H5Oopen(group, MAT_WRAPPED_FIELD, H5P_DEFAULT), &dataset));
     if (H5Iget_type(dataset) == H5I_DATASET) return list_dataset(list, path, dataset);
     array_header *array = NULL;
-    TRY(archive_add(list->owner, list->file, name, &array));
+    TRY(container_add(list->owner, list->file, name, &array));
     mat_flag_object(array);
     return TENFOLD_OK;
 }
@@ -102,7 +102,7 @@ static tenfold_status list_matlab_group(listing *list, const char *name, hid_t g
     TRY(pool_format(list->owner, (char **)&list->passed_over, "%s/", name));
     if (wraps_array && *name != '#') return list_wrapped_array(list, name, group);
     if (*name == '#') return TENFOLD_OK; /* "#refs#" has the contents of cells and objects */
-    TRY(archive_add(list->owner, list->file, name, &array));
+    TRY(container_add(list->owner, list->file, name, &array));
     (is_sparse ? mat_flag_sparse : mat_flag_object)(array);
     return TENFOLD_OK;
 }
@@ -141,7 +141,7 @@ static tenfold_status list_file(listing *list, const char *wanted) {
 }
 
 /* NetCDF's library reads a NetCDF-4 file where it can. Where it cannot, each array of real numbers gets a note. */
-static tenfold_status choose_netcdf(pool *owner, archive *file, bool *is_chosen) {
+static tenfold_status choose_netcdf(pool *owner, container *file, bool *is_chosen) {
     const char *obstacle = NULL;
     for (int i = 0; i < file->count; i++)
         if (dtype_is_complex(file->arrays[i].type) && !*file->arrays[i].flaw) obstacle = "it holds complex numbers";
@@ -156,20 +156,20 @@ static tenfold_status choose_netcdf(pool *owner, archive *file, bool *is_chosen)
     return TENFOLD_OK;
 }
 
-static tenfold_status open_file(pool *owner, const tenfold_options *options, bool is_matlab, archive *file) {
+static tenfold_status open_file(pool *owner, const tenfold_options *options, bool is_matlab, container *file) {
     listing list = {owner, file, .is_matlab = is_matlab};
     file->read = hdf5_read;
     file->find_pieces = hdf5_find_pieces;
     if (team_is_root(file->team)) TRY(list_file(&list, option_text(options, "dataset")));
     if (list.is_netcdf) TRY(choose_netcdf(owner, file, &list.is_netcdf));
     TRY(team_any(file->team, &list.is_netcdf));
-    return list.is_netcdf ? netcdf_open(owner, options, file) : archive_share_headers(owner, file);
+    return list.is_netcdf ? netcdf_open(owner, options, file) : container_share_headers(owner, file);
 }
 
-tenfold_status hdf5_open(pool *owner, const tenfold_options *options, archive *file) {
+tenfold_status hdf5_open(pool *owner, const tenfold_options *options, container *file) {
     return open_file(owner, options, false, file);
 }
 
-tenfold_status mat73_open(pool *owner, const tenfold_options *options, archive *file) {
+tenfold_status mat73_open(pool *owner, const tenfold_options *options, container *file) {
     return open_file(owner, options, true, file);
 }

@@ -82,12 +82,12 @@ static tenfold_status read_block(source *from, const block *wanted, reading_mete
     return read_in_chunks(from->array, &from->plan->chunks, type, read_tile, from, wanted, progress);
 }
 
-static tenfold_status share_plan(const archive *file, const array_header *array, reading_plan *plan) {
+static tenfold_status share_plan(const container *file, const array_header *array, reading_plan *plan) {
     if (team_is_root(file->team)) TRY(make_plan(file->path, array, plan));
     return team_share(file->team, sizeof *plan, plan);
 }
 
-static tenfold_status read_dataset(const archive *file, const array_header *array, const block *wanted) {
+static tenfold_status read_dataset(const container *file, const array_header *array, const block *wanted) {
     SCOPED_POOL(scratch);
     reading_plan plan = {0};
     source from = {.array = array, .plan = &plan};
@@ -98,7 +98,7 @@ static tenfold_status read_dataset(const archive *file, const array_header *arra
     return read_block(&from, wanted, &file->team->reading);
 }
 
-tenfold_status hdf5_read(const archive *file, int index, const block *wanted) {
+tenfold_status hdf5_read(const container *file, int index, const block *wanted) {
     const array_header *array = &file->arrays[index];
     return status_about(array->name, team_agree(file->team, read_dataset(file, array, wanted)));
 }

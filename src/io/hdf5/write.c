@@ -72,7 +72,7 @@ static tenfold_status put_meta(hid_t file, const char *meta, bool for_matlab) {
     return put_attribute(dataset, "MATLAB_int_decode", H5T_NATIVE_INT32, &(int32_t){DECODE_AS_TEXT});
 }
 
-static tenfold_status lay_out_file(const char *path, const archive_contents *contents, bool for_matlab,
+static tenfold_status lay_out_file(const char *path, const container_contents *contents, bool for_matlab,
                                    int64_t *offsets) {
     SCOPED_POOL(scratch);
     hid_t creation = -1;
@@ -90,7 +90,7 @@ static tenfold_status lay_out_file(const char *path, const archive_contents *con
     return hdf5_check(H5Fflush(file, H5F_SCOPE_LOCAL));
 }
 
-tenfold_status hdf5_try_the_disk(const char *path, const archive_contents *contents) {
+tenfold_status hdf5_try_the_disk(const char *path, const container_contents *contents) {
     enum { FIXED_BYTES = 8192, BYTES_PER_ARRAY = 8192 };
     SCOPED_POOL(scratch);
     int descriptor = -1;
@@ -115,7 +115,7 @@ static tenfold_status put_matlab_header(const char *path) {
     return file_write(descriptor, 0, sizeof header, header);
 }
 
-static tenfold_status prepare_file(const char *path, const archive_contents *contents, bool for_matlab,
+static tenfold_status prepare_file(const char *path, const container_contents *contents, bool for_matlab,
                                    int64_t *offsets) {
     TRY(hdf5_try_the_disk(path, contents));
     if (lay_out_file(path, contents, for_matlab, offsets) != TENFOLD_OK)
@@ -123,9 +123,9 @@ static tenfold_status prepare_file(const char *path, const archive_contents *con
     return for_matlab ? put_matlab_header(path) : TENFOLD_OK;
 }
 
-static tenfold_status write_file(team *crew, const char *path, const archive_contents *given, bool for_matlab) {
+static tenfold_status write_file(team *crew, const char *path, const container_contents *given, bool for_matlab) {
     SCOPED_POOL(scratch);
-    archive_contents contents = *given;
+    container_contents contents = *given;
     int64_t *offsets = NULL;
     TRY(POOL_NEW(&scratch, contents.count, &contents.arrays));
     TRY(POOL_NEW(&scratch, contents.count, &offsets));
@@ -139,10 +139,10 @@ static tenfold_status write_file(team *crew, const char *path, const archive_con
     return contents.meta && team_is_root(crew) ? seal_write(path) : TENFOLD_OK;
 }
 
-tenfold_status hdf5_write(team *crew, const char *path, const archive_contents *contents) {
+tenfold_status hdf5_write(team *crew, const char *path, const container_contents *contents) {
     return write_file(crew, path, contents, false);
 }
 
-tenfold_status mat73_write(team *crew, const char *path, const archive_contents *contents) {
+tenfold_status mat73_write(team *crew, const char *path, const container_contents *contents) {
     return write_file(crew, path, contents, true);
 }

@@ -9,7 +9,7 @@
 #include "dist/memory.h"
 
 tenfold_status listing_create(pool *owner, const tenfold_options *options, const listing_format *format,
-                              bool unlisted_are_missing, archive *file) {
+                              bool unlisted_are_missing, container *file) {
     if (option_given(options, "unlisted")) unlisted_are_missing = option_is(options, "unlisted", "missing");
     TRY(POOL_NEW(owner, 1, &file->listing));
     *file->listing = (listing){file, format, .unlisted_are_missing = unlisted_are_missing, .entries_per_line = 1};
@@ -17,7 +17,7 @@ tenfold_status listing_create(pool *owner, const tenfold_options *options, const
     return TENFOLD_OK;
 }
 
-bool listing_default_unlisted(const archive *file, bool are_missing) {
+bool listing_default_unlisted(const container *file, bool are_missing) {
     const char *mark = file->beside ? description_gap_mark(file->beside->model.description, "unlisted") : NULL;
     return mark ? strcmp(mark, "missing") == 0 : are_missing;
 }
@@ -84,7 +84,7 @@ static tenfold_status take_census(listing *all, int64_t step) {
 static tenfold_status survey_shares(pool *owner, tenfold_dtype type, text_place start, bool alone, listing *all,
                                     tenfold_status *outcome) {
     enum { SAMPLE = 1 << 16 };
-    const archive *file = all->file;
+    const container *file = all->file;
     shortage lack;
     TRY(text_share_find(file->team, file->path, file->head->file_bytes, start, alone, &all->share));
     TRY(team_find_shortage(file->team, bytes_to_keep(all, type), &lack));

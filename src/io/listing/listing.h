@@ -27,7 +27,7 @@ typedef struct listing_format {
 
 typedef struct listing {
     /* Set by the format, and then by it alone. */
-    const archive *file; /* of one array, whose order is known */
+    const container *file; /* of one array, whose order is known */
     const listing_format *format;
     void *state;
     bool unlisted_are_missing;
@@ -46,11 +46,11 @@ typedef struct listing {
     bool keeps_all; /* or else a sample */
 } listing;
 
-/* The listing of an archive, with the option "unlisted" or else the format's own default. Local. */
+/* The listing of a container, with the option "unlisted" or else the format's own default. Local. */
 MUST_CHECK tenfold_status listing_create(pool *owner, const tenfold_options *options, const listing_format *format,
-                                         bool unlisted_are_missing, archive *file);
+                                         bool unlisted_are_missing, container *file);
 /* That default, unless the file is read beside a model whose tensor said otherwise. Local. */
-bool listing_default_unlisted(const archive *file, bool are_missing);
+bool listing_default_unlisted(const container *file, bool are_missing);
 /* The first pass, over all that follows `start`. */
 MUST_CHECK tenfold_status listing_survey(pool *owner, const tenfold_options *options, text_place start, listing *all);
 /* The slices of the array's shape in which nothing is listed. Those beyond the first million are not counted, and nor
@@ -62,8 +62,8 @@ MUST_CHECK tenfold_status listing_count_empty_slices(const listing *all, int64_t
 MUST_CHECK tenfold_status listing_take_entries(pool *owner, listing *all, bool accepts_sample, entry_store **result);
 /* As a repeat_rule's `refuse`, for a listing. */
 MUST_CHECK tenfold_status listing_refuse_repeat(void *all, const int64_t *index);
-/* The `read` of its archive, which parses it again, and gives up the entries that were kept. */
-MUST_CHECK tenfold_status listing_read(const archive *file, int index, const block *wanted);
+/* The `read` of its container, which parses it again, and gives up the entries that were kept. */
+MUST_CHECK tenfold_status listing_read(const container *file, int index, const block *wanted);
 
 /* For the listing's own files: a pass over this process's share, under the tensor's indices. Both are local. */
 MUST_CHECK tenfold_status listing_begin(pool *owner, const listing *all, void **cursor);

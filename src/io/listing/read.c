@@ -55,7 +55,7 @@ static void place_batch(placer *p, const entry_list *batch) {
     }
 }
 
-tenfold_status listing_read(const archive *file, int index, const block *wanted) {
+tenfold_status listing_read(const container *file, int index, const block *wanted) {
     SCOPED_POOL(scratch);
     listing *all = file->listing;
     box whole = box_whole(file->arrays[index].order, file->arrays[index].shape);

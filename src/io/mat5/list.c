@@ -18,7 +18,7 @@ enum {
     COMPLEX_FLAG = 0x800
 };
 
-/* The archive's state: a list, with the last array first. */
+/* The container's state: a list, with the last array first. */
 typedef struct listed_place {
     mat_place place;
     const struct listed_place *earlier;
@@ -26,7 +26,7 @@ typedef struct listed_place {
 
 typedef struct listing {
     pool *owner;
-    archive *file;
+    container *file;
     mat_frame frame;
     mat_stream *in;
 } listing;
@@ -114,7 +114,7 @@ static tenfold_status read_meta(const listing *list, const opening *found) {
 static tenfold_status list_array(const listing *list, const char *name, const opening *found) {
     array_header *array = NULL;
     listed_place *last = NULL;
-    TRY(archive_add(list->owner, list->file, name, &array));
+    TRY(container_add(list->owner, list->file, name, &array));
     TRY(POOL_NEW(list->owner, 1, &last));
     *last = (listed_place){{.frame = list->frame}, list->file->state};
     list->file->state = last;
@@ -181,7 +181,7 @@ static tenfold_status list_variable(const listing *list, const char *name, const
     return status_about(name, list_array(list, name, found));
 }
 
-tenfold_status mat5_list(pool *owner, archive *file) {
+tenfold_status mat5_list(pool *owner, container *file) {
     SCOPED_POOL(opened);
     listing list = {owner, file, .frame.end = MAT_HEADER_BYTES};
     int descriptor = -1;
@@ -197,7 +197,7 @@ tenfold_status mat5_list(pool *owner, archive *file) {
     return TENFOLD_OK;
 }
 
-mat_place mat5_place_of(const archive *file, int index) {
+mat_place mat5_place_of(const container *file, int index) {
     const listed_place *chosen = file->state;
     for (int later = file->count - 1; later > index; later--) chosen = chosen->earlier;
     return chosen->place;

@@ -44,7 +44,7 @@ static tenfold_status read_tile(void *source, int64_t first, const block *tile) 
     return TENFOLD_OK;
 }
 
-static tenfold_status read_variable(const archive *file, int index, const block *wanted) {
+static tenfold_status read_variable(const container *file, int index, const block *wanted) {
     SCOPED_POOL(scratch);
     const array_header *array = &file->arrays[index];
     bool is_root = team_is_root(file->team);
@@ -55,7 +55,7 @@ static tenfold_status read_variable(const archive *file, int index, const block 
     return is_root ? mat_stream_verify(from.streams[dtype_parts(array->type) - 1]) : TENFOLD_OK;
 }
 
-static tenfold_status read_mat5(const archive *file, int index, const block *wanted) {
+static tenfold_status read_mat5(const container *file, int index, const block *wanted) {
     return status_about(file->arrays[index].name, team_agree(file->team, read_variable(file, index, wanted)));
 }
 
@@ -77,7 +77,7 @@ static tenfold_status verify_variable(const piece_reader *pieces) {
 }
 
 static tenfold_status find_pieces(pool *owner, piece_reader *pieces) {
-    const archive *file = pieces->file;
+    const container *file = pieces->file;
     mat_place *place = NULL;
     TRY(POOL_NEW(owner, 1, &place));
     if (team_is_root(file->team)) *place = mat5_place_of(file, (int)(pieces->array - file->arrays));
@@ -90,10 +90,10 @@ static tenfold_status find_pieces(pool *owner, piece_reader *pieces) {
     return TENFOLD_OK;
 }
 
-tenfold_status mat5_open(pool *owner, const tenfold_options *options, archive *file) {
+tenfold_status mat5_open(pool *owner, const tenfold_options *options, container *file) {
     (void)options;
     file->read = read_mat5;
     file->find_pieces = find_pieces;
     if (team_is_root(file->team)) TRY(mat5_list(owner, file));
-    return archive_share_headers(owner, file);
+    return container_share_headers(owner, file);
 }

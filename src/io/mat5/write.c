@@ -47,7 +47,7 @@ static tenfold_status end_variable(const cursor *at, int64_t start) {
 }
 
 /* Appends the array's real and imaginary parts to `parts`, and their places to `offsets`. */
-static tenfold_status lay_out_array(cursor *at, const held_array *given, archive_contents *parts, int64_t *offsets) {
+static tenfold_status lay_out_array(cursor *at, const held_array *given, container_contents *parts, int64_t *offsets) {
     held_array array = mat_array_of(given);
     tenfold_dtype type = array.header.type;
     bool is_single = dtype_is_single(type);
@@ -75,7 +75,7 @@ static tenfold_status put_meta(cursor *at, const char *meta) {
     return end_variable(at, start);
 }
 
-bool mat5_can_hold(const archive_contents *contents) {
+bool mat5_can_hold(const container_contents *contents) {
     enum { MOST_BYTES = INT32_MAX - 1024 }; /* MATLAB's limit on a variable, less room for its tags */
     for (const held_array *array = contents->arrays; array < contents->arrays + contents->count; array++)
         if (size_product(array->header.order, array->header.shape) > MOST_BYTES / dtype_bytes(array->header.type))
@@ -83,11 +83,11 @@ bool mat5_can_hold(const archive_contents *contents) {
     return true;
 }
 
-tenfold_status mat5_write(team *crew, const char *path, const archive_contents *contents) {
+tenfold_status mat5_write(team *crew, const char *path, const container_contents *contents) {
     SCOPED_POOL(scratch);
     char header[MAT_HEADER_BYTES];
     cursor at = {-1, MAT_HEADER_BYTES};
-    archive_contents parts = {0};
+    container_contents parts = {0};
     int64_t *offsets = NULL;
     TRY(POOL_NEW(&scratch, 2 * contents->count, &parts.arrays));
     TRY(POOL_NEW(&scratch, 2 * contents->count, &offsets));

@@ -141,7 +141,7 @@ static tenfold_status define_variable(const frame *in, const json_t *description
     return netcdf_check(nc_put_var1(file, number, (size_t[MAX_ORDER]){0}, (double[2]){0}));
 }
 
-tenfold_status netcdf_define(int file, const archive_contents *contents, const int *modes) {
+tenfold_status netcdf_define(int file, const container_contents *contents, const int *modes) {
     SCOPED_POOL(scratch);
     const array_header *first = &contents->arrays->header;
     const json_t *variables = json_object_get(contents->description, "variables");

@@ -5,4 +5,4 @@
 
 /* Defines one contiguous variable for each array, all of one shape, and gives each its place in the file. `modes` are
  * the arrays' own among those of the names. A name that NetCDF cannot take is changed, in the array's header too. */
-MUST_CHECK tenfold_status netcdf_define(int file, const archive_contents *contents, const int *modes);
+MUST_CHECK tenfold_status netcdf_define(int file, const container_contents *contents, const int *modes);

@@ -179,7 +179,7 @@ static tenfold_status describe_scalars(int group, const char *listed, json_t *de
     return TENFOLD_OK;
 }
 
-tenfold_status netcdf_describe(const archive *file, const array_header *array, json_t *description) {
+tenfold_status netcdf_describe(const container *file, const array_header *array, json_t *description) {
     SCOPED_POOL(scratch);
     int order = 0;
     int dimensions[MAX_ORDER];

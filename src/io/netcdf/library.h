@@ -16,8 +16,8 @@ MUST_CHECK tenfold_status netcdf_check(int code);
 MUST_CHECK tenfold_status netcdf_plain_name(pool *owner, const char *path, char **name);
 /* The file is closed when `owner` is released. With `code`, the library's refusal goes there and is no failure. */
 MUST_CHECK tenfold_status netcdf_open_to_read(pool *owner, const char *path, int *file, int *code);
-/* The root keeps an archive's file open, since opening takes longer than reading a small variable. */
-static inline int netcdf_root_of(const archive *file) {
+/* The root keeps a container's file open, since opening takes longer than reading a small variable. */
+static inline int netcdf_root_of(const container *file) {
     return *(const int *)file->state;
 }
 /* Whether a dimension is unlimited. */
@@ -30,7 +30,7 @@ encoding netcdf_encoding(int group, nc_type type);
 /* Turns values as the library gives them into doubles. */
 void netcdf_widen(encoding stored, int64_t count, void *raw, double *values);
 
-/* The `describe`, `read` and `find_pieces` of an archive. */
-MUST_CHECK tenfold_status netcdf_describe(const archive *file, const array_header *array, json_t *description);
-MUST_CHECK tenfold_status netcdf_read(const archive *file, int index, const block *wanted);
+/* The `describe`, `read` and `find_pieces` of a container. */
+MUST_CHECK tenfold_status netcdf_describe(const container *file, const array_header *array, json_t *description);
+MUST_CHECK tenfold_status netcdf_read(const container *file, int index, const block *wanted);
 MUST_CHECK tenfold_status netcdf_find_pieces(pool *owner, piece_reader *pieces);

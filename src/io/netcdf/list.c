@@ -11,7 +11,7 @@
 
 typedef struct listing {
     pool *owner;
-    archive *file;
+    container *file;
     const char *wanted; /* by --dataset, or NULL */
 } listing;
 
@@ -53,8 +53,8 @@ static tenfold_status list_variable(const listing *list, const char *prefix, net
     array_header *array = NULL;
     TRY(netcdf_check(nc_inq_varname(variable.group, variable.number, name)));
     TRY(pool_format(&scratch, &path, "%s/%s", prefix, name));
-    TRY(archive_add(list->owner, list->file, list->wanted && strcmp(list->wanted, path) == 0 ? path : path + 1,
-                    &array));
+    TRY(container_add(list->owner, list->file, list->wanted && strcmp(list->wanted, path) == 0 ? path : path + 1,
+                      &array));
     return status_about(array->name, describe_variable(variable, array));
 }
 
@@ -77,7 +77,7 @@ static tenfold_status list_group(const listing *list, const char *prefix, int gr
     return TENFOLD_OK;
 }
 
-static tenfold_status keep_open(pool *owner, archive *file, int *code) {
+static tenfold_status keep_open(pool *owner, container *file, int *code) {
     int *root = NULL;
     TRY(POOL_NEW(owner, 1, &root));
     TRY(netcdf_open_to_read(owner, file->path, root, code));
@@ -86,20 +86,20 @@ static tenfold_status keep_open(pool *owner, archive *file, int *code) {
 }
 
 static tenfold_status list_file(const listing *list) {
-    archive *file = list->file;
+    container *file = list->file;
     if (!file->head->is_hdf5) TRY(classic_check_length(file->path, file->head->file_bytes));
     if (!file->state) TRY(keep_open(list->owner, file, NULL));
     return list_group(list, "", netcdf_root_of(file));
 }
 
-tenfold_status netcdf_open(pool *owner, const tenfold_options *options, archive *file) {
+tenfold_status netcdf_open(pool *owner, const tenfold_options *options, container *file) {
     file->count = 0; /* of the datasets that HDF5 found */
     file->arrays = NULL;
     file->read = netcdf_read;
     file->find_pieces = netcdf_find_pieces;
     file->describe = netcdf_describe;
     if (team_is_root(file->team)) TRY(list_file(&(listing){owner, file, option_text(options, "dataset")}));
-    return archive_share_headers(owner, file);
+    return container_share_headers(owner, file);
 }
 
 /* HDF5 locks the files that it opens, and NetCDF gives no way to turn that off but the environment. */
@@ -113,7 +113,7 @@ static tenfold_status check_locking(const char *path) {
                    strerror(errno));
 }
 
-tenfold_status netcdf_try(pool *owner, archive *file, const char **obstacle) {
+tenfold_status netcdf_try(pool *owner, container *file, const char **obstacle) {
     int code = NC_NOERR;
     TRY(keep_open(owner, file, &code));
     *obstacle = code == NC_NOERR ? NULL : "NetCDF's library cannot open it";

@@ -4,8 +4,8 @@
 #include "io/format.h"
 #include "io/packing.h"
 
-/* Tells why the library cannot read the file. If it can, that is NULL, and the archive's state is ready for
+/* Tells why the library cannot read the file. If it can, that is NULL, and the container's state is ready for
  * netcdf_open. On the root. */
-MUST_CHECK tenfold_status netcdf_try(pool *owner, archive *file, const char **obstacle);
+MUST_CHECK tenfold_status netcdf_try(pool *owner, container *file, const char **obstacle);
 /* Puts the variable's packing in `rules`, if the library can read it. */
 MUST_CHECK tenfold_status netcdf_replace_packing(const char *path, const char *name, packing *rules);

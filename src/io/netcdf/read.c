@@ -20,7 +20,7 @@ typedef struct source {
     const reading_plan *plan;
 } source;
 
-static tenfold_status open_variable(pool *owner, const archive *file, const char *path, const char *name,
+static tenfold_status open_variable(pool *owner, const container *file, const char *path, const char *name,
                                     netcdf_variable *result) {
     int root = file->state ? netcdf_root_of(file) : -1;
     if (!file->state) TRY(netcdf_open_to_read(owner, path, &root, NULL));
@@ -62,7 +62,7 @@ static tenfold_status find_written(const char *path, const char *name, box *writ
 }
 
 /* Along a first dimension the library itself gives the fill value, which as a rule marks a gap. */
-static tenfold_status make_plan(const archive *file, const array_header *array, reading_plan *plan) {
+static tenfold_status make_plan(const container *file, const array_header *array, reading_plan *plan) {
     int dimensions[MAX_ORDER];
     netcdf_variable of;
     plan->written = box_whole(array->order, array->shape);
@@ -75,7 +75,7 @@ static tenfold_status make_plan(const archive *file, const array_header *array, 
     return needs_lengths ? find_written(file->path, array->name, &plan->written) : TENFOLD_OK;
 }
 
-static tenfold_status share_plan(const archive *file, const array_header *array, reading_plan *plan) {
+static tenfold_status share_plan(const container *file, const array_header *array, reading_plan *plan) {
     if (team_is_root(file->team)) TRY(make_plan(file, array, plan));
     return team_share(file->team, sizeof *plan, plan);
 }
@@ -107,7 +107,7 @@ static tenfold_status read_block(source *from, const block *wanted, reading_mete
     return read_in_chunks(from->array, &from->plan->chunks, TENFOLD_FLOAT64, read_tile, from, &written, progress);
 }
 
-static tenfold_status read_variable(const archive *file, const array_header *array, const block *wanted) {
+static tenfold_status read_variable(const container *file, const array_header *array, const block *wanted) {
     SCOPED_POOL(scratch);
     reading_plan plan = {0};
     source from = {.array = array, .plan = &plan};
@@ -117,7 +117,7 @@ static tenfold_status read_variable(const archive *file, const array_header *arr
     return read_block(&from, wanted, &file->team->reading);
 }
 
-tenfold_status netcdf_read(const archive *file, int index, const block *wanted) {
+tenfold_status netcdf_read(const container *file, int index, const block *wanted) {
     const array_header *array = &file->arrays[index];
     return status_about(array->name, team_agree(file->team, read_variable(file, array, wanted)));
 }

@@ -17,7 +17,7 @@ static tenfold_status create_aligned(const char *name, int *file) {
     return netcdf_check(code);
 }
 
-static tenfold_status lay_out_file(const char *path, const archive_contents *contents, const int *modes) {
+static tenfold_status lay_out_file(const char *path, const container_contents *contents, const int *modes) {
     SCOPED_POOL(scratch);
     char *name = NULL;
     int file = -1;
@@ -30,13 +30,13 @@ static tenfold_status lay_out_file(const char *path, const archive_contents *con
 }
 
 /* The coordinates take no more room than their text would as a model's meta. */
-static tenfold_status try_the_disk(const char *path, archive_contents contents) {
+static tenfold_status try_the_disk(const char *path, container_contents contents) {
     SCOPED_POOL(scratch);
     if (contents.description) TRY(json_to_text(&scratch, contents.description, (char **)&contents.meta));
     return hdf5_try_the_disk(path, &contents);
 }
 
-static tenfold_status prepare_file(const char *path, const archive_contents *contents, const int *modes,
+static tenfold_status prepare_file(const char *path, const container_contents *contents, const int *modes,
                                    int64_t *offsets) {
     SCOPED_POOL(scratch);
     hid_t file = -1;
@@ -63,7 +63,7 @@ static held_array slice_of_array(const held_array *whole, const slice_index *onl
 }
 
 /* Stacked variables become variables of their own again. */
-static tenfold_status split_variables(pool *owner, archive_contents *contents, int *modes) {
+static tenfold_status split_variables(pool *owner, container_contents *contents, int *modes) {
     held_array whole = contents->arrays[0];
     int order = whole.header.order;
     int mode =
@@ -81,9 +81,9 @@ static tenfold_status split_variables(pool *owner, archive_contents *contents, i
     return TENFOLD_OK;
 }
 
-tenfold_status netcdf_write(team *crew, const char *path, const archive_contents *contents) {
+tenfold_status netcdf_write(team *crew, const char *path, const container_contents *contents) {
     SCOPED_POOL(scratch);
-    archive_contents variables = *contents;
+    container_contents variables = *contents;
     int modes[MAX_ORDER] = {0};
     int64_t *offsets = NULL;
     TRY(split_variables(&scratch, &variables, modes));

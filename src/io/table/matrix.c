@@ -34,7 +34,7 @@ static tenfold_status add_label(label_set *labels, const char *text, int64_t lin
     return INVALID_LINE(line, "repeats the label '%.40s' of a matrix; a long table needs a header of names", text);
 }
 
-static tenfold_status describe_mode(const archive *file, label_set *labels, label_style style, const char *name) {
+static tenfold_status describe_mode(const container *file, label_set *labels, label_style style, const char *name) {
     SCOPED_POOL(scratch);
     json_t *sorted = NULL;
     json_t *mode = json_object();
@@ -65,7 +65,7 @@ static tenfold_status survey_rows(matrix_reading *from, label_set *labels) {
     return decimal_signs_check(from->signs, header->delimiter, "its values");
 }
 
-static tenfold_status survey(pool *owner, const tenfold_options *options, const table_header *header, archive *file) {
+static tenfold_status survey(pool *owner, const tenfold_options *options, const table_header *header, container *file) {
     SCOPED_POOL(scratch);
     matrix_reading from = {.header = header};
     label_style style = {"the first column", header->delimiter, option_text(options, "dates")};
@@ -80,7 +80,7 @@ static tenfold_status survey(pool *owner, const tenfold_options *options, const 
     TRY(survey_rows(&from, labels[0]));
     TRY(describe_mode(file, labels[0], style, corner));
     TRY(describe_mode(file, labels[1], (label_style){"the header", header->delimiter, NULL}, ""));
-    TRY(archive_add(owner, file, "", &array));
+    TRY(container_add(owner, file, "", &array));
     array->order = 2;
     for (int n = 0; n < 2; n++) array->shape[n] = labels_count(labels[n]);
     return TENFOLD_OK;
@@ -97,7 +97,7 @@ static tenfold_status read_tile(void *source, int64_t first, const block *tile) 
     return TENFOLD_OK;
 }
 
-static tenfold_status read_values(const archive *file, int index, const block *wanted) {
+static tenfold_status read_values(const container *file, int index, const block *wanted) {
     SCOPED_POOL(scratch);
     matrix_reading from = {.header = file->state};
     if (team_is_root(file->team)) TRY(header_read_again(&scratch, file->path, from.header, &from.rows, &from.row));
@@ -105,10 +105,10 @@ static tenfold_status read_values(const archive *file, int index, const block *w
 }
 
 tenfold_status matrix_table_open(pool *owner, const tenfold_options *options, const table_header *header,
-                                 archive *file) {
+                                 container *file) {
     file->state = (void *)header;
     file->read = read_values;
     if (team_is_root(file->team)) TRY(survey(owner, options, header, file));
     TRY(team_share_json(owner, file->team, &file->description));
-    return archive_share_headers(owner, file);
+    return container_share_headers(owner, file);
 }

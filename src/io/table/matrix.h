@@ -4,6 +4,6 @@
 #include "io/format.h"
 #include "io/table/header.h"
 
-/* Completes an archive whose description is empty. The root reads the file. Collective. */
+/* Completes a container whose description is empty. The root reads the file. Collective. */
 MUST_CHECK tenfold_status matrix_table_open(pool *owner, const tenfold_options *options, const table_header *header,
-                                            archive *file);
+                                            container *file);

@@ -131,7 +131,7 @@ static tenfold_status check_values(const listing *all) {
     return decimal_signs_check((decimal_signs){seen[0] > 0, seen[1] > 0, seen[2] > 0}, header->delimiter, title);
 }
 
-static tenfold_status describe_modes(pool *owner, const tenfold_options *options, archive *file) {
+static tenfold_status describe_modes(pool *owner, const tenfold_options *options, container *file) {
     SCOPED_POOL(scratch);
     listing *all = file->listing;
     const table *state = all->state;
@@ -151,12 +151,12 @@ static tenfold_status describe_modes(pool *owner, const tenfold_options *options
     return TENFOLD_OK;
 }
 
-static tenfold_status open_long_table(pool *owner, const tenfold_options *options, table *state, archive *file) {
+static tenfold_status open_long_table(pool *owner, const tenfold_options *options, table *state, container *file) {
     static const listing_format rows = {begin, take_entry, refuse_repeat, forget_share};
     const table_header *header = &state->header;
     array_header *array = NULL;
     TRY(team_share_json(owner, file->team, &file->description));
-    TRY(archive_add(owner, file, "", &array));
+    TRY(container_add(owner, file, "", &array));
     array->order = first_labelled_mode(header) + header->order;
     for (int n = 0; n < header->order; n++) TRY(labels_create(owner, &state->labels[n]));
     TRY(listing_create(owner, options, &rows, listing_default_unlisted(file, true), file));
@@ -167,7 +167,7 @@ static tenfold_status open_long_table(pool *owner, const tenfold_options *option
     return describe_modes(owner, options, file);
 }
 
-tenfold_status table_open(pool *owner, const tenfold_options *options, archive *file) {
+tenfold_status table_open(pool *owner, const tenfold_options *options, container *file) {
     int places_order = file->beside && file->beside->needs_no_values ? file->beside->model.order : 0;
     table *state = NULL;
     if (file->is_glanced_at) return TENFOLD_OK;

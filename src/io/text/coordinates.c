@@ -77,7 +77,7 @@ static int read_own_heading(const file_head *head, coordinates_header *header, i
     return (int)max64(0, text_to_integers(sizes.text, "x", MAX_ORDER, shape));
 }
 
-tenfold_status coordinates_read_heading(const archive *file, const tenfold_options *options, words *text,
+tenfold_status coordinates_read_heading(const container *file, const tenfold_options *options, words *text,
                                         coordinates_header *header, array_header *array) {
     int numbers = 0;
     *header = (coordinates_header){.start = text->place, .promised = -1};
@@ -141,7 +141,8 @@ static tenfold_status settle_shape(const tenfold_options *options, coordinates_h
     return header.has_shape ? TENFOLD_OK : note_doubt(all, array);
 }
 
-tenfold_status coordinates_open(pool *owner, const tenfold_options *options, coordinates_header header, archive *file) {
+tenfold_status coordinates_open(pool *owner, const tenfold_options *options, coordinates_header header,
+                                container *file) {
     static const listing_format lines = {begin, take_entry, refuse_repeat, NULL};
     coordinates_header *kept = NULL;
     TRY(POOL_NEW(owner, 1, &kept));

@@ -10,7 +10,7 @@
 #include "dist/collectives.h"
 #include "io/relay.h"
 
-/* The state of an archive, on the root. */
+/* The state of a container, on the root. */
 typedef struct text_file {
     words text;
     text_place starts[MAX_ORDER + 1]; /* of each array's values */
@@ -56,9 +56,9 @@ static tenfold_status count_values(words *text, const array_header *array, int64
                         found);
 }
 
-static tenfold_status list_tensor(pool *owner, text_file *state, archive *file) {
+static tenfold_status list_tensor(pool *owner, text_file *state, container *file) {
     array_header *array = NULL;
-    TRY(archive_add(owner, file, "", &array));
+    TRY(container_add(owner, file, "", &array));
     TRY(take_heading(&state->text, array));
     array->storage = FORTRAN_ORDER;
     state->starts[0] = state->text.place;
@@ -66,9 +66,9 @@ static tenfold_status list_tensor(pool *owner, text_file *state, archive *file) 
     return may_fit ? TENFOLD_OK : count_values(&state->text, array, 0);
 }
 
-static tenfold_status list_sptensor(pool *owner, words *text, coordinates_header *header, archive *file) {
+static tenfold_status list_sptensor(pool *owner, words *text, coordinates_header *header, container *file) {
     array_header *array = NULL;
-    TRY(archive_add(owner, file, "", &array));
+    TRY(container_add(owner, file, "", &array));
     TRY(words_skip(text));
     bool is_from_0 = words_are_at(text, "indices-start-at-zero"); /* as GenTen notes it */
     header->has_base = is_from_0 || words_are_at(text, "indices-start-at-one");
@@ -91,10 +91,10 @@ static tenfold_status find_bare_shape(words *text, bool *has_shape) {
 }
 
 static tenfold_status list_coordinates(pool *owner, const tenfold_options *options, words *text,
-                                       coordinates_header *header, archive *file) {
+                                       coordinates_header *header, container *file) {
     array_header *array = NULL;
     bool has_shape = false;
-    TRY(archive_add(owner, file, "", &array));
+    TRY(container_add(owner, file, "", &array));
     TRY(find_bare_shape(text, &has_shape));
     if (!has_shape) return coordinates_read_heading(file, options, text, header, array);
     TRY(take_shape(text, array));
@@ -102,10 +102,10 @@ static tenfold_status list_coordinates(pool *owner, const tenfold_options *optio
     return TENFOLD_OK;
 }
 
-static tenfold_status list_factor(pool *owner, text_file *state, int mode, const int64_t shape[2], archive *file) {
+static tenfold_status list_factor(pool *owner, text_file *state, int mode, const int64_t shape[2], container *file) {
     words *text = &state->text;
     array_header *array = NULL;
-    TRY(archive_add(owner, file, numbered_text("factor", mode).text, &array));
+    TRY(container_add(owner, file, numbered_text("factor", mode).text, &array));
     if (!*text->word) return INVALID_LINE(text->taken_line, "the file ends before the matrix of %s", array->name);
     TRY(take_heading(text, array));
     if (array->order != 2 || array->shape[0] != shape[0] || array->shape[1] != shape[1])
@@ -115,14 +115,14 @@ static tenfold_status list_factor(pool *owner, text_file *state, int mode, const
     return count_values(text, array, 0);
 }
 
-static tenfold_status list_ktensor(pool *owner, text_file *state, archive *file) {
+static tenfold_status list_ktensor(pool *owner, text_file *state, container *file) {
     words *text = &state->text;
     array_header whole = {0};
     array_header *weights = NULL;
     int64_t rank = 0;
     TRY(take_heading(text, &whole));
     TRY(take_line_of_sizes(text, "the rank", 1, 1, INT_MAX, &rank));
-    TRY(archive_add(owner, file, "weights", &weights));
+    TRY(container_add(owner, file, "weights", &weights));
     weights->shape[0] = rank;
     state->starts[0] = text->place;
     TRY(count_values(text, weights, 0));
@@ -145,7 +145,7 @@ static tenfold_status refuse_other_text(const file_head *head, const tenfold_opt
 }
 
 static tenfold_status list_arrays(pool *owner, const tenfold_options *options, coordinates_header *header,
-                                  archive *file) {
+                                  container *file) {
     text_file *state = NULL;
     TRY(POOL_NEW(owner, 1, &state));
     file->state = state;
@@ -167,7 +167,7 @@ static tenfold_status list_arrays(pool *owner, const tenfold_options *options, c
 }
 
 static tenfold_status read_tile(void *source, int64_t first, const block *tile) {
-    const archive *file = source;
+    const container *file = source;
     words *text = &((text_file *)file->state)->text;
     int64_t count = box_size(&tile->box);
     for (int64_t i = 0; i < count; i++) {
@@ -177,7 +177,7 @@ static tenfold_status read_tile(void *source, int64_t first, const block *tile) 
     return TENFOLD_OK;
 }
 
-static tenfold_status read_values(const archive *file, int index, const block *wanted) {
+static tenfold_status read_values(const container *file, int index, const block *wanted) {
     const array_header *array = &file->arrays[index];
     text_file *state = file->state;
     if (state) TRY(words_seek(&state->text, state->starts[index]));
@@ -188,11 +188,11 @@ static tenfold_status read_values(const archive *file, int index, const block *w
     return INVALID_LINE(state->text.place.line, "'%s' follows the tensor's last value", state->text.word);
 }
 
-tenfold_status text_open(pool *owner, const tenfold_options *options, archive *file) {
+tenfold_status text_open(pool *owner, const tenfold_options *options, container *file) {
     coordinates_header header = {0};
     if (team_is_root(file->team)) TRY(list_arrays(owner, options, &header, file));
     TRY(team_share(file->team, sizeof file->has_indices, &file->has_indices));
-    TRY(archive_share_headers(owner, file));
+    TRY(container_share_headers(owner, file));
     file->read = read_values;
     if (!file->has_indices || file->is_glanced_at) return TENFOLD_OK;
     TRY(team_share(file->team, sizeof header, &header));

@@ -17,8 +17,8 @@ typedef struct coordinates_header {
 } coordinates_header;
 
 /* Completes that of a file with no Tensor Toolbox header, and the array's order, from its first line. Local. */
-MUST_CHECK tenfold_status coordinates_read_heading(const archive *file, const tenfold_options *options, words *text,
+MUST_CHECK tenfold_status coordinates_read_heading(const container *file, const tenfold_options *options, words *text,
                                                    coordinates_header *header, array_header *array);
-/* Makes the archive's listing, and completes its array. Collective. */
+/* Makes the container's listing, and completes its array. Collective. */
 MUST_CHECK tenfold_status coordinates_open(pool *owner, const tenfold_options *options, coordinates_header header,
-                                           archive *file);
+                                           container *file);

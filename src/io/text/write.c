@@ -102,7 +102,7 @@ static tenfold_status begin_file(pool *owner, const char *path, const array_head
     return append(to, (int64_t)strlen(heading), heading);
 }
 
-tenfold_status coordinates_write(team *crew, const char *path, const archive_contents *contents) {
+tenfold_status coordinates_write(team *crew, const char *path, const container_contents *contents) {
     SCOPED_POOL(scratch);
     const held_array *array = contents->arrays;
     writer to = {crew, .omits_gaps = contents->unlisted_are_missing};

@@ -16,7 +16,7 @@ struct checkpoint {
     int state_version;
     json_t *problem; /* what a resumed run must share with this one */
     store store;
-    archive saved;
+    container saved;
     bool was_final;
     /* Each later checkpoint holds these too, so that its replay has the same start. */
     starting_point inherited;
@@ -137,11 +137,11 @@ static tenfold_status check_problem(const json_t *saved, json_t *problem, bool h
 
 /* A zip file's checksums do not cover its entries' names, and a solver would take a lost entry for work not yet done.
  */
-static tenfold_status check_state(const archive *saved, const json_t *names) {
+static tenfold_status check_state(const container *saved, const json_t *names) {
     if (!json_is_array(names)) return INVALID("the checkpoint is damaged: it does not list its state");
     for (size_t i = 0; i < json_array_size(names); i++) {
         const char *name = json_string_value(json_array_get(names, i));
-        if (!name || !archive_find(saved, name))
+        if (!name || !container_find(saved, name))
             return INVALID("the checkpoint is damaged: it has lost %s", name ? name : "an entry's name");
     }
     return TENFOLD_OK;
@@ -168,7 +168,7 @@ static tenfold_status resume_from_model(run *r, checkpoint *file, const json_t *
 /* The state of version 1 is a bare list of its entries. */
 static tenfold_status resume(run *r, checkpoint *file) {
     json_t *meta = NULL;
-    TRY(archive_open(r->section.owner, r->team, file->path, NULL, &file->saved));
+    TRY(container_open(r->section.owner, r->team, file->path, NULL, &file->saved));
     TRY(model_file_meta(r->section.owner, &file->saved, &meta));
     TRY(status_about(file->path, check_problem(json_object_get(meta, "problem"), file->problem, r->plan->has_start)));
     const json_t *state = json_object_get(meta, "state");
@@ -195,11 +195,11 @@ static tenfold_status find_file(team *crew, const char *path, bool *exists) {
 tenfold_status checkpoint_settle_storage(team *crew, const char *path, bool *is_sparse) {
     SCOPED_POOL(scratch);
     bool exists = false;
-    archive saved;
+    container saved;
     json_t *meta = NULL;
     TRY(find_file(crew, path, &exists));
     if (!exists) return TENFOLD_OK;
-    TRY(archive_open(&scratch, crew, path, NULL, &saved));
+    TRY(container_open(&scratch, crew, path, NULL, &saved));
     TRY(model_file_meta(&scratch, &saved, &meta));
     if (json_object_get(meta, "problem")) *is_sparse = is_of_sparse_tensor(json_object_get(meta, "problem"));
     return TENFOLD_OK;
@@ -213,7 +213,7 @@ tenfold_status checkpoint_open(run *r, checkpoint **result) {
     if (!path) return TENFOLD_OK;
     TRY(POOL_NEW(owner, 1, &file));
     *file = (checkpoint){.path = path, .state_version = r->plan->solver->state_version};
-    TRY(archive_check_output(r->team, path, ".npz", true));
+    TRY(container_check_output(r->team, path, ".npz", true));
     TRY(describe_problem(owner, r, file));
     bool exists = false;
     TRY(find_file(r->team, path, &exists));
@@ -239,7 +239,7 @@ bool checkpoint_inherits_plain_fit(const checkpoint *file) {
     return file->inherited_plain_fit;
 }
 
-static tenfold_status add_state(const checkpoint *file, team *crew, archive_contents *contents, json_t *meta) {
+static tenfold_status add_state(const checkpoint *file, team *crew, container_contents *contents, json_t *meta) {
     int first = contents->count;
     json_t *state = json_pack("{sis[]}", "version", file->state_version, "entries");
     TRY(json_put(meta, "state", state));
@@ -257,7 +257,7 @@ static tenfold_status add_state(const checkpoint *file, team *crew, archive_cont
 tenfold_status checkpoint_save(const checkpoint *file, const model *shown, json_t *meta, bool is_final) {
     SCOPED_POOL(scratch);
     team *crew = shown->layout.team;
-    archive_contents contents = {0};
+    container_contents contents = {0};
     TRY(json_put(meta, "problem", json_incref(file->problem)));
     int inherited = file->inherited_history ? model_array_count(&file->inherited.model) : 0;
     TRY(POOL_NEW(&scratch, model_array_count(shown) + file->store.count + inherited, &contents.arrays));
@@ -265,5 +265,5 @@ tenfold_status checkpoint_save(const checkpoint *file, const model *shown, json_
     TRY(add_state(file, crew, &contents, meta));
     TRY(json_put(json_object_get(meta, "state"), "is_final", json_boolean(is_final)));
     TRY(model_meta_text(&scratch, shown, meta, &contents.meta));
-    return archive_write(crew, file->path, ".npz", &contents);
+    return container_write(crew, file->path, ".npz", &contents);
 }

@@ -29,7 +29,7 @@ section section_within(const section *outer, const char *name, pool *owner) {
 }
 
 static const array_header *find_saved(const section *on, const char *name) {
-    return on->store && on->store->saved ? archive_find(on->store->saved, name_on(on, name).text) : NULL;
+    return on->store && on->store->saved ? container_find(on->store->saved, name_on(on, name).text) : NULL;
 }
 
 bool section_holds(const section *on, const char *name) {
@@ -37,12 +37,13 @@ bool section_holds(const section *on, const char *name) {
     return find_saved(on, name) || find_saved(&parts, "factor_0");
 }
 
-static tenfold_status restore(const archive *file, const array_header *saved, const int64_t *shape, const block *own) {
+static tenfold_status restore(const container *file, const array_header *saved, const int64_t *shape,
+                              const block *own) {
     int order = own->box.order;
     if (*saved->flaw || saved->order != order || memcmp(saved->shape, shape, (size_t)order * sizeof *shape) != 0)
         return INVALID("%s: the checkpoint is damaged: %s is not an array of %s numbers", file->path, saved->name,
                        shape_text(order, shape).text);
-    return archive_read(file, saved, own);
+    return container_read(file, saved, own);
 }
 
 static tenfold_status keep_block(const section *on, const char *name, const int64_t *shape, const block *own,
@@ -125,7 +126,7 @@ tenfold_status series_append(pool *owner, series *list, double value) {
     return TENFOLD_OK;
 }
 
-void store_add_arrays(const store *all, bool is_root, archive_contents *contents) {
+void store_add_arrays(const store *all, bool is_root, container_contents *contents) {
     for (const kept *item = all->newest; item; item = item->older) {
         held_array array = item->array;
         if (item->list) {

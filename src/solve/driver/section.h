@@ -11,12 +11,12 @@
  * no checkpoint, all this does nothing. Keeping is collective. */
 #pragma once
 
-#include "io/archive.h"
+#include "io/container.h"
 #include "model/model.h"
 
 /* All the sections of a run. */
 typedef struct store {
-    const archive *saved; /* the checkpoint that is being resumed, or NULL */
+    const container *saved; /* the checkpoint that is being resumed, or NULL */
     struct kept *newest;
     int count;
 } store;
@@ -52,4 +52,4 @@ void section_forget(const section *on);
 
 MUST_CHECK tenfold_status series_append(pool *owner, series *list, double value);
 /* Appends up to all->count arrays. */
-void store_add_arrays(const store *all, bool is_root, archive_contents *contents);
+void store_add_arrays(const store *all, bool is_root, container_contents *contents);

@@ -1,4 +1,4 @@
-#include "io/archive.h"
+#include "io/container.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -34,7 +34,7 @@ static tenfold_status read_head(const char *path, file_head *head) {
     return find_hdf5_signature(descriptor, head);
 }
 
-static tenfold_status open_by_content(pool *owner, const tenfold_options *options, archive *file) {
+static tenfold_status open_by_content(pool *owner, const tenfold_options *options, container *file) {
     file_head *head = NULL;
     format_open *reader = NULL;
     TRY(POOL_NEW(owner, 1, &head));
@@ -50,18 +50,18 @@ static tenfold_status about_file(team *crew, const char *path, tenfold_status st
     return status_about(path, team_agree(crew, status));
 }
 
-tenfold_status archive_open_as(pool *owner, const tenfold_options *options, archive *file) {
+tenfold_status container_open_as(pool *owner, const tenfold_options *options, container *file) {
     TRY(team_agree(file->team, TENFOLD_OK));
     return about_file(file->team, file->path, open_by_content(owner, options, file));
 }
 
-tenfold_status archive_open(pool *owner, team *crew, const char *path, const tenfold_options *options,
-                            archive *result) {
-    *result = (archive){.team = crew, .path = path};
-    return archive_open_as(owner, options, result);
+tenfold_status container_open(pool *owner, team *crew, const char *path, const tenfold_options *options,
+                              container *result) {
+    *result = (container){.team = crew, .path = path};
+    return container_open_as(owner, options, result);
 }
 
-tenfold_status archive_add(pool *owner, archive *file, const char *name, array_header **array) {
+tenfold_status container_add(pool *owner, container *file, const char *name, array_header **array) {
     enum { MOST_ARRAYS = 1 << 18 };
     if (file->count == MOST_ARRAYS) return INVALID("holds more than the limit of %d arrays", MOST_ARRAYS);
     if ((file->count & (file->count - 1)) == 0) { /* the room doubles at each power of two */
@@ -106,7 +106,7 @@ static tenfold_status share_text(pool *owner, team *crew, int64_t bytes, const c
     return team_share(crew, bytes, (char *)*text);
 }
 
-tenfold_status archive_share_headers(pool *owner, archive *file) {
+tenfold_status container_share_headers(pool *owner, container *file) {
     int64_t sizes[2] = {file->count, bytes_of_text(file->meta)};
     TRY(team_share(file->team, sizeof sizes, sizes));
     if (!team_is_root(file->team)) {
@@ -117,24 +117,24 @@ tenfold_status archive_share_headers(pool *owner, archive *file) {
     return share_text(owner, file->team, sizes[1], &file->meta);
 }
 
-const array_header *archive_find(const archive *file, const char *name) {
+const array_header *container_find(const container *file, const char *name) {
     for (int i = 0; i < file->count; i++)
         if (strcmp(file->arrays[i].name, name) == 0) return &file->arrays[i];
     return NULL;
 }
 
-static tenfold_status describe_on_root(pool *owner, const archive *file, const array_header *array, json_t **result) {
+static tenfold_status describe_on_root(pool *owner, const container *file, const array_header *array, json_t **result) {
     TRY(json_own(owner, json_of_members(file->description), result));
     TRY(description_add_variable(*result, array->name, NULL));
     return file->describe ? status_about(file->path, file->describe(file, array, *result)) : TENFOLD_OK;
 }
 
-tenfold_status archive_describe(pool *owner, const archive *file, const array_header *array, json_t **description) {
+tenfold_status container_describe(pool *owner, const container *file, const array_header *array, json_t **description) {
     if (!file->describe || team_is_root(file->team)) TRY(describe_on_root(owner, file, array, description));
     return file->describe ? team_share_json(owner, file->team, description) : TENFOLD_OK;
 }
 
-tenfold_status archive_read(const archive *file, const array_header *array, const block *wanted) {
+tenfold_status container_read(const container *file, const array_header *array, const block *wanted) {
     TRY(team_agree(file->team, TENFOLD_OK));
     tenfold_status status = file->read(file, (int)(array - file->arrays), wanted);
     return file->is_collection ? team_agree(file->team, status) : about_file(file->team, file->path, status);
@@ -149,8 +149,8 @@ held_array held_array_of(const char *name, int order, const int64_t *shape, tenf
     return array;
 }
 
-static tenfold_status write_file(team *crew, const char *path, const char *extension, const archive_contents *contents,
-                                 bool is_trial) {
+static tenfold_status write_file(team *crew, const char *path, const char *extension,
+                                 const container_contents *contents, bool is_trial) {
     SCOPED_POOL(scratch);
     format_write *writer = NULL;
     replacement *next = NULL;
@@ -160,17 +160,18 @@ static tenfold_status write_file(team *crew, const char *path, const char *exten
     return is_trial ? TENFOLD_OK : replacement_commit(next);
 }
 
-tenfold_status archive_write(team *crew, const char *path, const char *extension, const archive_contents *contents) {
+tenfold_status container_write(team *crew, const char *path, const char *extension,
+                               const container_contents *contents) {
     TRY(team_agree(crew, TENFOLD_OK));
     return about_file(crew, path, write_file(crew, path, extension, contents, false));
 }
 
 /* It writes one number in earnest, since a format's library may ask more of the file system than a new file. */
-tenfold_status archive_check_output(team *crew, const char *path, const char *extension, bool for_model) {
+tenfold_status container_check_output(team *crew, const char *path, const char *extension, bool for_model) {
     box one = {.order = 1, .extent = {1}};
     block zero = block_over(TENFOLD_FLOAT64, C_ORDER, &one, &(double){0});
     held_array array = held_array_of("X", one.order, one.extent, zero.type, &zero, team_is_root(crew));
-    archive_contents trial = {1, &array, .meta = for_model ? "{}" : NULL};
+    container_contents trial = {1, &array, .meta = for_model ? "{}" : NULL};
     TRY(team_agree(crew, TENFOLD_OK));
     return about_file(crew, path, write_file(crew, path, extension, &trial, true));
 }

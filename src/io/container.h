@@ -1,4 +1,4 @@
-/* One view of every file format: an archive of named arrays. Tensors and models are read and written through it. */
+/* One view of every file format: a container of named arrays. Tensors and models are read and written through it. */
 #pragma once
 
 #include "base/options.h"
@@ -28,10 +28,10 @@ typedef struct model_outline {
     bool needs_no_values; /* only the places are wanted */
 } model_outline;
 
-typedef struct archive archive;
+typedef struct container container;
 struct piece_reader;
 
-struct archive {
+struct container {
     team *team;
     const char *path;
     const model_outline *beside; /* may be NULL */
@@ -41,31 +41,31 @@ struct archive {
     array_header *arrays;
     const char *meta;    /* a model's JSON text, or NULL */
     json_t *description; /* of a file that is one tensor, or NULL */
-    /* May be NULL. Adds to an array's description what the file says of it: see archive_describe. On the root. */
-    tenfold_status (*describe)(const archive *file, const array_header *array, json_t *description);
+    /* May be NULL. Adds to an array's description what the file says of it: see container_describe. On the root. */
+    tenfold_status (*describe)(const container *file, const array_header *array, json_t *description);
     bool has_only_arrays;    /* and no attributes or other things beside them */
     bool has_columns;        /* it is a table */
     bool has_indices;        /* it lists entries by their coordinates */
     struct listing *listing; /* set if it does so, or by their labels */
     bool is_collection;      /* it stands for several files or variables, which its messages name themselves */
-    tenfold_status (*read)(const archive *file, int index, const block *wanted);
+    tenfold_status (*read)(const container *file, int index, const block *wanted);
     /* Completes a reader whose file and array are set, if it can; NULL if it never can. Collective. */
     tenfold_status (*find_pieces)(pool *owner, struct piece_reader *pieces);
     void *state; /* the format's own */
 };
 
 /* Finds the format by the content, and reads the headers. The file is closed when `owner` is released. Collective. */
-MUST_CHECK tenfold_status archive_open(pool *owner, team *crew, const char *path, const tenfold_options *options,
-                                       archive *result);
-/* The same for an archive whose first four fields are set. */
-MUST_CHECK tenfold_status archive_open_as(pool *owner, const tenfold_options *options, archive *file);
+MUST_CHECK tenfold_status container_open(pool *owner, team *crew, const char *path, const tenfold_options *options,
+                                         container *result);
+/* The same for a container whose first four fields are set. */
+MUST_CHECK tenfold_status container_open_as(pool *owner, const tenfold_options *options, container *file);
 /* The array of that name, or NULL. */
-const array_header *archive_find(const archive *file, const char *name);
+const array_header *container_find(const container *file, const char *name);
 /* What the file says of an array. Collective. */
-MUST_CHECK tenfold_status archive_describe(pool *owner, const archive *file, const array_header *array,
-                                           json_t **description);
+MUST_CHECK tenfold_status container_describe(pool *owner, const container *file, const array_header *array,
+                                             json_t **description);
 /* Fills each process's block, converting the type. The blocks may overlap or be empty. Collective. */
-MUST_CHECK tenfold_status archive_read(const archive *file, const array_header *array, const block *wanted);
+MUST_CHECK tenfold_status container_read(const container *file, const array_header *array, const block *wanted);
 
 /* An array to be written: the processes' `held` blocks cover it, and do not overlap. */
 typedef struct held_array {
@@ -77,13 +77,13 @@ typedef struct held_array {
     int part;                 /* of complex slabs under a real header: 0 for the real parts, and 1 for the imaginary */
 } held_array;
 
-typedef struct archive_contents {
+typedef struct container_contents {
     int count;
     held_array *arrays;
     const char *meta;          /* set for a model, and NULL for a tensor */
     const json_t *description; /* a tensor's, or NULL */
     bool unlisted_are_missing; /* in a format that lists entries */
-} archive_contents;
+} container_contents;
 
 /* `own` is this process's block, which counts only if it `is_primary` among its copies. */
 held_array held_array_of(const char *name, int order, const int64_t *shape, tenfold_dtype type, const block *own,
@@ -91,12 +91,12 @@ held_array held_array_of(const char *name, int order, const int64_t *shape, tenf
 
 /* Writes in the format of `extension`, or for NULL of the path's own. The file appears whole and flushed to disk, or
  * an older one stays as it was. Collective. */
-MUST_CHECK tenfold_status archive_write(team *crew, const char *path, const char *extension,
-                                        const archive_contents *contents);
-/* Refuses a path that archive_write could not write. Collective. */
-MUST_CHECK tenfold_status archive_check_output(team *crew, const char *path, const char *extension, bool for_model);
+MUST_CHECK tenfold_status container_write(team *crew, const char *path, const char *extension,
+                                          const container_contents *contents);
+/* Refuses a path that container_write could not write. Collective. */
+MUST_CHECK tenfold_status container_check_output(team *crew, const char *path, const char *extension, bool for_model);
 
 /* Whether the path's extension is that of a format that lists entries. */
-bool archive_lists_entries(const char *path);
+bool container_lists_entries(const char *path);
 /* The names of the formats that this build reads. */
-const char *archive_formats(void);
+const char *container_formats(void);
