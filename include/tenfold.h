@@ -2,7 +2,7 @@
  *
  * Modes and indices count from 0. Matrices and gathered arrays are dense and in C order.
  *
- * A call that takes a context, a tensor or a model and returns a status is collective: every process of the context
+ * A call that takes a context or one of its handles and returns a status is collective: every process of the context
  * makes it, with the same arguments unless they are called local, and every process gets the same status. After a
  * failure the results are NULL and every handle is still usable. The other calls are local.
  *
@@ -43,6 +43,8 @@ typedef struct tenfold_context tenfold_context;
 typedef struct tenfold_tensor tenfold_tensor;
 typedef struct tenfold_model tenfold_model;
 typedef struct tenfold_report tenfold_report;
+typedef struct tenfold_archive tenfold_archive;
+typedef struct tenfold_writer tenfold_writer;
 
 /* The version of the library that is running. */
 TENFOLD_API const char *tenfold_version(void);
@@ -143,6 +145,16 @@ TENFOLD_API tenfold_status tenfold_tensor_create(tenfold_context *context, tenfo
 TENFOLD_API tenfold_status tenfold_tensor_lend(tenfold_context *context, tenfold_dtype dtype, int order,
                                                const int64_t *shape, const int64_t *offsets, const int64_t *extents,
                                                const int64_t *strides, const void *data, tenfold_tensor **tensor);
+/* Writes a box of an array into `values`, densely and in C order, and returns 0; or returns anything else to fail the
+ * call. `name` is that of an archive's variable, and NULL for a tensor. It runs on the calling thread. */
+typedef int (*tenfold_box_callback)(const char *name, const int64_t *offsets, const int64_t *extents, void *values,
+                                    void *user_data);
+/* A tensor that is streamed from a callback, which each process asks for parts of its own block in each pass. `chunks`
+ * is the shape of what the source decodes whole, or NULL. Uses the options "grid" and "memory". */
+TENFOLD_API tenfold_status tenfold_tensor_from_callback(tenfold_context *context, tenfold_dtype dtype, int order,
+                                                        const int64_t *shape, const int64_t *chunks,
+                                                        tenfold_box_callback callback, void *user_data,
+                                                        const tenfold_options *options, tenfold_tensor **tensor);
 /* A sparse tensor with a copy of so many entries. `count`, `indices` and `values` are local: any process may give any
  * entry. `indices` has `order` numbers for each. Uses the options "unlisted", "grid" and "storage". Where unlisted
  * entries are zeros, repeated ones add up. Where they are missing, a repeated one is refused. */
@@ -302,6 +314,64 @@ TENFOLD_API tenfold_status tenfold_estimate_files(tenfold_context *context, int6
 /* Generates a tensor in memory, decomposes it, and reports where the time went. */
 TENFOLD_API tenfold_status tenfold_bench(tenfold_context *context, tenfold_kind kind, const tenfold_options *options,
                                          tenfold_report **report);
+
+/* ---- Archives: folders that hold whole datasets, within the bounds of the options "error", "max-error" and
+ * "max-relative-error". Where a variable is a tensor, tenfold_tensor_read takes an archive as it does a file. */
+
+/* Whether the path is that of one. */
+TENFOLD_API int tenfold_is_archive(const char *path);
+/* Makes one of NetCDF files, or with the option "append" adds their steps. Uses "dataset", "files", "join", "window",
+ * "memory" and "time-limit" too. If it reports a "stop", the archive is as it was, and the same call goes on. */
+TENFOLD_API tenfold_status tenfold_archive_files(tenfold_context *context, int64_t count, const char *const *paths,
+                                                 const char *path, const tenfold_options *options,
+                                                 tenfold_report **report);
+/* The same for the variables of a `schema`, in JSON. Any process may ask the callback for any box, of items as they are
+ * stored. An item that is a text is its address and then its length as an int64_t, and is copied at once. */
+TENFOLD_API tenfold_status tenfold_archive_arrays(tenfold_context *context, const char *schema,
+                                                  tenfold_box_callback callback, void *user_data, const char *path,
+                                                  const tenfold_options *options, tenfold_report **report);
+
+/* One to read, as it is now. With the option "memory", the tiles that it keeps stay within that. */
+TENFOLD_API tenfold_status tenfold_archive_open(tenfold_context *context, const char *path,
+                                                const tenfold_options *options, tenfold_archive **archive);
+/* Reports "steps", "bytes", and each variable's promise and errors. */
+TENFOLD_API tenfold_status tenfold_archive_describe(const tenfold_archive *archive, tenfold_report **report);
+/* Reports its schema, in which each variable has the shape of its "tiles", and how many tiles it has "decoded". */
+TENFOLD_API tenfold_status tenfold_archive_schema(const tenfold_archive *archive, tenfold_report **report);
+/* Gives a variable's stored items at counts[n] ascending indices of each dimension n, whose lists follow each other in
+ * `indices`. All but the archive is local. The bytes of texts last until the next call. */
+TENFOLD_API tenfold_status tenfold_archive_read(tenfold_archive *archive, const char *name, const int64_t *counts,
+                                                const int64_t *indices, void *values);
+/* Writes it as a NetCDF-4 file. Uses the options "dataset", "slice" and "memory". */
+TENFOLD_API tenfold_status tenfold_archive_restore(const tenfold_archive *archive, const char *path,
+                                                   const tenfold_options *options, tenfold_report **report);
+/* Measures it against files that have some of its steps, and reports whether each promise "holds". */
+TENFOLD_API tenfold_status tenfold_archive_compare(const tenfold_archive *archive, int64_t count,
+                                                   const char *const *paths, const tenfold_options *options,
+                                                   tenfold_report **report);
+TENFOLD_API void tenfold_archive_free(tenfold_archive *archive);
+
+/* Makes an archive that a simulation adds to step by step, or goes on with one. Uses the bounds, "window" and "memory".
+ */
+TENFOLD_API tenfold_status tenfold_writer_open(tenfold_context *context, const char *path,
+                                               const tenfold_options *options, tenfold_writer **writer);
+/* Attributes are set before the first step ends. `variable` is "" for one of the archive's own. */
+TENFOLD_API tenfold_status tenfold_writer_set_text(tenfold_writer *writer, const char *variable, const char *name,
+                                                   const char *text);
+TENFOLD_API tenfold_status tenfold_writer_set_number(tenfold_writer *writer, const char *variable, const char *name,
+                                                     double number);
+/* Copies a real tensor as a variable of the present step, if `dimensions` is as "time,z,y,x". Without "time" it is one
+ * that has no steps, such as a coordinate. All variables are put before the first step ends. */
+TENFOLD_API tenfold_status tenfold_writer_put(tenfold_writer *writer, const char *name, const char *dimensions,
+                                              const tenfold_tensor *tensor);
+/* Times must rise. A step that is refused is dropped. Steps are held until a window is full. */
+TENFOLD_API tenfold_status tenfold_writer_end_step(tenfold_writer *writer, double time);
+/* Puts the steps that are held into the archive, as a simulation should whenever it saves its own state. */
+TENFOLD_API tenfold_status tenfold_writer_flush(tenfold_writer *writer);
+/* Drops the steps after that time, for a simulation that restarts from it. */
+TENFOLD_API tenfold_status tenfold_writer_rewind(tenfold_writer *writer, double time);
+/* Flushes, reports as tenfold_archive_describe does, and frees the writer even if it fails. */
+TENFOLD_API tenfold_status tenfold_writer_close(tenfold_writer *writer, tenfold_report **report);
 
 /* ---- Tensor algebra. Arithmetic refuses a tensor with a missing or infinite entry, which unfolding, folding and
  * slicing carry along. All but slicing hold a streamed operand in memory. Matrices and vectors are whole on every

@@ -3,12 +3,21 @@
 #include "job/evaluate.h"
 #include "api/handles.h"
 #include "data/values_at.h"
+#include "dist/memory.h"
 #include "job/comparison.h"
+#include "model/packed.h"
+
+/* One small read is seldom the last. The model stays what it was. */
+static tenfold_status keep_decoded(const tenfold_model *handle) {
+    return extras_keep_decoded((pool *)&handle->memory, &handle->model);
+}
 
 static tenfold_status reconstruct(call *c, const tenfold_model *handle, const tenfold_options *options) {
     TRY(call_new_tensor(c));
     if (option_given(options, "at"))
         return source_of_values_at(&handle->model, handle->meta, options, &c->tensor->source);
+    team_take_memory_option(c->team, options);
+    if (option_given(options, "slice") && !option_is(options, "storage", "stream")) TRY(keep_decoded(handle));
     return source_of_model(&handle->model, handle->meta, options, &c->tensor->source);
 }
 
@@ -20,11 +29,13 @@ tenfold_status tenfold_model_reconstruct(const tenfold_model *model, const tenfo
     return call_end(&c, reconstruct(&c, model, options), wanted);
 }
 
-static tenfold_status give_values(const model *m, int64_t count, const int64_t *indices, void *values) {
+static tenfold_status give_values(const tenfold_model *handle, int64_t count, const int64_t *indices, void *values) {
     SCOPED_POOL(scratch);
+    const model *m = &handle->model;
     entry_store *places = NULL;
     if (count > 0) REQUIRE(values);
     TRY(list_callers_places(&scratch, dtype_wide(m->type), m->layout.order, m->layout.shape, count, indices, &places));
+    TRY(keep_decoded(handle));
     TRY(model_values_at(m, NULL, &places->list));
     if (count > 0) matrix_copy(matrix_over(places->list.type, 1, count, values), entry_values(&places->list));
     return TENFOLD_OK;
@@ -33,7 +44,7 @@ static tenfold_status give_values(const model *m, int64_t count, const int64_t *
 tenfold_status tenfold_model_values(const tenfold_model *model, int64_t count, const int64_t *indices, void *values) {
     REQUIRE(model);
     call c = call_begin(model->context);
-    return call_end(&c, give_values(&model->model, count, indices, values), (results){0});
+    return call_end(&c, give_values(model, count, indices, values), (results){0});
 }
 
 static tenfold_status measure(call *c, const tenfold_model *fitted, tenfold_tensor *handle,

@@ -3,6 +3,7 @@
 
 #include "api/handles.h"
 #include "base/json.h"
+#include "data/callback.h"
 #include "data/sparse/sparse.h"
 #include "dist/collectives.h"
 
@@ -86,6 +87,28 @@ tenfold_status tenfold_tensor_lend(tenfold_context *context, tenfold_dtype dtype
     REQUIRE(context);
     call c = call_begin(context);
     return call_end(&c, lend(&c, dtype, order, shape, offsets, extents, strides, data), wanted);
+}
+
+static tenfold_status take_callback(call *c, tenfold_dtype dtype, grid_problem outline, tenfold_box_callback callback,
+                                    void *user_data, const tenfold_options *options) {
+    const int64_t *shape = outline.shape;
+    REQUIRE(shape);
+    REQUIRE(callback);
+    TRY(check_dtype(dtype));
+    TRY(shape_check(outline.order, shape));
+    TRY(call_new_tensor(c));
+    return source_of_callback(c->team, dtype, outline, callback, user_data, options, &c->tensor->source);
+}
+
+tenfold_status tenfold_tensor_from_callback(tenfold_context *context, tenfold_dtype dtype, int order,
+                                            const int64_t *shape, const int64_t *chunks, tenfold_box_callback callback,
+                                            void *user_data, const tenfold_options *options, tenfold_tensor **tensor) {
+    results wanted = results_cleared((results){.tensor = tensor});
+    REQUIRE(context);
+    call c = call_begin(context);
+    return call_end(
+        &c, take_callback(&c, dtype, (grid_problem){order, shape, C_ORDER, chunks}, callback, user_data, options),
+        wanted);
 }
 
 static tenfold_status take_entries(call *c, tenfold_dtype dtype, int order, const int64_t *shape, int64_t count,

@@ -100,3 +100,12 @@ tenfold_status json_copy_warnings(json_t *summary, const json_t *from) {
         TRY(json_warn(summary, "%s", json_string_value(json_array_get(warnings, i))));
     return TENFOLD_OK;
 }
+
+tenfold_status json_put_in(json_t *object, const char *key, const char *name, json_t *value) {
+    if (!json_is_object(json_object_get(object, key))) json_object_set_new(object, key, json_object());
+    return json_put(json_object_get(object, key), name, value);
+}
+
+int64_t json_count_at(const json_t *object, const char *key) {
+    return json_integer_value(json_object_get(object, key));
+}

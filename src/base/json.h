@@ -12,10 +12,15 @@ MUST_CHECK tenfold_status json_put(json_t *object, const char *key, json_t *valu
 MUST_CHECK tenfold_status json_push(json_t *array, json_t *value);
 /* The same for the array under a key, which it makes if need be. */
 MUST_CHECK tenfold_status json_push_to(json_t *object, const char *key, json_t *value);
+/* And for the object under a key. */
+MUST_CHECK tenfold_status json_put_in(json_t *object, const char *key, const char *name, json_t *value);
 MUST_CHECK tenfold_status json_to_text(pool *owner, const json_t *value, char **text);
 
 /* The text of a key, or NULL. */
 const char *json_text_at(const json_t *object, const char *key);
+
+/* The whole number of a key, or 0. */
+int64_t json_count_at(const json_t *object, const char *key);
 
 /* A new object with the members of `from`, or with none if that is no object. json_copy may lose some for lack of
  * memory. */

@@ -11,6 +11,7 @@ typedef enum option_type {
     OPTION_REAL,     /* from `least` to `most` */
     OPTION_MARK,     /* any real, or "nan" */
     OPTION_POSITIVE, /* a real above 0, up to `most` */
+    OPTION_BOUNDS,   /* reals from 0 to `most`, each perhaps after "NAME=", parted by commas */
     OPTION_SIZES,    /* one integer a mode, each from `least` to `most` */
     OPTION_MODES,    /* modes by their numbers or names, parted by commas; at most `most` of them */
     OPTION_BYTES,    /* a size such as 300M */

@@ -43,6 +43,32 @@ static tenfold_status refuse_number(const option_row *row, const char *noun, con
     return INVALID("--%s takes %s %s %g and at most %.10g, not '%s'", name, noun, bound, row->least, row->most, value);
 }
 
+bool option_next_bound(char **list, const char **name, double *bound) {
+    char *item = strsep(list, ",");
+    char *sign = strrchr(item, '=');
+    if (sign) *sign = '\0';
+    *name = sign ? text_trim(item) : NULL;
+    return text_to_real(text_trim(sign ? sign + 1 : item), bound) && (!sign || **name);
+}
+
+/* A comma between digits is a decimal one, which must not pass for two bounds. */
+static tenfold_status check_bounds(const option_row *row, const char *value) {
+    SCOPED_POOL(scratch);
+    char *list = NULL;
+    TRY(pool_format(&scratch, &list, "%s", value));
+    for (int count = 0; list; count++) {
+        const char *name = NULL;
+        double bound = 0;
+        if (!option_next_bound(&list, &name, &bound) || !within(row, bound) || (!name && bound == 0))
+            return refuse_number(&(option_row){row->info, .type = OPTION_POSITIVE, .most = row->most},
+                                 strchr(value, '=') ? "NAME=number, with a number" : "a number", value);
+        if (!name && count > 0)
+            return INVALID("--%s '%s': a bound without a name must come first, and a decimal takes a point",
+                           row->info.name, value);
+    }
+    return TENFOLD_OK;
+}
+
 static tenfold_status check_value(const option_row *row, const char *value) {
     const char *name = row->info.name;
     const char *choices = row->type == OPTION_FLAG ? "true false" : row->choices;
@@ -58,6 +84,8 @@ static tenfold_status check_value(const option_row *row, const char *value) {
     case OPTION_REAL:
     case OPTION_POSITIVE:
         return text_to_real(value, &real) && within(row, real) ? TENFOLD_OK : refuse_number(row, "a number", value);
+    case OPTION_BOUNDS:
+        return check_bounds(row, value);
     case OPTION_SIZES:
         if (are_sizes(row, value)) return TENFOLD_OK;
         return INVALID("--%s takes %s, up to %d whole numbers from %g to %.10g, not '%s'", name, row->info.placeholder,

@@ -32,3 +32,6 @@ double option_bytes(const tenfold_options *options, const char *name);
 /* Fills in up to MAX_ORDER sizes and returns their count. */
 int option_sizes(const tenfold_options *options, const char *name, int64_t *sizes);
 tenfold_dtype option_dtype(const tenfold_options *options, tenfold_dtype otherwise);
+/* Takes the first item off a copy of a list of bounds, which becomes NULL after the last. `name` is NULL for one that
+ * has none. False if it is malformed. */
+bool option_next_bound(char **list, const char **name, double *bound);

@@ -28,3 +28,20 @@ void status_set_cause(failure_cause latest) {
 failure_cause status_cause(void) {
     return cause;
 }
+
+void failure_note(first_failure *first, tenfold_status status) {
+    if (status == TENFOLD_OK) return;
+#pragma omp critical(first_failure)
+    if (first->status == TENFOLD_OK) {
+        first->status = status;
+        first->cause = status_cause();
+        snprintf(first->message, sizeof first->message, "%s", status_message());
+    }
+}
+
+tenfold_status failure_raise(const first_failure *first) {
+    if (first->status == TENFOLD_OK) return TENFOLD_OK;
+    status_set_cause(first->cause);
+    status_set_message("%s", first->message);
+    return first->status;
+}

@@ -43,3 +43,14 @@ static inline tenfold_status status_about(const char *subject, tenfold_status st
     if (status != TENFOLD_OK) status_set_message("%s: %s", subject, status_message());
     return status;
 }
+
+/* Carries a failure out of a parallel region, where each thread has its own message. All zero is none. */
+typedef struct first_failure {
+    tenfold_status status;
+    failure_cause cause;
+    char message[MESSAGE_CAPACITY];
+} first_failure;
+
+void failure_note(first_failure *first, tenfold_status status);
+/* After the region: returns its status, with its message. */
+MUST_CHECK tenfold_status failure_raise(const first_failure *first);

@@ -5,12 +5,12 @@
 #include <string.h>
 
 #define SOLVERS "cp rank tucker btd ll1"
-#define EVERY_COMMAND SOLVERS " reconstruct compare info generate convert bench"
+#define EVERY_COMMAND SOLVERS " archive reconstruct compare info generate convert bench"
 
 enum { OUTPUT, TRUTH, FILL, DRY_RUN, JSON, QUIET, HELP, OWN_OPTION_COUNT, MOST_OPTIONS = 128 };
 
 static const tenfold_option_info own_options[OWN_OPTION_COUNT] = {
-    [OUTPUT] = {"output", "FILE", NULL, SOLVERS " reconstruct generate convert",
+    [OUTPUT] = {"output", "FILE", NULL, SOLVERS " archive reconstruct generate convert",
                 "where the result goes; the extension chooses the format"},
     [TRUTH] = {"truth", "MODEL", NULL, "generate", "also write the planted model"},
     [FILL] = {"fill", "X", NULL, "reconstruct", "write the tensor X with its missing entries filled from the model"},
@@ -24,7 +24,7 @@ const tenfold_option_info *option_at(int index) {
     return index < OWN_OPTION_COUNT ? &own_options[index] : tenfold_option_at(index - OWN_OPTION_COUNT);
 }
 
-static bool has_word(const char *words, const char *wanted) {
+bool has_word(const char *words, const char *wanted) {
     for (const char *word = words; *word; word += strspn(word, " ")) {
         size_t length = strcspn(word, " ");
         if (length == strlen(wanted) && strncmp(word, wanted, length) == 0) return true;

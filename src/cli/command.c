@@ -2,8 +2,10 @@
 
 #include <libgen.h>
 #include <limits.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -11,9 +13,10 @@
 #include "base/printable.h"
 #include "cli/progress.h"
 
-const command *const commands[] = {&cp_command,       &rank_command,        &tucker_command,  &btd_command,
-                                   &ll1_command,      &reconstruct_command, &compare_command, &info_command,
-                                   &generate_command, &convert_command,     &bench_command,   NULL};
+const command *const commands[] = {&cp_command,   &rank_command,     &tucker_command,      &btd_command,
+                                   &ll1_command,  &archive_command,  &reconstruct_command, &compare_command,
+                                   &info_command, &generate_command, &convert_command,     &bench_command,
+                                   NULL};
 
 int refuse(const invocation *call, const char *format, ...) {
     if (!call->is_root) return TENFOLD_INVALID;
@@ -132,4 +135,12 @@ double program_seconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+int shorten_time_limit(const invocation *call) {
+    const char *limit = tenfold_options_get(call->options, "time-limit");
+    if (!limit) return 0;
+    double left = strtod(limit, NULL) - (program_seconds() - call->began);
+    MPI_Bcast(&left, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+    return show_failure(call, tenfold_options_set_number(call->options, "time-limit", fmax(left, 1e-9)));
 }

@@ -22,6 +22,7 @@ typedef struct invocation {
     tenfold_context *context;
     tenfold_tensor *tensor;
     tenfold_model *models[MOST_MODELS];
+    tenfold_archive *archive;
     tenfold_report *report;
     json_t *summary; /* printed if the command succeeds */
 } invocation;
@@ -39,8 +40,8 @@ typedef struct command {
     int (*run)(invocation *call);
 } command;
 
-extern const command cp_command, rank_command, tucker_command, btd_command, ll1_command, reconstruct_command,
-    compare_command, info_command, generate_command, convert_command, bench_command;
+extern const command cp_command, rank_command, tucker_command, btd_command, ll1_command, archive_command,
+    reconstruct_command, compare_command, info_command, generate_command, convert_command, bench_command;
 /* In the order of the help, ending with NULL. */
 extern const command *const commands[];
 
@@ -79,3 +80,14 @@ int check_output(const invocation *call, const char *path, bool for_model, const
 /* Refuses an output that is one of call->tensor's files. */
 int protect_inputs(const invocation *call);
 double program_seconds(void);
+/* The library counts from its own call, and the user from the program's start. */
+int shorten_time_limit(const invocation *call);
+/* Whether `wanted` is one of the space-separated `words`. */
+bool has_word(const char *words, const char *wanted);
+
+/* Collective. */
+bool names_archive(const invocation *call, const char *path);
+/* What info, compare and reconstruct do when their first operand does. */
+int describe_archive(invocation *call);
+int compare_archive(invocation *call);
+int restore_archive(invocation *call);

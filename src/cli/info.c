@@ -1,6 +1,8 @@
 #include "cli/command.h"
 
 static int info(invocation *call) {
+    bool is_whole = call->operand_count == 1 && !tenfold_options_get(call->options, "dataset");
+    if (is_whole && names_archive(call, call->operands[0])) return describe_archive(call);
     STEP(read_operands(call, 0, call->operand_count));
     bool wants_n_rank =
         tenfold_options_get(call->options, "n-rank") || tenfold_options_get(call->options, "n-rank-tol");
@@ -17,7 +19,7 @@ static int info(invocation *call) {
 
 const command info_command = {"info",
                               "FILE...",
-                              "Describe a tensor or a model",
+                              "Describe a tensor, a model or an archive",
                               "  tenfold info X.npy --n-rank\n"
                               "  tenfold info model.npz --json\n",
                               .operand_count = 1,

@@ -91,6 +91,7 @@ static void release(invocation *call) {
     json_decref(call->summary);
     tenfold_report_free(call->report);
     tenfold_tensor_free(call->tensor);
+    tenfold_archive_free(call->archive);
     for (int i = 0; i < MOST_MODELS; i++) tenfold_model_free(call->models[i]);
     for (int i = 0; i < call->operand_count; i++) free(call->operands[i]);
     free((void *)call->operands);

@@ -61,7 +61,7 @@ static void print_row(json_t *columns, json_t *row) {
     json_object_foreach(columns, key, unused) {
         int width = (int)strlen(key) > CELL_WIDTH ? (int)strlen(key) : CELL_WIDTH;
         printf("%*s", gap > 1 ? gap : 1, "");
-        gap = width + 2 - (row ? print_value(json_object_get(row, key), false) : print_name(key));
+        gap = width + 2 - (row ? print_value(json_object_get(row, key), strcmp(key, "shape") == 0) : print_name(key));
     }
     putchar('\n');
 }

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static volatile sig_atomic_t signalled;
@@ -59,7 +60,10 @@ static void describe(const tenfold_progress *now, FILE *out) {
         fprintf(out, "  %.1f s", now->seconds);
         return;
     }
-    fprintf(out, "  iteration %" PRId64 "  error %.6g", now->iteration, now->relative_error);
+    if (strcmp(now->phase, "archiving") == 0)
+        fprintf(out, "  step %" PRId64 " of %" PRId64, now->iteration, now->max_iterations);
+    else
+        fprintf(out, "  iteration %" PRId64 "  error %.6g", now->iteration, now->relative_error);
     if (!isnan(now->loss)) fprintf(out, "  loss %.6g", now->loss);
     if (!(rate > 0)) return;
     fprintf(out, "  %.3g it/s  at most ", rate);

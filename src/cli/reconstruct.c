@@ -29,17 +29,18 @@ static int expand(invocation *call) {
 
 static int reconstruct(invocation *call) {
     STEP(check_output(call, call->output, false, call->operands[0]));
+    if (names_archive(call, call->operands[0])) return restore_archive(call);
     CHECK(call, tenfold_model_read(call->context, call->operands[0], call->models));
     STEP(call->fill ? fill(call) : expand(call));
     return write_tensor(call);
 }
 
 const command reconstruct_command = {"reconstruct",
-                                     "MODEL -o X.npy",
-                                     "Write a model as a tensor, or a slice of it",
+                                     "MODEL|ARCHIVE -o X.npy",
+                                     "Write a model as a tensor or an archive as NetCDF, or a slice of either",
                                      "  tenfold reconstruct model.npz -o X.npy\n"
                                      "  tenfold reconstruct model.npz --slice 0:10,:,3 -o part.npy\n"
-                                     "  tenfold reconstruct run.npz --slice 40,T -o step.nc\n"
+                                     "  tenfold reconstruct run.tenfold --dataset T --slice 40 -o step.nc\n"
                                      "  tenfold reconstruct model.npz --at wanted.tns -o values.tns\n"
                                      "  tenfold reconstruct model.npz --fill gaps.npy -o filled.npy\n",
                                      .operand_count = 1,

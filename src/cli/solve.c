@@ -1,6 +1,4 @@
 /* The commands that fit a model. They differ only in the library's call. */
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -10,15 +8,6 @@ static tenfold_kind kind_of(const command *chosen) {
     if (chosen == &tucker_command) return TENFOLD_TUCKER;
     if (chosen == &btd_command) return TENFOLD_BTD;
     return chosen == &ll1_command ? TENFOLD_LL1 : TENFOLD_CP;
-}
-
-/* The library counts from its own call, and the user from the program's start. */
-static int shorten_time_limit(const invocation *call) {
-    const char *limit = tenfold_options_get(call->options, "time-limit");
-    if (!limit) return 0;
-    double left = strtod(limit, NULL) - (program_seconds() - call->began);
-    MPI_Bcast(&left, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
-    return show_failure(call, tenfold_options_set_number(call->options, "time-limit", fmax(left, 1e-9)));
 }
 
 /* The library knows only the size of a packed model's numbers. */

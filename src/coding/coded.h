@@ -30,7 +30,8 @@ typedef struct coded {
     int64_t piece_count;
     coded_piece *pieces;
     int64_t word_count;
-    block words; /* this process's stretch, which passes for float32 */
+    block words;              /* this process's stretch, which passes for float32 */
+    struct kept_pieces *kept; /* see kept.h; or NULL */
 } coded;
 
 /* 0 for NULL. */

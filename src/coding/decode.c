@@ -1,4 +1,5 @@
 #include "coding/index.h"
+#include "coding/kept.h"
 #include "coding/levels.h"
 #include "dist/collectives.h"
 
@@ -20,6 +21,7 @@ static block wanted_part(const application *job, const block *piece) {
 static bool is_needed(const application *job, int64_t index) {
     const group *all = &job->c->team->all;
     if (!job->action) return index % all->size == all->rank;
+    if (kept_piece(job->c, index)) return false;
     block outline = {TENFOLD_FLOAT64, .box = job->c->pieces[index].place, .data = &(double){0}};
     block met = wanted_part(job, &outline);
     return box_size(&met.box) > 0;
@@ -29,25 +31,35 @@ typedef struct fetched_piece {
     const coded_piece *entry;
     uint32_t *words;
     block values;
+    pool *keeper; /* or NULL */
 } fetched_piece;
 
 static tenfold_status decode_piece(const coded *c, const fetched_piece *piece) {
-    TRY(levels_decode(piece->entry->words, piece->words, &piece->values));
+    TRY(levels_decode(piece->entry->words, piece->words, &piece->values, NULL));
     block_dequantise(c->header.quantiser, &piece->values);
     return TENFOLD_OK;
+}
+
+static tenfold_status hand_over(const application *job, const block *values) {
+    block met = wanted_part(job, values);
+    return box_size(&met.box) > 0 ? block_visit_lists(&met, &job->selected, job->wanted, job->action, job->state)
+                                  : TENFOLD_OK;
 }
 
 static tenfold_status decode_batch(const application *job, int count, fetched_piece *batch) {
     SCOPED_POOL(scratch);
     bool failed = false;
-    for (int i = 0; i < count; i++)
-        TRY(block_create(&scratch, dtype_wide(job->c->header.type), C_ORDER, &batch[i].entry->place, &batch[i].values));
+    for (fetched_piece *piece = batch; piece < batch + count; piece++) {
+        piece->keeper = kept_room(job->c, piece->entry - job->c->pieces);
+        TRY(block_create(piece->keeper ? piece->keeper : &scratch, dtype_wide(job->c->header.type), C_ORDER,
+                         &piece->entry->place, &piece->values));
+    }
 #pragma omp parallel for num_threads(job->c->team->least_threads) reduction(|| : failed) if (count > 1)
     for (int i = 0; i < count; i++) failed = decode_piece(job->c, &batch[i]) || failed;
     if (failed) return OUT_OF_MEMORY(" while decoding");
     for (int i = 0; i < count; i++) {
-        block met = wanted_part(job, &batch[i].values);
-        TRY(block_visit_lists(&met, &job->selected, job->wanted, job->action, job->state));
+        if (batch[i].keeper) kept_add(job->c, batch[i].entry - job->c->pieces, &batch[i].values);
+        TRY(hand_over(job, &batch[i].values));
     }
     return TENFOLD_OK;
 }
@@ -79,6 +91,8 @@ static tenfold_status take_round(const application *job, int64_t *next, bool *an
 
 static tenfold_status take_rounds(const application *job) {
     int64_t next = 0;
+    for (int64_t i = 0; job->action && i < job->c->piece_count; i++)
+        if (kept_piece(job->c, i)) TRY(hand_over(job, kept_piece(job->c, i)));
     for (bool any = true; any;) TRY(take_round(job, &next, &any));
     return TENFOLD_OK;
 }

@@ -39,7 +39,7 @@ static tenfold_status encode_piece(const block *levels, built_piece *piece) {
     piece->entry.place = occupied_box(levels);
     if (box_size(&piece->entry.place) == 0) return TENFOLD_OK;
     block occupied = block_part(levels, &piece->entry.place);
-    TRY(levels_encode(&piece->memory, &occupied, &piece->entry.words, &piece->words));
+    TRY(levels_encode(&piece->memory, &occupied, NULL, &piece->entry.words, &piece->words));
     piece->entry.checksum = words_checksum(piece->entry.words, piece->words);
     return TENFOLD_OK;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "coding/kept.h"
 #include "dist/exchange.h"
 
 /* The shape follows these. A double takes two words, the low one first. */
@@ -136,6 +137,7 @@ tenfold_status coded_open(pool *owner, team *crew, int64_t word_count, const blo
 tenfold_status coded_clone(pool *owner, const coded *c, coded **result) {
     TRY(POOL_NEW(owner, 1, result));
     **result = *c;
+    TRY(coded_share_pieces(owner, c, *result));
     TRY(POOL_NEW(owner, c->piece_count, &(*result)->pieces));
     memcpy((*result)->pieces, c->pieces, (size_t)c->piece_count * sizeof *c->pieces);
     return block_convert(owner, &c->words, c->words.type, C_ORDER, &(*result)->words);

@@ -151,7 +151,7 @@ static mixture mixture_of(const rows *all, int known) {
 }
 
 CODER_INLINE void code_group(range_coder *c, bool encodes, statistics *s, const rows *all, mixture *mix, int64_t first,
-                             double *row) {
+                             double *row, const uint8_t *skipped) {
     int64_t end = min64(first + GROUP, all->length);
     uint64_t expected = 0;
     bool is_occupied = false;
@@ -168,6 +168,11 @@ CODER_INLINE void code_group(range_coder *c, bool encodes, statistics *s, const 
     for (int64_t k = first; k < end; k++) {
         double *level = &row[k * all->stride];
         uint64_t mean = (mix->of_others * all->expected[k] + mix->of_row * mix->running) >> 6U;
+        if (skipped && skipped[k * all->stride]) {
+            all->magnitudes[k] = mean;
+            if (!encodes) *level = 0;
+            continue;
+        }
         uint64_t magnitude =
             code_magnitude(c, encodes, s, has_flag ? end - k : 0, mean, encodes ? (uint64_t)(int64_t)fabs(*level) : 0);
         bool is_negative = magnitude > 0 && code_plain_bits(c, encodes, 1, encodes && *level < 0);
@@ -216,7 +221,7 @@ CODER_INLINE void code_bits(range_coder *c, bool encodes, const rows *all, const
 }
 
 /* The real parts come first, and then any imaginary ones. */
-CODER_INLINE tenfold_status code_block(range_coder *result, bool encodes, const block *levels) {
+CODER_INLINE tenfold_status code_block(range_coder *result, bool encodes, const block *levels, const uint8_t *skipped) {
     SCOPED_POOL(scratch);
     range_coder c = *result;
     statistics s = {0};
@@ -228,9 +233,10 @@ CODER_INLINE tenfold_status code_block(range_coder *result, bool encodes, const 
     for (int64_t part = 0; !are_bits && part < dtype_parts(levels->type); part++)
         for (int64_t row = 0; row < all.count; row++) {
             double *values = row_start(&all, levels, row) + part;
+            const uint8_t *skips = skipped ? skipped + (values - (double *)levels->data) : NULL;
             mixture mix = mixture_of(&all, predict_row(&all, row));
             for (int64_t first = 0; first < all.length; first += GROUP)
-                code_group(&c, encodes, &s, &all, &mix, first, values);
+                code_group(&c, encodes, &s, &all, &mix, first, values, skips);
             learn_row(&all, row);
         }
     *result = c;
@@ -238,13 +244,14 @@ CODER_INLINE tenfold_status code_block(range_coder *result, bool encodes, const 
 }
 
 /* Few blocks need more than a word for each level, and those are coded again. */
-tenfold_status levels_encode(pool *owner, const block *levels, int64_t *count, uint32_t **words) {
+tenfold_status levels_encode(pool *owner, const block *levels, const uint8_t *skipped, int64_t *count,
+                             uint32_t **words) {
     SCOPED_POOL(scratch);
     range_coder c = {.count = box_size(&levels->box) + 2};
     while (c.count > c.capacity) {
         TRY(pool_allocate(&scratch, c.count, sizeof **words, (void *)&c.words));
         c = coder_begin(true, c.words, c.count);
-        TRY(code_block(&c, true, levels));
+        TRY(code_block(&c, true, levels, skipped));
         coder_finish(&c);
     }
     *count = c.count;
@@ -253,7 +260,7 @@ tenfold_status levels_encode(pool *owner, const block *levels, int64_t *count, u
     return TENFOLD_OK;
 }
 
-tenfold_status levels_decode(int64_t count, const uint32_t *words, const block *levels) {
+tenfold_status levels_decode(int64_t count, const uint32_t *words, const block *levels, const uint8_t *skipped) {
     range_coder c = coder_begin(false, (uint32_t *)words, count);
-    return code_block(&c, false, levels);
+    return code_block(&c, false, levels, skipped);
 }

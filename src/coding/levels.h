@@ -8,7 +8,10 @@
 /* Numbers that are larger are not coded. */
 static const double MOST_LEVEL = 0x1p61;
 
-/* Both take a wide block of any strides. */
-MUST_CHECK tenfold_status levels_encode(pool *owner, const block *levels, int64_t *count, uint32_t **words);
+/* Both take a wide block of any strides. `skipped` is NULL, or has a byte for each entry of a dense, real block. Where
+ * that is not 0, the level must be 0, and costs nothing. */
+MUST_CHECK tenfold_status levels_encode(pool *owner, const block *levels, const uint8_t *skipped, int64_t *count,
+                                        uint32_t **words);
 /* Any words decode to something, in time that is in proportion to the block. */
-MUST_CHECK tenfold_status levels_decode(int64_t count, const uint32_t *words, const block *levels);
+MUST_CHECK tenfold_status levels_decode(int64_t count, const uint32_t *words, const block *levels,
+                                        const uint8_t *skipped);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "description/typed.h"
 
 json_t *description_mode(const json_t *description, int mode) {
     return json_array_get(json_object_get(description, "modes"), (size_t)mode);
@@ -51,7 +52,7 @@ label mode_title(const json_t *description, int mode) {
 }
 
 const char *attribute_text(const json_t *mode_or_variable, const char *name) {
-    const char *text = json_text_at(json_object_get(mode_or_variable, "attributes"), name);
+    const char *text = typed_text(json_object_get(json_object_get(mode_or_variable, "attributes"), name));
     return text && text[strspn(text, " ")] ? text : NULL;
 }
 
@@ -73,7 +74,8 @@ json_t *mode_of_variables(const json_t *description) {
 }
 
 tenfold_status description_copy(json_t *to, const json_t *from) {
-    static const char *const keys[] = {"modes", "variables", "scalars", "gaps", "index_base", "python"};
+    static const char *const keys[] = {"modes",      "variables", "scalars",    "companions",
+                                       "attributes", "gaps",      "index_base", "python"};
     for (int i = 0; i < COUNT_OF(keys); i++)
         if (json_object_get(from, keys[i])) TRY(json_put(to, keys[i], json_incref(json_object_get(from, keys[i]))));
     return TENFOLD_OK;
@@ -84,8 +86,7 @@ const char *description_gap_mark(const json_t *description, const char *key) {
 }
 
 tenfold_status description_mark_gaps(json_t *description, const char *key, const char *mark) {
-    if (!json_is_object(json_object_get(description, "gaps"))) TRY(json_put(description, "gaps", json_object()));
-    return json_put(json_object_get(description, "gaps"), key, json_of_text(mark));
+    return json_put_in(description, "gaps", key, json_of_text(mark));
 }
 
 tenfold_status summarise_description(json_t *summary, described x) {

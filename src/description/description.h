@@ -7,6 +7,8 @@
  *                  the form of a mode, such as its stations' numbers
  *   "variables"    the "name" and "attributes" of each array that the tensor was made of
  *   "scalars"      modes that the tensor lacks, each with its one label: a file's time, or those that a slice dropped
+ *   "companions"   the other variables that place the tensor, such as a curved grid's latitudes: see companions.h
+ *   "attributes"   those of its file. All attributes are in the forms of typed.h
  *   "gaps"         how they were marked: by a "missing_value", and whether "unlisted" entries are "zero" or "missing"
  *   "index_base"   what the indices of its file of coordinates counted from
  *   "python"       what only the Python package needs to give back the object that came in

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "description/companions.h"
 
 /* Or -1. A label that is a number goes by its value. */
 static int64_t place_of_label(const json_t *labels, const char *word, bool takes_numbers) {
@@ -54,8 +55,11 @@ tenfold_status description_of_slice(pool *owner, described x, const slice *part,
     int variable_mode = described_variable_mode(x);
     json_t *variables = json_object_get(x.description, "variables");
     json_t *scalars = json_object_get(x.description, "scalars");
+    json_t *attributes = json_object_get(x.description, "attributes");
     TRY(json_own(owner, json_object(), result));
     if (json_is_array(scalars)) TRY(json_put(*result, "scalars", json_deep_copy(scalars)));
+    if (json_is_object(attributes)) TRY(json_put(*result, "attributes", json_incref(attributes)));
+    TRY(companions_slice(x, part, *result));
     if (variable_mode != NO_MODE)
         TRY(json_put(*result, "variables", select_items(variables, part->ranges[variable_mode])));
     else if (json_array_size(variables) == 1)

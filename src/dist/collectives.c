@@ -216,3 +216,33 @@ tenfold_status team_sum(team *crew, int count, const summand *parts) {
         if (parts[k].is_hermitian) matrix_mirror_upper(parts[k].values);
     return TENFOLD_OK;
 }
+
+static void pass_to_root(const group *all, int from, int64_t bytes, char *data) {
+    for (int64_t done = 0; done < bytes; done += PIECE_BYTES) {
+        int count = (int)min64(PIECE_BYTES, bytes - done);
+        bool sends = all->rank == from;
+        MPI_Sendrecv(sends ? data + done : NULL, sends ? count : 0, MPI_BYTE, sends ? 0 : MPI_PROC_NULL, 0,
+                     sends ? NULL : data + done, sends ? 0 : count, MPI_BYTE, sends ? MPI_PROC_NULL : from, 0,
+                     all->communicator, MPI_STATUS_IGNORE);
+    }
+}
+
+/* After a failure the root goes on receiving, so that no process waits for it. */
+tenfold_status team_hand_to_root(team *crew, int64_t bytes, const void *data, bytes_action *take, void *state) {
+    SCOPED_POOL(scratch);
+    int64_t *counts = NULL;
+    int64_t most = 0;
+    char *buffer = NULL;
+    TRY(POOL_NEW(&scratch, crew->all.size, &counts));
+    TRY(group_gather(&crew->all, sizeof bytes, &bytes, counts));
+    for (int p = 1; team_is_root(crew) && p < crew->all.size; p++) most = max64(most, counts[p]);
+    TRY(pool_allocate(&scratch, most, 1, (void *)&buffer));
+    TRY(team_agree(crew, TENFOLD_OK));
+    if (!team_is_root(crew)) pass_to_root(&crew->all, crew->all.rank, bytes, (char *)data);
+    tenfold_status status = team_is_root(crew) ? take(state, bytes, data) : TENFOLD_OK;
+    for (int p = 1; team_is_root(crew) && p < crew->all.size; p++) {
+        pass_to_root(&crew->all, p, counts[p], buffer);
+        if (status == TENFOLD_OK) status = take(state, counts[p], buffer);
+    }
+    return team_agree(crew, status);
+}

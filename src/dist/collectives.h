@@ -32,6 +32,11 @@ MUST_CHECK tenfold_status group_gather(const group *within, int64_t bytes, const
 MUST_CHECK tenfold_status group_gather_lists(pool *owner, const group *within, int64_t item_bytes, int64_t count,
                                              const void *own, int64_t *total, void *all);
 
+/* Hands each process's bytes to the root in turn, which never holds more than its own and one other's. */
+typedef tenfold_status bytes_action(void *state, int64_t bytes, const void *data);
+MUST_CHECK tenfold_status team_hand_to_root(team *crew, int64_t bytes, const void *data, bytes_action *take,
+                                            void *state);
+
 /* Gives every process the root's JSON value, in place of NULL. */
 MUST_CHECK tenfold_status team_share_json(pool *owner, team *crew, json_t **value);
 /* Gives every process the root's value: a decision, or a result that rounding can change wholesale. */

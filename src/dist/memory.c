@@ -149,3 +149,11 @@ tenfold_status team_limit_memory(pool *owner, team *crew, memory_need need, cons
     ceiling_raise(*result, preferred, most);
     return TENFOLD_OK;
 }
+
+tenfold_status team_find_spare_memory(team *crew, double *bytes) {
+    SCOPED_POOL(scratch);
+    ceiling *limit = NULL;
+    TRY(team_limit_memory(&scratch, crew, (memory_need){0}, "the job", &limit));
+    *bytes = fmax(0, ceiling_room());
+    return group_reduce(&crew->all, MPI_MIN, 1, bytes);
+}

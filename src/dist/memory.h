@@ -26,6 +26,9 @@ MUST_CHECK tenfold_status team_check_memory_ahead(team *crew, double bytes, doub
 /* The option "memory" under which this process could have so many bytes more, in units of M. */
 double memory_option_for(const team *crew, double bytes);
 
+/* The bytes more that every process can have without pressing on a limit. Collective. */
+MUST_CHECK tenfold_status team_find_spare_memory(team *crew, double *bytes);
+
 /* What a piece of work takes beyond what the process has. */
 typedef struct memory_need {
     double least, most; /* the latter whatever the data turn out to be; 0 if it is not known */

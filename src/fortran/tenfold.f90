@@ -125,6 +125,85 @@ module tenfold_c_texts
             character(kind=c_char), intent(in) :: path(*)
             integer(c_int), value :: for_model
         end function
+        integer(c_int) function c_is_archive(path) bind(C, name="tenfold_is_archive")
+            import
+            character(kind=c_char), intent(in) :: path(*)
+        end function
+        integer(c_int) function c_archive_files(context, count, paths, path, options, report) bind(C, &
+                name="tenfold_archive_files")
+            import
+            type(c_ptr), value :: context
+            integer(c_int64_t), value :: count
+            type(c_ptr), intent(in), optional :: paths(*)
+            character(kind=c_char), intent(in) :: path(*)
+            type(c_ptr), value :: options
+            type(c_ptr), intent(out), optional :: report
+        end function
+        integer(c_int) function c_archive_arrays(context, schema, callback, user_data, path, options, report) &
+                bind(C, name="tenfold_archive_arrays")
+            import
+            type(c_ptr), value :: context
+            character(kind=c_char), intent(in) :: schema(*)
+            type(c_funptr), value :: callback
+            type(c_ptr), value :: user_data
+            character(kind=c_char), intent(in) :: path(*)
+            type(c_ptr), value :: options
+            type(c_ptr), intent(out), optional :: report
+        end function
+        integer(c_int) function c_archive_open(context, path, options, archive) bind(C, name="tenfold_archive_open")
+            import
+            type(c_ptr), value :: context
+            character(kind=c_char), intent(in) :: path(*)
+            type(c_ptr), value :: options
+            type(c_ptr), intent(out), optional :: archive
+        end function
+        integer(c_int) function c_archive_read(archive, name, counts, indices, values) bind(C, &
+                name="tenfold_archive_read")
+            import
+            type(c_ptr), value :: archive
+            character(kind=c_char), intent(in) :: name(*)
+            integer(c_int64_t), intent(in), optional :: counts(*)
+            integer(c_int64_t), intent(in), optional :: indices(*)
+            type(*), optional :: values(*)
+        end function
+        integer(c_int) function c_archive_restore(archive, path, options, report) bind(C, &
+                name="tenfold_archive_restore")
+            import
+            type(c_ptr), value :: archive
+            character(kind=c_char), intent(in) :: path(*)
+            type(c_ptr), value :: options
+            type(c_ptr), intent(out), optional :: report
+        end function
+        integer(c_int) function c_writer_open(context, path, options, writer) bind(C, name="tenfold_writer_open")
+            import
+            type(c_ptr), value :: context
+            character(kind=c_char), intent(in) :: path(*)
+            type(c_ptr), value :: options
+            type(c_ptr), intent(out), optional :: writer
+        end function
+        integer(c_int) function c_writer_set_text(writer, variable, name, text) bind(C, &
+                name="tenfold_writer_set_text")
+            import
+            type(c_ptr), value :: writer
+            character(kind=c_char), intent(in) :: variable(*)
+            character(kind=c_char), intent(in) :: name(*)
+            character(kind=c_char), intent(in) :: text(*)
+        end function
+        integer(c_int) function c_writer_set_number(writer, variable, name, number) bind(C, &
+                name="tenfold_writer_set_number")
+            import
+            type(c_ptr), value :: writer
+            character(kind=c_char), intent(in) :: variable(*)
+            character(kind=c_char), intent(in) :: name(*)
+            real(c_double), value :: number
+        end function
+        integer(c_int) function c_writer_put(writer, name, dimensions, tensor) bind(C, name="tenfold_writer_put")
+            import
+            type(c_ptr), value :: writer
+            character(kind=c_char), intent(in) :: name(*)
+            character(kind=c_char), intent(in) :: dimensions(*)
+            type(c_ptr), value :: tensor
+        end function
         integer(c_int) function c_subtensor(tensor, slice, part) bind(C, name="tenfold_subtensor")
             import
             type(c_ptr), value :: tensor
@@ -239,6 +318,19 @@ module tenfold
             integer(c_int64_t), intent(in), optional :: extents(*)
             integer(c_int64_t), intent(in), optional :: strides(*)
             type(c_ptr), value :: data
+            type(c_ptr), intent(out), optional :: tensor
+        end function
+        integer(c_int) function tenfold_tensor_from_callback(context, dtype, order, shape, chunks, callback, &
+                user_data, options, tensor) bind(C, name="tenfold_tensor_from_callback")
+            import
+            type(c_ptr), value :: context
+            integer(c_int), value :: dtype
+            integer(c_int), value :: order
+            integer(c_int64_t), intent(in), optional :: shape(*)
+            integer(c_int64_t), intent(in), optional :: chunks(*)
+            type(c_funptr), value :: callback
+            type(c_ptr), value :: user_data
+            type(c_ptr), value :: options
             type(c_ptr), intent(out), optional :: tensor
         end function
         integer(c_int) function tenfold_tensor_from_entries(context, dtype, order, shape, count, indices, values, &
@@ -496,6 +588,48 @@ module tenfold
             type(c_ptr), value :: options
             type(c_ptr), intent(out), optional :: report
         end function
+        integer(c_int) function tenfold_archive_describe(archive, report) bind(C, name="tenfold_archive_describe")
+            import
+            type(c_ptr), value :: archive
+            type(c_ptr), intent(out), optional :: report
+        end function
+        integer(c_int) function tenfold_archive_schema(archive, report) bind(C, name="tenfold_archive_schema")
+            import
+            type(c_ptr), value :: archive
+            type(c_ptr), intent(out), optional :: report
+        end function
+        integer(c_int) function tenfold_archive_compare(archive, count, paths, options, report) bind(C, &
+                name="tenfold_archive_compare")
+            import
+            type(c_ptr), value :: archive
+            integer(c_int64_t), value :: count
+            type(c_ptr), intent(in), optional :: paths(*)
+            type(c_ptr), value :: options
+            type(c_ptr), intent(out), optional :: report
+        end function
+        subroutine tenfold_archive_free(archive) bind(C, name="tenfold_archive_free")
+            import
+            type(c_ptr), value :: archive
+        end subroutine
+        integer(c_int) function tenfold_writer_end_step(writer, time) bind(C, name="tenfold_writer_end_step")
+            import
+            type(c_ptr), value :: writer
+            real(c_double), value :: time
+        end function
+        integer(c_int) function tenfold_writer_flush(writer) bind(C, name="tenfold_writer_flush")
+            import
+            type(c_ptr), value :: writer
+        end function
+        integer(c_int) function tenfold_writer_rewind(writer, time) bind(C, name="tenfold_writer_rewind")
+            import
+            type(c_ptr), value :: writer
+            real(c_double), value :: time
+        end function
+        integer(c_int) function tenfold_writer_close(writer, report) bind(C, name="tenfold_writer_close")
+            import
+            type(c_ptr), value :: writer
+            type(c_ptr), intent(out), optional :: report
+        end function
         integer(c_int) function tenfold_norm(tensor, p, norm) bind(C, name="tenfold_norm")
             import
             type(c_ptr), value :: tensor
@@ -592,7 +726,9 @@ module tenfold
     private :: c_length, c_text, c_version, c_formats, c_last_error, c_method_at, c_options_set, &
             c_options_set_number, c_options_get, c_report_json, c_report_number, c_report_text, c_report_length, &
             c_tensor_read, c_tensor_write, c_tensor_storage, c_tensor_set_names, c_table_describe, &
-            c_tensor_uses_file, c_model_read, c_model_write, c_file_holds_model, c_file_check_output, c_subtensor
+            c_tensor_uses_file, c_model_read, c_model_write, c_file_holds_model, c_file_check_output, c_is_archive, &
+            c_archive_files, c_archive_arrays, c_archive_open, c_archive_read, c_archive_restore, c_writer_open, &
+            c_writer_set_text, c_writer_set_number, c_writer_put, c_subtensor
 
 contains
 
@@ -762,6 +898,99 @@ contains
         integer(c_int), value :: for_model
         integer(c_int) :: answer
         answer = c_file_check_output(context, c_text(path), for_model)
+    end function
+
+    function tenfold_is_archive(path) result(answer)
+        character(*), intent(in) :: path
+        integer(c_int) :: answer
+        answer = c_is_archive(c_text(path))
+    end function
+
+    function tenfold_archive_files(context, count, paths, path, options, report) result(answer)
+        type(c_ptr), value :: context
+        integer(c_int64_t), value :: count
+        type(c_ptr), intent(in), optional :: paths(*)
+        character(*), intent(in) :: path
+        type(c_ptr), value :: options
+        type(c_ptr), intent(out), optional :: report
+        integer(c_int) :: answer
+        answer = c_archive_files(context, count, paths, c_text(path), options, report)
+    end function
+
+    function tenfold_archive_arrays(context, schema, callback, user_data, path, options, report) result(answer)
+        type(c_ptr), value :: context
+        character(*), intent(in) :: schema
+        type(c_funptr), value :: callback
+        type(c_ptr), value :: user_data
+        character(*), intent(in) :: path
+        type(c_ptr), value :: options
+        type(c_ptr), intent(out), optional :: report
+        integer(c_int) :: answer
+        answer = c_archive_arrays(context, c_text(schema), callback, user_data, c_text(path), options, report)
+    end function
+
+    function tenfold_archive_open(context, path, options, archive) result(answer)
+        type(c_ptr), value :: context
+        character(*), intent(in) :: path
+        type(c_ptr), value :: options
+        type(c_ptr), intent(out), optional :: archive
+        integer(c_int) :: answer
+        answer = c_archive_open(context, c_text(path), options, archive)
+    end function
+
+    function tenfold_archive_read(archive, name, counts, indices, values) result(answer)
+        type(c_ptr), value :: archive
+        character(*), intent(in) :: name
+        integer(c_int64_t), intent(in), optional :: counts(*)
+        integer(c_int64_t), intent(in), optional :: indices(*)
+        type(*), optional :: values(*)
+        integer(c_int) :: answer
+        answer = c_archive_read(archive, c_text(name), counts, indices, values)
+    end function
+
+    function tenfold_archive_restore(archive, path, options, report) result(answer)
+        type(c_ptr), value :: archive
+        character(*), intent(in) :: path
+        type(c_ptr), value :: options
+        type(c_ptr), intent(out), optional :: report
+        integer(c_int) :: answer
+        answer = c_archive_restore(archive, c_text(path), options, report)
+    end function
+
+    function tenfold_writer_open(context, path, options, writer) result(answer)
+        type(c_ptr), value :: context
+        character(*), intent(in) :: path
+        type(c_ptr), value :: options
+        type(c_ptr), intent(out), optional :: writer
+        integer(c_int) :: answer
+        answer = c_writer_open(context, c_text(path), options, writer)
+    end function
+
+    function tenfold_writer_set_text(writer, variable, name, text) result(answer)
+        type(c_ptr), value :: writer
+        character(*), intent(in) :: variable
+        character(*), intent(in) :: name
+        character(*), intent(in) :: text
+        integer(c_int) :: answer
+        answer = c_writer_set_text(writer, c_text(variable), c_text(name), c_text(text))
+    end function
+
+    function tenfold_writer_set_number(writer, variable, name, number) result(answer)
+        type(c_ptr), value :: writer
+        character(*), intent(in) :: variable
+        character(*), intent(in) :: name
+        real(c_double), value :: number
+        integer(c_int) :: answer
+        answer = c_writer_set_number(writer, c_text(variable), c_text(name), number)
+    end function
+
+    function tenfold_writer_put(writer, name, dimensions, tensor) result(answer)
+        type(c_ptr), value :: writer
+        character(*), intent(in) :: name
+        character(*), intent(in) :: dimensions
+        type(c_ptr), value :: tensor
+        integer(c_int) :: answer
+        answer = c_writer_put(writer, c_text(name), c_text(dimensions), tensor)
     end function
 
     function tenfold_subtensor(tensor, slice, part) result(answer)

@@ -3,9 +3,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/json.h"
 #include "dist/collectives.h"
+#include "io/archive/catalogue.h"
 #include "io/file.h"
 #include "io/format.h"
 #include "io/replace.h"
@@ -23,9 +25,32 @@ static tenfold_status find_hdf5_signature(int descriptor, file_head *head) {
     return TENFOLD_OK;
 }
 
+static tenfold_status refuse_zarr(const char *path) {
+    static const char *const marks[] = {"zarr.json", ".zarray", ".zgroup"};
+    SCOPED_POOL(scratch);
+    for (int i = 0; i < COUNT_OF(marks); i++) {
+        char *inside = NULL;
+        char *quoted = NULL;
+        json_t *name = NULL;
+        TRY(path_in_archive(&scratch, path, marks[i], &inside));
+        if (access(inside, F_OK) != 0) continue;
+        TRY(json_own(&scratch, json_pack("[o]", json_of_text(path)), &name));
+        TRY(json_to_text(&scratch, name, &quoted));
+        int letters = (int)strlen(++quoted) - 1;
+        return INVALID(
+            "is Zarr, which Tenfold reads from Python: tenfold.cp(zarr.open(%.*s), rank, storage=\"stream\") "
+            "fits an array, and tenfold.archive(xarray.open_zarr(%.*s), \"run.tenfold\") archives a dataset",
+            letters, quoted, letters, quoted);
+    }
+    return TENFOLD_OK;
+}
+
 static tenfold_status read_head(const char *path, file_head *head) {
     SCOPED_POOL(scratch);
     int descriptor = -1;
+    head->is_archive = is_archive(path);
+    if (head->is_archive) return TENFOLD_OK;
+    TRY(refuse_zarr(path));
     TRY(file_open_to_read(&scratch, path, &descriptor, &head->file_bytes));
     if (head->file_bytes == 0) return INVALID("the file is empty");
     head->length = min64(head->file_bytes, sizeof head->bytes);

@@ -51,7 +51,8 @@ struct container {
     tenfold_status (*read)(const container *file, int index, const block *wanted);
     /* Completes a reader whose file and array are set, if it can; NULL if it never can. Collective. */
     tenfold_status (*find_pieces)(pool *owner, struct piece_reader *pieces);
-    void *state; /* the format's own */
+    const struct variable_set *set; /* on the root, if the format has a schema */
+    void *state;                    /* the format's own */
 };
 
 /* Finds the format by the content, and reads the headers. The file is closed when `owner` is released. Collective. */

@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -76,6 +78,15 @@ tenfold_status file_check_room(int descriptor, double bytes) {
 
 tenfold_status file_flush(int descriptor) {
     return fsync(descriptor) == 0 ? TENFOLD_OK : FAILED("writing failed: %s", strerror(errno));
+}
+
+void file_flush_folder_of(const char *path) {
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path);
+    int descriptor = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0) return;
+    fsync(descriptor);
+    close(descriptor);
 }
 
 tenfold_status file_length(int descriptor, int64_t *bytes) {

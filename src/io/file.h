@@ -13,6 +13,8 @@ MUST_CHECK tenfold_status file_write(int descriptor, int64_t offset, int64_t byt
 /* Fails if the file's disk says that it lacks room for so many bytes. */
 MUST_CHECK tenfold_status file_check_room(int descriptor, double bytes);
 MUST_CHECK tenfold_status file_flush(int descriptor);
+/* Makes its name last. Some file systems cannot flush a folder, and the file is whole either way. */
+void file_flush_folder_of(const char *path);
 MUST_CHECK tenfold_status file_length(int descriptor, int64_t *bytes);
 MUST_CHECK tenfold_status file_cut(int descriptor, int64_t bytes);
 

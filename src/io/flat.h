@@ -1,7 +1,7 @@
 /* An array that lies whole at some offset of a file, read by all processes at once. */
 #pragma once
 
-#include "io/encoding.h"
+#include "base/encoding.h"
 #include "io/pieces.h"
 
 typedef struct flat_array {

@@ -10,7 +10,8 @@ typedef struct file_head {
     int64_t file_bytes;
     int64_t length;
     char bytes[4096];
-    bool is_hdf5; /* whose signature may lie further on */
+    bool is_archive; /* the folder of one, which has no bytes */
+    bool is_hdf5;    /* whose signature may lie further on */
 } file_head;
 
 /* Collective. Fills in `file`, whose team, path and head are set. */
@@ -18,7 +19,8 @@ typedef tenfold_status format_open(pool *owner, const tenfold_options *options, 
 /* Collective. The path is that of an empty temporary file. */
 typedef tenfold_status format_write(team *crew, const char *path, const container_contents *contents);
 
-format_open npy_open, npz_open, hdf5_open, mat73_open, mat5_open, netcdf_open, table_open, text_open, raw_open;
+format_open archive_open_container, npy_open, npz_open, hdf5_open, mat73_open, mat5_open, netcdf_open, table_open,
+    text_open, raw_open;
 format_write npy_write, npz_write, hdf5_write, mat73_write, mat5_write, netcdf_write, raw_write, coordinates_write;
 
 /* Both refuse a format that is unknown, or that this build has left out. */

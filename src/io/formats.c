@@ -34,6 +34,10 @@ static bool has_at(const file_head *head, size_t offset, const char *magic) {
     return memcmp(head->bytes + offset, magic, strlen(magic)) == 0;
 }
 
+static bool is_folder_of_archive(const file_head *head) {
+    return head->is_archive;
+}
+
 static bool is_npy(const file_head *head) {
     return npy_has_magic(head->bytes, head->length);
 }
@@ -71,6 +75,7 @@ static const struct {
     format_open *open;
     const char *what, *library;
 } readers[] = {
+    {.recognises = is_folder_of_archive, .open = archive_open_container},
     {.recognises = is_npy, .open = npy_open},
     {.recognises = is_npz, .open = npz_open},
     {is_mat73, WITH_HDF5(mat73_open, NULL), "a MATLAB v7.3 file", "HDF5"},

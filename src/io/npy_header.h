@@ -1,8 +1,8 @@
 /* The header of NumPy's .npy format, versions 1 to 3. */
 #pragma once
 
+#include "base/encoding.h"
 #include "io/container.h"
-#include "io/encoding.h"
 
 /* The first NPY_PREFIX_BYTES tell how long the whole header is. */
 enum { NPY_PREFIX_BYTES = 12, NPY_HEADER_CAPACITY = 1 << 16 };

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,14 +52,6 @@ tenfold_status replacement_begin(pool *owner, team *crew, const char *path, repl
     return team_share(crew, sizeof next->temporary, next->temporary);
 }
 
-/* Makes a rename last. Some file systems cannot flush a folder, and the file is whole either way. */
-static void flush_folder_of(char *path) {
-    int descriptor = open(dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (descriptor < 0) return;
-    fsync(descriptor);
-    close(descriptor);
-}
-
 tenfold_status replacement_commit(replacement *next) {
     SCOPED_POOL(scratch);
     int descriptor = -1;
@@ -69,6 +60,6 @@ tenfold_status replacement_commit(replacement *next) {
     TRY(file_flush(descriptor));
     if (rename(next->temporary, next->target) != 0) return FAILED("cannot be replaced: %s", strerror(errno));
     next->pending = false;
-    flush_folder_of(next->target);
+    file_flush_folder_of(next->target);
     return TENFOLD_OK;
 }

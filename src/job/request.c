@@ -97,6 +97,14 @@ static tenfold_status read_ridge(plan *job) {
                             : INVALID("--method %s cannot honour --ridge; auto and hooi can", job->method_name);
 }
 
+static tenfold_status refuse_named_bounds(const tenfold_options *options) {
+    static const char *const names[] = {"error", "max-error"};
+    for (int i = 0; i < COUNT_OF(names); i++)
+        if (option_given(options, names[i]) && strchr(option_text(options, names[i]), '='))
+            return INVALID("a model has one --%s; tenfold archive takes one for each variable", names[i]);
+    return TENFOLD_OK;
+}
+
 static const char *dense_need(list_facts listing, const plan *job) {
     bool lists_zeros = !listing.unlisted_are_missing;
     if (job->centred_modes && lists_zeros && job->implied_scaling == SCALING_OF_START) return "a centred start";
@@ -128,6 +136,7 @@ tenfold_status request_plan(pool *owner, const request *given, plan *result) {
     if (asked->has_model && option_given(asked->options, "init"))
         return INVALID("a starting model leaves no use for --init");
     TRY(options_check_for(asked->options, result->command));
+    TRY(refuse_named_bounds(asked->options));
     if (option_given(asked->options, "checkpoint-every") && !result->checkpoint)
         return INVALID("--checkpoint-every needs --checkpoint");
     if (result->is_on_gpu && option_is(asked->options, "storage", "stream"))

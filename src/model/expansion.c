@@ -11,6 +11,7 @@
 #include "model/listed.h"
 #include "model/normal_form.h"
 #include "model/packed.h"
+#include "model/point_values.h"
 
 /* With unit columns, the weights or cores carry the magnitude. Sums of them must stay in single precision's range. */
 static tenfold_status choose_exponent(const model *m, int *exponent) {
@@ -110,9 +111,14 @@ static tenfold_status combine_listed(const block *values, void *job) {
 }
 
 tenfold_status expansion_write_listed(const expansion *e, const entry_list *list) {
+    enum {
+        LISTED_CORE_ENTRIES = 1 << 12
+    }; /* beyond which sorting the places is cheaper than a pass over the core for each */
     const model_extras *extras = &e->extras;
     model view = model_over_box(&e->terms, &list->box);
-    TRY(model_add_values(&view, 1, list));
+    bool is_whole_and_large = kind_of(&view.size)->has_one_term && box_size(&view.cores->box) > LISTED_CORE_ENTRIES &&
+                              box_size(&view.cores->box) == size_product(view.layout.order, view.size.ranks);
+    TRY(is_whole_and_large ? tucker_add_values(&view, list) : model_add_values(&view, 1, list));
     for (int64_t i = 0; (extras->scaling || e->exponent != 0) && i < list->count; i++) {
         block one = entries_block(list, i);
         scaling_undo(extras->scaling, e->exponent, &one);

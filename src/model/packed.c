@@ -3,17 +3,10 @@
 #include <math.h>
 
 #include "coding/basis.h"
+#include "coding/kept.h"
+#include "dist/collectives.h"
 #include "dist/memory.h"
 #include "tensor/product.h"
-
-tenfold_status packed_factor(pool *owner, matrix levels, uint32_t flags, matrix *result) {
-    SCOPED_POOL(scratch);
-    matrix vectors;
-    TRY(matrix_create(&scratch, levels.type, levels.rows, levels.columns, &vectors));
-    TRY(basis_from_levels(levels, vectors));
-    if (flags & PACKED_COSINES) TRY(cosine_transform(&scratch, vectors, true, &vectors));
-    return matrix_convert(owner, vectors, TRANSPOSED, vectors.type, result);
-}
 
 tenfold_status packed_shape(const packed_tucker *packed, int order, int64_t *shape) {
     const coded_header *core = &packed->core->header;
@@ -36,7 +29,7 @@ static tenfold_status decode_factor(const coded *c, const factor *a) {
     TRY(matrix_create(&scratch, a->local.type, a->local.columns, a->rows.length, &levels));
     block target = block_of_matrix(levels, 0);
     TRY(coded_copy(c, NULL, &target));
-    TRY(packed_factor(&scratch, levels, c->header.flags, &whole));
+    TRY(factor_of_levels(&scratch, levels, c->header.flags, &whole));
     matrix_copy(a->local, matrix_rows(whole, split_start(&a->rows), a->local.rows));
     return factor_synchronise(a);
 }
@@ -67,8 +60,9 @@ static tenfold_status absorb_piece(const block *values, void *state) {
     SCOPED_POOL(scratch);
     const absorption *job = state;
     tenfold_dtype type = job->sum->type;
-    block product;
-    TRY(block_convert(&scratch, values, dtype_wide(type), C_ORDER, &product));
+    block product = *values;
+    if (product.type != dtype_wide(type) || !block_is_dense(values))
+        TRY(block_convert(&scratch, values, dtype_wide(type), C_ORDER, &product));
     for (int n = 0; n < product.box.order; n++) {
         if (!(job->modes & 1U << n)) continue;
         matrix rows = matrix_columns(job->rows[n], values->box.start[n], values->box.extent[n]);
@@ -145,6 +139,25 @@ tenfold_status packed_decode_core(pool *owner, model *m) {
     TRY(packed_move(owner, m, NULL, m->type, &m->layout, &whole));
     whole.extras = m->extras;
     *m = whole;
+    return TENFOLD_OK;
+}
+
+/* The core goes first, since every read needs all of it. */
+tenfold_status extras_keep_decoded(pool *owner, const model *m) {
+    const double usual_share = 0.25;
+    const double limited_share = 0.5; /* which leaves room for a read's own copy of the core */
+    model_extras parts = extras_of(m);
+    coded *all[] = {parts.packed && packed_core_is_deferred(m) ? parts.packed->core : NULL, parts.corrections,
+                    parts.mask};
+    bool lacks_room = false;
+    double bytes = 0;
+    for (int i = 0; i < COUNT_OF(all); i++) lacks_room |= all[i] && !all[i]->kept;
+    TRY(team_any(m->layout.team, &lacks_room));
+    if (!lacks_room) return TENFOLD_OK;
+    TRY(team_find_spare_memory(m->layout.team, &bytes));
+    bytes *= m->layout.team->memory_limit > 0 ? limited_share : usual_share;
+    for (int i = 0; i < COUNT_OF(all); i++)
+        if (all[i] && !all[i]->kept) TRY(coded_keep_pieces(owner, all[i], &bytes));
     return TENFOLD_OK;
 }
 

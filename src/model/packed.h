@@ -2,13 +2,8 @@
  * coding/basis.h, with a row for each column of the factor. */
 #pragma once
 
+#include "coding/factor_code.h"
 #include "model/extras.h"
-
-/* A factor's flag: its vectors are in the coordinates of the cosine transform. */
-enum { PACKED_COSINES = 1 };
-
-/* The whole factor that such levels stand for. Local. */
-MUST_CHECK tenfold_status packed_factor(pool *owner, matrix levels, uint32_t flags, matrix *result);
 
 /* Refuses parts that do not make a model of that order, and gives its shape. Local. */
 MUST_CHECK tenfold_status packed_shape(const packed_tucker *packed, int order, int64_t *shape);
@@ -29,6 +24,9 @@ MUST_CHECK tenfold_status packed_move(pool *owner, const model *m, const selecti
                                       const layout *to, model *result);
 /* What that takes of this process. Local. */
 double packed_move_bytes(const model *m, const selection *s, tenfold_dtype type, const layout *to);
+
+/* From now on, what is decoded of the model is kept until `owner` is released, in a share of the memory. Collective. */
+MUST_CHECK tenfold_status extras_keep_decoded(pool *owner, const model *m);
 
 /* Of all that is coded. Local. */
 int64_t extras_bytes(const model_extras *parts);

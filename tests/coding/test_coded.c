@@ -71,7 +71,7 @@ SERIAL_TEST(a_geometric_source_costs_little_more_than_its_entropy) {
         EXPECT_OK(block_create(&scratch, TENFOLD_FLOAT64, C_ORDER, &shape, &levels));
         for (int64_t i = 0; i < box_size(&shape); i++)
             ((double *)levels.data)[i] = floor(log(random_uniform(random_stream(0, "levels"), i)) / log(ratio));
-        EXPECT_OK(levels_encode(&scratch, &levels, &count, &words));
+        EXPECT_OK(levels_encode(&scratch, &levels, NULL, &count, &words));
         EXPECT_BELOW(32.0 * (double)count / (double)box_size(&shape) / entropy, 1.04);
     }
 }

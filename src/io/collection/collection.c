@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "description/companions.h"
 #include "description/join.h"
 #include "description/mode_options.h"
 #include "dist/collectives.h"
@@ -109,7 +110,8 @@ static tenfold_status arrange_modes(collection *all, const json_t *first, array_
 }
 
 /* Makes the files' mode, and puts the files in its order. */
-static tenfold_status join_files(pool *owner, collection *all, joining given, json_t *notes, json_t **mode) {
+static tenfold_status join_files(pool *owner, collection *all, joining given, const json_t *first, json_t *whole,
+                                 json_t **mode) {
     SCOPED_POOL(scratch);
     int64_t count = all->files.count;
     int64_t *sequence = NULL;
@@ -120,7 +122,8 @@ static tenfold_status join_files(pool *owner, collection *all, joining given, js
     TRY(POOL_NEW(owner, count, &facts));
     TRY(POOL_NEW(owner, count + 1, &all->starts));
     TRY(POOL_NEW(owner, count, &all->stamps));
-    TRY(join(owner, given, notes, sequence, mode));
+    TRY(join(owner, given, whole, sequence, mode));
+    TRY(companions_join(first, given.briefs, sequence, all->joined_mode == NO_MODE ? NULL : *mode, whole));
     for (int64_t file = 0; file < count; file++) {
         paths[file] = all->files.paths[sequence[file]];
         facts[file] = all->facts[sequence[file]];
@@ -132,15 +135,17 @@ static tenfold_status join_files(pool *owner, collection *all, joining given, js
 }
 
 /* Makes the mode of the files, which it puts in order, and gives `whole` what lies beside the modes. */
-static tenfold_status join_findings(pool *owner, collection *all, const first_look *look, const json_t *findings,
-                                    json_t *whole, json_t **file_mode) {
+static tenfold_status join_findings(pool *owner, collection *all, const first_look *look, const json_t *first,
+                                    const json_t *findings, json_t *whole, json_t **file_mode) {
     joining given = {json_object_get(findings, "parts"), json_object_get(findings, "briefs"), all->files.paths,
                      all->joined_mode == NO_MODE,        option_given(all->options, "join"),  look->names_variables};
     TRY(join_variables(given, look->has_file_for_each_variable, whole));
     TRY(join_scalars(given, whole));
-    if (!look->has_file_for_each_variable) return join_files(owner, all, given, whole, file_mode);
+    if (json_object_get(first, "attributes"))
+        TRY(json_put(whole, "attributes", json_incref(json_object_get(first, "attributes"))));
+    if (!look->has_file_for_each_variable) return join_files(owner, all, given, first, whole, file_mode);
     for (size_t i = 0; i < json_array_size(given.parts); i++) json_array_set((json_t *)given.parts, i, json_null());
-    TRY(join_files(owner, all, given, whole, file_mode));
+    TRY(join_files(owner, all, given, first, whole, file_mode));
     return json_own(owner, mode_of_variables(whole), file_mode);
 }
 
@@ -225,7 +230,7 @@ tenfold_status collection_open(pool *owner, team *crew, const tenfold_options *o
     TRY(list_variables(owner, found.has_several_variables, all));
     TRY(arrange_modes(all, json_array_get(descriptions, 0), whole));
     TRY(collection_scan(&scratch, crew, all, descriptions, &findings, result->description));
-    TRY(join_findings(owner, all, &found, findings, result->description, &file_mode));
+    TRY(join_findings(owner, all, &found, json_array_get(descriptions, 0), findings, result->description, &file_mode));
     TRY(describe_whole(all, whole->order, json_array_get(descriptions, 0), file_mode, result->description));
     TRY(make_container(owner, crew, all, whole, result));
     sum_listings(all, result);

@@ -55,8 +55,7 @@ static tenfold_status list_named_files(pool *owner, team *crew, const char *path
     return status_about(path, split_list(owner, text, result));
 }
 
-static tenfold_status list_files(pool *owner, team *crew, path_list given, const tenfold_options *options,
-                                 path_list *result) {
+tenfold_status list_files(pool *owner, team *crew, path_list given, const tenfold_options *options, path_list *result) {
     const char *list = option_text(options, "files");
     const char **paths = NULL;
     if (list && given.count > 0)

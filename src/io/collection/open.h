@@ -3,8 +3,10 @@
 
 #include "io/tensor_file.h"
 
-/* The files are those given, or if there are none, those that the option "files" lists. Refuses files that do not make
- * one tensor, and names the first at fault. Collective. */
+/* Those given, or if there are none, those that the option "files" lists. Collective. */
+MUST_CHECK tenfold_status list_files(pool *owner, team *crew, path_list given, const tenfold_options *options,
+                                     path_list *result);
+/* Of such files. Refuses those that do not make one tensor, and names the first at fault. Collective. */
 MUST_CHECK tenfold_status tensor_file_open(pool *owner, team *crew, path_list given, const tenfold_options *options,
                                            const model_outline *beside, tensor_file **result);
 /* Of one that is a listing: the entries as listing_take_entries gives them, from any process. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "description/companions.h"
 #include "dist/collectives.h"
 #include "io/listing/listing.h"
 
@@ -30,9 +31,13 @@ static tenfold_status check_member(const scan *s, int variable, piece own) {
                                                 : join_check(first, own.x, all->joined_mode));
 }
 
-static tenfold_status add_to_brief(json_t *findings, int variable, const json_t *description) {
+static tenfold_status add_to_brief(json_t *findings, int variable, const json_t *description, int joined_mode) {
+    const char *along =
+        joined_mode == NO_MODE ? NULL : json_text_at(description_mode(description, joined_mode), "name");
     if (variable == 0)
-        TRY(json_push_to(findings, "briefs", json_pack("{sO*}", "scalars", json_object_get(description, "scalars"))));
+        TRY(json_push_to(findings, "briefs",
+                         json_pack("{sO*so}", "scalars", json_object_get(description, "scalars"), "companions",
+                                   companions_in_brief(description, along))));
     const json_t *briefs = json_object_get(findings, "briefs");
     for (int64_t k = 0; description_variable(description, k); k++)
         TRY(json_push_to(json_array_get(briefs, json_array_size(briefs) - 1), "variables",
@@ -56,7 +61,7 @@ static tenfold_status scan_member(const scan *s, int variable, file_facts *facts
                        array->name, all->joined_mode);
     facts->length = length;
     facts->type = dtype_holding(facts->type, array->type);
-    TRY(add_to_brief(s->findings, variable, own.x.description));
+    TRY(add_to_brief(s->findings, variable, own.x.description, all->joined_mode));
     if (variable > 0) return TENFOLD_OK;
     TRY(pieces_find(&scratch, &present->container, array, NULL, &pieces));
     if (present->container.listing) note_listing(present->container.listing, facts);

@@ -1,8 +1,8 @@
 /* The datasets of an HDF5, NetCDF-4 or MATLAB v7.3 file, which the root lists. */
 #include <string.h>
 
+#include "base/encoding.h"
 #include "dist/collectives.h"
-#include "io/encoding.h"
 #include "io/hdf5/virtual.h"
 #include "io/mat.h"
 #include "io/netcdf/netcdf.h"

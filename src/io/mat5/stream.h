@@ -1,7 +1,7 @@
 /* The bytes of one variable of a MATLAB v5 or v7 file, inflated if they are compressed. */
 #pragma once
 
-#include "io/encoding.h"
+#include "base/encoding.h"
 #include "io/format.h"
 
 enum { MAT_TAG_BYTES = 8 };

@@ -46,46 +46,18 @@ tenfold_status netcdf_open_to_read(pool *owner, const char *path, int *file, int
     return code ? TENFOLD_OK : netcdf_check(outcome);
 }
 
-int netcdf_find_variable(int file, const char *name, netcdf_variable *result) {
-    result->group = file;
-    for (const char *slash = NULL; (slash = strchr(name, '/')); name = slash + 1) {
-        char group[NC_MAX_NAME + 1];
-        snprintf(group, sizeof group, "%.*s", (int)(slash - name), name);
-        int code = *group ? nc_inq_grp_ncid(result->group, group, &result->group) : NC_NOERR;
+int netcdf_find_group(int file, size_t letters, const char *path, int *group) {
+    *group = file;
+    for (const char *name = path; name < path + letters; name += strcspn(name, "/") + 1) {
+        char own[NC_MAX_NAME + 1];
+        snprintf(own, sizeof own, "%.*s", (int)strcspn(name, "/"), name);
+        int code = *own ? nc_inq_grp_ncid(*group, own, group) : NC_NOERR;
         if (code != NC_NOERR) return code;
     }
-    return nc_inq_varid(result->group, name, &result->number);
+    return NC_NOERR;
 }
 
-encoding netcdf_encoding(int group, nc_type type) {
-    static const encoding by_type[] = {
-        [NC_BYTE] = {'i', .bytes = 1},   [NC_UBYTE] = {'u', .bytes = 1},  [NC_SHORT] = {'i', .bytes = 2},
-        [NC_USHORT] = {'u', .bytes = 2}, [NC_INT] = {'i', .bytes = 4},    [NC_UINT] = {'u', .bytes = 4},
-        [NC_INT64] = {'i', .bytes = 8},  [NC_UINT64] = {'u', .bytes = 8}, [NC_FLOAT] = {'f', .bytes = 4},
-        [NC_DOUBLE] = {'f', .bytes = 8}, [NC_CHAR] = {'S', .bytes = 1},   [NC_STRING] = {'S', .bytes = 1}};
-    int class = 0;
-    nc_type base = NC_NAT;
-    if (type > NC_MAX_ATOMIC_TYPE && nc_inq_user_type(group, type, NULL, NULL, &base, NULL, &class) == NC_NOERR)
-        type = class == NC_ENUM ? base : NC_NAT;
-    return type >= 0 && type < COUNT_OF(by_type) ? by_type[type] : (encoding){0};
-}
-
-void netcdf_widen(encoding stored, int64_t count, void *raw, double *values) {
-    if (encoding_dtype(stored) == TENFOLD_FLOAT64)
-        encoding_decode(stored, count, raw, values);
-    else
-        for (int64_t i = 0; i < count; i++) values[i] = ((const float *)raw)[i];
-}
-
-tenfold_status netcdf_find_whether_record(int group, int dimension, bool *is_record) {
-    do {
-        SCOPED_POOL(scratch);
-        int count = 0;
-        int *unlimited = NULL;
-        TRY(netcdf_check(nc_inq_unlimdims(group, &count, NULL)));
-        TRY(POOL_NEW(&scratch, count, &unlimited));
-        TRY(netcdf_check(nc_inq_unlimdims(group, &count, unlimited)));
-        for (int i = 0; i < count; i++) *is_record |= unlimited[i] == dimension;
-    } while (nc_inq_grp_parent(group, &group) == NC_NOERR);
-    return TENFOLD_OK;
+int netcdf_find_variable(int file, const char *name, netcdf_variable *result) {
+    int code = netcdf_find_group(file, (size_t)(last_name_of(name) - name), name, &result->group);
+    return code == NC_NOERR ? nc_inq_varid(result->group, last_name_of(name), &result->number) : code;
 }

@@ -3,8 +3,8 @@
 
 #include <netcdf.h>
 
-#include "io/encoding.h"
 #include "io/pieces.h"
+#include "io/variables/schema.h"
 
 typedef struct netcdf_variable {
     int group, number;
@@ -16,21 +16,20 @@ MUST_CHECK tenfold_status netcdf_check(int code);
 MUST_CHECK tenfold_status netcdf_plain_name(pool *owner, const char *path, char **name);
 /* The file is closed when `owner` is released. With `code`, the library's refusal goes there and is no failure. */
 MUST_CHECK tenfold_status netcdf_open_to_read(pool *owner, const char *path, int *file, int *code);
-/* The root keeps a container's file open, since opening takes longer than reading a small variable. */
-static inline int netcdf_root_of(const container *file) {
-    return *(const int *)file->state;
+/* The file's set of variables. What cannot be read is left out, and the schema's "flaw" tells of the first. */
+MUST_CHECK tenfold_status netcdf_set_of_file(pool *owner, int file, variable_set *result);
+static inline int netcdf_file_of(const variable_set *set) {
+    return *(const int *)set->state;
 }
-/* Whether a dimension is unlimited. */
-MUST_CHECK tenfold_status netcdf_find_whether_record(int group, int dimension, bool *is_record);
+
+/* By a path such as "outer/inner", or "" for the root. Returns the library's code. */
+int netcdf_find_group(int file, size_t letters, const char *path, int *group);
 /* By a name such as "group/variable". Returns the library's code. */
 int netcdf_find_variable(int file, const char *name, netcdf_variable *result);
 
-/* It has no kind if the type is not a number, and is of kind 'S' for text. */
-encoding netcdf_encoding(int group, nc_type type);
-/* Turns values as the library gives them into doubles. */
-void netcdf_widen(encoding stored, int64_t count, void *raw, double *values);
-
-/* The `describe`, `read` and `find_pieces` of a container. */
-MUST_CHECK tenfold_status netcdf_describe(const container *file, const array_header *array, json_t *description);
+/* The `read` of such a set. */
+MUST_CHECK tenfold_status netcdf_read_items(pool *owner, const variable_set *set, const variable *v,
+                                            const items *wanted);
+/* The `read` and `find_pieces` of a container, whose state on the root is a variable_set. */
 MUST_CHECK tenfold_status netcdf_read(const container *file, int index, const block *wanted);
 MUST_CHECK tenfold_status netcdf_find_pieces(pool *owner, piece_reader *pieces);

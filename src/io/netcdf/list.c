@@ -4,92 +4,27 @@
 #include <string.h>
 #include <sys/file.h>
 
+#include "base/json.h"
 #include "io/file.h"
 #include "io/netcdf/classic.h"
-#include "io/netcdf/conventions.h"
+#include "io/netcdf/library.h"
 #include "io/netcdf/netcdf.h"
+#include "io/variables/conventions.h"
+#include "io/variables/listing.h"
 
-typedef struct listing {
-    pool *owner;
-    container *file;
-    const char *wanted; /* by --dataset, or NULL */
-} listing;
-
-static tenfold_status read_shape(netcdf_variable of, array_header *array) {
-    int order = 0;
-    int dimensions[MAX_ORDER];
-    size_t length = 0;
-    TRY(netcdf_check(nc_inq_varndims(of.group, of.number, &order)));
-    array->shape[0] = 1;
-    if (order == 0 || !array_set_order(array, order)) return TENFOLD_OK;
-    TRY(netcdf_check(nc_inq_vardimid(of.group, of.number, dimensions)));
-    for (int n = 0; n < order; n++) {
-        TRY(netcdf_check(nc_inq_dimlen(of.group, dimensions[n], &length)));
-        array->shape[n] = (int64_t)length;
-    }
-    return TENFOLD_OK;
+static tenfold_status open_set(pool *owner, const char *path, variable_set **result, int *code) {
+    int file = -1;
+    TRY(netcdf_open_to_read(owner, path, &file, code));
+    if (code && *code != NC_NOERR) return TENFOLD_OK;
+    TRY(POOL_NEW(owner, 1, result));
+    return netcdf_set_of_file(owner, file, *result);
 }
 
-static tenfold_status describe_variable(netcdf_variable of, array_header *array) {
-    nc_type type = NC_NAT;
-    packing rules;
-    TRY(read_shape(of, array));
-    TRY(netcdf_check(nc_inq_vartype(of.group, of.number, &type)));
-    encoding stored = netcdf_encoding(of.group, type);
-    if (!encoding_is_number(stored)) {
-        array_set_flaw(array, "holds %s, not plain numbers", stored.kind ? "text" : "records or lists");
-        array->may_hide_tensor = !stored.kind;
-        return TENFOLD_OK;
-    }
-    array->type = encoding_dtype(stored);
-    return netcdf_read_packing(of, stored, array, &rules);
-}
-
-/* --dataset may start its path with a slash. */
-static tenfold_status list_variable(const listing *list, const char *prefix, netcdf_variable variable) {
-    SCOPED_POOL(scratch);
-    char name[NC_MAX_NAME + 1];
-    char *path = NULL;
-    array_header *array = NULL;
-    TRY(netcdf_check(nc_inq_varname(variable.group, variable.number, name)));
-    TRY(pool_format(&scratch, &path, "%s/%s", prefix, name));
-    TRY(container_add(list->owner, list->file, list->wanted && strcmp(list->wanted, path) == 0 ? path : path + 1,
-                      &array));
-    return status_about(array->name, describe_variable(variable, array));
-}
-
-static tenfold_status list_group(const listing *list, const char *prefix, int group) {
-    SCOPED_POOL(scratch);
-    int count = 0;
-    int *inner = NULL;
-    TRY(netcdf_check(nc_inq_nvars(group, &count)));
-    for (int number = 0; number < count; number++) TRY(list_variable(list, prefix, (netcdf_variable){group, number}));
-    TRY(netcdf_check(nc_inq_grps(group, &count, NULL)));
-    TRY(POOL_NEW(&scratch, count, &inner));
-    TRY(netcdf_check(nc_inq_grps(group, NULL, inner)));
-    for (int i = 0; i < count; i++) {
-        char name[NC_MAX_NAME + 1];
-        char *path = NULL;
-        TRY(netcdf_check(nc_inq_grpname(inner[i], name)));
-        TRY(pool_format(&scratch, &path, "%s/%s", prefix, name));
-        TRY(list_group(list, path, inner[i]));
-    }
-    return TENFOLD_OK;
-}
-
-static tenfold_status keep_open(pool *owner, container *file, int *code) {
-    int *root = NULL;
-    TRY(POOL_NEW(owner, 1, &root));
-    TRY(netcdf_open_to_read(owner, file->path, root, code));
-    if (!code || *code == NC_NOERR) file->state = root;
-    return TENFOLD_OK;
-}
-
-static tenfold_status list_file(const listing *list) {
-    container *file = list->file;
+/* The root keeps the file open, since opening takes longer than reading a small variable. */
+static tenfold_status list_file(pool *owner, const tenfold_options *options, container *file) {
     if (!file->head->is_hdf5) TRY(classic_check_length(file->path, file->head->file_bytes));
-    if (!file->state) TRY(keep_open(list->owner, file, NULL));
-    return list_group(list, "", netcdf_root_of(file));
+    if (!file->state) TRY(open_set(owner, file->path, (variable_set **)&file->state, NULL));
+    return container_list_set(owner, file->state, options, file);
 }
 
 tenfold_status netcdf_open(pool *owner, const tenfold_options *options, container *file) {
@@ -97,9 +32,39 @@ tenfold_status netcdf_open(pool *owner, const tenfold_options *options, containe
     file->arrays = NULL;
     file->read = netcdf_read;
     file->find_pieces = netcdf_find_pieces;
-    file->describe = netcdf_describe;
-    if (team_is_root(file->team)) TRY(list_file(&(listing){owner, file, option_text(options, "dataset")}));
+    file->describe = container_describe_in_set;
+    if (team_is_root(file->team)) TRY(list_file(owner, options, file));
     return container_share_headers(owner, file);
+}
+
+tenfold_status netcdf_replace_packing(const char *path, const char *name, packing *rules) {
+    SCOPED_POOL(scratch);
+    variable_set *set = NULL;
+    variable v;
+    TRY(open_set(&scratch, path, &set, &(int){0}));
+    if (!set || schema_variable(set->schema, name, &v) != TENFOLD_OK || !encoding_is_number(v.stored))
+        return TENFOLD_OK;
+    return variable_packing(&v, &(array_header){0}, rules);
+}
+
+/* Of an HDF5 file that it did not write, the library passes over what it cannot read. */
+tenfold_status netcdf_open_set(pool *owner, const char *path, variable_set *result) {
+    team *alone = NULL;
+    container file;
+    variable_set *set = NULL;
+    TRY(team_create_private(owner, &alone));
+    TRY(container_open(owner, alone, path, NULL, &file));
+    if (file.read == netcdf_read) set = file.state;
+    if (!set && file.head->is_hdf5) TRY(status_about(path, open_set(owner, path, &set, NULL)));
+    if (!set) return INVALID("%s: is not NetCDF or HDF5; tenfold convert makes a .nc file of a tensor", path);
+    if (json_text_at(set->schema, "flaw")) return INVALID("%s: %s", path, json_text_at(set->schema, "flaw"));
+    for (const array_header *array = file.arrays; array < file.arrays + file.count; array++)
+        if (!schema_entry(set->schema, "variables", array->name) &&
+            !schema_entry(set->schema, "dimensions", array->name))
+            return INVALID("%s: NetCDF's library cannot read its %s", path, array->name);
+    *result = *set;
+    result->name = path;
+    return TENFOLD_OK;
 }
 
 /* HDF5 locks the files that it opens, and NetCDF gives no way to turn that off but the environment. */
@@ -115,7 +80,7 @@ static tenfold_status check_locking(const char *path) {
 
 tenfold_status netcdf_try(pool *owner, container *file, const char **obstacle) {
     int code = NC_NOERR;
-    TRY(keep_open(owner, file, &code));
+    TRY(open_set(owner, file->path, (variable_set **)&file->state, &code));
     *obstacle = code == NC_NOERR ? NULL : "NetCDF's library cannot open it";
     return code == NC_NOERR ? TENFOLD_OK : check_locking(file->path);
 }

@@ -4,7 +4,8 @@
 
 #include "dist/collectives.h"
 #include "io/hdf5/library.h"
-#include "io/netcdf/conventions.h"
+#include "io/netcdf/values.h"
+#include "io/variables/conventions.h"
 
 /* What the root finds out for all. */
 typedef struct reading_plan {
@@ -22,30 +23,34 @@ typedef struct source {
 
 static tenfold_status open_variable(pool *owner, const container *file, const char *path, const char *name,
                                     netcdf_variable *result) {
-    int root = file->state ? netcdf_root_of(file) : -1;
+    int root = file->state ? netcdf_file_of(file->state) : -1;
     if (!file->state) TRY(netcdf_open_to_read(owner, path, &root, NULL));
     TRY(netcdf_check(netcdf_find_variable(root, name, result)));
     /* The first inquiry probes for attributes, and on a thread that reads ahead HDF5 would print each miss. */
     return netcdf_check(nc_inq_vartype(result->group, result->number, &(nc_type){0}));
 }
 
-static tenfold_status describe_storage(netcdf_variable of, array_header array, reading_plan *plan) {
-    nc_type type = NC_NAT;
+static tenfold_status find_chunks(netcdf_variable of, int order, chunking *result) {
     int layout = NC_CONTIGUOUS;
     size_t chunk[MAX_ORDER];
-    TRY(netcdf_check(nc_inq_vartype(of.group, of.number, &type)));
     TRY(netcdf_check(nc_inq_var_chunking(of.group, of.number, &layout, chunk)));
-    plan->stored = netcdf_encoding(of.group, type);
-    plan->chunks.is_chunked = layout == NC_CHUNKED;
-    for (int n = 0; n < array.order; n++) plan->chunks.size[n] = layout == NC_CHUNKED ? (int64_t)chunk[n] : 1;
-    return netcdf_read_packing(of, plan->stored, &array, &plan->rules);
+    result->is_chunked = layout == NC_CHUNKED;
+    for (int n = 0; n < order; n++) result->size[n] = layout == NC_CHUNKED ? (int64_t)chunk[n] : 1;
+    return TENFOLD_OK;
+}
+
+static bool has_later_record(const variable_set *set, const variable *v) {
+    for (int n = 1; n < v->dimension_count; n++)
+        if (json_object_get(schema_entry(set->schema, "dimensions", variable_dimension(v, n)), "is_record"))
+            return true;
+    return false;
 }
 
 /* Asked for more records than a variable has, NetCDF 4.9.0 misplaces the values unless the record dimension is the
  * first. Only HDF5 tells how many it has. There, a variable with a dimension's name may have another. */
 static tenfold_status find_written(const char *path, const char *name, box *written) {
     SCOPED_POOL(scratch);
-    const char *last = strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
+    const char *last = last_name_of(name);
     char *renamed = NULL;
     hid_t file = -1;
     hid_t dataset = -1;
@@ -63,15 +68,17 @@ static tenfold_status find_written(const char *path, const char *name, box *writ
 
 /* Along a first dimension the library itself gives the fill value, which as a rule marks a gap. */
 static tenfold_status make_plan(const container *file, const array_header *array, reading_plan *plan) {
-    int dimensions[MAX_ORDER];
+    const variable_set *set = file->state;
+    variable v;
     netcdf_variable of;
-    plan->written = box_whole(array->order, array->shape);
-    TRY(netcdf_check(netcdf_find_variable(netcdf_root_of(file), array->name, &of)));
-    TRY(describe_storage(of, *array, plan));
-    if (!plan->chunks.is_chunked) return TENFOLD_OK;
-    bool needs_lengths = plan->stored.bytes == 1 || plan->rules.wrap != 0;
-    TRY(netcdf_check(nc_inq_vardimid(of.group, of.number, dimensions)));
-    for (int n = 1; n < array->order; n++) TRY(netcdf_find_whether_record(of.group, dimensions[n], &needs_lengths));
+    TRY(schema_variable(set->schema, array->name, &v));
+    TRY(variable_packing(&v, &(array_header){0}, &plan->rules));
+    TRY(netcdf_check(netcdf_find_variable(netcdf_file_of(set), array->name, &of)));
+    TRY(find_chunks(of, array->order, &plan->chunks));
+    plan->stored = v.stored;
+    plan->written = v.whole;
+    bool needs_lengths =
+        plan->chunks.is_chunked && (v.item_bytes == 1 || plan->rules.wrap != 0 || has_later_record(set, &v));
     return needs_lengths ? find_written(file->path, array->name, &plan->written) : TENFOLD_OK;
 }
 
@@ -80,21 +87,25 @@ static tenfold_status share_plan(const container *file, const array_header *arra
     return team_share(file->team, sizeof *plan, plan);
 }
 
+static tenfold_status get_box(netcdf_variable of, const box *place, void *raw) {
+    size_t start[MAX_ORDER];
+    size_t extent[MAX_ORDER];
+    for (int n = 0; n < place->order; n++) {
+        start[n] = (size_t)place->start[n];
+        extent[n] = (size_t)place->extent[n];
+    }
+    return netcdf_check(nc_get_vara(of.group, of.number, start, extent, raw));
+}
+
 static tenfold_status read_tile(void *handle, const block *tile) {
     SCOPED_POOL(scratch);
     const source *from = handle;
     encoding stored = from->plan->stored;
     int64_t count = box_size(&tile->box);
-    size_t start[MAX_ORDER];
-    size_t extent[MAX_ORDER];
     void *raw = tile->data;
-    for (int n = 0; n < tile->box.order; n++) {
-        start[n] = (size_t)tile->box.start[n];
-        extent[n] = (size_t)tile->box.extent[n];
-    }
     if (stored.kind != 'f' || stored.bytes != sizeof(double)) TRY(pool_allocate(&scratch, count, stored.bytes, &raw));
-    TRY(netcdf_check(nc_get_vara(from->variable.group, from->variable.number, start, extent, raw)));
-    if (raw != tile->data) netcdf_widen(stored, count, raw, tile->data);
+    TRY(get_box(from->variable, &tile->box, raw));
+    if (raw != tile->data) encoding_widen(stored, count, raw, tile->data);
     packing_undo(&from->plan->rules, count, tile->data);
     return TENFOLD_OK;
 }
@@ -143,5 +154,34 @@ tenfold_status netcdf_find_pieces(pool *owner, piece_reader *pieces) {
     pieces->read_box = read_box;
     pieces->state = plan;
     pieces->rules = &plan->rules;
+    return TENFOLD_OK;
+}
+
+static tenfold_status get_items_of(pool *owner, netcdf_variable of, const items *wanted) {
+    SCOPED_POOL(scratch);
+    nc_type type = NC_NAT;
+    void *raw = NULL;
+    TRY(netcdf_check(nc_inq_vartype(of.group, of.number, &type)));
+    TRY(netcdf_room_for(&scratch, of.group, type, wanted, &raw));
+    TRY(get_box(of, &wanted->box, raw));
+    return netcdf_take_values(owner, of.group, type, raw, wanted);
+}
+
+/* Row by row the library does not misplace the values of a short variable, as long as a row is its last mode alone. */
+tenfold_status netcdf_read_items(pool *owner, const variable_set *set, const variable *v, const items *wanted) {
+    enum { MOST_CHUNKS = 1024 }; /* in one read, since HDF5 spends some kilobytes on each */
+    netcdf_variable of;
+    chunking chunks;
+    TRY(netcdf_check(netcdf_find_variable(netcdf_file_of(set), v->name, &of)));
+    TRY(find_chunks(of, v->whole.order, &chunks));
+    int64_t most = box_size(&wanted->box);
+    if (chunks.is_chunked) most = min64(most, size_times(MOST_CHUNKS, size_product(v->whole.order, chunks.size)));
+    if (chunks.is_chunked && has_later_record(set, v)) most = wanted->box.extent[v->whole.order - 1];
+    tiling parts = tiling_of(&wanted->box, C_ORDER, most);
+    items part = *wanted;
+    for (int64_t i = 0; i < parts.count; i++, part.data = (char *)part.data + items_room(&part)) {
+        part.box = tiling_tile(&parts, i);
+        TRY(get_items_of(owner, of, &part));
+    }
     return TENFOLD_OK;
 }

@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from tenfold._archives import archive
     from tenfold._fits import btd, choose_rank, cp, ll1, tucker
     from tenfold._library import TenfoldWarning
     from tenfold._models import BlockTermModel, CPModel, Model, TuckerModel, load
@@ -20,6 +21,7 @@ __all__ = [
     "Model",
     "TenfoldWarning",
     "TuckerModel",
+    "archive",
     "btd",
     "choose_rank",
     "cp",
@@ -32,7 +34,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     """The C library is loaded on first use, since tenfold.plot draws most models without it."""
     if name in (*__all__, "__version__"):
-        for module in "_library", "_tensors", "_models", "_fits":
+        for module in "_library", "_tensors", "_models", "_fits", "_archives":
             if name in (contents := vars(import_module(f"tenfold.{module}"))):
                 return contents[name]
     raise AttributeError(f"module 'tenfold' has no attribute '{name}'")

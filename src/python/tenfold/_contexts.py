@@ -14,10 +14,10 @@ Communicator = Any  # an mpi4py.MPI.Intracomm, or None
 
 
 @cache
-def local_context(threads: int | None = None) -> Handle:
+def local_context(threads: int | None = None, memory: int | str | None = None) -> Handle:
     """It lasts as long as the process, and so outlives its models."""
     context = Handle("context")
-    with make_options({"threads": threads}) as options:
+    with make_options({"threads": threads, "memory": memory}) as options:
         call("context_create_local", options, context.out)
     return context
 

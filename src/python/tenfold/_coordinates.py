@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from tenfold._library import Array, Summary
+from tenfold._packing import PACKING_ATTRIBUTES
+from tenfold._typed import attributes_of, typed_attributes
 
 STEPS = {
     "D": "days",
@@ -20,7 +22,9 @@ STEPS = {
 
 
 def plain_attributes(attributes: Mapping[Any, Any]) -> dict[str, Any]:
-    return {str(key): value for key, value in attributes.items() if isinstance(value, str)}
+    """A model's values are not packed, and have a range of their own."""
+    left_out = PACKING_ATTRIBUTES | {"valid_range", "valid_min", "valid_max", "actual_range"}
+    return typed_attributes({key: value for key, value in attributes.items() if key not in left_out})
 
 
 def count_steps(spans: Array) -> tuple[list[int | None], str]:
@@ -112,7 +116,7 @@ def restore_labels(mode: Summary, was_object: bool = True) -> tuple[Any, Summary
     """The coordinate that a mode was made of, and its attributes. Times from a file are decoded as xarray does."""
     import pandas
 
-    labels, dtype, attributes = mode["labels"], mode.get("dtype", ""), dict(mode.get("attributes", {}))
+    labels, dtype, attributes = mode["labels"], mode.get("dtype", ""), attributes_of(mode)
     if dtype.startswith(("datetime64", "timedelta64")):
         step, _, epoch = attributes.pop("units").partition(" since ")
         attributes.pop("calendar", None)
@@ -121,7 +125,7 @@ def restore_labels(mode: Summary, was_object: bool = True) -> tuple[Any, Summary
         return pandas.DatetimeIndex(times, tz="UTC").tz_convert(
             mode["timezone"]
         ) if "timezone" in mode else times, attributes
-    if " since " in attributes.get("units", "") and (dtype in ("", "cftime") or not was_object):
+    if " since " in str(attributes.get("units")) and (dtype in ("", "cftime") or not was_object):
         return restore_times(mode, attributes)
     if intervals := mode.get("intervals"):
         ends = [restore_labels(end)[0] for end in intervals["ends"]]

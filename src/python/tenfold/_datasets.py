@@ -9,6 +9,7 @@ from tenfold._coordinates import describe_mode, plain_attributes, restore_labels
 from tenfold._library import Array, Summary
 from tenfold._options import names_in
 from tenfold._packing import PACKING_ATTRIBUTES, Packing, ma, unpacked, within_valid_range
+from tenfold._typed import NUMBER_TYPES, array_of, attributes_of, coded
 
 VARIABLE_MODE = "variable"
 MOST_LABELS = 1 << 20  # of a coordinate that a model keeps, as in a file
@@ -40,8 +41,13 @@ def describe_coordinate(array: Any, name: Any) -> Summary:
     return describe_mode(name) | ({"auxiliary": others[0]} if others else {})
 
 
+def describe_companion(array: Any) -> Summary:
+    place = {"dimensions": list(map(str, array.dims)), "shape": list(array.shape), "is_coordinate": True}
+    return place | {"attributes": plain_attributes(array.attrs), "values": coded(array.values)}
+
+
 def describe_dimensions(array: Any, kind: str) -> Summary:
-    """Under "python" are the coordinates that label no mode."""
+    """Under "python" are the other coordinates that are labels or times, as xarray had them."""
     others = [name for name in array.coords if name not in array.dims and array[name].size <= MOST_LABELS]
     levels = {
         str(name): list(index.names)
@@ -51,9 +57,14 @@ def describe_dimensions(array: Any, kind: str) -> Summary:
     coordinates = [
         describe_mode(name, array[name].values, array[name].attrs) | {"modes": list(map(str, array[name].dims))}
         for name in others
+        if array[name].dtype.name not in NUMBER_TYPES or array[name].ndim < 2
     ]
+    companions = {
+        str(name): describe_companion(one) for name in others if (one := array[name]).dtype.name in NUMBER_TYPES
+    }
     return {
         "modes": [describe_coordinate(array, name) for name in array.dims],
+        "companions": companions,
         "python": {"kind": kind, "coordinates": coordinates, "levels": levels},
     }
 
@@ -65,14 +76,18 @@ def with_values(array: Any, values: Array) -> Any:
     return result
 
 
-def read_data_array(array: Any) -> Described:
+def describe_data_array(array: Any) -> Summary:
     description = describe_dimensions(array, "DataArray")
     if VARIABLE_MODE in array.indexes and array[VARIABLE_MODE].dtype.kind in "OU":  # as to_array makes it
         description["modes"][array.dims.index(VARIABLE_MODE)]["holds_variables"] = True
         description["variables"] = [describe_variable(name, {}) for name in array[VARIABLE_MODE].values]
     elif array.name is not None:
         description["variables"] = [describe_variable(array.name, array.attrs)]
-    return Described(values_of(array), description, lambda values: with_values(array, values))
+    return description
+
+
+def read_data_array(array: Any) -> Described:
+    return Described(values_of(array), describe_data_array(array), lambda values: with_values(array, values))
 
 
 def describe_items(items: list[Summary], modes: list[Summary]) -> Summary:
@@ -135,7 +150,7 @@ def read_dataset(dataset: Any, asked: Any) -> Described:
     axis = int(bool(set(dataset.encoding.get("unlimited_dims", ())) & set(first.dims)))
     description: Summary = describe_dimensions(first, "Dataset") | {"warnings": notes}
     description["variables"] = [describe_variable(name, dataset[name].attrs) for name in names]
-    description["python"]["attributes"] = plain_attributes(dataset.attrs)
+    description["attributes"] = plain_attributes(dataset.attrs)
     if len(names) > 1:
         description["modes"].insert(axis, mode_of_variables(names))
 
@@ -161,30 +176,50 @@ def describe_netcdf_dimension(dimension: Any) -> Summary:
     return describe_mode(dimension.name, labels if labels.ndim == 1 else None, vars(coordinate))
 
 
-def stored_values(variable: Any) -> Array:
+def stored_values(variable: Any, box: Any) -> Array:
     """netCDF4 would take any valid range for stored numbers."""
     masks, scales = variable.mask, variable.scale
     variable.set_auto_maskandscale(False)
     try:
-        return np.asarray(variable[...])
+        return np.asarray(variable[box])
     finally:
         variable.set_auto_mask(masks)
         variable.set_auto_scale(scales)
 
 
-def read_netcdf_variable(variable: Any) -> Described:
-    import netCDF4
-
+def describe_netcdf_variable(variable: Any) -> Summary:
     if not hasattr(variable, "get_dims"):
         raise ValueError("a netCDF4 file is no tensor; pass its path, or one of its variables")
-    description = {
+    return {
         "modes": [describe_netcdf_dimension(dimension) for dimension in variable.get_dims()],
         "variables": [describe_variable(variable.name, vars(variable))],
     }
-    stored = stored_values(variable)
+
+
+def netcdf_values(variable: Any, box: Any = ...) -> Array:
+    import netCDF4
+
+    stored = stored_values(variable, box)
     usual_fill = netCDF4.default_fillvals.get(stored.dtype.str[1:]) if stored.itemsize > 1 else None
     attributes = {"_FillValue": usual_fill} | vars(variable)
-    return Described(within_valid_range(unpacked(stored, attributes), Packing(stored.dtype, attributes)), description)
+    return within_valid_range(unpacked(stored, attributes), Packing(stored.dtype, attributes))
+
+
+def read_netcdf_variable(variable: Any) -> Described:
+    description = describe_netcdf_variable(variable)
+    return Described(netcdf_values(variable), description)
+
+
+def restore_companions(description: Summary, lengths: Summary) -> Summary:
+    """Those of a file's variable that lie along the tensor's own modes."""
+    import xarray
+
+    fitting = {
+        name: (one["dimensions"], array_of(one["values"], {}).reshape(one["shape"]), attributes_of(one))
+        for name, one in description.get("companions", {}).items()
+        if [lengths.get(dimension) for dimension in one["dimensions"]] == one["shape"] and name not in lengths
+    }
+    return dict(xarray.decode_cf(xarray.Dataset(fitting), decode_coords=False, decode_timedelta=False).variables)
 
 
 def as_xarray(values: Array, description: Summary) -> Any:
@@ -202,14 +237,16 @@ def as_xarray(values: Array, description: Summary) -> Any:
         labels, attributes = restore_labels(other)
         shape = [values.shape[dimensions.index(name)] for name in other["modes"]]
         coordinates[other["name"]] = other["modes"], np.reshape(np.asarray(labels), shape), attributes
+    coordinates = restore_companions(description, dict(zip(dimensions, values.shape, strict=True))) | coordinates
     variables = description.get("variables", [])
     variable = variables[0] if len(variables) == 1 else {}
-    array = xarray.DataArray(values, coordinates, dimensions, variable.get("name"), variable.get("attributes"))
+    array = xarray.DataArray(values, coordinates, dimensions, variable.get("name"), attributes_of(variable))
+    array.attrs.pop("coordinates", None)
     for levels in own.get("levels", {}).values():
         array = array.set_xindex(levels)
     if own.get("kind") != "Dataset":
         return array
-    dataset = array.to_dataset(VARIABLE_MODE if len(variables) > 1 else None).assign_attrs(own["attributes"])
+    dataset = array.to_dataset(VARIABLE_MODE if len(variables) > 1 else None).assign_attrs(attributes_of(own) | attributes_of(description))
     for one in variables:
-        dataset[one["name"]].attrs = one["attributes"]
+        dataset[one["name"]].attrs = attributes_of(one)
     return dataset

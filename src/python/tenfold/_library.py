@@ -31,6 +31,7 @@ MAY_OPEN_FILES = {
     "model_assess",
     "decompose",
     "choose_rank",
+    "archive_files",
 }
 
 
@@ -65,6 +66,8 @@ __version__: str = library.tenfold_version().decode()
 _lock = threading.RLock()
 # The garbage collector may run on any thread, and within a callback. What it drops is freed before the next call.
 _dropped: list[tuple[str, ctypes.c_void_p]] = []
+# What a callback raised, of which the library knows only that it failed. The call raises it again.
+callback_faults: list[BaseException] = []
 
 
 def _renew_lock() -> None:
@@ -104,6 +107,8 @@ def call(name: str, *arguments: Any) -> Any:
         # No Python code may run while ctypes converts them, or it would wrap what a signal's handler raises.
         plain = [argument.ctypes.data if isinstance(argument, np.ndarray) else argument for argument in arguments]
         result = getattr(library, f"tenfold_{name}")(*plain)
+        if callback_faults:
+            raise callback_faults.pop()
     if SIGNATURES[name][0] == "status" and STATUS_NAMES[result] != "ok":
         fault = ValueError if STATUS_NAMES[result] == "invalid" else RuntimeError
         raise fault(library.tenfold_last_error().decode(errors="replace"))

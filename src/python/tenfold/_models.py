@@ -42,6 +42,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FilePath = str | os.PathLike[str]
+# Entries up to which a read is made in one piece, and leaves a packed model decoded for the next.
+SMALL_READ = 1 << 22
 
 
 def read_only(array: Array) -> Array:
@@ -147,9 +149,9 @@ class Model:
     def scale(self) -> Array:
         return self._scaling("scale", float)
 
-    def _reconstruct(self, part: str | None, masked: bool) -> Array:
+    def _reconstruct(self, part: str | None, masked: bool, storage: str = "stream") -> Array:
         with (
-            make_options({"slice": part, "no_mask": not masked, "storage": "stream"}) as options,
+            make_options({"slice": part, "no_mask": not masked, "storage": storage}) as options,
             Handle("tensor") as tensor,
         ):
             call("model_reconstruct", self._handle, options, tensor.out)
@@ -173,7 +175,8 @@ class Model:
         if len(rest) == self.ndim and all(isinstance(item, np.ndarray) for item in rest):
             places = np.stack(np.broadcast_arrays(*rest), axis=-1) + [span.start for span in ranges]
             return self.values_at(places.reshape(-1, self.ndim)).reshape(places.shape[:-1])
-        return self._reconstruct(",".join(f"{span.start}:{span[-1] + 1}:{span.step}" for span in ranges), True)[rest]
+        part = ",".join(f"{span.start}:{span[-1] + 1}:{span.step}" for span in ranges)
+        return self._reconstruct(part, True, "dense" if math.prod(map(len, ranges)) <= SMALL_READ else "stream")[rest]
 
     def values_at(self, indices: ArrayLike) -> Array:
         """The values at some places, such as a completion's predictions. `indices` has a row for each."""
@@ -422,11 +425,13 @@ def adopt(handle: Handle, context: Handle, comm: Communicator) -> Model:
     return model
 
 
-def load(path: FilePath) -> Model:
-    """Reads a model's file, in any of Tenfold's formats."""
+def load(path: FilePath, *, memory: int | str | None = None) -> Model:
+    """Reads a model's file, in any of Tenfold's formats. `memory` limits the process while the model is read or used,
+    and so what a packed one keeps decoded."""
+    context = local_context() if memory is None else local_context(None, memory)
     with Handle("model") as handle:
-        call("model_read", local_context(), c_text(path), handle.out)
-        return adopt(handle, local_context(), None)
+        call("model_read", context, c_text(path), handle.out)
+        return adopt(handle, context, None)
 
 
 # A model goes between contexts, processes and sessions as the bytes of its file, which holds all of it, and which every

@@ -74,6 +74,8 @@ def make_options(given: Mapping[str, Any]) -> Iterator[Handle]:
         for keyword, value in given.items():
             if value is not None:
                 text = np.dtype(value).name if keyword == "dtype" else as_text(value)
+                if isinstance(value, Mapping) and "NAME=" in TABLE[keyword].placeholder:
+                    text = ",".join(f"{name}={bound}" for name, bound in value.items())
                 call("options_set", options, c_text(TABLE[keyword].name), c_text(text))
         yield options
 

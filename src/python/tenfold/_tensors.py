@@ -15,9 +15,11 @@ from numpy.lib.stride_tricks import as_strided
 from numpy.typing import ArrayLike
 
 from tenfold._arrays import Described, is_from, masked_values, read_array, stack
+from tenfold._callbacks import Box, BoxCallback, box_shape
 from tenfold._contexts import Communicator, check_same_mpi, local_context, together
 from tenfold._datasets import describe_items, read_data_array, read_dataset, read_netcdf_variable
 from tenfold._frames import LongTable, check_no_repeats, read_frame
+from tenfold._lazy import Lazy, read_lazily, wants_streaming
 from tenfold._library import DTYPES, Array, Handle, Summary, array_at, c_text, call, call_for_report, shape_of, sizes
 from tenfold._options import check_keywords, make_options, names_in
 from tenfold._packing import ma
@@ -187,6 +189,36 @@ class Dense:
         set_description(tensor, self.description, self.missing_value)
 
 
+class Streamed:
+    restore: Callable[[Array], Any] = staticmethod(np.asarray)
+
+    def __init__(self, given: Lazy, keywords: Summary) -> None:
+        self.given, self.description, self.missing_value = given, given.description, mark_of(keywords)
+        self.dtype = working_dtype(given.read((slice(0, 1),) * len(given.shape)).dtype, keywords.get("dtype"))
+        self.callback = BoxCallback(lambda _: len(given.shape), self.fill)
+
+    def identity(self) -> object:
+        return self.given.shape, self.given.chunks, self.dtype
+
+    def fill(self, _: str, box: Box, address: int) -> None:
+        part = Dense(Described(self.given.read(box)), {"missing_value": self.missing_value}, None)
+        if list(part.values.shape) != box_shape(box):
+            raise ValueError(f"a slice of the shape {box_shape(box)} came back as {list(part.values.shape)}")
+        part.copy_into(array_at(address, part.values.size, self.dtype).reshape(part.values.shape))
+
+    def hand_over(
+        self, context: Handle, comm: Communicator, options: Handle, tensor: Handle, copies: bool = False
+    ) -> None:
+        shape, chunks = sizes(self.given.shape), self.given.chunks and sizes(self.given.chunks)
+        outline = DTYPES.index(self.dtype), len(shape), shape, chunks
+        tensor.borrowed = self.callback
+        call("tensor_from_callback", context, *outline, self.callback.pointer, None, options, tensor.out)
+        set_description(tensor, self.description, self.missing_value)
+
+
+Argument = Files | Sparse | Dense | Streamed
+
+
 def sample(array: Array) -> bytes:
     return bytes(array.flat[np.linspace(0, array.size - 1, min(array.size, 997), dtype=np.int64)].tobytes())
 
@@ -291,10 +323,14 @@ def bring_gap_marks(beside: Beside | None, keywords: Summary, *names: str) -> No
 
 def read_argument(
     given: Any, keywords: Summary, offsets: Sequence[int] | None, beside: Beside | None
-) -> Files | Sparse | Dense:
+) -> Argument:
     paths = given if isinstance(given, list | tuple) else [given]
     if all(isinstance(path, str | os.PathLike) for path in paths) or (given is None and keywords.get("files")):
         return Files([] if given is None else paths)
+    if not as_entries(given) and offsets is None and wants_streaming(given, keywords):
+        refuse_keywords(keywords, (*FILE_KEYWORDS, "unlisted", "modes", "dates", "dataset"), "an array", "files")
+        bring_gap_marks(beside, keywords, "missing_value")
+        return Streamed(read_lazily(given), keywords)
     read = as_entries(given) or read_object(given, keywords)
     is_array = isinstance(read, Described)
     has_own_storage = keywords.get("storage") in ("auto", "dense", "dense" if is_array else "sparse")
@@ -325,7 +361,7 @@ def prepare_call(
     comm: Communicator,
     offsets: Sequence[int] | None,
     beside: Beside | None = None,
-) -> Files | Sparse | Dense:
+) -> Argument:
     """All that can be checked without the call's context. It fails on every process or on none. The keywords gain what
     the argument and the model imply."""
     check_same_mpi(comm)
@@ -338,7 +374,7 @@ def prepare_call(
     return argument
 
 
-def check_alike(comm: Communicator, argument: Files | Sparse | Dense) -> None:
+def check_alike(comm: Communicator, argument: Argument) -> None:
     """Blocks that were passed without their places would otherwise be taken for the whole tensor."""
     own = list(argument.paths) if isinstance(argument, Files) else argument.identity()
     if any(other != own for other in comm.allgather(own)):

@@ -1,8 +1,8 @@
 #include "solve/pack/core.h"
 
+#include "coding/spread.h"
 #include "dist/collectives.h"
 #include "dist/exchange.h"
-#include "solve/pack/spread.h"
 
 /* The pieces do not depend on the grid. They are near cubes, in which most entries have all their neighbours. */
 typedef struct piece_grid {

@@ -2,13 +2,10 @@
 #pragma once
 
 #include "model/packed.h"
-#include "solve/pack/spread.h"
 
 typedef struct factor_packer {
-    int keeper;      /* the rank of the process that has the two matrices */
-    uint32_t flags;  /* on that process */
-    matrix vectors;  /* the factor's columns as rows, in the coordinates that they are coded in */
-    matrix levels;   /* from the latest quantising */
+    int keeper; /* the rank of the process that has the code */
+    factor_code code;
     double *squares; /* of the core's slices */
 } factor_packer;
 

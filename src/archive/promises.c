@@ -1,0 +1,125 @@
+#include "archive/promises.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "description/units.h"
+#include "io/variables/conventions.h"
+
+static const struct {
+    const char *option, *key;
+} kinds[] = {{"error", "error"}, {"max-error", "max_error"}, {"max-relative-error", "max_relative_error"}};
+
+/* Coordinates and their bounds are always exact, and so are numbers that a double cannot hold. */
+static bool may_be_bounded(const variable *v, const json_t *companions) {
+    bool is_plain = encoding_is_number(encoding_of_type(v->type)) && (v->stored.kind == 'f' || v->stored.bytes < 8);
+    return is_plain && !json_object_get(companions, v->name);
+}
+
+static tenfold_status bound_if_it_may(json_t *index, const json_t *companions, const char *name, bool is_named,
+                                      const char *key, double bound) {
+    array_header header = {0};
+    packing rules;
+    variable v;
+    TRY(schema_variable(json_object_get(index, "schema"), name, &v));
+    if (is_named && !encoding_is_number(v.stored)) return INVALID("%s holds no plain numbers", name);
+    if (!may_be_bounded(&v, companions)) return TENFOLD_OK;
+    TRY(variable_packing(&v, &header, &rules));
+    bool is_field = v.dimension_count >= 2 && (v.stored.kind == 'f' || packing_scales(&rules));
+    bool is_sound = !*header.flaw && isfinite(rules.scale + rules.offset) && rules.scale != 0;
+    if (!is_sound || !(is_named || is_field)) return TENFOLD_OK;
+    if (!schema_entry(index, "promises", v.name)) TRY(json_put_in(index, "promises", v.name, json_object()));
+    return json_put(schema_entry(index, "promises", v.name), key, json_real(bound));
+}
+
+static tenfold_status refuse_name(const json_t *variables, const char *name) {
+    char list[MESSAGE_CAPACITY / 4] = "";
+    const char *own = NULL;
+    json_t *entry = NULL;
+    json_object_foreach((json_t *)variables, own, entry) {
+        size_t used = strlen(list);
+        if (json_array_size(json_object_get(entry, "dimensions")) > 1)
+            snprintf(list + used, sizeof list - used, " %s", own);
+    }
+    return INVALID("there is no variable %s; those of several dimensions are:%s", name, *list ? list : " none");
+}
+
+static tenfold_status take_list(char *list, const char *key, const json_t *companions, json_t *index) {
+    SCOPED_POOL(scratch);
+    json_t *variables = json_object_get(json_object_get(index, "schema"), "variables");
+    json_t *seen = NULL;
+    TRY(json_own(&scratch, json_object(), &seen));
+    while (list) {
+        const char *name = NULL;
+        json_t *entry = NULL;
+        double bound = 0;
+        option_next_bound(&list, &name, &bound);
+        if (!name)
+            json_object_foreach(variables, name, entry)
+                TRY(bound_if_it_may(index, companions, name, false, key, bound));
+        if (!name) continue;
+        if (!json_object_get(variables, name + (*name == '/'))) return refuse_name(variables, name);
+        if (json_object_get(seen, name)) return INVALID("%s is named twice", name);
+        TRY(json_put(seen, name, json_true()));
+        TRY(bound_if_it_may(index, companions, name, true, key, bound));
+    }
+    return TENFOLD_OK;
+}
+
+/* Files that name no coordinates still mark latitudes and longitudes by their units (CF conventions, section 4.1). */
+static bool tells_place_or_time(const json_t *entry) {
+    const char *units = attribute_text(entry, "units");
+    return mode_counts_from_date(entry) ||
+           (units && text_has_word("degrees_north degree_north degree_N degrees_N degreeN degreesN "
+                                   "degrees_east degree_east degree_E degrees_E degreeE degreesE",
+                                   units));
+}
+
+tenfold_status promises_take_options(const tenfold_options *options, json_t *index) {
+    SCOPED_POOL(scratch);
+    const json_t *schema = json_object_get(index, "schema");
+    const char *name = NULL;
+    json_t *entry = NULL;
+    json_t *companions = NULL;
+    TRY(json_own(&scratch, json_object(), &companions));
+    json_object_foreach(json_object_get(schema, "variables"), name, entry) {
+        TRY(schema_add_companions(schema, name, companions));
+        if (tells_place_or_time(entry)) TRY(json_put(companions, name, json_null()));
+    }
+    for (int k = 0; k < COUNT_OF(kinds); k++) {
+        char *list = NULL;
+        label option;
+        if (!option_given(options, kinds[k].option)) continue;
+        snprintf(option.text, sizeof option.text, "--%s", kinds[k].option);
+        TRY(pool_format(&scratch, &list, "%s", option_text(options, kinds[k].option)));
+        TRY(status_about(option.text, take_list(list, kinds[k].key, companions, index)));
+    }
+    return TENFOLD_OK;
+}
+
+static double bound_of(const json_t *index, const char *name, int kind) {
+    const json_t *bound = json_object_get(schema_entry(index, "promises", name), kinds[kind].key);
+    return bound ? json_number_value(bound) : INFINITY;
+}
+
+variable_promise promise_of(const json_t *index, const char *name) {
+    variable_promise own = {
+        false, {bound_of(index, name, 1), bound_of(index, name, 2), INFINITY}, bound_of(index, name, 0)};
+    double least = fmin(own.error, fmin(own.bounds.largest, own.bounds.relative));
+    own.is_bounded = least > 0 && !isinf(least);
+    return own;
+}
+
+label promise_text(const json_t *index, const char *name) {
+    label words = {""};
+    for (int k = 0; k < COUNT_OF(kinds); k++) {
+        char number[TEXT_OF_REAL_BYTES + 1];
+        size_t used = strlen(words.text);
+        if (isinf(bound_of(index, name, k))) continue;
+        *text_put_real(number, bound_of(index, name, k)) = '\0';
+        snprintf(words.text + used, sizeof words.text - used, "%s%s %s", used ? ", " : "", kinds[k].option, number);
+    }
+    return promise_of(index, name).is_bounded ? words : (label){"exact"};
+}
