@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs Tenfold under srun or mpirun. A solver's job requeues itself until the model is written. The arguments are
+# Runs Tenfold under srun or mpirun. A solver's or an archive's job requeues itself until it is done. The arguments are
 # Tenfold's, and options given to sbatch override those below:
 #
 #   sbatch --nodes=8 --mem=0 tenfold.sbatch cp X.npy --rank 50 -o model.npz
@@ -45,7 +45,7 @@ esac
 # ---- The same everywhere.
 
 case ${1-} in
-cp | tucker | btd | ll1 | rank) ;;
+cp | tucker | btd | ll1 | rank | archive) ;;
 *) # The other commands keep no checkpoint, so they use their time to the end.
     trap '' USR1
     "${launch[@]}" "$tenfold" "$@"
@@ -57,18 +57,22 @@ job=$SLURM_JOB_ID
 
 # A requeued job keeps its number, and so finds its own checkpoint, unless the arguments name another.
 checkpoint=tenfold-$job.checkpoint.npz
-previous=
+output='' previous=''
 for word in "$@"; do
     [[ $previous != --checkpoint ]] || checkpoint=$word
     [[ $word != --checkpoint=* ]] || checkpoint=${word#*=}
+    [[ $previous != -o && $previous != --output ]] || output=$word
+    [[ $word != --output=* ]] || output=${word#*=}
     previous=$word
 done
+saving=(--checkpoint "$checkpoint")
+[[ $1 != archive ]] || saving=() checkpoint=$output/staged # an archive saves its windows in its own folder
 
 checkpoint_version() { stat --dereference --format='%i %y' -- "$checkpoint" 2>/dev/null; }
 version_at_start=$(checkpoint_version)
 
 # The shell runs a trap only while it waits for a background command, and then the wait returns early.
-"${launch[@]}" "$tenfold" "$@" --checkpoint "$checkpoint" &
+"${launch[@]}" "$tenfold" "$@" "${saving[@]}" &
 launcher=$!
 trap 'kill -USR1 "$launcher" 2>/dev/null' USR1
 trap : TERM # SLURM sends it to the processes too, which need time to save

@@ -41,8 +41,9 @@ static int protect_start(invocation *call) {
     if (!call->output || !names_same_file(call, call->output, start)) return 0;
     CHECK(call, tenfold_model_read(call->context, start, &call->models[1]));
     CHECK(call, tenfold_model_meta(call->models[1], &call->report));
-    bool is_plain_fit =
-        tenfold_report_text(call->report, "summary.command") && !tenfold_report_text(call->report, "problem.command");
+    bool is_plain_fit = tenfold_report_text(call->report, "summary.command") &&
+                        !tenfold_report_text(call->report, "problem.command") &&
+                        !tenfold_report_text(call->report, "other_array");
     tenfold_report_free(call->report);
     tenfold_model_free(call->models[1]);
     call->report = NULL;

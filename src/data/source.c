@@ -251,12 +251,13 @@ tenfold_status source_hold(pool *owner, source *from, tensor *result) {
 
 bool source_uses_file(const source *from, const char *path) {
     for (int64_t i = 0; i < from->files.count; i++)
-        if (files_are_same(from->files.paths[i], path)) return true;
+        if (files_are_same(from->files.paths[i], path) || container_refers_to(from->files.paths[i], path)) return true;
     return false;
 }
 
 static tenfold_status protect_files(const source *from, const char *path) {
-    if (from->is_all_of_file || !team_is_root(from->x.layout.team) || !source_uses_file(from, path)) return TENFOLD_OK;
+    bool is_its_own = from->is_all_of_file && files_are_same(*from->files.paths, path);
+    if (is_its_own || !team_is_root(from->x.layout.team) || !source_uses_file(from, path)) return TENFOLD_OK;
     return INVALID("%s: the output would replace a file that holds more than this tensor; give it another name", path);
 }
 

@@ -103,8 +103,17 @@ static tenfold_status find_means(const statistics *s, const layout *on) {
     return TENFOLD_OK;
 }
 
-/* Such a cell, as on land, gets the mean of the others in its slice, so that the model's values there are of the right
- * size. */
+/* Gives the slices whose count is 0 the mean of the others' values. */
+static void fill_empty_slices(int64_t slices, const double *counts, int64_t stride, double *values) {
+    double others = 0;
+    double mean = 0;
+    for (int64_t i = 0; i < slices; i++) others += counts[i] > 0;
+    for (int64_t i = 0; i < slices; i++) mean += counts[i] > 0 ? values[i * stride] / others : 0;
+    for (int64_t i = 0; others > 0 && i < slices; i++) values[i * stride] = counts[i] > 0 ? values[i * stride] : mean;
+}
+
+/* Such a cell, as on land, gets the mean of the others in its slice, or else in all, so that the model's values there
+ * are of the right size. */
 static tenfold_status fill_empty_cells(const statistics *s, const layout *on) {
     SCOPED_POOL(scratch);
     int64_t cells = box_size(&s->of->offset.box);
@@ -122,6 +131,7 @@ static tenfold_status fill_empty_cells(const statistics *s, const layout *on) {
         if (s->counts[i / parts] > 0) sums[parts * slice + i % parts] += means[i] / counts[slice];
     }
     TRY(group_reduce(&on->team->all, MPI_SUM, s->slices * parts, sums));
+    for (int64_t k = 0; k < parts; k++) fill_empty_slices(s->slices, counts, parts, sums + k);
     for (int64_t i = 0; i < parts * cells; i++)
         if (s->counts[i / parts] == 0) means[i] = sums[parts * scaling_slice_of_cell(s->of, i / parts) + i % parts];
     return TENFOLD_OK;
@@ -182,6 +192,7 @@ static tenfold_status find_scales(statistics *s, source *from) {
         s->of->is_constant[i] = scale == 0;
         scales[i] = scale > 0 ? scale : 1;
     }
+    fill_empty_slices(s->slices, s->observed, 1, scales);
     return TENFOLD_OK;
 }
 

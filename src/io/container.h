@@ -97,6 +97,9 @@ MUST_CHECK tenfold_status container_write(team *crew, const char *path, const ch
 /* Refuses a path that container_write could not write. Collective. */
 MUST_CHECK tenfold_status container_check_output(team *crew, const char *path, const char *extension, bool for_model);
 
+/* Whether the data of the container at `path` lies partly in another file. Local. */
+bool container_refers_to(const char *path, const char *other);
+
 /* Whether the path's extension is that of a format that lists entries. */
 bool container_lists_entries(const char *path);
 /* The names of the formats that this build reads. */

@@ -23,6 +23,8 @@ format_open archive_open_container, npy_open, npz_open, hdf5_open, mat73_open, m
     text_open, raw_open;
 format_write npy_write, npz_write, hdf5_write, mat73_write, mat5_write, netcdf_write, raw_write, coordinates_write;
 
+bool hdf5_refers_to(const char *path, const char *other);
+
 /* Both refuse a format that is unknown, or that this build has left out. */
 MUST_CHECK tenfold_status format_find_reader(const file_head *head, const tenfold_options *options,
                                              format_open **reader);

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "io/file.h"
 #include "io/format.h"
 #include "io/mat.h"
 #include "io/npy_header.h"
@@ -143,6 +144,10 @@ static const struct {
     {".raw .bin", raw_write, .takes_tensors = true},
     {".tns", coordinates_write, .takes_tensors = true},
 };
+
+bool container_refers_to(const char *path, const char *other) {
+    return file_stamp_of(other).inode != 0 && WITH_HDF5(hdf5_refers_to(path, other), (path == NULL));
+}
 
 bool container_lists_entries(const char *path) {
     const char *extension = strrchr(path, '.');

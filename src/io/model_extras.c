@@ -113,8 +113,23 @@ static tenfold_status decode_factors(pool *owner, team *crew, const packed_tucke
     return packed_decode_factors(owner, packed, &on, result);
 }
 
-tenfold_status extras_read_packed(pool *owner, const container *file, const json_t *meta, packed_tucker **packed,
-                                  model *result) {
+/* Short factors take less than any use of the model will, whose own check can give exact advice. */
+static tenfold_status check_long_factors(team *crew, const packed_tucker *packed, double memory_limit) {
+    const double any_use = 4 * PIECE_BYTES;
+    const coded_header *core = &packed->core->header;
+    double bytes = packed_factors_bytes(packed);
+    double later = 2 * (double)box_size(&core->whole) * (double)dtype_bytes(dtype_wide(core->type)) / crew->all.size +
+                   3 * coded_decoding_bytes(packed->core) + any_use;
+    double unlimited = crew->memory_limit;
+    if (bytes <= any_use) return TENFOLD_OK;
+    crew->memory_limit = memory_limit;
+    tenfold_status status = team_check_memory_ahead(crew, bytes, later, "decoding the factors");
+    crew->memory_limit = unlimited;
+    return status;
+}
+
+tenfold_status extras_read_packed(pool *owner, const container *file, const json_t *meta, double memory_limit,
+                                  packed_tucker **packed, model *result) {
     *packed = NULL;
     if (!lists_part(meta, PACKED))
         return container_find(file, "factor_0") || !container_holds_packed_model(file)
@@ -126,6 +141,7 @@ tenfold_status extras_read_packed(pool *owner, const container *file, const json
     if (order < 2) return INVALID("%s: the model is damaged: its core has one mode", file->path);
     for (int n = 0; n < order; n++)
         TRY(read_coded(owner, file, numbered_text("packed_factor", n).text, &(*packed)->factors[n]));
+    TRY(status_about(file->path, team_agree(file->team, check_long_factors(file->team, *packed, memory_limit))));
     return status_about(file->path, team_agree(file->team, decode_factors(owner, file->team, *packed, result)));
 }
 

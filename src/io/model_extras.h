@@ -16,6 +16,6 @@ MUST_CHECK tenfold_status extras_list_parts(const model *m, json_t *meta);
 /* Both are collective. The first decodes the factors of a file whose meta lists them as packed, and otherwise leaves
  * `packed` NULL. The second reads the other parts, for a model that has its terms. */
 MUST_CHECK tenfold_status extras_read_packed(pool *owner, const container *file, const json_t *meta,
-                                             packed_tucker **packed, model *result);
+                                             double memory_limit, packed_tucker **packed, model *result);
 MUST_CHECK tenfold_status extras_read(pool *owner, const container *file, const json_t *meta, packed_tucker *packed,
                                       model *m);

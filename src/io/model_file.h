@@ -27,3 +27,6 @@ MUST_CHECK tenfold_status model_fingerprint(const model *m, uint64_t *result);
 MUST_CHECK tenfold_status model_meta_text(pool *owner, const model *m, const json_t *meta, const char **text);
 /* Collective. */
 MUST_CHECK tenfold_status model_file_write(const model *m, const json_t *meta, const char *path);
+
+/* A key that reading adds to the meta, and writing drops: the name of an array of the file that is not the model's. */
+#define OTHER_ARRAY_KEY "other_array"

@@ -175,6 +175,23 @@ static tenfold_status find_gap_marks(json_t *meta) {
     return marks[1] ? description_mark_gaps(meta, "unlisted", marks[1]) : TENFOLD_OK;
 }
 
+static bool is_name_of_models(const char *name) {
+    size_t stem = strcspn(name, "0123456789");
+    label word = {""};
+    snprintf(word.text, sizeof word.text, "%.*s", (int)stem, name);
+    bool is_numbered = name[stem] && text_to_integer(name + stem, &(int64_t){0});
+    return is_numbered ? text_has_word("factor_ core_ packed_factor_", word.text)
+                       : text_has_word("meta weights core packed_core offset scale mask corrections", name);
+}
+
+/* Whoever would replace the file needs to know. */
+static tenfold_status note_other_arrays(const container *file, json_t *meta) {
+    for (int i = 0; meta && i < file->count; i++)
+        if (!is_name_of_models(file->arrays[i].name))
+            return json_put(meta, OTHER_ARRAY_KEY, json_of_text(file->arrays[i].name));
+    return TENFOLD_OK;
+}
+
 tenfold_status model_file_read(pool *owner, team *crew, const char *path, model *result, json_t **meta) {
     SCOPED_POOL(scratch);
     container file;
@@ -182,10 +199,11 @@ tenfold_status model_file_read(pool *owner, team *crew, const char *path, model 
     TRY(container_open(&scratch, crew, path, NULL, &file));
     TRY(model_file_meta(owner, &file, meta));
     TRY(find_gap_marks(*meta));
+    TRY(note_other_arrays(&file, *meta));
     /* Coded parts are far smaller than what they decode to, and only the check of that can say what limit would do. */
     double limit = crew->memory_limit;
     if (container_holds_packed_model(&file)) crew->memory_limit = 0;
-    TRY(extras_read_packed(owner, &file, *meta, &packed, result));
+    TRY(extras_read_packed(owner, &file, *meta, limit, &packed, result));
     if (!packed) TRY(model_file_load(owner, &file, "", NULL, result));
     TRY(extras_read(owner, &file, *meta, packed, result));
     crew->memory_limit = limit;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/json.h"
+#include "dist/memory.h"
 #include "linalg/factorise.h"
 
 /* The diagonal of A A†, which the columns' scales do not affect. */
@@ -76,12 +77,15 @@ static tenfold_status add_slice(json_t *summary, const assessment *found, int64_
 
 tenfold_status summarise_influence(json_t *summary, const model *m, const pick *rows, const json_t *labels,
                                    const assessment *found, int exponent) {
+    const double summary_bytes =
+        600; /* for a slice's five entries, as JSON and as text, in the library and in its caller */
     SCOPED_POOL(scratch);
     int64_t length = m->layout.shape[rows->mode];
     double *of_model = NULL;
     double *workspace = NULL;
     double *leverage = NULL;
     double *mean_squares = NULL;
+    TRY(team_check_memory(m->layout.team, (double)found->slices * summary_bytes, "the summary of each slice"));
     TRY(POOL_NEW(&scratch, length, &of_model));
     TRY(POOL_NEW(&scratch, length, &workspace));
     TRY(POOL_NEW(&scratch, found->slices, &leverage));

@@ -36,7 +36,7 @@ tenfold_status expansion_check_memory(const model *m, const selection *s, tenfol
     bytes += coded_decoding_bytes(extras_of(m).corrections) + coded_decoding_bytes(extras_of(m).mask);
     tenfold_status fits = team_check_memory(to->team, bytes + pass_bytes, "computing the model's values");
     if (fits != TENFOLD_INVALID || !packed_core_is_deferred(m)) return fits;
-    return INVALID("%s; or reconstruct a --slice at a time", status_message());
+    return INVALID("%s; reconstruct needs less for a --slice", status_message());
 }
 
 tenfold_status expansion_create(pool *owner, const model *m, const selection *s, tenfold_dtype type, const layout *to,

@@ -34,12 +34,18 @@ static tenfold_status decode_factor(const coded *c, const factor *a) {
     return factor_synchronise(a);
 }
 
-tenfold_status packed_decode_factors(pool *owner, const packed_tucker *packed, const layout *on, model *result) {
-    enum { WHOLE_COPIES = 4 };
+double packed_factors_bytes(const packed_tucker *packed) {
+    enum { WHOLE_COPIES = 5 };
     const coded_header *core = &packed->core->header;
     double entries = 0;
-    for (int n = 0; n < on->order; n++) entries += WHOLE_COPIES * (double)box_size(&packed->factors[n]->header.whole);
-    TRY(team_check_memory(on->team, entries * (double)dtype_bytes(dtype_wide(core->type)), "decoding the factors"));
+    for (int n = 0; n < core->whole.order; n++)
+        entries += WHOLE_COPIES * (double)box_size(&packed->factors[n]->header.whole);
+    return entries * (double)dtype_bytes(dtype_wide(core->type));
+}
+
+tenfold_status packed_decode_factors(pool *owner, const packed_tucker *packed, const layout *on, model *result) {
+    const coded_header *core = &packed->core->header;
+    TRY(team_check_memory(on->team, packed_factors_bytes(packed), "decoding the factors"));
     *result = (model){{TENFOLD_TUCKER, 1, core->whole.extent}, core->type, .layout = *on};
     for (int n = 0; n < on->order; n++) {
         TRY(factor_create(owner, &on->modes[n], core->type, core->whole.extent[n], &result->factors[n]));

@@ -13,6 +13,8 @@ static inline bool packed_core_is_deferred(const model *m) {
     return !m->weights && !m->cores;
 }
 
+/* What decoding the factors takes. Local. */
+double packed_factors_bytes(const packed_tucker *packed);
 /* These three are collective, and refuse what would not fit in memory. The first makes a model whose core is deferred,
  * which must then get extras with the same `packed`. */
 MUST_CHECK tenfold_status packed_decode_factors(pool *owner, const packed_tucker *packed, const layout *on,

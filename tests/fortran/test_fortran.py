@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
-from program import ROOT, TENFOLD
+from program import ROOT, TENFOLD, tenfold
 
 MODULE = ROOT / "src/fortran/tenfold.f90"
 BUILD = Path(TENFOLD).parent
@@ -59,6 +59,13 @@ def test_the_simulation_finds_its_puffs():
         assert centres.tolist() == [[34 + step, 20, 16], [22 + step, 30, 8], [10 + step, 10, 24]]
         assert f"x = {34 + step} {22 + step} {10 + step}," in line and float(line.split()[-1]) < 1e-6
     assert step == 2
+    run(ROOT / "scripts/dev/launch", 2, "./program", 5)
+    tenfold("reconstruct", "puffs.tenfold", "--dataset", "concentration", "-o", "back.npy")
+    hours, x, y, z = np.ogrid[0:2.1:0.125, :48, :40, :32]
+    variance, origins = 16 + 2 * hours, [(10, 10, 24), (22, 30, 8), (34, 20, 16)]
+    squares = [(x - a - hours) ** 2 + (y - b) ** 2 + (z - c) ** 2 for a, b, c in origins]
+    field = sum((puff + 1) * np.exp(-own / (2 * variance)) for puff, own in enumerate(squares)) / variance**1.5
+    assert np.abs(np.load("back.npy") - field).max() <= 1e-6
 
 
 def test_texts_and_optional_arguments_cross_over():

@@ -13,6 +13,7 @@ import cluster
 import numpy as np
 import pytest
 from cluster import slurm, wait_for
+from files import save_netcdf
 from program import ROOT, TENFOLD, tenfold
 from reference import distance, model_tensor
 from tutorials import follow
@@ -127,6 +128,20 @@ def test_a_preempted_job_saves_and_goes_on(tmp_path):
     slurm("srun", "--partition=urgent", "--exclusive", "--nodelist=node1", "true")
     summary = job.finish()
     assert summary["processes"] == 4 and job.summaries()[0]["iterations"] == summary["resumed_from"]
+
+
+def test_an_archive_is_requeued_until_it_is_whole(tmp_path, rng):
+    save_netcdf(tmp_path / "run.nc", "time", u=("time y x", rng.normal(size=(6, 9, 8))))
+    words = ["archive", "run.nc", "--max-error", 0.1, "--window", 4, "--time-limit", 1e-6, "-o", "run.tenfold"]
+    job = Job.__new__(Job)
+    job.folder, variables = tmp_path, os.environ | {"TENFOLD": TENFOLD}
+    job.id = slurm("sbatch", "--parsable", "--output=log", *on(1, 2), SCRIPT, *words, cwd=tmp_path, env=variables)
+    job.await_state("PENDING", restarts=1)
+    assert not (tmp_path / "run.tenfold/index").exists()
+    job.release()
+    job.await_state("COMPLETED", restarts=1)
+    assert re.search(r"resumed from +4", job.log())
+    assert tenfold("compare", tmp_path / "run.tenfold", tmp_path / "run.nc")["holds"]
 
 
 def test_a_job_outlives_a_dead_process(tmp_path):

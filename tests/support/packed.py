@@ -60,12 +60,14 @@ def read_magnitude(bits, places, mean):
     return (high << shift) + bits.plain(shift)
 
 
-def read_row(bits, predictions, length):
+def read_row(bits, predictions, skipped):
+    """Its levels, and the magnitudes that later rows go by."""
+    length = len(skipped)
     known = len(predictions)
     expected = [sum(means[k] for means in predictions) for k in range(length)]
     weight = 192 // (3 * known + 2) if known else 0
     running = expected[0] // known if known else 4096
-    row = [0] * length
+    row, magnitudes = [0] * length, [0] * length
     for first in range(0, length, 16):
         group = range(first, min(first + 16, length))
         total = sum(weight * expected[k] + (64 - known * weight) * running for k in group) >> 6
@@ -75,11 +77,15 @@ def read_row(bits, predictions, length):
             continue
         for k in group:
             mean = (weight * expected[k] + (64 - known * weight) * running) >> 6
+            if skipped[k]:
+                magnitudes[k] = mean
+                continue
             size = read_magnitude(bits, promised * (group.stop - k), mean)
             row[k] = -size if size and bits.plain(1) else size
             promised = promised and size == 0
-            running = (3 * running + (min(size, 2**44) << 12)) >> 2
-    return row
+            magnitudes[k] = min(size, 2**44) << 12
+            running = (3 * running + magnitudes[k]) >> 2
+    return row, magnitudes
 
 
 def read_bits(bits, rows):
@@ -98,19 +104,20 @@ def read_bits(bits, rows):
         rows[place] = bits.adaptive(*in_row, *ahead, *(before(place, axis) for axis in nearest))
 
 
-def read_levels(bits, shape, is_real):
+def read_levels(bits, shape, is_real, skipped=False):
     long = [mode for mode, length in enumerate(shape) if length >= 32]
     row_mode = long[-1] if long else max(range(len(shape)), key=lambda mode: (shape[mode], mode))
     levels = np.zeros(shape)
     rows = np.moveaxis(levels, row_mode, -1)
+    skips = np.moveaxis(np.broadcast_to(skipped, shape), row_mode, -1)
     if is_real and bits.plain(1):
         read_bits(bits, rows)
         return levels
     means = {}
     for index in np.ndindex(rows.shape[:-1]):
         keys = [(axis, index[axis + 1 :]) for axis in range(len(index))]
-        rows[index] = row = read_row(bits, [means[key] for key in keys if index[key[0]]], shape[row_mode])
-        m = [min(abs(level), 2**44) << 12 for level in (row[0], *row, row[-1])]
+        rows[index], row = read_row(bits, [means[key] for key in keys if index[key[0]]], skips[index])
+        m = [row[0], *row, row[-1]]
         smooth = [(m[k] + 2 * m[k + 1] + m[k + 2]) >> 2 for k in range(len(row))]
         for key in keys:
             memory = min(index[key[0]], 2)
@@ -138,8 +145,13 @@ def coded_tensor(words):
     return result, flags
 
 
-def packed_factor(words):
-    levels, flags = coded_tensor(words)
+def cosines(length):
+    """A row for each wave."""
+    k, i = np.ogrid[:length, :length]
+    return np.sqrt((2 - (k == 0)) / length) * np.cos(np.pi * k * (2 * i + 1) / (2 * length))
+
+
+def packed_factor(levels, flags):
     rank, length = levels.shape
     vectors = np.eye(rank, length, dtype=levels.dtype)
     for j in reversed(range(rank)):
@@ -148,9 +160,7 @@ def packed_factor(words):
             normal[j] += np.linalg.norm(normal) * (normal[j] / abs(normal[j]) if normal[j] else 1)
             normal /= np.linalg.norm(normal)
             vectors -= 2 * np.outer(vectors @ normal.conj(), normal)
-    k, i = np.ogrid[:length, :length]
-    waves = np.sqrt((2 - (k == 0)) / length) * np.cos(np.pi * k * (2 * i + 1) / (2 * length))
-    return (vectors @ waves if flags else vectors).T
+    return (vectors @ cosines(length) if flags else vectors).T
 
 
 def decoded(path):
@@ -158,7 +168,8 @@ def decoded(path):
         parts = json.loads(str(file["meta"]))["parts"]
         if "packed" in parts:
             core = coded_tensor(file["packed_core"])[0]
-            values = tucker_tensor(core, [packed_factor(file[f"packed_factor_{n}"]) for n in range(core.ndim)])
+            factors = [packed_factor(*coded_tensor(file[f"packed_factor_{n}"])) for n in range(core.ndim)]
+            values = tucker_tensor(core, factors)
         else:
             values = model_tensor(path)
         if "scaling" in parts:

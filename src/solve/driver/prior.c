@@ -24,6 +24,7 @@ double problem_load(const problem *posed, const model_size *size) {
 static double pull_for(const prior *held, double load) {
     const double informed_pull = 2;
     const double full_load = 0.1;
+    if (held->is_firm) return informed_pull;
     return held->is_informed ? informed_pull * fmin(1, load / full_load) : fmin(1, load);
 }
 

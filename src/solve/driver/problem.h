@@ -24,6 +24,7 @@ typedef struct prior {
     double centre_squares;
     double spread;       /* ‖X − the slices' means‖² over the observed entries */
     bool is_informed;    /* the centre is a regularised fit, and not just those means */
+    bool is_firm;        /* a fit strayed even from that, as a constraint can make it */
     double centre_error; /* on the observed entries, relative to ‖X‖ */
 } prior;
 

@@ -21,6 +21,9 @@ static tenfold_status warn_of_empty_slices(run *r, int mode, const slice_census 
                      slices->empty, mode, slices->first_empty);
 }
 
+/* Data that the model fits to four digits are believed wherever they lead. */
+static const double EXACT_SHARE = 1e-8;
+
 /* What the fit leaves of the spread about the slices' means. */
 static double unexplained_share(const fit *f) {
     return pow(f->error * f->data->norm, 2) / f->run->problem.prior.spread;
@@ -28,12 +31,10 @@ static double unexplained_share(const fit *f) {
 
 /* The first test is of the variance that noise gives the values in scattered gaps, as a share of the spread. On real
  * tensors, a stronger prior lowered the held-out error by 2% or less below this limit. The second finds a model that
- * strays further from the means in the gaps than on the observed entries, as it can under a band. Data that the model
- * fits to four digits are believed wherever they lead. */
+ * strays further from the means in the gaps than on the observed entries, as it can under a band. */
 bool fit_leaves_gaps_open(const fit *f) {
     const double most_variance = 0.002;
     const double most_straying = 1.5;
-    const double exact = 1e-8;
     const problem *posed = &f->run->problem;
     double load = problem_load(posed, &f->model.size);
     double observed = data_observed_share(f->data);
@@ -41,7 +42,18 @@ bool fit_leaves_gaps_open(const fit *f) {
     double explained = fmax(0, 1 - left);
     double in_gaps = f->departure / f->prior.precision / posed->prior.spread - explained;
     bool is_noisy = !(load * (1 - observed) * left < most_variance * (1 - load));
-    return left > exact && (is_noisy || in_gaps * observed > most_straying * (1 - observed));
+    return left > EXACT_SHARE && (is_noisy || in_gaps * observed > most_straying * (1 - observed));
+}
+
+/* The centre is within a spread or so of the truth, so a model that is several from it in the gaps is wrong. On the
+ * observed entries, the two are no further apart than the sum of their errors. */
+bool fit_strays_from_centre(const fit *f) {
+    const double most_spreads = 2;
+    const prior *held = &f->run->problem.prior;
+    double observed = data_observed_share(f->data);
+    double on_observed = pow((f->error + held->centre_error) * f->data->norm, 2);
+    double in_gaps = f->departure / f->prior.precision - on_observed;
+    return unexplained_share(f) > EXACT_SHARE && in_gaps * observed > most_spreads * held->spread * (1 - observed);
 }
 
 /* Least squares takes the share `load` of pure noise, and up to three times that where it can choose among minima.

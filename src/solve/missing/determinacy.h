@@ -6,6 +6,8 @@
 
 /* For a fit that was pulled toward the slices' means. Local, and the same on every process. */
 bool fit_leaves_gaps_open(const fit *f);
+/* For a fit under a regularised centre: whether it is far from that in the gaps all the same. Local. */
+bool fit_strays_from_centre(const fit *f);
 
 /* Warns of what no shrinking can know, and of a best fit that is wild for want of it. Collective. */
 MUST_CHECK tenfold_status warn_of_gaps(run *r);

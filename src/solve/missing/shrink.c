@@ -42,14 +42,16 @@ tenfold_status choose_prior(run *r) {
 }
 
 /* The first fit stands in meanwhile. `summary` is the run's from before that fit. */
-static tenfold_status solve_again(run *r, json_t *summary) {
+static tenfold_status solve_again(run *r, const json_t *summary) {
+    prior *held = &r->problem.prior;
     section first = r->section;
     TRY(run_set_provisional(r, &r->best->model));
     r->best = NULL;
     r->guess = NULL;
-    r->summary = summary;
-    TRY(inform_prior(r));
-    r->section = section_within(&first, "informed", NULL);
+    TRY(json_own(r->section.owner, json_deep_copy(summary), &r->summary));
+    held->is_firm = held->is_informed;
+    if (!held->is_informed) TRY(inform_prior(r));
+    r->section = section_within(&first, held->is_firm ? "firm" : "informed", NULL);
     tenfold_status status = r->plan->solver->solve(r);
     r->section = first;
     return status;
@@ -71,5 +73,6 @@ tenfold_status solve_under_prior(run *r) {
     TRY(r->plan->solver->solve(r));
     bool may_improve = held->centre && !held->is_informed && regularised_rank(r->plan) > 0;
     if (may_improve && fit_leaves_gaps_open(r->best)) TRY(solve_again(r, before));
+    if (held->is_informed && fit_strays_from_centre(r->best)) TRY(solve_again(r, before));
     return prior_is_present(held) ? report_shrinking(r) : TENFOLD_OK;
 }
