@@ -396,7 +396,7 @@ TENFOLD_API tenfold_status tenfold_mttkrp(const tenfold_tensor *tensor, int mode
 TENFOLD_API tenfold_status tenfold_unfold(const tenfold_tensor *tensor, int mode, tenfold_tensor **unfolding);
 TENFOLD_API tenfold_status tenfold_fold(const tenfold_tensor *unfolding, int mode, int order, const int64_t *shape,
                                         tenfold_tensor **tensor);
-/* The part that a NumPy-style slice such as "0:10,:,3" selects. */
+/* The part that a NumPy-style slice such as "0:10,:,3" selects. A label may stand for its index. */
 TENFOLD_API tenfold_status tenfold_subtensor(const tenfold_tensor *tensor, const char *slice, tenfold_tensor **part);
 
 /* These three are local. In both products the row index of `b` runs fastest. */

@@ -22,3 +22,11 @@ def in_own_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def rng():
     return np.random.default_rng(2718)
+
+
+@pytest.fixture
+def netcdf():
+    from program import attempt
+
+    if "netcdf3" not in attempt("--version").stdout:
+        pytest.skip("this build lacks NetCDF")

@@ -4,9 +4,9 @@ FUZZ_SECONDS ?= 180
 FUZZ_CC ?= clang
 
 FUZZ := $(BUILD)/fuzz
-FUZZ_TARGETS := fuzz-npy fuzz-npz fuzz-text fuzz-mat fuzz-table fuzz-netcdf fuzz-packed
+FUZZ_TARGETS := fuzz-npy fuzz-npz fuzz-text fuzz-mat fuzz-table fuzz-netcdf fuzz-packed fuzz-tile fuzz-archive
 FUZZ_FLAGS := -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
-FUZZ_SOURCES := $(filter src/io/% src/coding/% src/model/packed.c src/base/text.c,$(PLAIN_SOURCES))
+FUZZ_SOURCES := $(filter src/io/% src/coding/% src/description/% src/archive/summary.c src/model/packed.c src/base/text.c,$(PLAIN_SOURCES))
 FUZZ_OBJECTS := $(patsubst %.c,$(FUZZ)/%.o,$(FUZZ_SOURCES) tests/fuzz/parsers.c)
 
 $(FUZZ_OBJECTS): $(FUZZ)/%.o: %.c $(RECORD)
@@ -18,13 +18,13 @@ $(FUZZ)/parsers: $(FUZZ_OBJECTS) $(filter-out $(FUZZ_SOURCES:%.c=$(BUILD)/%.o),$
 	$(FUZZ_CC) $(FUZZ_FLAGS) $(LDFLAGS) $^ $(PACKAGE_LIBS) -lgomp $(LDLIBS) -o $@
 
 $(FUZZ)/corpus: tests/fuzz/seeds.py
-	$(PYTHON) $< $@
+	PYTHONPATH=tests/support $(PYTHON) $< $@
 	touch $@
 
 .PHONY: fuzz $(FUZZ_TARGETS)
 fuzz: $(FUZZ_TARGETS)
 $(FUZZ_TARGETS): fuzz-%: $(FUZZ)/parsers $(FUZZ)/corpus
-	FUZZ_PARSER=$* $< $(FUZZ)/corpus/$* -max_total_time=$(FUZZ_SECONDS) -max_len=5000 -timeout=10 \
+	FUZZ_PARSER=$* FUZZ_FOLDER=$(FUZZ) $< $(FUZZ)/corpus/$* -max_total_time=$(FUZZ_SECONDS) -max_len=$(if $(filter archive,$*),20000,5000) -timeout=10 \
 	    -artifact_prefix=$(FUZZ)/$*- -verbosity=0 -print_funcs=0 -print_final_stats=1
 
 -include $(FUZZ_OBJECTS:.o=.d)

@@ -4,6 +4,8 @@
 #include "dist/exchange.h"
 #include "tensor/slice.h"
 #include "tensor/unfold.h"
+#include "data/stream/slicing.h"
+#include "description/slicing.h"
 
 static tenfold_status unfold(call *c, source *from, int mode) {
     SCOPED_POOL(scratch);
@@ -64,12 +66,14 @@ static tenfold_status select_from(const slab *from, void *job) {
 static tenfold_status subtensor(call *c, source *from, const char *text) {
     slicing wanted;
     layout on;
-    TRY(slice_parse(text, from->x.layout.order, from->x.layout.shape, &wanted.part));
+    TRY(described_parse_slice(source_described(from), text, &wanted.part));
     TRY(slice_layout(c->team, NULL, &wanted.part, &on));
     TRY(call_new_tensor(c));
     TRY(tensor_create_checked(&c->tensor->memory, &on, from->x.local.type, C_ORDER, &c->tensor->source.x));
+    TRY(description_of_slice(&c->tensor->memory, source_described(from), &wanted.part, &c->tensor->source.description));
     slab kept = slab_of_tensor(&c->tensor->source.x);
     wanted.result = slice_with_all_modes(&wanted.part, &kept);
+    if (stream_reads_slices(from)) return stream_read_slice(from, wanted.part.ranges, &wanted.result.x.local);
     return slabs_visit(source_slabs(from), (pass_wishes){0}, select_from, &wanted);
 }
 

@@ -34,6 +34,7 @@ const char *tenfold_report_json(const tenfold_report *report) {
 
 double tenfold_report_number(const tenfold_report *report, const char *path) {
     const json_t *value = follow(report, path);
+    if (json_is_boolean(value)) return json_is_true(value);
     return json_is_number(value) ? json_number_value(value) : NAN;
 }
 

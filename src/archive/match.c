@@ -34,7 +34,7 @@ static tenfold_status match_times(const target *to, const json_t *own, const jso
     return TENFOLD_OK;
 }
 
-/* Only times are converted. Whether 10 °C is 283 K or a difference of 10 K is not for a program to guess. */
+/* Only times and durations are converted. Whether 10 °C is 283 K or a difference of 10 K is not for a program to guess. */
 static tenfold_status match_units(const target *to, const json_t *schema, const char *name, conversion *result) {
     const char *parent = json_text_at(to->bounded, name);
     if (parent && !attribute_text(schema_entry(schema, "variables", name), "units")) name = parent;
@@ -46,6 +46,8 @@ static tenfold_status match_units(const target *to, const json_t *schema, const 
     *result = (conversion){1, 0};
     if (are_dates) TRY(match_times(to, own, theirs, result));
     if (!units[0] || !units[1] || units_are_same(units[0], units[1])) return TENFOLD_OK;
+    if (units_are_of_time(units[0]) && units_are_of_time(units[1]) && units_convert(units[0], units[1], result))
+        return TENFOLD_OK;
     if (are_dates && mode_to_instants(own, &(conversion){0}) && mode_to_instants(theirs, &(conversion){0}))
         return TENFOLD_OK;
     return INVALID("is in '%.80s', but in %s it is in '%.80s'; bring them to the same units", units[0], to->name,

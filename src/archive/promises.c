@@ -30,8 +30,8 @@ static tenfold_status bound_if_it_may(json_t *index, const json_t *companions, c
     bool is_field = v.dimension_count >= 2 && (v.stored.kind == 'f' || packing_scales(&rules));
     bool is_sound = !*header.flaw && isfinite(rules.scale + rules.offset) && rules.scale != 0;
     if (!is_sound || !(is_named || is_field)) return TENFOLD_OK;
-    if (!schema_entry(index, "promises", v.name)) TRY(json_put_in(index, "promises", v.name, json_object()));
-    return json_put(schema_entry(index, "promises", v.name), key, json_real(bound));
+    if (!schema_entry(index, "bounds", v.name)) TRY(json_put_in(index, "bounds", v.name, json_object()));
+    return json_put(schema_entry(index, "bounds", v.name), key, json_real(bound));
 }
 
 static tenfold_status refuse_name(const json_t *variables, const char *name) {
@@ -77,6 +77,29 @@ static bool tells_place_or_time(const json_t *entry) {
                                    units));
 }
 
+static double bound_of(const json_t *bounds, int kind) {
+    const json_t *bound = json_object_get(bounds, kinds[kind].key);
+    return bound ? json_number_value(bound) : INFINITY;
+}
+
+static variable_promise promise_in(const json_t *bounds) {
+    variable_promise own = {false, {bound_of(bounds, 1), bound_of(bounds, 2), INFINITY}, bound_of(bounds, 0)};
+    double least = fmin(own.error, fmin(own.bounds.largest, own.bounds.relative));
+    own.is_bounded = least > 0 && !isinf(least);
+    return own;
+}
+
+/* What holds for all the steps is the looser of the earlier promise and the new bounds. */
+static tenfold_status loosen_promise(json_t *index, const char *name, const json_t *bounds) {
+    json_t *earlier = schema_entry(index, "promises", name);
+    if (!promise_in(bounds).is_bounded) return TENFOLD_OK;
+    if (!promise_in(earlier).is_bounded) return json_put_in(index, "promises", name, json_deep_copy(bounds));
+    for (int k = 0; k < COUNT_OF(kinds); k++)
+        if (bound_of(bounds, k) > bound_of(earlier, k) && !isinf(bound_of(bounds, k)))
+            TRY(json_put(earlier, kinds[k].key, json_real(bound_of(bounds, k))));
+    return TENFOLD_OK;
+}
+
 tenfold_status promises_take_options(const tenfold_options *options, json_t *index) {
     SCOPED_POOL(scratch);
     const json_t *schema = json_object_get(index, "schema");
@@ -96,30 +119,26 @@ tenfold_status promises_take_options(const tenfold_options *options, json_t *ind
         TRY(pool_format(&scratch, &list, "%s", option_text(options, kinds[k].option)));
         TRY(status_about(option.text, take_list(list, kinds[k].key, companions, index)));
     }
+    json_object_foreach(json_object_get(index, "bounds"), name, entry) TRY(loosen_promise(index, name, entry));
     return TENFOLD_OK;
 }
 
-static double bound_of(const json_t *index, const char *name, int kind) {
-    const json_t *bound = json_object_get(schema_entry(index, "promises", name), kinds[kind].key);
-    return bound ? json_number_value(bound) : INFINITY;
+variable_promise promise_of(const json_t *index, const char *name) {
+    return promise_in(schema_entry(index, "promises", name));
 }
 
-variable_promise promise_of(const json_t *index, const char *name) {
-    variable_promise own = {
-        false, {bound_of(index, name, 1), bound_of(index, name, 2), INFINITY}, bound_of(index, name, 0)};
-    double least = fmin(own.error, fmin(own.bounds.largest, own.bounds.relative));
-    own.is_bounded = least > 0 && !isinf(least);
-    return own;
+variable_promise promise_for_new_steps(const json_t *index, const char *name) {
+    return promise_in(schema_entry(index, "bounds", name));
 }
 
 label promise_text(const json_t *index, const char *name) {
+    const json_t *own = schema_entry(index, "promises", name);
     label words = {""};
     for (int k = 0; k < COUNT_OF(kinds); k++) {
-        char number[TEXT_OF_REAL_BYTES + 1];
         size_t used = strlen(words.text);
-        if (isinf(bound_of(index, name, k))) continue;
-        *text_put_real(number, bound_of(index, name, k)) = '\0';
-        snprintf(words.text + used, sizeof words.text - used, "%s%s %s", used ? ", " : "", kinds[k].option, number);
+        if (isinf(bound_of(own, k))) continue;
+        snprintf(words.text + used, sizeof words.text - used, "%s%s %.15g", used ? ", " : "", kinds[k].option,
+                 bound_of(own, k));
     }
-    return promise_of(index, name).is_bounded ? words : (label){"exact"};
+    return promise_in(own).is_bounded ? words : (label){"exact"};
 }

@@ -1,5 +1,5 @@
-/* The bounds on an archive's errors. Its index has them as "promises": for each variable that has any, an object with
- * some of "error", "max_error" and "max_relative_error". All is local. */
+/* The bounds on an archive's errors. Its index has the "bounds" for new steps, and the "promises" that hold for all so
+ * far. Each has an object for a variable, with some of "error", "max_error" and "max_relative_error". All is local. */
 #pragma once
 
 #include "io/archive/tile.h"
@@ -15,5 +15,6 @@ typedef struct variable_promise {
 } variable_promise;
 
 variable_promise promise_of(const json_t *index, const char *name);
+variable_promise promise_for_new_steps(const json_t *index, const char *name);
 /* As the options would give it, or "exact". */
 label promise_text(const json_t *index, const char *name);

@@ -41,7 +41,7 @@ static tenfold_status take_variable(const json_t *index, const char *name, writt
     for (int n = own->time_mode + 1; own->time_mode != NO_MODE && n < own->v.dimension_count; n++)
         if (strcmp(variable_dimension(&own->v, n), time) == 0)
             return INVALID("%s has the dimension %s twice", name, time);
-    own->promised = promise_of(index, name);
+    own->promised = promise_for_new_steps(index, name);
     own->spread = tally_of_json(json_object_get(schema_entry(index, "totals", name), "tally"));
     own->form.stored = own->v.stored;
     return own->promised.is_bounded ? variable_packing(&own->v, &(array_header){0}, &own->form.rules) : TENFOLD_OK;

@@ -28,12 +28,15 @@ int describe_archive(invocation *call) {
     return 0;
 }
 
+/* A script may delete the originals on the strength of the status. */
 int compare_archive(invocation *call) {
     STEP(open_archive(call, "dataset files join"));
     CHECK(call, tenfold_archive_compare(call->archive, call->operand_count - 1, operands_from(call, 1), call->options,
                                         &call->report));
+    bool holds = tenfold_report_number(call->report, "holds") == 1;
     take_report(call);
-    return 0;
+    call->has_verdict = true;
+    return holds ? 0 : TENFOLD_FAILED;
 }
 
 /* Any other format than NetCDF takes one tensor. */

@@ -18,6 +18,7 @@ typedef struct invocation {
     bool json, quiet, dry_run, help;
 
     bool is_root; /* the one process that prints */
+    bool has_verdict; /* so the summary is shown whatever the status */
     double began; /* by program_seconds */
     tenfold_context *context;
     tenfold_tensor *tensor;

@@ -53,7 +53,7 @@ static int run_command(invocation *call, int argc, char **argv) {
     tenfold_context_set_reading_progress(call->context, progress_show_reading, call);
     call->summary = json_pack("{ss}", "command", call->command->name);
     int status = call->command->run(call);
-    if (call->is_root && (status == 0 || status == EXIT_TRY_AGAIN)) show_summary(call);
+    if (call->is_root && (status == 0 || status == EXIT_TRY_AGAIN || call->has_verdict)) show_summary(call);
     return status;
 }
 

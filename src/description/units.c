@@ -83,6 +83,10 @@ bool units_convert(const char *from, const char *to, conversion *result) {
     return are_spelt_alike(from, to);
 }
 
+bool units_are_of_time(const char *units) {
+    return !isnan(length_of_step(units, strlen(units)));
+}
+
 bool units_are_same(const char *a, const char *b) {
     const long double rounding = 1e-12L;
     conversion by;

@@ -13,6 +13,8 @@ typedef struct conversion {
 /* Whether there is one. A unit that is not known converts only to itself, give or take blanks and underscores. */
 bool units_convert(const char *from, const char *to, conversion *result);
 bool units_are_same(const char *a, const char *b);
+/* Whether they are those of a duration, such as "hours". */
+bool units_are_of_time(const char *units);
 
 calendar mode_calendar(const json_t *mode);
 /* Whether a mode's units are as "hours since 2020-01-31". */

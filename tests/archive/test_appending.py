@@ -35,12 +35,13 @@ def restored():
 
 def test_an_append_keeps_the_bounds_and_leaves_the_windows_alone():
     before = files()
-    summary = tenfold("archive", "next.nc", "--max-error", "rain=0.01", *APPEND, processes=3)
+    summary = tenfold("archive", "next.nc", "--max-error", "rain=0.01,T=1e-4", "--error", 0.1, *APPEND, processes=3)
     promises = [row["promise"] for row in summary["variables"][-3:]]
     assert promises == ["max-error 0.05", "max-error 0.01", "max-relative-error 0.01"] and summary["steps"] == 12
     assert all(files()[name].startswith(data) for name, data in before.items() if name != "index")
     assert summary["bytes"] == sum(map(len, files().values())) == tenfold("info", "run.tenfold")["bytes"]
     assert tenfold("compare", "run.tenfold", "first.nc", "next.nc")["holds"]
+    assert tenfold("compare", "run.tenfold", "next.nc", "--dataset", "T")["variables"][-1]["max_error"] <= 1e-4
 
 
 @pytest.mark.parametrize(

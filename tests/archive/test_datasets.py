@@ -1,5 +1,6 @@
 """All of a dataset comes back, from one file or many, and in any part."""
 
+import json
 from pathlib import Path
 
 import h5py
@@ -9,7 +10,7 @@ import pytest
 from archived import decoded
 from datasets import RUN_BOUNDS, assert_kept, contents, save_every_type, save_run, values
 from files import save_netcdf
-from program import complaint, tenfold, with_peak
+from program import attempt, complaint, tenfold, with_peak
 
 FIELDS = {"T": {"max_error": 0.05}, "rain": {"max_error": 0.001}, "tracer": {"max_relative_error": 0.01}}
 
@@ -23,7 +24,9 @@ def restored(*words, processes=1):
 def test_every_type_and_group_comes_back_exactly(processes):
     save_every_type("x.nc")
     tenfold("archive", "x.nc", "--window", 3, "-o", "run.tenfold", processes=processes)
-    assert contents(restored(processes=processes)) == contents("x.nc")
+    assert contents(restored(processes=processes), ["across"]) == contents("x.nc", ["across"])
+    # NetCDF 4.9.0 itself misreads all of a variable that is shorter than its unlimited dimension, if that is not first.
+    np.testing.assert_array_equal(values("back.nc", "across"), np.c_[np.arange(15).reshape(5, 3), [np.nan] * 5])
     assert decoded("run.tenfold")["text"][1] == "é" and tenfold("compare", "run.tenfold", "x.nc")["holds"]
 
 
@@ -111,7 +114,9 @@ def test_compare_finds_its_steps_and_what_differs():
     with netCDF4.Dataset("6.nc", "a") as file:
         file["T"][2, 1, 9, 9] += 0.2
         file["time_bnds"][0, 0] = 0
-    rows = tenfold("compare", "run.tenfold", "6.nc")["variables"]
+    broken = attempt("compare", "run.tenfold", "6.nc", "--json")
+    rows = json.loads(broken.stdout)["variables"]
+    assert broken.returncode == 1 and "T is further" in broken.stderr
     assert {row["name"]: row["changed"] for row in rows if not row["holds"]} == {"time_bnds": 1, "T": 0}
     save_run("late.nc", 15)
     assert "steps that the archive lacks" in complaint("compare", "run.tenfold", "late.nc")

@@ -14,7 +14,7 @@ from files import save_netcdf
 from program import attempt, command_line, complaint, tenfold
 from reference import noise, write_cp
 
-COMMANDS = ("cp", "rank", "tucker", "btd", "ll1", "reconstruct", "compare", "info", "generate", "convert", "bench")
+COMMANDS = ("cp", "rank", "tucker", "btd", "ll1", "archive", "reconstruct", "compare", "info", "generate", "convert", "bench")
 
 
 @pytest.fixture(autouse=True)
@@ -145,9 +145,7 @@ def test_a_misspelt_method_is_offered_the_commands_own():
     assert "Methods: auto hosvd sthosvd hooi\n" in attempt("tucker", "--help").stdout
 
 
-def test_control_characters_never_reach_the_terminal():
-    if "netcdf3" not in attempt("--version").stdout:
-        pytest.skip("this build lacks NetCDF")
+def test_control_characters_never_reach_the_terminal(netcdf):
     hostile = ["\x1b[31mred", "bell\a", "\x9b2J"]
     save_netcdf("a.nc", T=("s y x", np.random.default_rng(1).random((3, 4, 5)), {"units": "\x1b[2J"}), s=("s", hostile))
     jobs = "info a.nc", "cp a.nc --rank 1 -o m.npz", "info m.npz", "compare m.npz a.nc --by s", "info \x1b[2J.npy"

@@ -129,6 +129,34 @@ static tenfold_kind kind_named(const char *name) {
     return strcmp(name, "ll1") == 0 ? TENFOLD_LL1 : TENFOLD_CP;
 }
 
+/* Both leave an archive as they find it, since they put the same steps in its place. */
+static tenfold_status write_archive(tenfold_context *context, const job *task) {
+    tenfold_writer *writer = NULL;
+    tenfold_tensor *x = NULL;
+    if (strcmp(task->command, "archive") == 0)
+        return tenfold_archive_files(context, task->path != NULL, &task->path, "run.tenfold", task->options, NULL);
+    tenfold_status status = tenfold_tensor_read(context, task->path, NULL, &x);
+    if (!status) status = tenfold_writer_open(context, "steps.tenfold", task->options, &writer);
+    if (!status) status = tenfold_writer_rewind(writer, 0);
+    for (int step = 1; !status && step < 3; step++) {
+        status = tenfold_writer_put(writer, "u", "time,z,y,x", x);
+        if (!status) status = tenfold_writer_end_step(writer, step);
+    }
+    tenfold_status closing = writer ? tenfold_writer_close(writer, NULL) : TENFOLD_OK;
+    tenfold_tensor_free(x);
+    return status ? status : closing;
+}
+
+static tenfold_status read_archive(tenfold_context *context, const job *task) {
+    tenfold_archive *archive = NULL;
+    tenfold_status status = tenfold_archive_open(context, "run.tenfold", NULL, &archive);
+    if (!status) status = tenfold_archive_describe(archive, NULL);
+    if (!status) status = tenfold_archive_compare(archive, 1, &task->path, NULL, NULL);
+    if (!status) status = tenfold_archive_restore(archive, "restored.nc", task->options, NULL);
+    tenfold_archive_free(archive);
+    return status;
+}
+
 /* The calls that the program makes for the command. */
 static tenfold_status run_job(const job *task) {
     tenfold_context *context = NULL;
@@ -140,6 +168,10 @@ static tenfold_status run_job(const job *task) {
     if (!status) tenfold_context_set_progress(context, note_progress, NULL);
     if (!status && strcmp(task->command, "bench") == 0) {
         status = tenfold_bench(context, kind_named(task->path), task->options, NULL);
+    } else if (!status && (strcmp(task->command, "archive") == 0 || strcmp(task->command, "record") == 0)) {
+        status = write_archive(context, task);
+    } else if (!status && strcmp(task->command, "restore") == 0) {
+        status = read_archive(context, task);
     } else {
         if (!status)
             status = tenfold_estimate_files(context, task->path != NULL, &task->path, kind, task->options, NULL);

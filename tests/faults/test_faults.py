@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from datasets import save_run
 from files import save_netcdf
 from jobs import ENDLESS, Running, on_each_process
 from program import ROOT, TENFOLD, tenfold
@@ -48,6 +49,11 @@ JOBS = [
     "tucker x.tns ranks=2,3,2 method=hooi storage=sparse unlisted=missing",
     "bench cp shape=50x60x70 rank=2 method=als entries=300 skew=1",
 ]
+ARCHIVE_JOBS = [
+    "archive run.nc max-error=T=0.1 error=rain=0.1 max-relative-error=tracer=0.1 window=2",
+    "restore run.nc slice=1:",
+    "record x.npy error=0.1 window=2",
+]
 # Where the sums of a sweep are made in groups, some processes hear nothing from the one that failed.
 JOBS_ON_A_GRID = [
     "cp x.npy rank=2 method=als init=random grid=2x1x2",
@@ -65,7 +71,7 @@ def contents(folder):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("processes", "jobs"), [(2, JOBS), (4, JOBS_ON_A_GRID)], ids=["pair", "grid"])
+@pytest.mark.parametrize(("processes", "jobs"), [(2, JOBS), (4, JOBS_ON_A_GRID), (2, ARCHIVE_JOBS)], ids=["pair", "grid", "archives"])
 def test_each_allocation_may_fail_on_any_process(capsys, processes, jobs):
     tenfold("generate", "cp", "--shape", "13x12x14", "--rank", 2, "--noise", 0.01, "-o", "x.npy")
     np.save("gaps.npy", np.where(np.arange(13 * 12 * 14).reshape(13, 12, 14) % 11, np.load("x.npy"), np.nan))
@@ -78,7 +84,8 @@ def test_each_allocation_may_fail_on_any_process(capsys, processes, jobs):
         time = "time", [0], {"units": f"days since 2020-01-0{day}"}
         save_netcdf(f"{day}.nc", T=("time y x", np.ones((1, 2, 3)), {"coordinates": "z"}), time=time, z=("", 2))
     Path("series").write_text("2.nc\n1.nc\n")
-    jobs = [job if "hosvd" in job or "pack" in job else f"{job} max-iters=2" for job in jobs]
+    save_run("run.nc", count=3)
+    jobs = [job if "hosvd" in job or "pack" in job or job in ARCHIVE_JOBS else f"{job} max-iters=2" for job in jobs]
     repeats, step = os.environ.get("FAULT_REPEATS", "1"), os.environ.get("FAULT_STEP", "1")
     line = [
         ROOT / "scripts/dev/launch",

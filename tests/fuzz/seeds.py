@@ -1,5 +1,6 @@
 """Usage: seeds.py FOLDER. Writes the files that the fuzzer starts from, in a folder for each parser."""
 
+import json
 import os
 import sys
 from pathlib import Path
@@ -7,8 +8,9 @@ from pathlib import Path
 import netCDF4
 import numpy as np
 import scipy.io
+from archived import frame, tiles_of, windows
 
-for parser in ("npy", "npz", "text", "mat", "table", "netcdf", "packed"):
+for parser in ("npy", "npz", "text", "mat", "table", "netcdf", "packed", "tile", "archive"):
     Path(sys.argv[1], parser).mkdir(parents=True, exist_ok=True)
 RELEASED = Path(__file__).resolve().parents[1] / "released" / "format-2"
 os.chdir(sys.argv[1])
@@ -19,6 +21,19 @@ for path in RELEASED.glob("packed*.npz"):
     for name, words in entries.items():
         if words.dtype == np.uint32:
             words.tofile(f"packed/{path.stem}-{name}")
+
+TYPES = ["float32", "float64", "int16", "uint8", "int64", "char", "string"]
+for folder in RELEASED.with_name("format-3").glob("*.tenfold"):
+    index = frame((folder / "index").read_bytes()) | {"catalogue": "0", "records": []}
+    for first, steps, record, contents in windows(folder):
+        index["records"].append(record | {"file": "0", "first": first, "steps": steps})
+        for name, own in record.get("variables", {}).items():
+            kind, tiles = index["schema"]["variables"][name]["type"], list(tiles_of(own, contents))
+            if kind in TYPES:
+                head = bytes([TYPES.index(kind), *(own["tile"] + [1] * 6)[:6]])
+                Path(f"tile/{folder.stem}-{first}-{name.replace('/', '-')}").write_bytes(head + tiles[0])
+            own["tiles"] = [tile.hex() for tile in tiles]
+    Path("archive", folder.stem).write_text(json.dumps(index, separators=(",", ":")))
 
 tensor = np.arange(12.0).reshape(2, 3, 2)
 for number, dtype in enumerate(["<f8", ">f2", "?", ">i2", "<u8", ">c8", "G", "U2", "f8,i4"]):

@@ -3,8 +3,11 @@
 import json
 import shutil
 
+import archived
+import netCDF4
 import numpy as np
 import pytest
+from datasets import contents, save_run
 from packed import decoded
 from program import ROOT, complaint, tenfold
 from reference import distance, model_tensor, read_model
@@ -34,6 +37,37 @@ def test_an_archive_decodes_as_it_did(path, facts):
     np.testing.assert_allclose(np.load("values.npy"), values, rtol=0, atol=rounding)
     if path.suffix == ".npz":
         np.testing.assert_allclose(decoded(path), values, rtol=0, atol=rounding)
+
+
+@pytest.mark.usefixtures("netcdf")
+@pytest.mark.parametrize("path, facts", saved("datasets"))
+def test_an_archive_of_a_dataset_opens_whole(path, facts):
+    expected, stored = path.parent / facts["values"], archived.decoded(path)
+    bounded = [own["name"] for own in tenfold("info", path)["variables"] if own["promise"] != "exact"]
+    tenfold("reconstruct", path, "-o", "values.nc")
+    assert contents("values.nc", bounded) == contents(expected, bounded)
+    with netCDF4.Dataset("values.nc") as now, netCDF4.Dataset(expected) as then:
+        for name in bounded:
+            values = np.ma.filled(then[name][...], np.nan)
+            rounding = 1000 * np.finfo(float).eps * np.nanmax(abs(values))
+            for found in np.ma.filled(now[name][...], np.nan), stored[name]:
+                np.testing.assert_allclose(found, values, rtol=np.finfo(values.dtype).eps, atol=rounding)
+
+
+@pytest.mark.usefixtures("netcdf")
+def test_a_released_archive_goes_on_growing():
+    shutil.copytree(ROOT / "tests/released/format-3/run.tenfold", "run.tenfold")
+    save_run("all.nc", count=10)
+    save_run("more.nc", first=7, count=3)
+    assert tenfold("archive", "more.nc", "--append", "-o", "run.tenfold")["steps"] == 10
+    assert tenfold("compare", "run.tenfold", "all.nc")["holds"]
+
+
+def test_the_released_archives_have_every_kind_of_code():
+    seen = set()
+    for path in ROOT.glob("tests/released/format-3/*.tenfold"):
+        archived.decoded(path, seen)
+    assert seen >= {"exact", "linear", "logarithmic", "predicted", "transformed", "wavelets", "cosines", "learnt", "corrections"}
 
 
 def meta_of(path):

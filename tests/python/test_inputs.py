@@ -137,7 +137,7 @@ def test_xarrays_names_and_coordinates_are_kept(X):
         (lambda X: tenfold.cp(X * np.inf, 2), ValueError, "infinit"),
         (lambda X: tenfold.cp(X.astype(str), 2), ValueError, "numbers"),
         (lambda X: tenfold.cp(1j * X, 2, dtype=float), ValueError, "imaginary"),
-        (lambda X: tenfold.cp(X, 2, storage="stream"), ValueError, "for files"),
+        (lambda X: tenfold.cp(X, 2, storage="sparse"), ValueError, "for files"),
         (lambda X: tenfold.cp(X, 2, unlisted="missing"), ValueError, "unlisted"),
         (lambda X: tenfold.cp("absent.npy", 2), ValueError, "absent.npy"),
         (lambda X: tenfold.cp("a\0b", 2), ValueError, "zero byte"),

@@ -124,3 +124,25 @@ def test_a_fault_or_an_interrupt_on_one_process_reaches_all():
         """,
         processes=2,
     )
+
+
+def test_the_processes_share_an_archive_and_a_lazy_array():
+    python(
+        """
+        import xarray, zarr
+        dataset = xarray.Dataset({"u": (("time", "y", "x"), X)}, {"time": np.arange(20)})
+        for steps in slice(9), slice(9, 20):
+            tenfold.archive(dataset.isel(time=steps), "run.tenfold", max_error=0.01, window=4, append=True, comm=comm)
+        opened = xarray.open_dataset("run.tenfold").u
+        if comm.rank == 0: zarr.create_array("x.zarr", data=opened.values, chunks=(4, 7, 22))
+        comm.Barrier()
+        alone = tenfold.cp(opened.values, 2, **PLAIN)
+        assert 0.005 < abs(opened - X).max() <= 0.01
+        for given in zarr.open_array("x.zarr"), xarray.open_dataset("run.tenfold").u:
+            model = tenfold.cp(given, 2, **PLAIN, storage="stream", comm=comm)
+            assert model.summary["processes"] == 3 and np.allclose(model[...], alone[...])
+        other = dataset.isel(x=slice(comm.rank + 1))
+        assert "different datasets" in str(fault_of(tenfold.archive, other, "other.tenfold", comm=comm))
+        """,
+        processes=3,
+    )

@@ -21,8 +21,10 @@ def test_measurements():
 def test_archive():
     found, printed = follow("docs/tutorials/archive.md")
     restored, original = found["restored"], found["original"]
-    assert 200 < float(re.search(r"compression +(\S+)", printed)[1]) < 1000 and restored.units == "K"
-    assert np.array_equal(np.isnan(restored), found["island"]) and (restored - original).std() < 2e-3 * original.std()
+    assert 50 < float(re.search(r"compression +(\S+)", printed)[1]) < 200 and restored.units == "K"
+    assert np.array_equal(np.isnan(restored), found["island"]) and abs(restored - original).max() <= 0.005
+    np.testing.assert_allclose(found["run"].dye[72:], found["latest"].dye, rtol=0.01)
+    assert found["run"].sizes["time"] == 96 and Path("noon.nc").exists()
 
 
 def test_scaling():

@@ -1,4 +1,4 @@
-"""Usage: PYTHONPATH=tests/support python3 tests/released/save.py FOLDER [models] [archives] [checkpoints] [phases]
+"""Usage: PYTHONPATH=tests/support python3 tests/released/save.py FOLDER [models] [archives] [datasets] [checkpoints] [phases]
 
 Saves those groups of files, or all, with today's program, for tests/io/test_released.py to open with every later one.
 Run it for each new version of the format or of a solver's state, and never change a folder that has been released.
@@ -12,6 +12,8 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from datasets import RUN_BOUNDS, save_every_type, save_run
+from files import save_netcdf
 from program import attempt, command_line, tenfold
 from reference import cp_tensor, noise
 
@@ -87,6 +89,43 @@ def save_archive(name, job):
     return {f"{name}.{extension}": {"values": f"{name}-values.npy"} for extension in ("npz", "h5", "mat")}
 
 
+def save_fields():
+    """With every kind of code."""
+    rng = np.random.default_rng(3)
+    t, y, x = np.meshgrid(*(np.linspace(0, 1, length) for length in (9, 24, 40)), indexing="ij")
+    fields = {
+        "mixed": cp_tensor([noise(rng, (length, 2)) for length in t.shape]) + 0.004 * noise(rng, t.shape),
+        "waves": sum(rng.normal() * np.cos(np.pi * k * (x * 39 + 0.5) / 40) * noise(rng, (9, 24, 1)) for k in range(0, 40, 3)),
+        "front": np.tanh(30 * (x - y * y + t / 4)).astype("f4"),
+        "signed": np.exp(20 * x) * np.sin(9 * y + t),
+    }
+    save_netcdf("fields.nc", "time", **{name: ("time y x", values) for name, values in fields.items()})
+
+
+def save_datasets():
+    """Archives of format version 3, each with the NetCDF file that it stands for."""
+    save_every_type("types.nc")
+    save_run("run.nc", count=5)
+    save_run("later.nc", first=5, count=2)
+    save_fields()
+    for day, step in enumerate((0.5, 0.25)):
+        packing = {"scale_factor": step, "add_offset": 1.0 + day}
+        save_netcdf(f"{day}.nc", "time", time=("time", [day]), T=("time x", np.int16([[0, 7, -3, 90]]), packing))
+    jobs = {
+        "types": [["types.nc", "--window", 3]],
+        "run": [["run.nc", *RUN_BOUNDS, "--window", 4], ["later.nc", "--append"]],
+        "fields": [["fields.nc", "--max-error", "mixed=0.01", "--error", "waves=0.01,front=0.002", "--max-relative-error", "signed=0.01"]],
+        "repacked": [["0.nc", "--max-error", 1], ["1.nc", "--append"]],
+    }
+    for name, runs in jobs.items():
+        for words in runs:
+            tenfold("archive", *words, "-o", f"{name}.tenfold")
+        tenfold("reconstruct", f"{name}.tenfold", "-o", f"{name}-values.nc")
+    for name in "types", "run", "later", "fields", "0", "1":
+        Path(f"{name}.nc").unlink()
+    return {f"{name}.tenfold": {"values": f"{name}-values.nc"} for name in jobs}
+
+
 def save_model(path, job):
     words = job.split()
     return {"tensor": words[1], "error": tenfold(*words, "-o", path)["relative_error"]}
@@ -113,9 +152,12 @@ def main():
     folder, *groups = sys.argv[1:]
     Path(folder).mkdir()
     os.chdir(folder)
-    save_tensors()
-    index = {"models": {}, "archives": {}, "checkpoints": {}, "phases": {}}
+    index = {"models": {}, "archives": {}, "datasets": {}, "checkpoints": {}, "phases": {}}
     groups = groups or list(index)
+    if "datasets" in groups:
+        index["datasets"] = save_datasets()
+    if groups != ["datasets"]:
+        save_tensors()
     for name, job in MODELS.items() if "models" in groups else ():
         index["models"] |= {path: save_model(path, job) for path in (f"{name}.npz", f"{name}.h5", f"{name}.mat")}
     if "archives" in groups:

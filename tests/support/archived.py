@@ -138,7 +138,8 @@ def frame(data):
     return json.loads(Code(data[8:]).deflated("u1").tobytes())
 
 
-def windows(folder, index):
+def windows(folder):
+    index = frame((folder / "index").read_bytes())
     catalogue = Code((folder / f"{index['catalogue']}.catalogue").read_bytes())
     for _ in range(index["windows"]):
         head = catalogue.take(40)
@@ -147,11 +148,25 @@ def windows(folder, index):
         yield first, steps, frame(catalogue.take(length)), (folder / f"{number:016x}.window").read_bytes()
 
 
+def tiles_of(entry, contents):
+    file = Code(contents[entry.get("offset", 0) :])
+    for place in entry["tiles"]:
+        data = bytes.fromhex(place) if isinstance(place, str) else file.take(place[0])
+        assert isinstance(place, str) or zlib.crc32(data) == place[1]
+        yield data
+
+
+def unpacked(items, entry):
+    """As far as the tests' files need the conventions."""
+    own = {name: np.array(typed["values"], typed["type"])[0] for name, typed in entry["attributes"].items() if "values" in typed}
+    return np.where(items == own.get("_FillValue"), np.nan, items * own.get("scale_factor", 1) + own.get("add_offset", 0))
+
+
 def decoded(path, seen=None):
     """The stored items of each variable of NetCDF's own types. `seen` gains the kinds of code that were met."""
     index = frame(Path(path, "index").read_bytes())
     schema, result = index["schema"], {}
-    for first, steps, record, contents in windows(Path(path), index):
+    for number, (first, steps, record, contents) in enumerate(windows(Path(path))):
         for name, own in record.get("variables", {}).items():
             entry = schema["variables"][name]
             if entry["type"] in schema["types"]:
@@ -162,10 +177,10 @@ def decoded(path, seen=None):
             is_time = [dimension == index.get("time") for dimension in entry["dimensions"]] or [False]
             spans = [(first, first + steps) if on else (0, length) for on, length in zip(is_time, values.shape, strict=True)]
             cuts = [[(i, min(i + n, end)) for i in range(start, end, n)] for (start, end), n in zip(spans, own["tile"], strict=True)]
-            file = Code(contents[own.get("offset", 0) :])
-            for box, place in zip(itertools.product(*cuts), own["tiles"], strict=True):
-                data = bytes.fromhex(place) if isinstance(place, str) else file.take(place[0])
-                assert isinstance(place, str) or zlib.crc32(data) == place[1]
+            for box, data in zip(itertools.product(*cuts), tiles_of(own, contents), strict=True):
                 target = values[tuple(slice(*ends) for ends in box)]
-                target[...] = tile(Code(data, seen), [end - start for start, end in box], dtype)[tuple(map(slice, target.shape))]
+                extents, earlier = [end - start for start, end in box], index.get("earlier", {}).get(name, {})
+                form = earlier["variable"] if number < earlier.get("windows", 0) else None
+                items = tile(Code(data, seen), extents, np.dtype(form["type"]) if form else dtype)
+                target[...] = (unpacked(items, form) if form else items)[tuple(map(slice, target.shape))]
     return result
