@@ -1,11 +1,11 @@
 /* New tensors of an old one's entries, missing ones included. */
 #include "api/handles.h"
 #include "base/text.h"
+#include "data/stream/slicing.h"
+#include "description/slicing.h"
 #include "dist/exchange.h"
 #include "tensor/slice.h"
 #include "tensor/unfold.h"
-#include "data/stream/slicing.h"
-#include "description/slicing.h"
 
 static tenfold_status unfold(call *c, source *from, int mode) {
     SCOPED_POOL(scratch);

@@ -34,7 +34,8 @@ static tenfold_status match_times(const target *to, const json_t *own, const jso
     return TENFOLD_OK;
 }
 
-/* Only times and durations are converted. Whether 10 °C is 283 K or a difference of 10 K is not for a program to guess. */
+/* Only times and durations are converted. Whether 10 °C is 283 K or a difference of 10 K is not for a program to guess.
+ */
 static tenfold_status match_units(const target *to, const json_t *schema, const char *name, conversion *result) {
     const char *parent = json_text_at(to->bounded, name);
     if (parent && !attribute_text(schema_entry(schema, "variables", name), "units")) name = parent;

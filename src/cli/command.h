@@ -17,9 +17,9 @@ typedef struct invocation {
     char *output, *truth, *fill; /* the program's own options */
     bool json, quiet, dry_run, help;
 
-    bool is_root; /* the one process that prints */
+    bool is_root;     /* the one process that prints */
     bool has_verdict; /* so the summary is shown whatever the status */
-    double began; /* by program_seconds */
+    double began;     /* by program_seconds */
     tenfold_context *context;
     tenfold_tensor *tensor;
     tenfold_model *models[MOST_MODELS];

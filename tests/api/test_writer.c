@@ -104,8 +104,8 @@ TEST(a_callback_gives_a_tensor_and_its_slices) {
     tenfold_tensor *x = NULL, *part = NULL;
     double all[ROWS][COLUMNS], sliced[2][4], largest = 0;
     bool fails = false;
-    EXPECT_OK(tenfold_tensor_from_callback(test_context(), TENFOLD_FLOAT64, 2, shape, (int64_t[]){2, 4}, give_box, &fails,
-                                           NULL, &x));
+    EXPECT_OK(tenfold_tensor_from_callback(test_context(), TENFOLD_FLOAT64, 2, shape, (int64_t[]){2, 4}, give_box,
+                                           &fails, NULL, &x));
     EXPECT_OK(tenfold_tensor_gather(x, NULL, NULL, all));
     EXPECT_OK(tenfold_subtensor(x, "1::4,::-3", &part));
     EXPECT_OK(tenfold_tensor_gather(part, NULL, NULL, sliced));

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from archived import frame, windows
+from archived import windows
 from datasets import RUN_BOUNDS, contents, save_run, values
 from program import attempt, command_line, complaint, tenfold
 
@@ -133,7 +133,9 @@ def test_an_append_may_end_at_any_flush(fault):
 def test_an_append_reads_and_writes_no_more_as_the_archive_grows():
     def traffic(first):
         save_run("next.nc", first)
-        subprocess.run(traced("trace=%file,pread64,pwrite64", "archive", "next.nc", *APPEND), capture_output=True, check=True)
+        subprocess.run(
+            traced("trace=%file,pread64,pwrite64", "archive", "next.nc", *APPEND), capture_output=True, check=True
+        )
         trace = Path("trace").read_text()
         return trace.count("run.tenfold"), sum(map(int, re.findall(r"(?m)p(?:read|write)64.* = (\d+)$", trace)))
 
@@ -147,7 +149,7 @@ def test_an_append_reads_and_writes_no_more_as_the_archive_grows():
 @pytest.mark.parametrize("damage", ["flip", "cut", "remove"])
 def test_a_damaged_window_spares_the_others(damage):
     tenfold("reconstruct", "run.tenfold", "-o", "whole.nc")
-    records = [record for _, _, record, _ in windows(Path("run.tenfold"), frame(files()["index"]))]
+    records = [record for _, _, record, _ in windows(Path("run.tenfold"))]
     path = Path("run.tenfold", records[2]["file"] + ".window")
     data = path.read_bytes()
     path.write_bytes(data[:50] + (bytes([data[50] ^ 4]) + data[51:] if damage == "flip" else b""))
@@ -165,7 +167,9 @@ def test_a_flipped_bit_is_refused_or_changes_nothing(rng):
     before, kept = restored(), {name: data for name, data in files().items() if data}
     for name, data in list(kept.items()) * 12:
         place = rng.integers(len(data))
-        Path("run.tenfold", name).write_bytes(data[:place] + bytes([data[place] ^ 1 << rng.integers(8)]) + data[place + 1 :])
+        Path("run.tenfold", name).write_bytes(
+            data[:place] + bytes([data[place] ^ 1 << rng.integers(8)]) + data[place + 1 :]
+        )
         status = attempt("reconstruct", "run.tenfold", "-o", "back.nc").returncode
         assert status == 2 or (status == 0 and contents("back.nc") == before)
         Path("run.tenfold", name).write_bytes(data)

@@ -37,7 +37,9 @@ def test_no_value_depends_on_the_processes(processes):
     tenfold(*words, "--threads", 1)
     alone = contents(restored())
     tenfold(*words, processes=processes)
-    assert contents(restored(processes=processes)) == alone and contents("back.nc", FIELDS) == contents("run.nc", FIELDS)
+    assert contents(restored(processes=processes)) == alone and contents("back.nc", FIELDS) == contents(
+        "run.nc", FIELDS
+    )
     for name, promise in FIELDS.items():
         assert_kept(values("run.nc", name), values("back.nc", name), error=0.01, **promise)
 
@@ -62,7 +64,9 @@ def test_a_variable_is_a_tensor_to_any_command(storage):
     fit = "--dataset", "T", "--ranks", "2,2,3,3", "--storage", storage
     expected = tenfold("tucker", "run.nc", *fit, "-o", "model.npz")["relative_error"]
     assert tenfold("tucker", "run.tenfold", *fit, processes=2)["relative_error"] == pytest.approx(expected, rel=1e-3)
-    assert tenfold("compare", "model.npz", "run.tenfold", "--dataset", "T")["relative_error"] == pytest.approx(expected, rel=1e-4)
+    assert tenfold("compare", "model.npz", "run.tenfold", "--dataset", "T")["relative_error"] == pytest.approx(
+        expected, rel=1e-4
+    )
 
 
 def test_files_of_one_step_are_stacked_in_the_order_of_their_times(rng):
@@ -72,7 +76,11 @@ def test_files_of_one_step_are_stacked_in_the_order_of_their_times(rng):
         save_netcdf(f"{name}.nc", u=("y x", field[k]), x=("x", np.arange(5)), time=time, dt=("", 0.1 * k))
     tenfold("archive", "b.nc", "a.nc", "c.nc", "-o", "run.tenfold", processes=2)
     np.testing.assert_array_equal(values(restored(), "u"), field)
-    assert [values("back.nc", name).tolist() for name in ("time", "dt", "x")] == [[0, 24, 48], [0, 0.1, 0.2], [*range(5)]]
+    assert [values("back.nc", name).tolist() for name in ("time", "dt", "x")] == [
+        [0, 24, 48],
+        [0, 0.1, 0.2],
+        [*range(5)],
+    ]
 
 
 def test_plain_hdf5_files_without_times(rng):
@@ -92,7 +100,11 @@ def test_plain_hdf5_files_without_times(rng):
 def test_files_that_are_packed_and_dated_each_in_their_own_way(rng):
     expected = []
     for day, (scale, units) in enumerate([(0.01, "days"), (0.01, "days"), (0.003, "hours")]):
-        packed = "time y x", rng.integers(-99, 99, (2, 4, 5), np.int16), {"scale_factor": scale, "missing_value": np.int16(7)}
+        packed = (
+            "time y x",
+            rng.integers(-99, 99, (2, 4, 5), np.int16),
+            {"scale_factor": scale, "missing_value": np.int16(7)},
+        )
         time = "time", np.int32([0, 1]), {"units": f"{units} since 2020-01-0{2 * day + 1}", "bounds": "ends"}
         marked = "time x", np.float32([[1, 2, -9 - day, 4, 5]] * 2), {"missing_value": np.float32(-9 - day)}
         save_netcdf("part.nc", "time", u=packed, v=marked, time=time, ends=("time two", np.int32([[0, 1], [1, 2]])))
@@ -100,7 +112,9 @@ def test_files_that_are_packed_and_dated_each_in_their_own_way(rng):
         expected.append(values("part.nc", "u"))
         np.testing.assert_array_equal(values(restored(), "u"), np.concatenate(expected))
         types = {row["name"]: row["dtype"] for row in summary["variables"]}
-        assert (types["u"], types["time"], types["v"]) == (("float64",) * 2 if day == 2 else ("int16", "int32")) + ("float32",)
+        assert (types["u"], types["time"], types["v"]) == (("float64",) * 2 if day == 2 else ("int16", "int32")) + (
+            "float32",
+        )
     assert np.isnan(values("back.nc", "v")[:, 2]).all() and "float64" in summary["warnings"][0]
     np.testing.assert_allclose(values("back.nc", "ends")[:, 0], [0, 1, 2, 3, 4, 4 + 1 / 24])
 
@@ -125,8 +139,8 @@ def test_compare_finds_its_steps_and_what_differs():
 @pytest.mark.slow
 def test_memory_keeps_to_its_limit_and_does_not_grow_with_the_steps(rng):
     peaks = []
-    for steps in (32, 320):
-        save_netcdf("run.nc", "time", u=("time y x", rng.normal(size=(steps, 200, 200)).cumsum(2).astype("f4")))
+    for steps in (128, 1280):  # malloc's own store grows over the first few windows
+        save_netcdf("run.nc", "time", u=("time y x", rng.normal(size=(steps, 120, 140)).cumsum(2).astype("f4")))
         for limit in (64, 4000):
             jobs = ("archive", "run.nc", "--error", 0.01, "--window", 32, "-o"), ("reconstruct", "-o", "back.nc")
             for words in jobs:
@@ -148,7 +162,9 @@ def test_a_model_keeps_what_places_its_variable():
     with netCDF4.Dataset("back.nc") as file, netCDF4.Dataset("both.nc") as given:
         assert (file.title, file["T"].id, file["T"].coordinates, file["T"].grid_mapping) == ("a run", 7, "lat", "crs")
         assert file["crs"].parallels.tolist() == [30, 60] and file["time"].bounds == "time_bnds"
-        assert np.array_equal(file["lat"][:], given["lat"][4]) and np.array_equal(file["time_bnds"], given["time_bnds"][3:9])
+        assert np.array_equal(file["lat"][:], given["lat"][4]) and np.array_equal(
+            file["time_bnds"], given["time_bnds"][3:9]
+        )
 
 
 def test_what_is_no_dataset():

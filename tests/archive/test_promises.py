@@ -44,9 +44,12 @@ def test_any_promise_holds_for_any_field(seed):
         size = np.abs(original[np.isfinite(original)]).max(initial=0) or 1
         bounds = {"error": 1, "max_error": size, "max_relative_error": 1}
         kinds = rng.choice(list(bounds), rng.choice([1, 1, 1, 2, 3]), replace=False)
-        promises[name] = {str(kind): float(bounds[kind] * 10 ** rng.uniform(-rng.choice([3, 9, 17]), 0)) for kind in kinds}
+        promises[name] = {
+            str(kind): float(bounds[kind] * 10 ** rng.uniform(-rng.choice([3, 9, 17]), 0)) for kind in kinds
+        }
     words = [
-        f"--{kind.replace('_', '-')}=" + ",".join(f"{name}={own[kind]!r}" for name, own in promises.items() if kind in own)
+        f"--{kind.replace('_', '-')}="
+        + ",".join(f"{name}={own[kind]!r}" for name, own in promises.items() if kind in own)
         for kind in bounds
     ]
     summary = tenfold("archive", "x.nc", *words, "-o", "x.tenfold", processes=1 + seed % 2 * 2)
@@ -81,7 +84,9 @@ def test_every_kind_of_code_is_as_the_manual_says(rng):
         "signed": np.round(rng.normal(size=t.shape), 1) ** 3,
     }
     save_netcdf("x.nc", **{name: ("t y x", field) for name, field in fields.items()}, n=("t", np.arange(12)))
-    words = "--error smooth=0.01,waves=0.01,bumps=0.5 --max-error ranked=0.01,rough=0.01 --max-relative-error signed=0.1"
+    words = (
+        "--error smooth=0.01,waves=0.01,bumps=0.5 --max-error ranked=0.01,rough=0.01 --max-relative-error signed=0.1"
+    )
     tenfold("archive", "x.nc", *words.split(), "-o", "x.tenfold")
     tenfold("reconstruct", "x.tenfold", "-o", "back.nc")
     assert_decodes_alike("x.tenfold", "back.nc", seen := set())

@@ -14,7 +14,20 @@ from files import save_netcdf
 from program import attempt, command_line, complaint, tenfold
 from reference import noise, write_cp
 
-COMMANDS = ("cp", "rank", "tucker", "btd", "ll1", "archive", "reconstruct", "compare", "info", "generate", "convert", "bench")
+COMMANDS = (
+    "cp",
+    "rank",
+    "tucker",
+    "btd",
+    "ll1",
+    "archive",
+    "reconstruct",
+    "compare",
+    "info",
+    "generate",
+    "convert",
+    "bench",
+)
 
 
 @pytest.fixture(autouse=True)

@@ -71,7 +71,9 @@ def contents(folder):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("processes", "jobs"), [(2, JOBS), (4, JOBS_ON_A_GRID), (2, ARCHIVE_JOBS)], ids=["pair", "grid", "archives"])
+@pytest.mark.parametrize(
+    ("processes", "jobs"), [(2, JOBS), (4, JOBS_ON_A_GRID), (2, ARCHIVE_JOBS)], ids=["pair", "grid", "archives"]
+)
 def test_each_allocation_may_fail_on_any_process(capsys, processes, jobs):
     tenfold("generate", "cp", "--shape", "13x12x14", "--rank", 2, "--noise", 0.01, "-o", "x.npy")
     np.save("gaps.npy", np.where(np.arange(13 * 12 * 14).reshape(13, 12, 14) % 11, np.load("x.npy"), np.nan))

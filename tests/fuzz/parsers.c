@@ -6,18 +6,18 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "archive/summary.h"
+#include "base/json.h"
 #include "coding/basis.h"
+#include "coding/factor_code.h"
 #include "coding/index.h"
 #include "dist/collectives.h"
+#include "io/archive/cache.h"
 #include "io/file.h"
 #include "io/format.h"
 #include "io/model_file.h"
 #include "io/netcdf/classic.h"
 #include "io/tensor_file.h"
-#include "coding/factor_code.h"
-#include "archive/summary.h"
-#include "base/json.h"
-#include "io/archive/cache.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

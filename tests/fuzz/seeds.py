@@ -29,7 +29,7 @@ for folder in RELEASED.with_name("format-3").glob("*.tenfold"):
         index["records"].append(record | {"file": "0", "first": first, "steps": steps})
         for name, own in record.get("variables", {}).items():
             kind, tiles = index["schema"]["variables"][name]["type"], list(tiles_of(own, contents))
-            if kind in TYPES:
+            if kind in TYPES and tiles:
                 head = bytes([TYPES.index(kind), *(own["tile"] + [1] * 6)[:6]])
                 Path(f"tile/{folder.stem}-{first}-{name.replace('/', '-')}").write_bytes(head + tiles[0])
             own["tiles"] = [tile.hex() for tile in tiles]

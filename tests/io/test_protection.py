@@ -51,7 +51,29 @@ def test_only_a_plain_fit_may_replace_its_start(x):
     fit = "cp", "x.npy", "--rank", 1, "--init"
     assert "would replace" in complaint(*fit, "own.npz", "-o", "own.npz")
     assert "would replace" in complaint(*fit, "m.npz", "--fix", "1,2", "-o", "m.npz")
+    np.savez("noted.npz", **np.load("m.npz"), notes=[1, 2])
+    assert "would replace" in complaint(*fit, "noted.npz", "-o", "noted.npz")
     assert tenfold(*fit, "m.npz", "-o", "m.npz")["relative_error"] < 1e-6
+
+
+@pytest.mark.parametrize("kind", ["link", "virtual", "raw"])
+def test_a_file_that_an_input_refers_to_is_an_input(x, kind):
+    x.tofile("data.raw")
+    with h5py.File("data.h5", "w") as file:
+        file.update({"u": x, "v": x})
+    with h5py.File("front.h5", "w") as file:
+        layout = h5py.VirtualLayout(x.shape, x.dtype)
+        layout[...] = h5py.VirtualSource("data.h5", "u", x.shape)
+        if kind == "link":
+            file["u"] = h5py.ExternalLink("data.h5", "u")
+        if kind == "virtual":
+            file.create_virtual_dataset("u", layout)
+        if kind == "raw":
+            file.create_dataset("u", x.shape, x.dtype, external="data.raw")
+    behind = Path("data.raw" if kind == "raw" else "data.h5")
+    before = behind.read_bytes()
+    assert behind.name in complaint("convert", "front.h5", "--dataset", "u", "--dtype", "float32", "-o", behind)
+    assert behind.read_bytes() == before
 
 
 def test_a_model_by_accuracy_fills_no_gaps(x):

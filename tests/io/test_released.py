@@ -67,7 +67,17 @@ def test_the_released_archives_have_every_kind_of_code():
     seen = set()
     for path in ROOT.glob("tests/released/format-3/*.tenfold"):
         archived.decoded(path, seen)
-    assert seen >= {"exact", "linear", "logarithmic", "predicted", "transformed", "wavelets", "cosines", "learnt", "corrections"}
+    assert seen >= {
+        "exact",
+        "linear",
+        "logarithmic",
+        "predicted",
+        "transformed",
+        "wavelets",
+        "cosines",
+        "learnt",
+        "corrections",
+    }
 
 
 def meta_of(path):

@@ -9,11 +9,10 @@ import netCDF4
 import numpy as np
 import pandas
 import pytest
+import tenfold
 import xarray
 import zarr
 from datasets import assert_kept, save_every_type, save_run
-
-import tenfold
 from tenfold._archives import Reader
 
 
@@ -34,7 +33,9 @@ def test_every_type_and_group():
     settings = {"mask_and_scale": False, "drop_variables": "across"}  # which NetCDF 4.9 misreads
     xarray.testing.assert_equal(xarray.open_dataset("x.tenfold", **settings), xarray.open_dataset("x.nc", **settings))
     deep = xarray.open_dataset("x.tenfold", group="/ocean/deep")
-    assert deep.pairs.values["b"][3].tolist() == [3, -3] and deep.lists.values[2].tolist() == [0, 1] and deep.depth == 4000
+    assert (
+        deep.pairs.values["b"][3].tolist() == [3, -3] and deep.lists.values[2].tolist() == [0, 1] and deep.depth == 4000
+    )
 
 
 def test_a_read_decodes_only_its_tiles_and_those_once():

@@ -95,7 +95,9 @@ def save_fields():
     t, y, x = np.meshgrid(*(np.linspace(0, 1, length) for length in (9, 24, 40)), indexing="ij")
     fields = {
         "mixed": cp_tensor([noise(rng, (length, 2)) for length in t.shape]) + 0.004 * noise(rng, t.shape),
-        "waves": sum(rng.normal() * np.cos(np.pi * k * (x * 39 + 0.5) / 40) * noise(rng, (9, 24, 1)) for k in range(0, 40, 3)),
+        "waves": sum(
+            rng.normal() * np.cos(np.pi * k * (x * 39 + 0.5) / 40) * noise(rng, (9, 24, 1)) for k in range(0, 40, 3)
+        ),
         "front": np.tanh(30 * (x - y * y + t / 4)).astype("f4"),
         "signed": np.exp(20 * x) * np.sin(9 * y + t),
     }
@@ -114,7 +116,17 @@ def save_datasets():
     jobs = {
         "types": [["types.nc", "--window", 3]],
         "run": [["run.nc", *RUN_BOUNDS, "--window", 4], ["later.nc", "--append"]],
-        "fields": [["fields.nc", "--max-error", "mixed=0.01", "--error", "waves=0.01,front=0.002", "--max-relative-error", "signed=0.01"]],
+        "fields": [
+            [
+                "fields.nc",
+                "--max-error",
+                "mixed=0.01",
+                "--error",
+                "waves=0.01,front=0.002",
+                "--max-relative-error",
+                "signed=0.01",
+            ]
+        ],
         "repacked": [["0.nc", "--max-error", 1], ["1.nc", "--append"]],
     }
     for name, runs in jobs.items():

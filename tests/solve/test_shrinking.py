@@ -176,3 +176,13 @@ def test_sparse_tucker_finds_local_components(rng):
 def test_a_ridge_that_cannot_be_honoured_is_refused(words, cause):
     np.save("x.npy", np.ones((3, 3, 3)))
     assert cause in complaint(*words.split(), "x.npy")
+
+
+@pytest.mark.parametrize("option", ["--scale", "--standardize"])
+def test_an_empty_slice_is_centred_and_scaled_as_the_others_are(rng, option):
+    holed = 280 + rng.normal(size=SHAPE)
+    holed[5] = np.nan
+    np.save("x.npy", holed)
+    tenfold("cp", "x.npy", "--rank", 2, option, 0, "-o", "model.npz")
+    tenfold("reconstruct", "model.npz", "--slice", 5, "-o", "slice.npy")
+    assert abs(np.load("slice.npy") - 280).max() < 2

@@ -46,7 +46,9 @@ class Code:
 
     def marked(self, values, mask):
         if mask.any():
-            values[mask] = self.deflated(values.dtype) if self.count() else np.frombuffer(self.take(values.itemsize), values.dtype)
+            values[mask] = (
+                self.deflated(values.dtype) if self.count() else np.frombuffer(self.take(values.itemsize), values.dtype)
+            )
 
 
 def stencil(order, edge):
@@ -100,7 +102,9 @@ def transformed(code, known, free):
     mean, step, one, shift = code.reals(4)
     bases = [basis(code, length) for length in known.shape]
     levels = code.levels([own.shape[1] for own in bases])
-    values = mean + tucker_tensor(step * np.where(abs(levels) > 1, levels + shift * np.sign(levels), one * levels), bases)
+    values = mean + tucker_tensor(
+        step * np.where(abs(levels) > 1, levels + shift * np.sign(levels), one * levels), bases
+    )
     (correction,) = code.reals(1)
     code.seen |= {"corrections"} if correction else set()
     return values + correction * code.levels(known.shape, known | free) if correction else values
@@ -158,8 +162,14 @@ def tiles_of(entry, contents):
 
 def unpacked(items, entry):
     """As far as the tests' files need the conventions."""
-    own = {name: np.array(typed["values"], typed["type"])[0] for name, typed in entry["attributes"].items() if "values" in typed}
-    return np.where(items == own.get("_FillValue"), np.nan, items * own.get("scale_factor", 1) + own.get("add_offset", 0))
+    own = {
+        name: np.array(typed["values"], typed["type"])[0]
+        for name, typed in entry["attributes"].items()
+        if "values" in typed
+    }
+    return np.where(
+        items == own.get("_FillValue"), np.nan, items * own.get("scale_factor", 1) + own.get("add_offset", 0)
+    )
 
 
 def decoded(path, seen=None):
@@ -175,8 +185,13 @@ def decoded(path, seen=None):
             shape = [schema["dimensions"][dimension]["length"] for dimension in entry["dimensions"]]
             values = result.setdefault(name, np.zeros(shape, dtype)).reshape(shape or [1])
             is_time = [dimension == index.get("time") for dimension in entry["dimensions"]] or [False]
-            spans = [(first, first + steps) if on else (0, length) for on, length in zip(is_time, values.shape, strict=True)]
-            cuts = [[(i, min(i + n, end)) for i in range(start, end, n)] for (start, end), n in zip(spans, own["tile"], strict=True)]
+            spans = [
+                (first, first + steps) if on else (0, length) for on, length in zip(is_time, values.shape, strict=True)
+            ]
+            cuts = [
+                [(i, min(i + n, end)) for i in range(start, end, n)]
+                for (start, end), n in zip(spans, own["tile"], strict=True)
+            ]
             for box, data in zip(itertools.product(*cuts), tiles_of(own, contents), strict=True):
                 target = values[tuple(slice(*ends) for ends in box)]
                 extents, earlier = [end - start for start, end in box], index.get("earlier", {}).get(name, {})

@@ -41,7 +41,9 @@ def save_every_type(path):
         file.createVariable("word", str, ())[...] = "alone"
         file.createVariable("rows", "S1", ("x", "letters"))[...] = np.array(list("abcdefghijklmno"), "S1").reshape(5, 3)
         file.createVariable("empty", "f4", ("none", "x"))
-        file.createVariable("across", ">i2", ("x", "time"), fill_value=-5, endian="big")[:, :3] = np.arange(15).reshape(5, 3)
+        file.createVariable("across", ">i2", ("x", "time"), fill_value=-5, endian="big")[:, :3] = np.arange(15).reshape(
+            5, 3
+        )
         pair = file.createCompoundType(np.dtype([("a", "i1"), ("b", "f8", (2,))]), "pair")
         cover = file.createEnumType("u1", "cover", {"sea": 0, "land": 200})
         group = file.createGroup("ocean").createGroup("deep")
@@ -71,12 +73,23 @@ def contents(group, leaving_out=()):
             file.set_auto_maskandscale(False)
             return contents(file, leaving_out)
     variables = {
-        name: (own.dimensions, getattr(own.datatype, "name", None), attributes(own), name in leaving_out or plain(own[...]))
+        name: (
+            own.dimensions,
+            getattr(own.datatype, "name", None),
+            attributes(own),
+            name in leaving_out or plain(own[...]),
+        )
         for name, own in group.variables.items()
     }
     dimensions = {name: (len(own), own.isunlimited()) for name, own in group.dimensions.items()}
     types = {name: own.enum_dict for name, own in group.enumtypes.items()}, list(group.cmptypes), list(group.vltypes)
-    return variables, dimensions, attributes(group), types, {name: contents(own, leaving_out) for name, own in group.groups.items()}
+    return (
+        variables,
+        dimensions,
+        attributes(group),
+        types,
+        {name: contents(own, leaving_out) for name, own in group.groups.items()},
+    )
 
 
 def attributes(holder):

@@ -46,7 +46,11 @@ def archive(
     if comm is not None and any(other != identity for other in comm.allgather(identity)):
         raise ValueError("the processes were given different datasets")
     shows_bar = is_root(comm) and (someone_watches() if progress is None else progress)
-    with context_for(comm, options.get("threads")) as context, make_options(options) as given, watching(context, shows_bar):
+    with (
+        context_for(comm, options.get("threads")) as context,
+        make_options(options) as given,
+        watching(context, shows_bar),
+    ):
         if isinstance(source, Files):
             summary = call_for_report("archive_files", context, source.count, source.paths, target, given)
         else:

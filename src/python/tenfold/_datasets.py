@@ -246,7 +246,9 @@ def as_xarray(values: Array, description: Summary) -> Any:
         array = array.set_xindex(levels)
     if own.get("kind") != "Dataset":
         return array
-    dataset = array.to_dataset(VARIABLE_MODE if len(variables) > 1 else None).assign_attrs(attributes_of(own) | attributes_of(description))
+    dataset = array.to_dataset(VARIABLE_MODE if len(variables) > 1 else None).assign_attrs(
+        attributes_of(own) | attributes_of(description)
+    )
     for one in variables:
         dataset[one["name"]].attrs = attributes_of(one)
     return dataset

@@ -104,4 +104,6 @@ class StoredDataset:
             return
         self.texts = [text.encode() for text in map(str, values.ravel())]
         addresses = [np.frombuffer(text, np.uint8).ctypes.data for text in self.texts]
-        array_at(address, 2 * values.size, np.int64)[...] = np.column_stack([addresses, [*map(len, self.texts)]]).ravel()
+        array_at(address, 2 * values.size, np.int64)[...] = np.column_stack(
+            [addresses, [*map(len, self.texts)]]
+        ).ravel()

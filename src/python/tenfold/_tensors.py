@@ -321,9 +321,7 @@ def bring_gap_marks(beside: Beside | None, keywords: Summary, *names: str) -> No
             keywords[name] = beside._meta["gaps"][name]
 
 
-def read_argument(
-    given: Any, keywords: Summary, offsets: Sequence[int] | None, beside: Beside | None
-) -> Argument:
+def read_argument(given: Any, keywords: Summary, offsets: Sequence[int] | None, beside: Beside | None) -> Argument:
     paths = given if isinstance(given, list | tuple) else [given]
     if all(isinstance(path, str | os.PathLike) for path in paths) or (given is None and keywords.get("files")):
         return Files([] if given is None else paths)

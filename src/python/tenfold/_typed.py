@@ -115,7 +115,10 @@ def typed_of(value: Any) -> Any:
     values = values.astype({"bool": "int8", "float16": "float32"}.get(values.dtype.name, values.dtype))
     if values.dtype.kind not in "iufU" or values.ndim > 1:
         return json.dumps(value, default=str) if isinstance(value, Mapping | list | tuple | None) else str(value)
-    is_plain = [not isinstance(item, float | int) or abs(item) < (2**63 if isinstance(item, int) else math.inf) for item in values.ravel().tolist()]
+    is_plain = [
+        not isinstance(item, float | int) or abs(item) < (2**63 if isinstance(item, int) else math.inf)
+        for item in values.ravel().tolist()
+    ]
     items = [item if plain else str(item) for item, plain in zip(values.ravel().tolist(), is_plain, strict=True)]
     return {"type": type_name(values.dtype), "values": items}
 
