@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "archive/arrange.h"
 #include "base/json.h"
 #include "io/archive/catalogue.h"
 #include "io/variables/conventions.h"
@@ -34,14 +35,28 @@ static tenfold_status match_times(const target *to, const json_t *own, const jso
     return TENFOLD_OK;
 }
 
+/* Dates that name no calendar, such as the ends of an average, are in that of the steps. */
+static tenfold_status with_calendar(pool *owner, const json_t *schema, const char *time, const json_t **entry) {
+    json_t *copy = NULL;
+    if (!time || !mode_counts_from_date(*entry) || attribute_text(*entry, "calendar")) return TENFOLD_OK;
+    const json_t *clock = schema_entry(schema, "variables", schema_find_clock(schema, time));
+    if (!attribute_text(clock, "calendar")) return TENFOLD_OK;
+    TRY(json_own(owner, json_deep_copy(*entry), &copy));
+    *entry = copy;
+    return json_put_in(copy, "attributes", "calendar", json_string(attribute_text(clock, "calendar")));
+}
+
 /* Only times and durations are converted. Whether 10 °C is 283 K or a difference of 10 K is not for a program to guess.
  */
 static tenfold_status match_units(const target *to, const json_t *schema, const char *name, conversion *result) {
+    SCOPED_POOL(scratch);
     const char *parent = json_text_at(to->bounded, name);
     if (parent && !attribute_text(schema_entry(schema, "variables", name), "units")) name = parent;
     const json_t *own = schema_entry(schema, "variables", name);
     const json_t *theirs = schema_entry(schema_of(to), "variables", name);
     if (parent && !attribute_text(theirs, "units")) theirs = schema_entry(schema_of(to), "variables", parent);
+    TRY(with_calendar(&scratch, schema, json_text_at(to->index, "time"), &own));
+    TRY(with_calendar(&scratch, schema_of(to), json_text_at(to->index, "time"), &theirs));
     const char *units[] = {attribute_text(own, "units"), attribute_text(theirs, "units")};
     bool are_dates = mode_counts_from_date(own) && mode_counts_from_date(theirs);
     *result = (conversion){1, 0};
@@ -101,7 +116,8 @@ static tenfold_status note_attributes(const target *to, const char *holder, cons
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach(json_object_get(own, "attributes"), name, value) {
-        bool is_matched = text_has_word(packing_attributes, name) || text_has_word("units calendar", name);
+        bool is_matched = text_has_word(packing_attributes, name) ||
+                          (text_has_word("units calendar", name) && schema_entry(theirs, "attributes", name));
         if (is_matched || json_object_get(notes, "warnings") ||
             json_equal(value, schema_entry(theirs, "attributes", name)))
             continue;
@@ -115,10 +131,10 @@ static tenfold_status note_attributes(const target *to, const char *holder, cons
 tenfold_status match_schema(const target *to, const json_t *schema, json_t *notes) {
     const char *name = NULL;
     json_t *entry = NULL;
-    json_object_foreach(
-        json_object_get(schema_of(to), "variables"), name,
-        entry) if (!schema_entry(schema, "variables", name)) return INVALID("lacks the variable %s, which %s has", name,
-                                                                            to->name);
+    json_object_foreach(json_object_get(schema_of(to), "variables"), name, entry) {
+        if (!schema_entry(schema, "variables", name))
+            return INVALID("lacks the variable %s, which %s has", name, to->name);
+    }
     json_object_foreach(json_object_get(schema, "variables"), name, entry) {
         variable own;
         variable theirs;

@@ -1,6 +1,7 @@
 #include "archive/promises.h"
 
 #include <math.h>
+#include <regex.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -18,6 +19,28 @@ static bool may_be_bounded(const variable *v, const json_t *companions) {
     return is_plain && !json_object_get(companions, v->name);
 }
 
+static bool matches(const char *text, const char *pattern, int flags) {
+    regex_t compiled;
+    if (!text) return false;
+    if (regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB | flags) != 0) return true; /* exact is safe */
+    bool found = regexec(&compiled, text, 0, NULL, 0) == 0;
+    regfree(&compiled);
+    return found;
+}
+
+/* Many files name no coordinates, and mark their latitudes and longitudes only by units or by names such as XLAT_U,
+ * lon2d or latVertex. A field that is taken for one costs only bytes. */
+static bool tells_place(const variable *v) {
+    const char *units = attribute_text(v->entry, "units");
+    const char *short_name = "([Ll](at|on|ong)s?([^a-z]|$)|L(AT|ON|ONG)S?([^A-Za-z]|$))";
+    const char *names[] = {v->name, attribute_text(v->entry, "standard_name"), attribute_text(v->entry, "long_name")};
+    if (matches(units, "^deg(ree)?s?[_ ]?(n|e|north|east|south|west)$", REG_ICASE)) return true;
+    if (units && *units && !matches(units, "^(deg|rad)[a-z]*$", REG_ICASE)) return false;
+    bool is_called_so = matches(last_name_of(v->name), short_name, 0);
+    for (int i = 0; i < COUNT_OF(names); i++) is_called_so |= matches(names[i], "latitude|longitude", REG_ICASE);
+    return is_called_so;
+}
+
 static tenfold_status bound_if_it_may(json_t *index, const json_t *companions, const char *name, bool is_named,
                                       const char *key, double bound) {
     array_header header = {0};
@@ -27,7 +50,7 @@ static tenfold_status bound_if_it_may(json_t *index, const json_t *companions, c
     if (is_named && !encoding_is_number(v.stored)) return INVALID("%s holds no plain numbers", name);
     if (!may_be_bounded(&v, companions)) return TENFOLD_OK;
     TRY(variable_packing(&v, &header, &rules));
-    bool is_field = v.dimension_count >= 2 && (v.stored.kind == 'f' || packing_scales(&rules));
+    bool is_field = v.dimension_count >= 2 && (v.stored.kind == 'f' || packing_scales(&rules)) && !tells_place(&v);
     bool is_sound = !*header.flaw && isfinite(rules.scale + rules.offset) && rules.scale != 0;
     if (!is_sound || !(is_named || is_field)) return TENFOLD_OK;
     if (!schema_entry(index, "bounds", v.name)) TRY(json_put_in(index, "bounds", v.name, json_object()));
@@ -68,15 +91,6 @@ static tenfold_status take_list(char *list, const char *key, const json_t *compa
     return TENFOLD_OK;
 }
 
-/* Files that name no coordinates still mark latitudes and longitudes by their units (CF conventions, section 4.1). */
-static bool tells_place_or_time(const json_t *entry) {
-    const char *units = attribute_text(entry, "units");
-    return mode_counts_from_date(entry) ||
-           (units && text_has_word("degrees_north degree_north degree_N degrees_N degreeN degreesN "
-                                   "degrees_east degree_east degree_E degrees_E degreeE degreesE",
-                                   units));
-}
-
 static double bound_of(const json_t *bounds, int kind) {
     const json_t *bound = json_object_get(bounds, kinds[kind].key);
     return bound ? json_number_value(bound) : INFINITY;
@@ -109,7 +123,7 @@ tenfold_status promises_take_options(const tenfold_options *options, json_t *ind
     TRY(json_own(&scratch, json_object(), &companions));
     json_object_foreach(json_object_get(schema, "variables"), name, entry) {
         TRY(schema_add_companions(schema, name, companions));
-        if (tells_place_or_time(entry)) TRY(json_put(companions, name, json_null()));
+        if (mode_counts_from_date(entry)) TRY(json_put(companions, name, json_null()));
     }
     for (int k = 0; k < COUNT_OF(kinds); k++) {
         char *list = NULL;

@@ -31,6 +31,7 @@ static tenfold_status keep_steps(const archive *from, int64_t steps, json_t *ind
 }
 
 static tenfold_status rewind_on_root(pool *owner, const writer *w, double time, json_t **index) {
+    const double summed_rounding = 1e-12; /* of a simulation's own clock */
     SCOPED_POOL(scratch);
     archive *from = NULL;
     double *times = NULL;
@@ -38,7 +39,7 @@ static tenfold_status rewind_on_root(pool *owner, const writer *w, double time, 
     TRY(archive_open(&scratch, w->team->solo, folder_path(w->folder), &from));
     TRY(archive_read_times(&scratch, from, &times));
     if (!times) return INVALID("has no times to go back by");
-    while (steps < from->steps && times[steps] - TIME_ROUNDING * fabs(times[steps]) <= time) steps++;
+    while (steps < from->steps && times[steps] - summed_rounding * fabs(times[steps]) <= time) steps++;
     TRY(json_own(owner, json_deep_copy(w->index), index));
     if (steps == from->steps) return TENFOLD_OK;
     TRY(keep_steps(from, steps, *index));

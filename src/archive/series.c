@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "archive/arrange.h"
+#include "archive/times.h"
 #include "base/json.h"
 #include "dist/collectives.h"
 #include "io/variables/conventions.h"
@@ -59,17 +60,16 @@ static tenfold_status create_index(pool *owner, set_series *all, const tenfold_o
     return add_digests(&set, time, all->index);
 }
 
-static tenfold_status find_times(const set_series *all, const char *clock, series_part *part) {
+static tenfold_status find_times(const set_series *all, const char *dimension, series_part *part) {
     SCOPED_POOL(scratch);
+    const char *clock = schema_find_clock(json_object_get(all->index, "schema"), dimension);
     variable own;
     variable theirs;
-    variable_conversion by;
-    items stored;
+    variable_conversion by = {.units = {1, 0}};
     double *times = NULL;
-    TRY(match_variable(&all->to, all->open.schema, clock, &own, &theirs, &by));
-    TRY(variable_read(&scratch, &all->open, &own, &own.whole, &stored));
-    TRY(values_of_items(&scratch, &(number_form){own.stored, by.from_rules}, &stored, &times));
-    for (int64_t i = 0; i < part->steps; i++) {
+    if (clock) TRY(match_variable(&all->to, all->open.schema, clock, &own, &theirs, &by));
+    TRY(set_read_times(&scratch, &all->open, dimension, clock, &times));
+    for (int64_t i = 0; times && i < part->steps; i++) {
         double time = (double)(by.units.scale * times[i] + by.units.offset);
         part->earliest = isfinite(time) ? fmin(part->earliest, time) : part->earliest;
         part->latest = isfinite(time) ? fmax(part->latest, time) : part->latest;
@@ -110,8 +110,7 @@ static tenfold_status scan_part(set_series *all, series_part *part, double *need
     part->steps = json_count_at(schema_entry(all->open.schema, "dimensions", time), "length");
     json_object_foreach(json_object_get(schema, "variables"), name, entry)
         TRY(scan_variable(all, name, part, needs_doubles++));
-    const char *clock = time ? schema_find_clock(schema, time) : NULL;
-    return clock ? find_times(all, clock, part) : TENFOLD_OK;
+    return time ? find_times(all, time, part) : TENFOLD_OK;
 }
 
 static tenfold_status share_first_warning(team *crew, const json_t *own, json_t *notes) {

@@ -1,5 +1,6 @@
 #include "archive/store.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -7,6 +8,7 @@
 #include "archive/arrange.h"
 #include "archive/summary.h"
 #include "archive/times.h"
+#include "archive/unpack.h"
 #include "base/json.h"
 #include "dist/collectives.h"
 
@@ -45,7 +47,7 @@ static tenfold_status check_goes_on(const job *j) {
     const char *name = j->from->sets.names[first->number];
     double latest = index_latest(j->old);
     if (option_given(j->options, "join") || j->from->steps == 0) return TENFOLD_OK;
-    if (first->earliest <= latest)
+    if (first->earliest <= latest + 2 * DBL_EPSILON * fabs(latest))
         return INVALID("%s: its time %.15g is not after the archive's latest, %.15g; give only new steps", name,
                        first->earliest, latest);
     if (isnan(latest) && file_number_at(j->old, "inputs") == digest_of_inputs(j->from))
@@ -73,37 +75,23 @@ static bool covers_times(const json_t *index, const json_t *old) {
 static tenfold_status check_loses_nothing(const job *j) {
     const char *name = NULL;
     json_t *entry = NULL;
-    json_object_foreach(json_object_get(json_object_get(j->old, "schema"), "variables"), name,
-                        entry) if (!schema_entry(json_object_get(j->to.index, "schema"), "variables",
-                                                 name)) return INVALID("%s: holds the variable %s, which would be "
-                                                                       "lost; remove it first, or choose another name",
-                                                                       j->to.name, name);
+    const json_t *schemas[] = {json_object_get(j->old, "schema"), json_object_get(j->to.index, "schema")};
+    json_object_foreach(json_object_get(schemas[0], "variables"), name, entry) {
+        variable v[2];
+        bool is_kept = schema_entry(schemas[1], "variables", name);
+        for (int k = 0; is_kept && k < 2; k++) {
+            TRY(schema_variable(schemas[k], name, &v[k]));
+            int time_mode = variable_mode_of(&v[k], json_text_at(j->old, "time"));
+            if (time_mode != NO_MODE) v[k].whole.extent[time_mode] = 1;
+        }
+        if (is_kept && box_size(&v[1].whole) >= box_size(&v[0].whole)) continue;
+        return INVALID("%s: holds %sthe variable %s, which would be lost; remove it first, or choose another name",
+                       j->to.name, is_kept ? "more of " : "", name);
+    }
     bool is_told_apart = !isnan(index_latest(j->old)) || !json_text_at(j->old, "time") ||
                          file_number_at(j->old, "inputs") == digest_of_inputs(j->from);
     if (is_told_apart && j->from->steps >= index_steps(j->old) && covers_times(j->to.index, j->old)) return TENFOLD_OK;
     return INVALID("%s: holds steps that would be lost; give --append to add to it, or remove it first", j->to.name);
-}
-
-/* The windows so far stay as they are, and the index keeps the form that they have. */
-static tenfold_status unpack_where_needed(const job *j, json_t *notes) {
-    json_t *index = j->to.index;
-    json_t *variables = json_object_get(json_object_get(index, "schema"), "variables");
-    const bool *is_needed = j->from->needs_doubles;
-    const char *name = NULL;
-    json_t *entry = NULL;
-    bool has_told = false;
-    json_object_foreach(variables, name, entry) {
-        if (!*is_needed++) continue;
-        TRY(json_put_in(
-            index, "earlier", name,
-            json_pack("{sIsO}", "windows", (json_int_t)json_count_at(index, "windows"), "variable", entry)));
-        TRY(json_put(variables, name, entry_unpacked(entry)));
-        if (!has_told)
-            TRY(json_warn(notes, "a variable that is not stored alike in all steps, such as %s, comes back as float64",
-                          name));
-        has_told = true;
-    }
-    return TENFOLD_OK;
 }
 
 static tenfold_status plan_index(pool *owner, job *j, set_list sets, json_t *notes) {
@@ -120,7 +108,7 @@ static tenfold_status plan_index(pool *owner, job *j, set_list sets, json_t *not
     }
     if (j->old && !j->appends) TRY(check_loses_nothing(j));
     TRY(promises_take_options(j->options, j->to.index));
-    TRY(unpack_where_needed(j, notes));
+    TRY(series_unpack_where_needed(j->from, notes));
     return json_put(j->to.index, "inputs", json_of_file_number(digest_of_inputs(j->from)));
 }
 

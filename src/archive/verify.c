@@ -26,13 +26,15 @@ typedef struct job {
     finding *found;
 } job;
 
-/* Each part goes where the archive has its first time. Without times they follow each other from the first step. */
+/* Each part goes where the archive has its first time. Without times, they must have all its steps. */
 static tenfold_status place_parts(const job *j, int64_t *steps) {
     SCOPED_POOL(scratch);
     const set_series *all = j->originals;
     double *times = NULL;
     int64_t step = 0;
     TRY(archive_read_times(&scratch, j->from, &times));
+    if (all->steps < j->from->steps && (!times || isnan(all->parts->earliest)))
+        return INVALID("the files have no times to find their steps by, so give all of them, in their order");
     for (series_part *part = all->parts; part < all->parts + all->sets.count; step += part++->steps) {
         double slack = TIME_ROUNDING * fmax(fabs(part->earliest), fabs(part->latest));
         while (times && step < j->from->steps &&
@@ -150,6 +152,7 @@ tenfold_status archive_verify(const archive *from, const char *name, team *crew,
     TRY(json_own(&scratch, json_deep_copy(from->index), &index));
     TRY(json_own(&scratch, json_object(), &notes));
     if (!from->time && sets.count > 1) return INVALID("%s: has no steps, so it is compared with one file", name);
+    json_object_del(index, "chosen"); /* so that a variable that was left out is not passed over */
     if (option_given(options, "dataset"))
         TRY(status_about(name,
                          schema_keep_variables(json_object_get(index, "schema"), option_text(options, "dataset"))));

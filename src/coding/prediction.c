@@ -137,7 +137,7 @@ static void fill_free_entries(const field *x, double otherwise) {
     int64_t length = x->values.box.extent[x->values.box.order - 1];
     for (int64_t start = 0; x->roles && start < box_size(&x->values.box); start += length) {
         int64_t index[FIELD_ORDER];
-        int64_t back[2];
+        int64_t back[2] = {0};
         stencil_locate(&x->values, start, index);
         for (int64_t i = start; i < start + length; i++) {
             if (i < start + 2) index[x->values.box.order - 1] = i - start, find_fillers(&x->values, index, back);

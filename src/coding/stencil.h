@@ -28,7 +28,7 @@ static inline unsigned stencil_locate(const block *x, int64_t place, int64_t *in
     unsigned edge = 0;
     for (int n = x->box.order - 1; n >= 0; place /= x->box.extent[n--]) {
         index[n] = place % x->box.extent[n];
-        edge |= (unsigned)(index[n] == 0) << n;
+        edge = edge << 1U | (index[n] == 0);
     }
     return edge;
 }

@@ -52,12 +52,16 @@ static json_t *json_of_letters(byte_reader letters) {
                : json_stringn((const char *)letters.data, (size_t)letters.left);
 }
 
-static json_t *json_of_item(encoding stored, const void *data, int64_t i) {
-    if (stored.kind == 'U') return json_of_letters(((const byte_reader *)data)[i]);
+static json_t *json_of_stored_number(encoding stored, const void *data, int64_t i) {
     long double value = encoding_get(stored, data, i);
     if (!isfinite(value)) return json_string(isnan(value) ? "nan" : value > 0 ? "inf" : "-inf");
     if (stored.kind == 'f') return json_real((double)value);
     return value > (long double)INT64_MAX ? json_sprintf("%.0Lf", value) : json_integer((json_int_t)value);
+}
+
+static json_t *json_of_item(encoding stored, const void *data, int64_t i) {
+    return stored.kind == 'U' ? json_of_letters(((const byte_reader *)data)[i])
+                              : json_of_stored_number(stored, data, i);
 }
 
 /* NULL where that form will not do. */
@@ -89,7 +93,7 @@ json_t *json_of_number(const char *type, double value) {
     encoding stored = encoding_of_type(type);
     uint64_t raw = 0;
     encoding_set(stored, value, &raw, 0);
-    return json_of_listed(type, &(items){{1, .extent = {1}}, stored.bytes, &raw});
+    return json_pack("{sss[o]}", "type", type, "values", json_of_stored_number(stored, &raw, 0));
 }
 
 static byte_reader letters_of(const json_t *text) {

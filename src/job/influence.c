@@ -77,8 +77,7 @@ static tenfold_status add_slice(json_t *summary, const assessment *found, int64_
 
 tenfold_status summarise_influence(json_t *summary, const model *m, const pick *rows, const json_t *labels,
                                    const assessment *found, int exponent) {
-    const double summary_bytes =
-        600; /* for a slice's five entries, as JSON and as text, in the library and in its caller */
+    const double summary_bytes = 600; /* for a slice's entries as JSON and as text, here and in the caller */
     SCOPED_POOL(scratch);
     int64_t length = m->layout.shape[rows->mode];
     double *of_model = NULL;

@@ -69,6 +69,8 @@ def test_nothing_is_replaced_by_less():
     before = files()
     assert "--append" in complaint("archive", "next.nc", "-o", "run.tenfold")
     assert "would be lost" in complaint("archive", "first.nc", "--dataset", "T", "-o", "run.tenfold")
+    save_run("narrow.nc", columns=2)
+    assert "more of the variable lat" in complaint("archive", "narrow.nc", "-o", "run.tenfold")
     assert "first.nc: is a file" in complaint("archive", "first.nc", "-o", "first.nc")
     assert "other files" in complaint("archive", "first.nc", "-o", ".") and files() == before
     assert "overlap" in complaint("archive", "next.nc", "next.nc", *APPEND)

@@ -116,7 +116,7 @@ def test_files_that_are_packed_and_dated_each_in_their_own_way(rng):
             "float32",
         )
     assert np.isnan(values("back.nc", "v")[:, 2]).all() and "float64" in summary["warnings"][0]
-    np.testing.assert_allclose(values("back.nc", "ends")[:, 0], [0, 1, 2, 3, 4, 4 + 1 / 24])
+    np.testing.assert_allclose(values("back.nc", "ends")[:, 0], 3600 * np.array([0, 24, 48, 72, 96, 97]))
 
 
 def test_compare_finds_its_steps_and_what_differs():
@@ -174,3 +174,48 @@ def test_what_is_no_dataset():
     Path("x.zarr/zarr.json").write_text("{}")
     assert 'xarray.open_zarr("x.zarr")' in complaint("archive", "x.zarr", "-o", "run.tenfold")
     assert 'zarr.open("x.zarr")' in complaint("cp", "x.zarr", "--rank", 2)
+
+
+def test_latitudes_are_no_fields(rng):
+    places = {"lat": {}, "XLONG_U": {}, "latVertex": {"units": "radians"}, "a": {"long_name": "Longitude of u"}}
+    places |= {"b": {"units": "degree_N"}, "grid_corner_lon": {"units": "degrees"}}
+    fields = {"relative": {}, "qlat": {"units": "W m-2"}, "longwave": {}, "heading": {"units": "degrees"}}
+    save_netcdf("x.nc", **{name: ("y x", rng.random((9, 9)), own) for name, own in (places | fields).items()})
+    rows = tenfold("archive", "x.nc", "--max-error", 0.1, "-o", "run.tenfold")["variables"]
+    assert [row["name"] for row in rows if row["promise"] == "exact"] == list(places)
+
+
+def test_times_that_a_day_cannot_hold_stay_exact():
+    for step in range(5):
+        units = {"units": f"days since 2020-02-30 0{step}:{step}0:00"}
+        time = "time", np.int64([0]), units | {"calendar": "360_day", "bounds": "ends"}
+        save_netcdf("x.nc", "time", time=time, ends=("time two", np.int64([[0, 1]])), start=("time", [-1], units))
+        tenfold("archive", "x.nc", "--append", "-o", "run.tenfold")
+        assert "not after" in complaint("archive", "x.nc", "--append", "-o", "run.tenfold")
+    seconds = 4200.0 * np.arange(5)
+    assert netCDF4.Dataset(restored())["time"].units == "seconds since 2020-02-30 00:00:00"
+    assert np.array_equal(values("back.nc", "ends"), np.c_[seconds, seconds + 86400])
+    assert np.array_equal(values("back.nc", "start"), seconds - 86400)
+    assert (
+        np.array_equal(decoded("run.tenfold")["time"], seconds) and tenfold("compare", "run.tenfold", "x.nc")["holds"]
+    )
+
+
+def test_dates_as_texts_are_times():
+    for name, hour in zip("cab", (6, 18, 19), strict=True):
+        letters = np.array([list(f"2020-01-01_{hour:02}:00:00")], "S1")
+        save_netcdf(f"{name}.nc", "Time", Times=("Time letters", letters), T2=("Time x", [[hour, 0.5]]))
+    tenfold("archive", "a.nc", "b.nc", "c.nc", "-o", "run.tenfold")
+    assert values(restored(), "T2")[:, 0].tolist() == [6, 18, 19] and tenfold("compare", "run.tenfold", "b.nc")["holds"]
+    assert "20200101190000 is not after" in complaint("archive", "b.nc", "--append", "-o", "run.tenfold")
+
+
+def test_compare_passes_over_nothing():
+    save_run("run.nc")
+    tenfold("archive", "run.nc", "--dataset", "T", "-o", "run.tenfold")
+    assert "has the variable rain" in complaint("compare", "run.tenfold", "run.nc")
+    assert tenfold("compare", "run.tenfold", "run.nc", "--dataset", "T")["holds"]
+    for step in (0, 1):
+        save_netcdf(f"{step}.nc", u=("x", [step, 2.0]))
+    tenfold("archive", "0.nc", "1.nc", "-o", "plain.tenfold")
+    assert "give all of them" in complaint("compare", "plain.tenfold", "1.nc")

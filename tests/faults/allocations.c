@@ -79,14 +79,23 @@ int __wrap_posix_memalign(void **memory, size_t alignment, size_t bytes);
 void __wrap_free(void *memory);
 void __real_free(void *memory);
 json_t *__wrap_json_loads(const char *text, size_t flags, json_error_t *error);
-json_t *__real_json_loads(const char *text, size_t flags, json_error_t *error);
+json_t *__wrap_json_loadb(const char *text, size_t length, size_t flags, json_error_t *error);
+json_t *__real_json_loadb(const char *text, size_t length, size_t flags, json_error_t *error);
 
-/* Jansson's parser does not tell a lack of memory from bad text, so a fault there may end in a refusal. */
-json_t *__wrap_json_loads(const char *text, size_t flags, json_error_t *error) {
+/* Jansson's parser overruns its buffer if that cannot grow in the middle of a string, so only its first allocation is
+ * made to fail. It does not tell a lack of memory from bad text, so that may end in a refusal. */
+json_t *__wrap_json_loadb(const char *text, size_t length, size_t flags, json_error_t *error) {
     int64_t before = heap.made;
-    json_t *value = __real_json_loads(text, flags, error);
-    heap.failed_in_parser |= before < heap.doomed && heap.doomed <= heap.made;
+    int64_t doomed = heap.doomed;
+    if (doomed > before + 1) heap.doomed = 0;
+    json_t *value = __real_json_loadb(text, length, flags, error);
+    heap.failed_in_parser |= doomed == before + 1;
+    heap.doomed = doomed;
     return value;
+}
+
+json_t *__wrap_json_loads(const char *text, size_t flags, json_error_t *error) {
+    return text ? __wrap_json_loadb(text, strlen(text), flags, error) : NULL;
 }
 
 int __wrap_posix_memalign(void **memory, size_t alignment, size_t bytes) {

@@ -112,6 +112,17 @@ def test_a_lazy_array_is_streamed(X, kind):
     assert held.compare(given, storage="stream")["relative_error"] == pytest.approx(held.relative_error)
 
 
+@pytest.mark.parametrize("zarr_format", [2, 3])
+@pytest.mark.parametrize("encoding", [{"_FillValue": -999.0}, {"_FillValue": -9, "dtype": "i2", "scale_factor": 1e-3}])
+def test_the_gaps_that_xarray_wrote_to_zarr_are_gaps(X, zarr_format, encoding):
+    holed = np.where(X.max() == X, np.nan, X)
+    settings = {"zarr_format": zarr_format, "consolidated": False, "encoding": {"X": encoding}}
+    xarray.Dataset({"X": (list("ijk"), holed)}).to_zarr("x.zarr", **settings)
+    for storage in "dense", "stream":
+        model = tenfold.cp(zarr.open_array("x.zarr/X"), 3, storage=storage)
+        assert model.summary["missing"] == 1 and abs(model.to_array() - X).max() < 0.1
+
+
 def test_what_an_array_raises_is_raised(X):
     class Failing:
         shape = X.shape

@@ -1,5 +1,6 @@
-"""Usage: PYTHONPATH=tests/support python3 tests/released/save.py FOLDER [models] [archives] [datasets] [checkpoints] [phases]
+"""Usage: PYTHONPATH=tests/support python3 tests/released/save.py FOLDER [GROUP...]
 
+The groups are models, archives, datasets, checkpoints and phases.
 Saves those groups of files, or all, with today's program, for tests/io/test_released.py to open with every later one.
 Run it for each new version of the format or of a solver's state, and never change a folder that has been released.
 The phases need strace.

@@ -164,7 +164,7 @@ def unpacked(items, entry):
     """As far as the tests' files need the conventions."""
     own = {
         name: np.array(typed["values"], typed["type"])[0]
-        for name, typed in entry["attributes"].items()
+        for name, typed in entry.get("attributes", {}).items()
         if "values" in typed
     }
     return np.where(
@@ -197,5 +197,7 @@ def decoded(path, seen=None):
                 extents, earlier = [end - start for start, end in box], index.get("earlier", {}).get(name, {})
                 form = earlier["variable"] if number < earlier.get("windows", 0) else None
                 items = tile(Code(data, seen), extents, np.dtype(form["type"]) if form else dtype)
-                target[...] = (unpacked(items, form) if form else items)[tuple(map(slice, target.shape))]
+                target[...] = (earlier["factor"] * unpacked(items, form) if form else items)[
+                    tuple(map(slice, target.shape))
+                ]
     return result

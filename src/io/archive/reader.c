@@ -191,15 +191,17 @@ static tenfold_status read_code(pool *owner, const archive *from, const tile *pl
 }
 
 /* A variable that was unpacked for the sake of later steps keeps its first form in the windows before them. */
-static tenfold_status decode_earlier_form(pool *owner, const archive *from, const tile *place, json_t *entry,
+static tenfold_status decode_earlier_form(pool *owner, const archive *from, const tile *place, const json_t *form,
                                           byte_reader code, items *result) {
     SCOPED_POOL(scratch);
+    json_t *entry = json_object_get(form, "variable");
     variable earlier = {place->v->name, entry, json_text_at(entry, "type"),
                         .stored = encoding_of_type(json_text_at(entry, "type"))};
     items stored = {place->stored, earlier.stored.bytes, NULL};
     variable_conversion by;
     if (!encoding_is_number(earlier.stored) || !encoding_is_number(place->v->stored)) return MALFORMED();
-    TRY(conversion_between(&earlier, place->v, (conversion){1, 0}, &by));
+    TRY(conversion_between(&earlier, place->v, (conversion){json_number_value(json_object_get(form, "factor")), 0},
+                           &by));
     TRY(tile_decode(&scratch, &from->cpu, earlier.stored, code, &stored));
     TRY(items_create(owner, place->v->item_bytes, &place->stored, result));
     convert_items(&by, &stored, result);
@@ -213,7 +215,7 @@ static tenfold_status decode_tile(const archive *from, decoded_tile *job) {
     byte_reader code;
     TRY(read_code(&scratch, from, place, &code));
     if (place->window < json_count_at(earlier, "windows"))
-        return decode_earlier_form(&job->memory, from, place, json_object_get(earlier, "variable"), code, &job->values);
+        return decode_earlier_form(&job->memory, from, place, earlier, code, &job->values);
     job->values = (items){place->stored, place->v->item_bytes, NULL};
     return tile_decode(&job->memory, &from->cpu, place->v->stored, code, &job->values);
 }

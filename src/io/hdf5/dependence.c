@@ -16,8 +16,7 @@ typedef struct inquiry {
 
 static bool refers_to(const char *path, const char *other, int depth);
 
-/* HDF5 looks beside the file, in the working folder, and under prefixes that the environment gives. A series has "%b".
- */
+/* HDF5 looks in the working folder and beside the file. The name of a series of files has "%b". */
 static bool leads_there(const inquiry *asked, char *name) {
     char folder[PATH_MAX];
     char beside[2 * PATH_MAX];

@@ -104,9 +104,9 @@ static tenfold_status add_type(const survey *s, int group, const char *prefix, n
     TRY(netcdf_item_bytes(group, type, &item_bytes));
     bool has_base = class == NC_ENUM || class == NC_VLEN;
     if (has_base && !name_of_type(s, base)) return INVALID("%s has a type that is not known", name);
-    json_t *entry = json_pack("{sIsIss*}", "bytes", (json_int_t)bytes, "item_bytes", (json_int_t)item_bytes, "base",
-                              has_base ? name_of_type(s, base) : NULL);
+    json_t *entry = json_pack("{sIsI}", "bytes", (json_int_t)bytes, "item_bytes", (json_int_t)item_bytes);
     TRY(add_entry(s, "types", prefix, name, entry, s->type_paths, type));
+    if (has_base) TRY(json_put(entry, "base", json_string(name_of_type(s, base))));
     for (int k = 0; k < (int)parts; k++)
         TRY(class == NC_ENUM ? add_member(group, type, base, k, entry) : add_field(s, group, type, k, entry));
     return TENFOLD_OK;
@@ -129,8 +129,9 @@ static tenfold_status add_variable(const survey *s, int group, const char *prefi
     int is_never_filled = 0;
     TRY(netcdf_check(nc_inq_var(group, number, name, &type, &order, dimensions, NULL)));
     TRY(netcdf_check(nc_inq_var_fill(group, number, &is_never_filled, NULL)));
-    json_t *entry = json_pack("{ss*s[]}", "type", name_of_type(s, type), "dimensions");
+    json_t *entry = json_pack("{s[]}", "dimensions");
     TRY(add_entry(s, "variables", prefix, name, entry, NULL, 0));
+    if (name_of_type(s, type)) TRY(json_put(entry, "type", json_string(name_of_type(s, type))));
     for (int n = 0; n < order; n++) {
         const char *path = path_of(s->dimension_paths, dimensions[n]);
         TRY(json_push_to(entry, "dimensions", json_string(path ? path : "")));

@@ -1,5 +1,6 @@
 """The values and the gaps of anything that holds an array."""
 
+import base64
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -74,8 +75,18 @@ def frame_values(given: Any) -> Array:
     return np.asarray(given.to_numpy(float, na_value=np.nan))
 
 
+def stored_attributes(given: Any) -> dict[Any, Any]:
+    """In Zarr's format 2, xarray keeps a _FillValue as the array's own. In format 3 it writes a float's as base64."""
+    attributes = dict(given.attrs) if isinstance(getattr(given, "attrs", None), Mapping) else {}
+    if not is_from("zarr", given):
+        return attributes
+    if "_ARRAY_DIMENSIONS" in attributes and given.fill_value is not None:
+        attributes.setdefault("_FillValue", given.fill_value)
+    if isinstance(attributes.get("_FillValue"), str):
+        attributes["_FillValue"] = np.frombuffer(base64.b64decode(attributes["_FillValue"]), "<f8").astype(given.dtype)
+    return attributes
+
+
 def read_array(given: Any) -> Described:
-    values = masked_values(given)
-    if isinstance(attributes := getattr(given, "attrs", None), Mapping):
-        values = unpacked(values, attributes)
+    values = unpacked(masked_values(given), stored_attributes(given))
     return Described(values, restore=ma.MaskedArray if ma.isMaskedArray(given) else np.asarray)

@@ -13,7 +13,7 @@ BOX_CALLBACK = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_char_p, *[ctypes.c_void_p
 
 
 class BoxCallback:
-    """`fill` gets a variable's name, a box, and the address to write to. `order_of` tells the box's modes by that name."""
+    """`fill` gets a variable's name, a box, and the address to write to. `order_of` tells that variable's modes."""
 
     def __init__(self, order_of: Callable[[str], int], fill: Callable[[str, Box, int], None]) -> None:
         self.order_of, self.fill = order_of, fill

@@ -37,7 +37,7 @@ def encode_box(name: str, variable: Any, box: Box) -> Any:
         if plain.dtype.kind not in "iuf" or not {"dtype", "scale_factor", "add_offset"} & plain.encoding.keys():
             return stored
         back = decode_cf_variable(name, stored, decode_times=False, decode_timedelta=False).values
-    rounding = 4 * np.finfo(back.dtype).eps if "scale_factor" in plain.encoding and back.dtype.kind == "f" else 0
+    rounding = 4 * float(np.finfo(back.dtype).eps) if "scale_factor" in plain.encoding and back.dtype.kind == "f" else 0
     slack = rounding * abs(plain.encoding.get("add_offset", 0))
     if stored.dtype != plain.dtype and not np.allclose(back, plain.values, rounding, slack, equal_nan=True):
         raise ValueError(f"the encoding of {name!r} would change its values; archive dataset.drop_encoding()")

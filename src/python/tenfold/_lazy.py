@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tenfold._arrays import is_from, masked_values
+from tenfold._arrays import is_from, masked_values, stored_attributes
 from tenfold._callbacks import Box
 from tenfold._datasets import describe_data_array, describe_netcdf_variable, netcdf_values, values_of
 from tenfold._library import Array, Summary
@@ -56,5 +56,5 @@ def read_lazily(given: Any) -> Lazy:
         return Lazy(shape, chunks, lambda box: values_of(given[box]), describe_data_array(given))
     if is_from("netCDF4", given):
         return Lazy(shape, chunks, lambda box: netcdf_values(given, box), describe_netcdf_variable(given))
-    attributes = dict(getattr(given, "attrs", {}))
+    attributes = stored_attributes(given)
     return Lazy(shape, chunks, lambda box: unpacked(masked_values(given[box]), attributes))
