@@ -1,5 +1,6 @@
 #include "description/typed.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
@@ -83,8 +84,9 @@ static json_t *json_of_listed(const char *type, const items *values) {
 json_t *json_of_items(const char *type, const items *values) {
     SCOPED_POOL(scratch);
     byte_writer code = {.memory = &scratch};
+    errno = 0; /* which alone tells a lack of memory from a form that will not do */
     json_t *listed = json_of_listed(type, values);
-    if (listed || put_items(&code, values) != TENFOLD_OK) return listed;
+    if (listed || errno == ENOMEM || put_items(&code, values) != TENFOLD_OK) return listed;
     return json_pack("{sssIsIso}", "type", type, "count", (json_int_t)box_size(&values->box), "item_bytes",
                      (json_int_t)values->item_bytes, "code", json_of_hexadecimal(reader_of(&code)));
 }

@@ -6,6 +6,7 @@
  * of all those is tried, by another start on each process. Every run
  * must end with status 1 on all processes, leak nothing, and leave the older files as they were.
  * Prints the counts as JSON, and each run that broke a rule on standard error. */
+#include <errno.h>
 #include <execinfo.h>
 #include <glob.h>
 #include <jansson.h>
@@ -17,7 +18,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "tenfold.h"
+#include "base/status.h"
 
 enum { MOST_LIVE = 1 << 18, MOST_FAULTS = 1 << 20, CHAIN_SLOTS = 1 << 18, MOST_FRAMES = 64, HANG_SECONDS = 30 };
 
@@ -63,6 +64,7 @@ static int note_progress(const tenfold_progress *now, void *unused) {
 static void *allocate(size_t alignment, size_t bytes) {
     if (++heap.made == heap.doomed) {
         heap.failed_depth = backtrace(heap.failed_at, MOST_FRAMES);
+        errno = ENOMEM;
         return NULL;
     }
     if (survey.is_on) note_allocation();
@@ -151,7 +153,10 @@ static tenfold_status write_archive(tenfold_context *context, const job *task) {
         status = tenfold_writer_put(writer, "u", "time,z,y,x", x);
         if (!status) status = tenfold_writer_end_step(writer, step);
     }
+    char cause[MESSAGE_CAPACITY];
+    snprintf(cause, sizeof cause, "%s", tenfold_last_error());
     tenfold_status closing = writer ? tenfold_writer_close(writer, NULL) : TENFOLD_OK;
+    if (status) status_set_message("%s", cause);
     tenfold_tensor_free(x);
     return status ? status : closing;
 }
