@@ -1,6 +1,7 @@
 #include "archive/recorder.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -87,7 +88,9 @@ static tenfold_status check_usable(const recorder *r) {
 /* NetCDF's rules, so that the archive can be written as such a file. */
 static tenfold_status check_name(const char *name) {
     enum { MOST_BYTES = 255 };
+    errno = 0;
     json_t *text = json_string(name);
+    if (!text && errno == ENOMEM) return FAILED("out of memory");
     size_t length = strlen(name);
     bool is_sound = text && length > 0 && length <= MOST_BYTES && name[length - 1] != ' ' &&
                     (*name == '_' || (*name & 0x80) || isalnum(*name));
