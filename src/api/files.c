@@ -41,7 +41,9 @@ tenfold_status tenfold_tensor_open_beside(tenfold_context *context, int64_t coun
     results wanted = results_cleared((results){.tensor = tensor});
     model_outline outline = {0};
     REQUIRE(context);
-    if (model) outline = (model_outline){described_on(&model->model.layout, model->meta), false};
+    if (model)
+        outline = (model_outline){described_on(&model->model.layout, model->meta), false,
+                                  expansion_whole_bytes(&model->model)};
     storage_wishes wishes = {.is_read_once = true, .prefers_sparse = true, .beside = model ? &outline : NULL};
     call c = call_begin(context);
     return call_end(&c, read_tensor(&c, count, paths, options, wishes), wanted);

@@ -9,7 +9,6 @@
 #include "archive/match.h"
 #include "archive/rewind.h"
 #include "archive/summary.h"
-#include "archive/times.h"
 #include "base/json.h"
 #include "dist/collectives.h"
 #include "dist/exchange.h"
@@ -90,7 +89,7 @@ static tenfold_status check_name(const char *name) {
     enum { MOST_BYTES = 255 };
     errno = 0;
     json_t *text = json_string(name);
-    if (!text && errno == ENOMEM) return FAILED("out of memory");
+    if (!text && errno == ENOMEM) return OUT_OF_MEMORY("");
     size_t length = strlen(name);
     bool is_sound = text && length > 0 && length <= MOST_BYTES && name[length - 1] != ' ' &&
                     (*name == '_' || (*name & 0x80) || isalnum(*name));
@@ -369,8 +368,7 @@ tenfold_status recorder_rewind(recorder *r, double time) {
     } kept = {0};
     TRY(check_usable(r));
     if (isnan(time)) return INVALID("the time must be a number");
-    for (; r->to.folder && kept.steps < r->steps && time_of_step(r, kept.steps) <= time + TIME_ROUNDING * fabs(time);
-         kept.steps++)
+    for (; r->to.folder && kept.steps < r->steps && time_is_kept(time_of_step(r, kept.steps), time); kept.steps++)
         kept.time = time_of_step(r, kept.steps);
     TRY(team_share(r->to.team, sizeof kept, &kept));
     if (kept.steps == 0 && r->to.index) {

@@ -6,6 +6,11 @@
 #include "base/json.h"
 #include "dist/collectives.h"
 
+bool time_is_kept(double time, double restart) {
+    const double rounding = 1e-12; /* that a simulation's clock gathers over its steps */
+    return time - rounding * fabs(time) <= restart;
+}
+
 /* A window that keeps some of its steps stays as it is, with the tallies of them all. */
 static tenfold_status keep_steps(const archive *from, int64_t steps, json_t *index) {
     const char *name = NULL;
@@ -31,7 +36,6 @@ static tenfold_status keep_steps(const archive *from, int64_t steps, json_t *ind
 }
 
 static tenfold_status rewind_on_root(pool *owner, const writer *w, double time, json_t **index) {
-    const double summed_rounding = 1e-12; /* of a simulation's own clock */
     SCOPED_POOL(scratch);
     archive *from = NULL;
     double *times = NULL;
@@ -39,7 +43,7 @@ static tenfold_status rewind_on_root(pool *owner, const writer *w, double time, 
     TRY(archive_open(&scratch, w->team->solo, folder_path(w->folder), &from));
     TRY(archive_read_times(&scratch, from, &times));
     if (!times) return INVALID("has no times to go back by");
-    while (steps < from->steps && times[steps] - summed_rounding * fabs(times[steps]) <= time) steps++;
+    while (steps < from->steps && time_is_kept(times[steps], time)) steps++;
     TRY(json_own(owner, json_deep_copy(w->index), index));
     if (steps == from->steps) return TENFOLD_OK;
     TRY(keep_steps(from, steps, *index));

@@ -110,7 +110,8 @@ tenfold_status source_chooses_sparse(const tensor_file *file, const tenfold_opti
     *is_sparse = prefers_sparse && sparse_is_cheaper(file->listed, places, file->type);
     bool is_smaller = file->listed * (double)listed_bytes(file->array->order, file->type) < dense_bytes;
     if (*is_sparse || !is_smaller || option_given(options, "processes")) return TENFOLD_OK;
-    TRY(team_find_shortage(crew, dense_bytes / crew->all.size, &lack));
+    double beside = file->container.beside ? file->container.beside->bytes + 4 * PIECE_BYTES : 0;
+    TRY(team_find_shortage(crew, dense_bytes / crew->all.size + beside, &lack));
     *is_sparse = *lack.text;
     return TENFOLD_OK;
 }

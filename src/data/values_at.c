@@ -10,7 +10,8 @@ tenfold_status model_values_at(const model *m, const tenfold_options *options, c
     layout alone = layout_solo(m->layout.team, m->layout.order, m->layout.shape);
     expansion *whole = NULL;
     entry_list wide;
-    TRY(team_check_memory(m->layout.team, 2 * model_bytes_on(&m->size, m->type, &alone), "the whole model"));
+    TRY(team_check_memory(m->layout.team, expansion_whole_bytes(m) + (double)places->count * LISTED_VALUE_BYTES,
+                          "the whole model"));
     TRY(expansion_create(&scratch, m, NULL, places->type, &alone, !option_is(options, "no-mask", "true"), &whole));
     TRY(entries_with_zeros(&scratch, places, &wide));
     TRY(expansion_write_listed(whole, &wide));
@@ -32,7 +33,7 @@ static void move_places(const selection *of_model, const layout *on, entry_list 
 static tenfold_status read_places(pool *owner, const model *m, const json_t *description,
                                   const tenfold_options *options, json_t *notes, entry_list *result) {
     SCOPED_POOL(scratch);
-    model_outline outline = {described_on(&m->layout, description), true};
+    model_outline outline = {described_on(&m->layout, description), true, expansion_whole_bytes(m)};
     container file = {m->layout.team, option_text(options, "at"), .beside = &outline};
     alignment_rules rules = {.by_position = option_is(options, "by-position", "true")};
     entry_store *places = NULL;

@@ -26,6 +26,7 @@ typedef struct array_header {
 typedef struct model_outline {
     described model;      /* of order 0 where only the way that its gaps were marked counts */
     bool needs_no_values; /* only the places are wanted */
+    double bytes;         /* that its values at a list's places will take, for the advice on memory */
 } model_outline;
 
 typedef struct container container;

@@ -89,7 +89,10 @@ tenfold_status evaluate_model(const model *m, const json_t *meta, source *from, 
     bool by_entries = goes_by_entries(from, m);
     bool needs_whole_core = by_entries && has_large_core(&m->size, x.order);
     layout on = needs_whole_core ? layout_solo(m->layout.team, x.order, x.shape) : from->x.layout;
-    TRY(expansion_check_memory(m, &meets.of_model, from->x.local.type, &on, source_pass_bytes(from)));
+    double listed = from->sparse ? (double)from->sparse->local.count * LISTED_VALUE_BYTES : 0;
+    if (needs_whole_core && dtype_is_single(from->x.local.type)) /* its core is widened */
+        listed += model_bytes_on(&m->size, m->type, &on);
+    TRY(expansion_check_memory(m, &meets.of_model, from->x.local.type, &on, source_pass_bytes(from) + listed));
     TRY(expansion_create(&scratch, m, &meets.of_model, from->x.local.type, &on, false, &e));
     TRY(assess_source(&scratch, from, e, by_entries, &asked, &found));
     if (!fills && found.residual > 0) TRY(source_check_signal(from));

@@ -27,6 +27,11 @@ static tenfold_status choose_exponent(const model *m, int *exponent) {
     return TENFOLD_OK;
 }
 
+double expansion_whole_bytes(const model *m) {
+    layout alone = layout_solo(m->layout.team, m->layout.order, m->layout.shape);
+    return 2 * model_bytes_on(&m->size, m->type, &alone);
+}
+
 tenfold_status expansion_check_memory(const model *m, const selection *s, tenfold_dtype type, const layout *to,
                                       double pass_bytes) {
     SCOPED_POOL(scratch);
@@ -34,7 +39,7 @@ tenfold_status expansion_check_memory(const model *m, const selection *s, tenfol
     TRY(model_size_of_selection(&scratch, &m->size, s, &size));
     double bytes = packed_core_is_deferred(m) ? packed_move_bytes(m, s, type, to) : model_bytes_on(&size, type, to);
     bytes += coded_decoding_bytes(extras_of(m).corrections) + coded_decoding_bytes(extras_of(m).mask);
-    tenfold_status fits = team_check_memory(to->team, bytes + pass_bytes, "computing the model's values");
+    tenfold_status fits = team_check_memory(m->layout.team, bytes + pass_bytes, "computing the model's values");
     if (fits != TENFOLD_INVALID || !packed_core_is_deferred(m)) return fits;
     return INVALID("%s; reconstruct needs less for a --slice", status_message());
 }
@@ -111,9 +116,7 @@ static tenfold_status combine_listed(const block *values, void *job) {
 }
 
 tenfold_status expansion_write_listed(const expansion *e, const entry_list *list) {
-    enum {
-        LISTED_CORE_ENTRIES = 1 << 12
-    }; /* beyond which sorting the places is cheaper than a pass over the core for each */
+    enum { LISTED_CORE_ENTRIES = 1 << 12 }; /* beyond which sorting the places beats a pass over the core for each */
     const model_extras *extras = &e->extras;
     model view = model_over_box(&e->terms, &list->box);
     bool is_whole_and_large = kind_of(&view.size)->has_one_term && box_size(&view.cores->box) > LISTED_CORE_ENTRIES &&

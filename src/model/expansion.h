@@ -25,3 +25,8 @@ MUST_CHECK tenfold_status expansion_write(const expansion *e, const slab *part);
 MUST_CHECK tenfold_status expansion_write_listed(const expansion *e, const entry_list *list);
 /* Overwrites only its NaN entries. */
 MUST_CHECK tenfold_status expansion_fill_gaps(const expansion *e, const slab *part, double workspace_bytes);
+
+/* What values at a list of places take: a model that is whole on each process, and for each place its value in two
+ * precisions and its part in a sort. Local. */
+double expansion_whole_bytes(const model *m);
+enum { LISTED_VALUE_BYTES = 40 };

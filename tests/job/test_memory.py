@@ -19,6 +19,7 @@ def folder(tmp_path_factory):
     np.save(folder / "x.npy", x)
     tenfold("tucker", "x.npy", "--error", 0.005, "--pack", "-o", "packed.npz", cwd=folder)
     tenfold("tucker", "x.npy", "--error", 0.005, "-o", "plain.npz", cwd=folder)
+    tenfold("generate", "cp", "--shape", "200x200x200", "--rank", 1, "--entries", 600_000, "-o", "list.tns", cwd=folder)
     return folder
 
 
@@ -36,14 +37,17 @@ def advice_of(result):
         "compare packed.npz x.npy",
         "compare plain.npz x.npy",
         "reconstruct packed.npz -o out.npy",
+        "reconstruct packed.npz --at list.tns -o out.tns",
+        "compare packed.npz list.tns",
+        "compare plain.npz list.tns --unlisted missing",
     ],
 )
 def test_the_advice_works_and_so_does_more(folder, monkeypatch, job):
-    """Advice for a job whose ranks are not known may be followed by that for any ranks."""
+    """Advice from before the ranks or a list's length are known may be followed by a second."""
     monkeypatch.chdir(folder)
     words = [*job.split(), "--memory"]
     limit = advice_of(attempt(*words, "20M"))
-    if "--error" in job and (second := attempt(*words, f"{limit}M")).returncode != 0:
+    if ("--error" in job or "plain.npz list" in job) and (second := attempt(*words, f"{limit}M")).returncode != 0:
         limit = advice_of(second)
     for allowed in (limit, limit * 5 // 4, 2 * limit):
         result, peak = with_peak(*words, f"{allowed}M")

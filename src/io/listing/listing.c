@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "dist/collectives.h"
 #include "dist/memory.h"
+#include "io/pieces.h"
+#include "model/expansion.h"
 
 tenfold_status listing_create(pool *owner, const tenfold_options *options, const listing_format *format,
                               bool unlisted_are_missing, container *file) {
@@ -178,7 +180,9 @@ tenfold_status listing_take_entries(pool *owner, listing *all, bool accepts_samp
     TRY(check_range(all));
     if (!all->keeps_all && !accepts_sample) {
         TRY(pool_format(&scratch, &what, "holding its %" PRId64 " entries", all->count));
-        TRY(team_check_memory(all->file->team, bytes_to_keep(all, kept->type), what));
+        const model_outline *beside = all->file->beside;
+        double later = beside ? beside->bytes + 2 * PIECE_BYTES + (double)all->count * LISTED_VALUE_BYTES : 0;
+        TRY(team_check_memory_ahead(all->file->team, bytes_to_keep(all, kept->type), later, what));
         return INVALID("%s needs more memory than there was", what);
     }
     kept->box = box_whole(array->order, array->shape);
