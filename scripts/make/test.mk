@@ -28,9 +28,11 @@ test: all $(BUILD)/check
 	$(MAKE) test-program
 	$(MAKE) test-python
 
-test-more:
+# SLURM's tests mostly sleep, so they run beside the install's.
+test-more: all
+	$(MAKE) test-install test-slurm
 	$(MAKE) test-check PROCESS_COUNTS='$(OTHER_COUNTS)'
-	for target in slow sanitize races hosts gpu install slurm; do $(MAKE) test-$$target || exit; done
+	for target in slow sanitize races hosts gpu; do $(MAKE) test-$$target || exit; done
 
 test-check: $(BUILD)/check
 	for count in $(PROCESS_COUNTS); do scripts/dev/launch $$count $(BUILD)/check || exit; done

@@ -31,7 +31,7 @@ failure_cause status_cause(void) {
 
 void failure_note(first_failure *first, tenfold_status status) {
     if (status == TENFOLD_OK) return;
-#pragma omp critical(first_failure)
+#pragma omp critical
     if (first->status == TENFOLD_OK) {
         first->status = status;
         first->cause = status_cause();
