@@ -128,7 +128,8 @@ tile_grid writer_tile_grid(const writer *w, const written_variable *own, int64_t
         for (int n = 0; n < order; n++)
             if (n != own->time_mode && grid.shape[n] > grid.shape[longest]) longest = n;
         if (grid.shape[longest] == 1) longest = own->time_mode;
-        grid.shape[longest] = ceil_div(lengths[longest], max64(1, ceil_div(lengths[longest], grid.shape[longest] - 1)));
+        grid.shape[longest] =
+            ceil_div(lengths[longest], max64(1, ceil_div(lengths[longest], max64(1, grid.shape[longest] - 1))));
     }
     return grid;
 }

@@ -70,14 +70,15 @@ static tenfold_status run_second_stage(stage *s, const section *on, const model 
     const run *r = s->outer;
     section own = section_within(on, "whole", &scratch);
     model best;
-    model centre;
+    model *centre = NULL;
     s->is_on_core = false;
     s->problem = r->problem;
     TRY(dataset_gather(&scratch, r->problem.data, attempts_use_this_process(s), &s->problem.data));
     const dataset *whole = s->problem.data;
     if (r->problem.prior.centre) {
-        TRY(model_move(&scratch, r->problem.prior.centre, NULL, whole->type, &whole->layout, &centre));
-        s->problem.prior.centre = &centre;
+        TRY(POOL_NEW(&scratch, 1, &centre));
+        TRY(model_move(&scratch, r->problem.prior.centre, NULL, whole->type, &whole->layout, centre));
+        s->problem.prior.centre = centre;
     }
     TRY(model_move(own.owner, m, NULL, whole->type, &whole->layout, &best));
     return attempts_run_in_parallel(s, &own, &best, m, NULL);
