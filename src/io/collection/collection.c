@@ -22,7 +22,10 @@ typedef struct first_look {
 static tenfold_status list_variables(pool *owner, bool are_several, collection *all) {
     const char *dataset = option_text(all->options, "dataset");
     char *items = NULL;
-    TRY(pool_zeroed(owner, are_several ? (int64_t)strlen(dataset) + 1 : 1, sizeof(char *), (void *)&all->variables));
+    /* Not strlen, which the Open MPI port's GCC calls on NULL if it stands in one arm of a choice. */
+    int64_t most = 1;
+    for (const char *letter = dataset; are_several && *letter; letter++) most += *letter == ',';
+    TRY(pool_zeroed(owner, most, sizeof(char *), (void *)&all->variables));
     all->variables[0] = dataset;
     all->variable_count = are_several ? 0 : 1;
     if (are_several) TRY(pool_format(owner, &items, "%s", dataset));
