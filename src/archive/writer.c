@@ -63,6 +63,8 @@ static double lane_bytes(int64_t entries) {
 static tenfold_status choose_tiles(writer *w, double spare) {
     const double most_batch = 256e6; /* which spares nearly all the opening of files and inflating of chunks again */
     const double copies_of_batch = 3;
+    const double usable_share = 0.85; /* since malloc keeps some of what is freed */
+    spare *= usable_share;
     w->tile_entries = TILE_ENTRIES;
     w->lanes = w->team->least_threads;
     while (w->lanes > 1 && w->lanes * lane_bytes(w->tile_entries) > spare) w->lanes--;

@@ -73,6 +73,6 @@ tenfold_status solve_under_prior(run *r) {
     TRY(r->plan->solver->solve(r));
     bool may_improve = held->centre && !held->is_informed && regularised_rank(r->plan) > 0;
     if (may_improve && fit_leaves_gaps_open(r->best)) TRY(solve_again(r, before));
-    if (held->is_informed && fit_strays_from_centre(r->best)) TRY(solve_again(r, before));
+    if (held->is_informed && r->plan->is_constrained && fit_strays_from_centre(r->best)) TRY(solve_again(r, before));
     return prior_is_present(held) ? report_shrinking(r) : TENFOLD_OK;
 }
