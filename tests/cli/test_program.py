@@ -132,7 +132,7 @@ def test_a_terminal_gets_one_line_that_is_redrawn(processes):
         pytest.skip("only Open MPI's launcher shows where its output goes")
     screen, terminal = pty.openpty()
     shown = b""
-    line = command_line(*LONG_JOB, processes=processes)
+    line = command_line(*LONG_JOB, "--time-limit", 5, processes=processes)  # starting MPI may take over a second
     with subprocess.Popen(line, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=terminal):
         os.close(terminal)
         with contextlib.suppress(OSError):  # the end of a terminal's output
