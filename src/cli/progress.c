@@ -70,10 +70,11 @@ static void describe(const tenfold_progress *now, FILE *out) {
     describe_time_left((double)(now->max_iterations - now->iteration) / rate, out);
 }
 
-/* mpirun gives its processes pipes, and passes on what they write. */
+/* mpirun gives its processes pipes, and passes on what they write. That of Open MPI 5 passes on only whole lines. */
 static bool reaches_a_terminal(void) {
     char path[64];
     if (!getenv("OMPI_COMM_WORLD_SIZE")) return isatty(STDERR_FILENO);
+    if (getenv("PRTE_LAUNCHED")) return false;
     snprintf(path, sizeof path, "/proc/%d/fd/2", (int)getppid());
     int launchers = open(path, O_WRONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
     bool is_terminal = isatty(launchers);

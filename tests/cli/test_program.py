@@ -132,14 +132,16 @@ def test_a_terminal_gets_one_line_that_is_redrawn(processes):
         pytest.skip("only Open MPI's launcher shows where its output goes")
     screen, terminal = pty.openpty()
     shown = b""
-    line = command_line(*LONG_JOB, "--time-limit", 5, processes=processes)  # starting MPI may take over a second
+    line = command_line(*LONG_JOB, processes=processes)
     with subprocess.Popen(line, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=terminal):
         os.close(terminal)
         with contextlib.suppress(OSError):  # the end of a terminal's output
             while piece := os.read(screen, 4096):
                 shown += piece
     os.close(screen)
-    assert re.search(rb"\rals  iteration \d+  error 0\.\d+ .* it/s .* left\x1b\[K", shown)
+    takes_whole_lines = processes > 1 and b") 4." not in subprocess.check_output(["mpirun", "--version"])
+    start, end = (rb"\n", rb"\r\n") if takes_whole_lines else (rb"\r", rb"\x1b\[K")
+    assert re.search(start + rb"als  iteration \d+  error 0\.\d+ .* it/s .* left" + end, shown)
 
 
 def test_a_log_gets_a_few_plain_lines_and_quiet_none():
