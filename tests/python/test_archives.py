@@ -27,6 +27,16 @@ def test_an_archive_opens_as_its_file_does(chunks):
     assert chunks is None or opened["T"].chunks[0] == (4, 4, 1)
 
 
+def test_an_archive_under_dask_is_a_source():
+    save_run("run.nc", count=9)
+    tenfold.archive("run.nc", "run.tenfold", window=4)
+    lazy = xarray.open_dataset("run.tenfold", chunks={})
+    tenfold.archive(lazy, "copy.tenfold")
+    xarray.testing.assert_equal(xarray.open_dataset("copy.tenfold"), lazy)
+    streamed, held = tenfold.cp(lazy.tracer, 2, storage="stream"), tenfold.cp(lazy.tracer, 2)
+    assert streamed.relative_error == pytest.approx(held.relative_error, rel=1e-3)
+
+
 def test_every_type_and_group():
     save_every_type("x.nc")
     tenfold.archive(["x.nc"], "x.tenfold")

@@ -70,6 +70,7 @@ class Reader:
     def __init__(self, path: str, memory: int | str | None) -> None:
         self.path, self.memory = os.path.abspath(path), memory
         self.handle: Handle | None = None
+        BoxCallback.may_call_library = True
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Reader, (self.path, self.memory)
