@@ -138,7 +138,7 @@ def test_an_archive_is_requeued_until_it_is_whole(tmp_path, rng):
     job.id = slurm("sbatch", "--parsable", "--output=log", *on(1, 2), SCRIPT, *words, cwd=tmp_path, env=variables)
     job.await_state("PENDING", restarts=1)
     assert not (tmp_path / "run.tenfold/index").exists()
-    slurm("scontrol", "update", f"JobId={job.id}", "StartTime=now+2")
+    slurm("scontrol", "update", f"JobId={job.id}", "StartTime=now+8")  # so short a job is still being cleaned up
     job.await_state("COMPLETED", restarts=1)
     assert re.search(r"resumed from +4", job.log())
     assert tenfold("compare", tmp_path / "run.tenfold", tmp_path / "run.nc")["holds"]
