@@ -103,6 +103,8 @@ def test_empty_slices_are_named_and_smoothness_bridges_them(rng):
     assert first.startswith("2 slices of mode 0 have no observed entry") and first.endswith("slice 4")
     assert second.startswith("slice 5 of mode 2 has no observed entry")
     assert np.all((model_tensor("m.npz") > 0) & (model_tensor("m.npz") < 2 * whole.max()))
+    tenfold("cp", "x.npy", "--rank", 1, "--ridge", 0, "-o", "m.npz")
+    assert not read_model("m.npz")["factors"][0][[4, 9]].any()
     tenfold("cp", "x.npy", "--rank", 1, "--constraint", "0:smooth", "-o", "m.npz")
     assert distance(model_tensor("m.npz")[:, :, :5], whole[:, :, :5]) < 1e-9
 

@@ -136,12 +136,12 @@ TEST(a_run_that_is_stopped_at_every_chance_ends_where_an_unbroken_one_does) {
             EXPECT_OK(last.status);
         }
         int index = (int)(asked - problems);
-        ck_assert_msg(runs > 1 && !last.stopped, "test_job %d took %d runs", index, runs);
+        ck_assert_msg(runs > 1 && !last.stopped, "problem %d took %d runs", index, runs);
         whole expected = whole_of_file(&scratch, outputs[0]);
         whole found = whole_of_file(&scratch, outputs[1]);
         double distance = whole_distance(&found, &expected);
         ck_assert_msg(distance < 1e-7 && last.iterations == unbroken.iterations,
-                      "test_job %d ends %g away, after %g iterations and not %g", index, distance, last.iterations,
+                      "problem %d ends %g away, after %g iterations and not %g", index, distance, last.iterations,
                       unbroken.iterations);
     }
 }
@@ -195,7 +195,7 @@ TEST(a_run_that_is_stopped_within_a_step_ends_where_an_unbroken_one_does) {
             tenfold_model_free(m);
             EXPECT_OK(solve_until(x, asked, options, &(interruption){test_context(), 0, INT32_MAX}, &m, &stopped));
             whole found = whole_of_model(&scratch, &m->model);
-            ck_assert_msg(whole_distance(&found, &expected) < 1e-7, "test_job %d, stopped at call %d of %d",
+            ck_assert_msg(whole_distance(&found, &expected) < 1e-7, "problem %d, stopped at call %d of %d",
                           (int)(asked - problems), plan.last_call, unbroken.calls);
             tenfold_model_free(m);
         }
@@ -212,7 +212,7 @@ TEST(a_run_with_no_checkpoint_stops_only_once_it_has_a_model) {
             solve_on(test_team()->all.size, path, asked->kind, options_of(&scratch, asked, NULL), true, NULL);
         EXPECT_OK(first.status);
         ck_assert_msg(first.iterations == 1 || (first.iterations == 0 && first.error < 1),
-                      "test_job %d has an error of %g after %g iterations", (int)(asked - problems), first.error,
+                      "problem %d has an error of %g after %g iterations", (int)(asked - problems), first.error,
                       first.iterations);
     }
 }
