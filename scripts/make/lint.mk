@@ -11,6 +11,7 @@ PYTHON_SOURCES = $(sort $(patsubst src/python/tenfold/%,src/python/tenfold,$(fil
 
 # One type and one instruction set stand for all in the files that are compiled for each.
 TIDY_FLAGS = $(LANGUAGE) $(MPI_CFLAGS) -Itests -isystem tests/gpu/doubles -DSCALAR_complex64 -DISA_baseline
+tidy/src/kernels/double/%: TIDY_FLAGS += -USCALAR_complex64 -DSCALAR_float64
 # The analyser's usual budget of states for each function would take most of the time that CI has.
 TIDY_FLAGS += -Xclang -analyzer-config -Xclang max-nodes=20000
 

@@ -61,7 +61,9 @@ static tenfold_status describe_model(call *c, const tenfold_model *handle) {
     TRY(summarise_shape(summary, &m->layout, m->type));
     TRY(summarise_size(summary, m));
     if (m->weights) TRY(json_put(summary, "weights", json_of_reals(m->size.terms, m->weights)));
-    static const char *const remembered[] = {"method", "iterations", "relative_error", "max_error", "stop"};
+    TRY(json_put(summary, "loss", json_string(loss_text(extras_of(m).loss).text)));
+    static const char *const remembered[] = {"method",    "iterations", "relative_error", "deviance", "weighted",
+                                             "max_error", "stop"};
     for (int i = 0; i < COUNT_OF(remembered); i++) {
         json_t *value = json_object_get(json_object_get(handle->meta, "summary"), remembered[i]);
         if (value) TRY(json_put(summary, remembered[i], json_incref(value)));

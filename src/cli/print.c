@@ -85,17 +85,24 @@ static void print_entry(const char *key, json_t *value) {
     for (size_t i = 0; i < json_array_size(value); i++) print_row(first_row, json_array_get(value, i));
 }
 
-static bool is_worth_showing(const char *key, const json_t *value) {
+/* The deviance of plain least squares only repeats the error. */
+static bool has_loss(const json_t *summary) {
+    const char *loss = json_string_value(json_object_get(summary, "loss"));
+    return json_object_get(summary, "weighted") || (loss && strcmp(loss, "squares") != 0);
+}
+
+static bool is_worth_showing(const json_t *summary, const char *key, const json_t *value) {
+    if (strcmp(key, "loss") == 0 || strcmp(key, "deviance") == 0) return has_loss(summary);
     if (strcmp(key, "missing") == 0 || strcmp(key, "resumed_from") == 0) return json_integer_value(value) != 0;
     if (strcmp(key, "relative_error") == 0) return !json_is_null(value);
     if (strcmp(key, "device") == 0) return strcmp(json_string_value(value), "cpu") != 0;
-    return strcmp(key, "command") != 0 && strcmp(key, "history") != 0 && strcmp(key, "warnings") != 0;
+    return strcmp(key, "command") != 0 && !strstr(key, "history") && strcmp(key, "warnings") != 0;
 }
 
 void print_summary(json_t *summary) {
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach(summary, key, value) {
-        if (is_worth_showing(key, value)) print_entry(key, value);
+        if (is_worth_showing(summary, key, value)) print_entry(key, value);
     }
 }

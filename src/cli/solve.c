@@ -60,6 +60,7 @@ static int solve(invocation *call) {
     if (tenfold_options_get(call->options, "processes")) return refuse(call, "--processes is for --dry-run");
     STEP(check_output(call, call->output, true, call->operands[0]));
     if (checkpoint) STEP(check_output(call, call->output, true, checkpoint));
+    STEP(check_output(call, call->output, true, tenfold_options_get(call->options, "weights")));
     STEP(protect_start(call));
     CHECK(call, tenfold_tensor_read_to_fit(call->context, call->operand_count, operands_from(call, 0),
                                            kind_of(call->command), call->options, &call->tensor));

@@ -323,7 +323,9 @@ tenfold_status summarise_storage(json_t *summary, const source *from, const devi
     const layout *on = &from->x.layout;
     const source *original = source_original(from);
     const char *mark = original->expects_marks ? description_gap_mark(from->description, "missing_value") : NULL;
-    double decoded = original->decoded + (from != original && source_is_streamed(original) ? from->decoded : 0);
+    double decoded = original->decoded;
+    for (const source *each = from; each != original && source_is_streamed(original); each = each->original)
+        decoded += each->decoded;
     TRY(team_total(on->team, 1, &decoded));
     TRY(json_put(summary, "storage", json_string(source_storage_name(original))));
     TRY(json_put(summary, "device", json_string(gpu ? "gpu" : "cpu")));

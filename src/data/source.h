@@ -29,7 +29,7 @@ typedef struct source {
     path_list files;        /* that it was read from */
     bool is_all_of_file;    /* so writing it there loses nothing */
 
-    struct source *original; /* of which this is the centred and scaled form (scaled.h), or NULL */
+    struct source *original; /* of which this is an edited form (edited.h), or NULL */
     scaling *scaling;
     uint64_t fingerprint; /* of the original, if a checkpoint needs it. The scaling's last bits depend on the grid */
 
@@ -95,7 +95,8 @@ static inline described source_described(const source *from) {
 }
 
 static inline const source *source_original(const source *from) {
-    return from->original ? from->original : from;
+    while (from->original) from = from->original;
+    return from;
 }
 
 /* Gives the present call the option "memory" that the source was made with, unless the call has one. Local. */

@@ -46,6 +46,8 @@ tenfold_status extras_list_parts(const model *m, json_t *meta) {
     model_extras parts = extras_of(m);
     const void *present[PART_COUNT] = {parts.packed, parts.scaling, parts.mask, parts.corrections};
     json_object_del(meta, "parts");
+    json_object_del(meta, "loss");
+    if (parts.loss.id != LOSS_SQUARES) TRY(json_put(meta, "loss", json_string(loss_text(parts.loss).text)));
     for (int part = 0; part < PART_COUNT; part++)
         if (present[part]) TRY(json_push_to(meta, "parts", json_string(part_names[part])));
     return TENFOLD_OK;
@@ -201,6 +203,9 @@ tenfold_status extras_read(pool *owner, const container *file, const json_t *met
     model_extras *parts = NULL;
     TRY(POOL_NEW(owner, 1, &parts));
     parts->packed = packed;
+    TRY(status_about(file->path, status_about("its loss", loss_parse(json_text_at(meta, "loss"), &parts->loss))));
+    if (parts->loss.id != LOSS_SQUARES && dtype_is_complex(m->type))
+        return INVALID("%s: the model is complex, and its loss is for real numbers", file->path);
     if (lists_part(meta, SCALING)) TRY(read_scaling(owner, file, m, &parts->scaling));
     if (lists_part(meta, MASK)) TRY(read_overlay(owner, file, "mask", &m->layout, &parts->mask));
     if (lists_part(meta, CORRECTIONS)) TRY(read_overlay(owner, file, "corrections", &m->layout, &parts->corrections));

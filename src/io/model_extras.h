@@ -10,7 +10,7 @@ enum { MOST_EXTRA_ARRAYS = MAX_ORDER + 5 };
 /* All three are local. */
 bool container_holds_packed_model(const container *file);
 void extras_add_arrays(const model *m, container_contents *contents);
-/* Sets "parts", or removes it. */
+/* Sets "parts" and "loss", or removes them. */
 MUST_CHECK tenfold_status extras_list_parts(const model *m, json_t *meta);
 
 /* Both are collective. The first decodes the factors of a file whose meta lists them as packed, and otherwise leaves

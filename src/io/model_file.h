@@ -4,8 +4,8 @@
 #include "io/container.h"
 #include "model/model.h"
 
-/* The newest. A model with no extras is written as version 1, which every release reads. */
-enum { MODEL_FORMAT_VERSION = 2 };
+/* The newest. A model is written in the oldest version whose readers give it the right values. */
+enum { MODEL_FORMAT_VERSION = 3 };
 
 bool container_holds_model(const container *file);
 

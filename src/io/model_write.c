@@ -74,7 +74,8 @@ tenfold_status model_meta_text(pool *owner, const model *m, const json_t *meta, 
     json_t *whole = NULL;
     TRY(json_own(&scratch, meta ? json_copy((json_t *)meta) : json_object(), &whole));
     TRY(extras_list_parts(m, whole));
-    TRY(json_put(whole, "format_version", json_integer(json_object_get(whole, "parts") ? MODEL_FORMAT_VERSION : 1)));
+    int version = loss_has_link(extras_of(m).loss) ? 3 : json_object_get(whole, "parts") ? 2 : 1;
+    TRY(json_put(whole, "format_version", json_integer(version)));
     TRY(json_put(whole, "kind", json_string(kind_name(m->size.kind))));
     json_object_del(whole, OTHER_ARRAY_KEY);
     return json_to_text(owner, whole, (char **)text);

@@ -41,7 +41,8 @@ static tenfold_status diagnose(run *r) {
 }
 
 static tenfold_status add_seconds(json_t *summary, const source *from, double began, const meter *before) {
-    double read_seconds = from->read_seconds + (from->original ? from->original->read_seconds : 0);
+    double read_seconds = 0;
+    for (const source *each = from; each; each = each->original) read_seconds += each->read_seconds;
     const meter *spent = from->x.layout.team->spent;
     return json_put(summary, "seconds",
                     json_pack("{sfsfsfsf}", "read", read_seconds, "solve", clock_seconds() - began, "contract",
@@ -49,13 +50,16 @@ static tenfold_status add_seconds(json_t *summary, const source *from, double be
                               spent->communicate_seconds - before->communicate_seconds));
 }
 
-static tenfold_status run_plan(pool *owner, dataset *data, const plan *job, const users_start *start, watch *w,
-                               model *result, json_t **summary) {
+static tenfold_status run_plan(pool *owner, dataset *data, const weighting *weights, const plan *job,
+                               const users_start *start, watch *w, model *result, json_t **summary) {
     SCOPED_POOL(scratch);
+    misfit *of = NULL;
     run *r = NULL;
-    if (job->has_start) TRY(data_survey(data));
+    if (job->has_start || job->plain) TRY(data_survey(data));
     if (!job->by_accuracy) TRY(data_check_signal(data));
-    TRY(run_create(&scratch, (problem){data, .constraints = job->constraints}, job, job->rules, &r));
+    if (job->plain) TRY(misfit_create(&scratch, data, job->loss, weights, &of));
+    if (job->plain) TRY(misfit_prepare(&scratch, of, job->seed));
+    TRY(run_create(&scratch, (problem){data, job->constraints, .misfit = of}, job, job->rules, &r));
     if (job->has_start) TRY(take_start(r, start));
     tenfold_status status = solve_watched(r, w);
     if (status != RUN_STOPPED) TRY(status);
@@ -69,24 +73,27 @@ static tenfold_status run_plan(pool *owner, dataset *data, const plan *job, cons
 }
 
 /* Replaces the user's source by the one that is fitted. The model keeps the scaling. */
-static tenfold_status prepare_source(pool *model_owner, pool *owner, const plan *job, const users_start *start,
-                                     source **from) {
+static tenfold_status prepare_source(pool *model_owner, pool *owner, plan *job, const users_start *start, source **from,
+                                     const weighting **weights) {
     source *dense = NULL;
     scaling *by = NULL;
+    bool scales = job->centred_modes || job->scaled_mode != NO_MODE || job->implied_scaling;
     uint64_t fingerprint = 0;
     if (job->needs_dense) {
         TRY(POOL_NEW(owner, 1, &dense));
         TRY(source_make_dense(owner, *from, job->needs_dense, dense));
         *from = dense;
     }
-    if (!job->centred_modes && job->scaled_mode == NO_MODE && !job->implied_scaling) return TENFOLD_OK;
-    TRY(job->implied_scaling == SCALING_OF_START
-            ? start_bring_scaling(model_owner, start, job, *from, &by)
-            : source_find_scaling(model_owner, *from, job->centred_modes, job->scaled_mode, &by));
-    if (job->checkpoint)
+    TRY(source_weighted(owner, from, job->options, weights));
+    plan_set_traits(job, data_traits_of((*from)->sparse != NULL));
+    if (scales)
+        TRY(job->implied_scaling == SCALING_OF_START
+                ? start_bring_scaling(model_owner, start, job, *from, &by)
+                : source_find_scaling(model_owner, *from, job->centred_modes, job->scaled_mode, &by));
+    if (job->checkpoint && (scales || (*from)->original))
         TRY((*from)->sparse ? sparse_fingerprint((*from)->sparse, &fingerprint)
                             : tensor_fingerprint(source_slabs(*from), &fingerprint));
-    TRY(source_scaled(owner, *from, by, from));
+    if (scales) TRY(source_scaled(owner, *from, by, from));
     (*from)->fingerprint = fingerprint;
     return TENFOLD_OK;
 }
@@ -108,6 +115,7 @@ tenfold_status decompose(pool *owner, source *from, const decomposition *asked, 
     plan job;
     users_start start = {0};
     json_t *notes = NULL;
+    const weighting *weights = NULL;
     dataset *data = NULL;
     if (option_given(asked->options, "processes")) return INVALID("--processes is for --dry-run");
     if (from->sparse) TRY(source_survey(from));
@@ -119,10 +127,10 @@ tenfold_status decompose(pool *owner, source *from, const decomposition *asked, 
     if (job.has_start && job.checkpoint) TRY(model_fingerprint(&start.given, &job.start_fingerprint));
     TRY(start_settle_scaling(&start, &job));
     plan_settle_storage(wanted.listing, &job);
-    TRY(prepare_source(owner, &scratch, &job, &start, &from));
+    TRY(prepare_source(owner, &scratch, &job, &start, &from, &weights));
     TRY(dataset_open(&scratch, from, (data_use){cost_workspace(from, &job), true, job.is_on_gpu}, &data));
-    tenfold_status status = run_plan(owner, data, &job, &start, &w, result, summary);
-    if (status == DATA_SURPRISED) status = run_plan(owner, data, &job, &start, &w, result, summary);
+    tenfold_status status = run_plan(owner, data, weights, &job, &start, &w, result, summary);
+    if (status == DATA_SURPRISED) status = run_plan(owner, data, weights, &job, &start, &w, result, summary);
     TRY(status);
     TRY(json_copy_warnings(*summary, notes));
     return add_seconds(*summary, from, w.began, &before);

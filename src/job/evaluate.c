@@ -4,10 +4,12 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "data/scaled.h"
 #include "data/sparse/sparse.h"
 #include "description/align.h"
 #include "description/mode_options.h"
 #include "dist/memory.h"
+#include "job/deviance.h"
 #include "job/influence.h"
 #include "model/assess.h"
 
@@ -67,6 +69,76 @@ static tenfold_status meet_model(pool *owner, const model *m, const json_t *meta
     return TENFOLD_OK;
 }
 
+static tenfold_status choose_loss(const model *m, const source *from, const tenfold_options *options, loss *result) {
+    loss own = extras_of(m).loss;
+    TRY(status_about("--loss", loss_parse(option_text(options, "loss"), result)));
+    if (!option_given(options, "loss") || (result->id == own.id && result->parameter == 0)) *result = own;
+    const loss_kind *kind = loss_kind_of(*result);
+    if (result->id == LOSS_SQUARES && own.id != LOSS_BERNOULLI && !option_given(options, "weights")) return TENFOLD_OK;
+    if (loss_has_link(*result) != loss_has_link(own))
+        return INVALID("--loss %s: the model's terms are %slog-odds", kind->name, loss_has_link(own) ? "" : "not ");
+    if (kind->parameter_name && result->parameter == 0)
+        return INVALID("--loss %s needs its %s here, as in %s=2", kind->name, kind->parameter_name, kind->name);
+    if (dtype_is_complex(from->x.local.type))
+        return INVALID("%s: is complex, and a loss or weights need real data", from->name);
+    if (extras_of(m).scaling && !loss_is_of_residuals(*result))
+        return INVALID("--loss %s: the model is of a centred or scaled tensor", kind->name);
+    if (!has_large_core(&m->size, m->layout.order) && !extras_of(m).packed && !extras_of(m).corrections)
+        return TENFOLD_OK;
+    return INVALID("--loss and --weights take no packed model, and no core as large as can be spread over processes");
+}
+
+static tenfold_status prepare_for_loss(pool *owner, const model *m, const tenfold_options *options, source **from,
+                                       const weighting **weights) {
+    const scaling *by = extras_of(m).scaling;
+    source *dense = NULL;
+    if ((*from)->sparse && !(*from)->unlisted_are_missing && by && scaling_is_centred(by)) {
+        TRY(POOL_NEW(owner, 1, &dense));
+        TRY(source_make_dense(owner, *from, "the deviance of a centred model", dense));
+        *from = dense;
+    }
+    return source_weighted(owner, from, options, weights);
+}
+
+/* A link's errors in unlisted zeros follow no formula, so they come from here too. */
+static tenfold_status assess_under_loss(pool *owner, source *from, const expansion *e, loss by,
+                                        const weighting *weights, assessment *found, json_t *summary) {
+    SCOPED_POOL(scratch);
+    dataset *data = NULL;
+    misfit *of = NULL;
+    model terms;
+    matrix fits;
+    misfit_totals totals;
+    if (e->extras.scaling) TRY(source_scaled(&scratch, from, e->extras.scaling, &from));
+    TRY(source_survey(from));
+    TRY(dataset_open(&scratch, from, (data_use){0}, &data));
+    TRY(misfit_create(&scratch, data, by, weights, &of));
+    TRY(model_clone(&scratch, &e->terms, &terms));
+    model_shift(&terms, e->exponent - data->exponent);
+    TRY(misfit_assess(&scratch, of, &terms, found->mode, &fits, &totals));
+    TRY(POOL_NEW(owner, found->slices, &found->slice_deviances));
+    for (int64_t i = 0; i < found->slices; i++) {
+        found->slice_deviances[i] = misfit_for_user(of, fmax(0, creal(matrix_get(fits, i, FIT_DEVIANCE))));
+        if (loss_has_link(by)) found->slice_residuals[i] = fmax(0, creal(matrix_get(fits, i, FIT_SQUARES)));
+    }
+    if (loss_has_link(by)) found->residual = totals.squares;
+    TRY(summarise_deviance(summary, of, totals));
+    if (isfinite(totals.deviance)) return TENFOLD_OK;
+    return json_warn(summary, "the deviance is infinite: the model gives a mean of 0 or less to an entry above 0");
+}
+
+static tenfold_status expand_beside(pool *owner, const model *m, const alignment *meets, const source *from,
+                                    bool by_entries, expansion **result) {
+    const layout *whole = &from->x.layout;
+    bool needs_whole_core = by_entries && has_large_core(&m->size, whole->order);
+    layout on = needs_whole_core ? layout_solo(m->layout.team, whole->order, whole->shape) : *whole;
+    double listed = from->sparse ? (double)from->sparse->local.count * LISTED_VALUE_BYTES : 0;
+    if (needs_whole_core && dtype_is_single(from->x.local.type)) /* its core is widened */
+        listed += model_bytes_on(&m->size, m->type, &on);
+    TRY(expansion_check_memory(m, &meets->of_model, from->x.local.type, &on, source_pass_bytes(from) + listed));
+    return expansion_create(owner, m, &meets->of_model, from->x.local.type, &on, false, result);
+}
+
 tenfold_status evaluate_model(const model *m, const json_t *meta, source *from, const tenfold_options *options,
                               bool fills, json_t *summary) {
     SCOPED_POOL(scratch);
@@ -75,6 +147,8 @@ tenfold_status evaluate_model(const model *m, const json_t *meta, source *from, 
     described x;
     expansion *e = NULL;
     assessment found;
+    loss by = {LOSS_SQUARES, 0, 0};
+    const weighting *weights = NULL;
     if (fills && extras_of(m).mask)
         return INVALID("the model was made by --error, which fills gaps so as to compress well and does not estimate "
                        "them; fit one by --ranks to fill them");
@@ -85,17 +159,18 @@ tenfold_status evaluate_model(const model *m, const json_t *meta, source *from, 
     assessment_request asked = {.mode = option_mode(&numbered, "by")};
     bool is_by_mode = asked.mode != NO_MODE;
     if (fills && from->sparse) TRY(source_make_dense(from->memory, from, "--fill, unlike --at,", from));
+    if (!fills) TRY(choose_loss(m, from, options, &by));
+    if (by.id != LOSS_SQUARES || option_given(options, "weights") || option_given(options, "weights-dataset"))
+        TRY(prepare_for_loss(&scratch, m, options, &from, &weights));
     if (!source_is_streamed(from)) TRY(source_survey(from));
     bool by_entries = goes_by_entries(from, m);
-    bool needs_whole_core = by_entries && has_large_core(&m->size, x.order);
-    layout on = needs_whole_core ? layout_solo(m->layout.team, x.order, x.shape) : from->x.layout;
-    double listed = from->sparse ? (double)from->sparse->local.count * LISTED_VALUE_BYTES : 0;
-    if (needs_whole_core && dtype_is_single(from->x.local.type)) /* its core is widened */
-        listed += model_bytes_on(&m->size, m->type, &on);
-    TRY(expansion_check_memory(m, &meets.of_model, from->x.local.type, &on, source_pass_bytes(from) + listed));
-    TRY(expansion_create(&scratch, m, &meets.of_model, from->x.local.type, &on, false, &e));
+    TRY(expand_beside(&scratch, m, &meets, from, by_entries, &e));
     TRY(assess_source(&scratch, from, e, by_entries, &asked, &found));
-    if (!fills && found.residual > 0) TRY(source_check_signal(from));
+    if (!fills && found.residual > 0 && by.id == LOSS_SQUARES) TRY(source_check_signal(from));
+    if (by.id != LOSS_SQUARES || weights)
+        TRY(assess_under_loss(&scratch, from, e, by, weights, &found, summary));
+    else if (!fills)
+        TRY(summarise_squares(summary, sqrt(found.residual), asked.exponent));
     bool is_scaled = e->extras.scaling && e->extras.scaling->scaled_mode != NO_MODE;
     TRY(summarise_errors(summary, from, by_entries, is_scaled && !is_by_mode, &found));
     if (is_by_mode)

@@ -62,7 +62,7 @@ tenfold_status finish_model(pool *owner, run *r, bool has_ended, model *result) 
     model_extras *extras = NULL;
     assessment found = {0};
     TRY(POOL_NEW(owner, 1, &extras));
-    extras->scaling = r->problem.data->source->scaling;
+    *extras = run_extras(r);
     TRY(packs ? pack_model(owner, r, result, extras, &found) : run_final_model(owner, r, result));
     result->extras = extras;
     if (r->plan->by_accuracy && r->problem.data->missing) TRY(mask_encode(owner, r->problem.data, &extras->mask));

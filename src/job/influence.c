@@ -56,8 +56,9 @@ static tenfold_status add_outliers(json_t *summary, const assessment *found, con
     double observed = 0;
     TRY(POOL_NEW(&scratch, found->slices, &workspace));
     for (int64_t i = 0; i < found->slices; i++) observed += found->slice_counts[i];
-    double most_residual =
-        fmax(outlier_limit(found->slices, mean_squares, workspace), pow(1e4 * epsilon, 2) * found->squares / observed);
+    double most_residual = outlier_limit(found->slices, mean_squares, workspace);
+    if (!(found->residual > pow(1e4 * epsilon, 2) * found->squares) && found->slice_deviances) most_residual = INFINITY;
+    if (!found->slice_deviances) most_residual = fmax(most_residual, pow(1e4 * epsilon, 2) * found->squares / observed);
     TRY(json_put(summary, "outliers", json_array()));
     for (int64_t i = 0; i < found->slices; i++)
         if (leverage[i] > most_leverage || mean_squares[i] > most_residual)
@@ -65,6 +66,7 @@ static tenfold_status add_outliers(json_t *summary, const assessment *found, con
     return TENFOLD_OK;
 }
 
+/* Under a loss, a slice is judged by its mean deviance in place of its mean square. */
 static tenfold_status add_slice(json_t *summary, const assessment *found, int64_t i, int exponent,
                                 double *mean_square) {
     double residual = found->slice_residuals[i];
@@ -72,7 +74,11 @@ static tenfold_status add_slice(json_t *summary, const assessment *found, int64_
     TRY(json_push_to(summary, "slice_errors",
                      json_of_real(residual > 0 ? sqrt(residual / found->slice_squares[i]) : 0)));
     TRY(json_push_to(summary, "slice_residuals", json_of_real(ldexp(residual, 2 * exponent))));
-    return json_push_to(summary, "slice_mean_squares", json_of_real(ldexp(*mean_square, 2 * exponent)));
+    TRY(json_push_to(summary, "slice_mean_squares", json_of_real(ldexp(*mean_square, 2 * exponent))));
+    if (!found->slice_deviances) return TENFOLD_OK;
+    *mean_square = found->slice_deviances[i] / found->slice_counts[i];
+    TRY(json_push_to(summary, "slice_deviances", json_of_real(found->slice_deviances[i])));
+    return json_push_to(summary, "slice_mean_deviances", json_of_real(*mean_square));
 }
 
 tenfold_status summarise_influence(json_t *summary, const model *m, const pick *rows, const json_t *labels,

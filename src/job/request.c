@@ -6,6 +6,7 @@
 #include "description/mode_options.h"
 #include "solve/btd/btd.h"
 #include "solve/cp/cp.h"
+#include "solve/loss/loss.h"
 #include "solve/tucker/tucker.h"
 #include "study/rank.h"
 
@@ -118,7 +119,7 @@ static const char *dense_need(list_facts listing, const plan *job) {
 
 void plan_settle_storage(list_facts listing, plan *job) {
     job->needs_dense = listing.is_sparse ? dense_need(listing, job) : NULL;
-    job->traits = data_traits_of(listing.is_sparse && !job->needs_dense);
+    plan_set_traits(job, data_traits_of(listing.is_sparse && !job->needs_dense));
 }
 
 tenfold_status request_plan(pool *owner, const request *given, plan *result) {
@@ -143,6 +144,7 @@ tenfold_status request_plan(pool *owner, const request *given, plan *result) {
         return INVALID("--device gpu holds the tensor in memory, so it does not go with --storage stream");
     TRY(result->solver->complete_plan(owner, result));
     TRY(read_ridge(result));
+    TRY(loss_complete_plan(owner, result));
     plan_settle_storage(asked->listing, result);
     return TENFOLD_OK;
 }

@@ -46,6 +46,8 @@ tenfold_status start_open(pool *owner, const plan *job, described_model callers,
     if (!callers.model) TRY(model_file_read(owner, from->x.layout.team, job->init_name, &result->given, &meta));
     if (dtype_is_complex(result->given.type) && !dtype_is_complex(job->type))
         return INVALID("%s: is complex, and the tensor is real", result->name);
+    if (loss_has_link(extras_of(&result->given).loss) && !loss_has_link(job->loss))
+        return INVALID("%s: its terms are log-odds, so it is a start only for --loss bernoulli", result->name);
     TRY(align_start(owner, job, callers.model ? callers.description : meta, from, notes, result));
     int cut = first_cut_mode(result, job, every_mode(job->order));
     if (cut == NO_MODE) return TENFOLD_OK;
@@ -59,6 +61,9 @@ tenfold_status start_settle_scaling(const users_start *start, plan *job) {
     const scaling *by = extras_of(&start->given).scaling;
     const selection *s = &start->meets.of_model;
     if (!job->has_fixed_modes || !by) return TENFOLD_OK;
+    if (!loss_is_of_residuals(job->loss))
+        return INVALID("%s: its factors are of a centred or scaled tensor, which --loss %s cannot have", start->name,
+                       loss_kind_of(job->loss)->name);
     unsigned centred = scaling_is_centred(by) ? selection_modes(s, by->centred_modes) : 0;
     int scaled = by->scaled_mode == NO_MODE ? NO_MODE : selection_mode(s, by->scaled_mode);
     unsigned telling = ~selection_modes(s, unit_modes(s->order, start->given.layout.shape));

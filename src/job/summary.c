@@ -5,15 +5,26 @@
 
 #include "base/json.h"
 #include "description/description.h"
+#include "job/deviance.h"
 #include "model/describe.h"
 
+static tenfold_status summarise_misfit(json_t *summary, const misfit *of, const fit *f) {
+    TRY(summarise_deviance(summary, of, (misfit_totals){f->deviance, .spread = f->deviance_spread}));
+    TRY(json_put(summary, "deviance_history", json_array()));
+    for (int64_t i = 0; i < f->deviances.count; i++)
+        TRY(json_push_to(summary, "deviance_history", json_of_real(misfit_for_user(of, f->deviances.values[i]))));
+    return TENFOLD_OK;
+}
+
 static tenfold_status summarise_fit(json_t *summary, const run *r, stop_reason interruption) {
-    static const fit nothing = {.error = NAN};
+    static const fit nothing = {.error = NAN, .deviance = NAN};
     const fit *f = run_leader(r) ? run_leader(r) : &nothing;
     stop_reason stop = interruption ? interruption : f->stop;
     TRY(json_put(summary, "iterations", json_integer(f->history.count)));
     TRY(json_put(summary, "resumed_from", json_integer(f->resumed_from)));
     TRY(json_put(summary, "relative_error", json_of_real(f->error)));
+    TRY(r->problem.misfit ? summarise_misfit(summary, r->problem.misfit, f)
+                          : summarise_squares(summary, f->error * r->problem.data->norm, r->problem.data->exponent));
     if (f->penalty + f->prior_penalty > 0) TRY(json_put(summary, "objective", json_of_real(fit_objective(f))));
     TRY(json_put(summary, "history", json_of_reals(f->history.count, f->history.values)));
     return json_put(summary, "stop", stop ? json_string(stop_reason_name(stop)) : json_null());

@@ -37,7 +37,7 @@ static tenfold_status save(watch *w, bool is_final) {
     double began = clock_seconds();
     fit *leader = run_leader(w->run);
     model shown;
-    model_extras extras = {.scaling = w->run->problem.data->source->scaling};
+    model_extras extras = run_extras(w->run);
     json_t *summary = NULL;
     json_t *meta = NULL;
     if (leader && isnan(leader->error)) TRY(fit_confirm(leader));

@@ -6,6 +6,7 @@
 #include "kernels/contract_piece.h"
 #include "kernels/entries.h"
 #include "kernels/gaps.h"
+#include "kernels/rows.h"
 
 static bool runs_baseline(void) {
     return true;
@@ -28,7 +29,8 @@ static bool runs_avx512(void) {
         [TENFOLD_COMPLEX64] = &name##_complex64_##isa, [TENFOLD_COMPLEX128] = &name##_complex128_##isa                 \
     }
 
-#define LOOPS(isa) &sizes_float64_##isa, BY_TYPE(contract, isa), BY_TYPE(gaps, isa), BY_TYPE(entries, isa)
+#define LOOPS(isa)                                                                                                     \
+    &sizes_float64_##isa, BY_TYPE(contract, isa), BY_TYPE(gaps, isa), BY_TYPE(entries, isa), &rows_float64_##isa
 
 /* The best first. */
 static const struct kernel KERNELS[] = {
@@ -69,4 +71,12 @@ const gap_loops *kernel_gap_loops(const struct kernel *kernel, tenfold_dtype typ
 
 const entry_loops *kernel_entry_loops(const struct kernel *kernel, tenfold_dtype type) {
     return kernel->entries[type];
+}
+
+const row_loops *kernel_row_loops(const struct kernel *kernel) {
+    return kernel->rows;
+}
+
+const loss_kind *loss_kind_of(loss of) {
+    return rows_float64_baseline.losses[of.id];
 }

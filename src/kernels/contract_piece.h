@@ -47,6 +47,7 @@ struct kernel {
     piece_function *contract[DTYPE_COUNT];
     const struct gap_loops *gaps[DTYPE_COUNT];
     const struct entry_loops *entries[DTYPE_COUNT];
+    const struct row_loops *rows;
 };
 
 piece_function contract_float32_baseline, contract_float64_baseline, contract_complex64_baseline,

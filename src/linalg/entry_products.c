@@ -82,11 +82,11 @@ static void add_share(entry_loop *loop, const entry_list *list, int mode, const 
 
 /* A row for each thread, with a cache line between them. */
 static tenfold_status create_workspaces(pool *owner, int threads, matrix own, matrix *result) {
-    return matrix_create(owner, own.type, threads, own.columns + 8, result);
+    return matrix_create(owner, own.type, threads, (own.columns / 8 + 2) * 8, result);
 }
 
 static tenfold_status run_adding(const engine *cpu, entry_loop *loop, const entry_list *list, const entry_job whole,
-                                 int mode, matrix result) {
+                                 int mode, int64_t workspace, matrix result) {
     SCOPED_POOL(scratch);
     int threads = threads_for(cpu, &whole);
     int copies = entries_result_copies(threads, list->count, result.rows);
@@ -95,7 +95,7 @@ static tenfold_status run_adding(const engine *cpu, entry_loop *loop, const entr
     matrix more;
     if (list->count == 0) return TENFOLD_OK;
     TRY(POOL_NEW(&scratch, threads + 1, &bounds));
-    TRY(create_workspaces(&scratch, threads, result, &workspaces));
+    TRY(create_workspaces(&scratch, threads, matrix_over(result.type, 1, workspace, NULL), &workspaces));
     TRY(matrix_create(&scratch, result.type, (copies - 1) * result.rows, result.columns, &more));
     cut_rows(&whole, threads / copies, bounds);
 #pragma omp parallel num_threads(threads)
@@ -123,7 +123,14 @@ static tenfold_status run_adding(const engine *cpu, entry_loop *loop, const entr
 
 static tenfold_status add_to_rows(const engine *cpu, entry_loop *loop, const entry_list *list, const matrix *factors,
                                   int mode, matrix result) {
-    return run_adding(cpu, loop, list, job_of(list, factors, mode, result), mode, result);
+    return run_adding(cpu, loop, list, job_of(list, factors, mode, result), mode, result.columns, result);
+}
+
+tenfold_status entries_add_by(const engine *cpu, const entry_list *list, custom_loop loop, const matrix *factors,
+                              int mode, matrix result) {
+    entry_job job = job_of(list, factors, mode, result);
+    job.context = loop.context;
+    return run_adding(cpu, loop.add, list, job, mode, loop.workspace, result);
 }
 
 static tenfold_status add_by_fibres(const engine *cpu, const entry_list *list, const matrix *factors, int mode,
@@ -131,10 +138,10 @@ static tenfold_status add_by_fibres(const engine *cpu, const entry_list *list, c
     const entry_loops *loops = kernel_entry_loops(cpu->kernel, list->type);
     entry_job job = job_of(list, factors, mode, result);
     int along = __builtin_ctz(list->fibres);
-    if (along == mode) return run_adding(cpu, loops->add_to_fibres, list, job, mode, result);
+    if (along == mode) return run_adding(cpu, loops->add_to_fibres, list, job, mode, result.columns, result);
     job.other[along - (along > mode)] = job.other[job.others - 1];
     job.other[job.others - 1] = pick(list, along, factors[along]);
-    return run_adding(cpu, loops->add_from_fibres, list, job, mode, result);
+    return run_adding(cpu, loops->add_from_fibres, list, job, mode, result.columns, result);
 }
 
 static tenfold_status add_to_values(const engine *cpu, entry_loop *loop, const entry_list *list, const matrix *factors,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/contract.h"
+#include "kernels/entries.h"
 #include "linalg/entry_list.h"
 
 typedef struct term_factors {
@@ -23,6 +24,16 @@ MUST_CHECK tenfold_status entries_expand(const engine *cpu, const entry_list *li
 /* Adds the Gram matrix of each slice, as model/observed.h has them, whatever the values. */
 MUST_CHECK tenfold_status entries_add_grams(const engine *cpu, const entry_list *list, const term_factors *with,
                                             int mode, matrix sums);
+
+typedef struct custom_loop {
+    entry_loop *add;
+    const void *context;
+    int64_t workspace; /* numbers, for each thread */
+} custom_loop;
+
+/* Shares any loop that adds to the rows of `result` among the threads. */
+MUST_CHECK tenfold_status entries_add_by(const engine *cpu, const entry_list *list, custom_loop loop,
+                                         const matrix *factors, int mode, matrix result);
 
 /* Of entries_contract, for a result with so many columns. */
 double entries_contraction_flops(tenfold_dtype type, int order, double entries, double columns, bool has_cores);

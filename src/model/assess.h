@@ -22,7 +22,8 @@ typedef struct assessment {
     int mode;
     int64_t slices;
     double *slice_residuals, *slice_squares, *slice_counts;
-    double largest; /* absolute error, in the user's units */
+    double *slice_deviances; /* under a loss, in the user's units: for the caller to add */
+    double largest;          /* absolute error, in the user's units */
     double outliers;
 } assessment;
 

@@ -6,6 +6,7 @@
 #include "dist/collectives.h"
 #include "dist/memory.h"
 #include "kernels/elements.h"
+#include "kernels/rows.h"
 #include "linalg/fibre.h"
 #include "model/evaluate.h"
 #include "model/listed.h"
@@ -51,10 +52,14 @@ tenfold_status expansion_create(pool *owner, const model *m, const selection *s,
     expansion *e = *result;
     if (dtype_is_complex(m->type) && !dtype_is_complex(type))
         return INVALID("the model is complex, and %s is real; --dtype complex128 holds both", dtype_name(type));
+    if (loss_has_link(given.loss) && dtype_is_complex(type))
+        return INVALID("a %s model gives probabilities, and %s is complex", loss_text(given.loss).text,
+                       dtype_name(type));
     TRY((packed_core_is_deferred(m) ? packed_move : model_move)(owner, m, s, type, to, &e->terms));
     TRY(model_unit_columns(&e->terms)); /* which brings any scaling within the range of single precision */
     TRY(choose_exponent(&e->terms, &e->exponent));
     model_shift(&e->terms, -e->exponent);
+    e->extras.loss = given.loss;
     if (given.scaling) TRY(scaling_move(owner, given.scaling, &m->layout, s, type, to, &e->extras.scaling));
     if (given.mask && keeps_mask) TRY(coded_clone(owner, given.mask, &e->extras.mask));
     if (given.corrections) TRY(coded_clone(owner, given.corrections, &e->extras.corrections));
@@ -87,11 +92,30 @@ static tenfold_status blank_gaps(const block *values, void *target) {
     return TENFOLD_OK;
 }
 
+static void apply_link(const expansion *e, const block *values) {
+    enum { TILE_ENTRIES = 1 << 14 };
+    const engine *cpu = &e->terms.layout.team->cpu;
+    const loss_kind *kind = kernel_row_loops(cpu->kernel)->losses[e->extras.loss.id];
+    tiling tiles = tiling_of(&values->box, values->storage, TILE_ENTRIES);
+#pragma omp parallel for num_threads(cpu->threads) if (tiles.count > 1)
+    for (int64_t i = 0; i < tiles.count; i++) {
+        box place = tiling_tile(&tiles, i);
+        block tile = block_part(values, &place);
+        fibre_values x;
+        for (fibre along = fibre_first(&tile); along.count > 0; fibre_next(&along)) {
+            fibre_load(&along, &tile, x);
+            kind->link(along.count, x, dtype_epsilon(e->terms.type));
+            fibre_store(&along, x, &tile);
+        }
+    }
+}
+
 tenfold_status expansion_write(const expansion *e, const slab *part) {
     model view = model_of_slab(&e->terms, part);
     block own = slab_block(part);
     TRY(model_reconstruct(&view, &part->x));
     scaling_undo(e->extras.scaling, e->exponent, &own);
+    if (loss_has_link(e->extras.loss)) apply_link(e, &own);
     if (e->extras.corrections) TRY(coded_visit(e->extras.corrections, e->selected, &own.box, add_corrections, &own));
     return e->extras.mask ? coded_visit(e->extras.mask, e->selected, &own.box, blank_gaps, &own) : TENFOLD_OK;
 }
@@ -126,6 +150,8 @@ tenfold_status expansion_write_listed(const expansion *e, const entry_list *list
         block one = entries_block(list, i);
         scaling_undo(extras->scaling, e->exponent, &one);
     }
+    block in_a_row = block_of_matrix(entry_values(list), 0);
+    if (loss_has_link(extras->loss)) apply_link(e, &in_a_row);
     if (extras->corrections)
         TRY(coded_visit(extras->corrections, e->selected, &list->box, combine_listed, &(listed_target){list, false}));
     return extras->mask

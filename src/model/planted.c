@@ -5,6 +5,7 @@
 
 #include "dist/collectives.h"
 #include "kernels/elements.h"
+#include "model/drawn.h"
 #include "model/evaluate.h"
 #include "model/normal_form.h"
 
@@ -99,11 +100,15 @@ tenfold_status plant_tensor(pool *tensor_owner, pool *model_owner, team *crew, t
     memory_order storage = option_is(options, "order", "F") ? FORTRAN_ORDER : C_ORDER;
     model_size size;
     layout on;
+    loss by;
     TRY(planted_shape(options, &order, shape));
+    TRY(planted_loss(options, kind, &by));
     TRY(model_size_from_options(model_owner, options, kind, order, shape, &size));
     TRY(layout_choose(crew, options, order, shape, storage, &on));
     TRY(tensor_create_checked(tensor_owner, &on, option_dtype(options, TENFOLD_FLOAT64), storage, x));
     TRY(plant_model(model_owner, &size, options, x->local.type, &on, truth));
+    if (by.id != LOSS_SQUARES) TRY(plant_for_loss(model_owner, by, options, truth));
     TRY(model_reconstruct(truth, x));
-    return option_real(options, "noise") > 0 ? add_relative_noise(x, options) : TENFOLD_OK;
+    if (by.id != LOSS_SQUARES) draw_block(truth, options, &x->local);
+    return by.id == LOSS_SQUARES && option_real(options, "noise") > 0 ? add_relative_noise(x, options) : TENFOLD_OK;
 }

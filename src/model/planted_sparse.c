@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "dist/memory.h"
+#include "model/drawn.h"
 #include "model/listed.h"
 #include "model/planted.h"
 
@@ -57,15 +58,21 @@ tenfold_status plant_sparse(pool *tensor_owner, pool *model_owner, team *crew, t
     int order = 0;
     model_size size;
     entry_store *places = NULL;
+    loss by;
     TRY(planted_shape(options, &order, shape));
+    TRY(planted_loss(options, kind, &by));
     TRY(model_size_from_options(model_owner, options, kind, order, shape, &size));
     if (has_large_core(&size, order))
         return INVALID("--entries takes no core as large as that of --ranks %s", option_text(options, "ranks"));
+    if (by.id == LOSS_POISSON && !option_is(options, "unlisted", "missing"))
+        return plant_events(tensor_owner, model_owner, crew, &size, options, x, truth);
     TRY(plant_places(tensor_owner, crew, options, option_integer(options, "entries"), &places));
     TRY(sparse_assemble(tensor_owner, crew, options, places, option_is(options, "unlisted", "missing"),
                         (repeat_rule){.kind = REPEATS_ADD}, x));
     TRY(team_check_memory(crew, 3 * model_bytes_on(&size, x->local.type, &x->layout), "the planted model"));
     TRY(plant_model(model_owner, &size, options, x->local.type, &x->layout, truth));
+    if (by.id != LOSS_SQUARES) TRY(plant_for_loss(model_owner, by, options, truth));
     TRY(model_add_values(truth, 1, &x->local));
-    return option_real(options, "noise") > 0 ? add_noise(x, options) : TENFOLD_OK;
+    if (by.id != LOSS_SQUARES) draw_list(truth, options, &x->local);
+    return by.id == LOSS_SQUARES && option_real(options, "noise") > 0 ? add_noise(x, options) : TENFOLD_OK;
 }

@@ -27,6 +27,17 @@ static tenfold_status send_to_owners(team *crew, const partition *cut, entry_sto
     return deliver_entries(crew, entries, owners, &scratch);
 }
 
+tenfold_status sparse_send_to_layout(const layout *on, entry_store *entries) {
+    SCOPED_POOL(scratch);
+    partition cut = {on->order, .parts = {0}};
+    layout_grid(on, cut.parts);
+    for (int n = 0; n < on->order; n++) {
+        TRY(POOL_NEW(&scratch, cut.parts[n] + 1, &cut.bounds[n]));
+        for (int part = 0; part <= cut.parts[n]; part++) cut.bounds[n][part] = split_start_of(&on->modes[n], part);
+    }
+    return send_to_owners(on->team, &cut, entries);
+}
+
 tenfold_status team_pick_index(team *crew, bool *has, int64_t *index) {
     double lowest = *has ? (double)crew->all.rank : INFINITY;
     TRY(group_reduce(&crew->all, MPI_MIN, 1, &lowest));

@@ -6,12 +6,6 @@
 
 enum { FETCH_AHEAD = GAP_AHEAD_BYTES / SCALAR_BYTES, ROW_VECTORS = 8 };
 
-/* A vector's worth of the mask, as lanes of all ones or all zeros. */
-INLINE lane_indices lanes_of_bits(mask_word bits) {
-    lane_indices own_bit = ((lane_indices){0} + 1) << lane_numbers() / PARTS;
-    return (own_bit & (lane_index)(bits & ((1U << SCALAR_LANES) - 1))) != 0;
-}
-
 /* The model's values in the missing lanes, and x in the others. */
 INLINE vector filled(vector x, vector fitted, lane_indices missing) {
     return (vector)(((lane_indices)fitted & missing) | ((lane_indices)x & ~missing));

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "kernels/mask.h"
 #include "kernels/tuned/block_sizes.h"
 #include "kernels/typed/scalar.h"
 
@@ -45,6 +46,12 @@ INLINE lane_indices lane_numbers(void) {
     lane_indices numbers = {0};
     UNROLLED for (int i = 0; i < LANES; i++) numbers[i] = i;
     return numbers;
+}
+
+/* A vector's worth of the mask, as lanes of all ones or all zeros. */
+INLINE lane_indices lanes_of_bits(mask_word bits) {
+    lane_indices own_bit = ((lane_indices){0} + 1) << lane_numbers() / PARTS;
+    return (own_bit & (lane_index)(bits & ((1U << SCALAR_LANES) - 1))) != 0;
 }
 
 /* Indices from LANES on select from b. */

@@ -35,7 +35,8 @@ static const char implied_key[] = "implied_scaling";
 /* A file without it is of a plain fit. It goes on as one, since shrinking would raise its error. */
 static const char ridge_key[] = "ridge";
 
-static const char start_key[] = "start"; /* the fingerprint of the user's, or zeros */
+static const char weights_key[] = "weights"; /* their fingerprint */
+static const char start_key[] = "start";     /* the fingerprint of the user's, or zeros */
 
 /* One spelling for what users may type in several ways. */
 static tenfold_status canonical_value(pool *owner, const tenfold_options *options, const char *name, char **value) {
@@ -68,11 +69,15 @@ static tenfold_status describe_problem(pool *owner, const run *r, checkpoint *fi
     TRY(json_own(owner, json_pack("{ssss}", "tensor", text, "command", r->plan->command), &file->problem));
     if (r->plan->implied_scaling) TRY(json_put(file->problem, implied_key, json_string("true")));
     TRY(json_put(file->problem, start_key, json_sprintf("%016" PRIx64, r->plan->start_fingerprint)));
+    const weighting *weights = r->problem.misfit ? r->problem.misfit->weights : NULL;
+    TRY(json_put(file->problem, weights_key,
+                 weights ? json_sprintf("%016" PRIx64, weights->fingerprint) : json_string("none")));
     for (const option_row *row = option_table; row < option_table + option_count; row++) {
         if (row->role != DEFINES_PROBLEM || row->same_as) continue;
         TRY(canonical_value(&scratch, r->plan->options, row->info.name, &text));
         TRY(json_put(file->problem, row->info.name, json_of_text(text)));
     }
+    TRY(json_put(file->problem, "loss", json_string(loss_text(r->plan->loss).text)));
     /* Its default depends on the method. */
     return json_put(file->problem, ridge_key,
                     r->plan->shrinks ? json_string("auto") : json_sprintf("%.17g", r->plan->ridge));
@@ -129,6 +134,7 @@ static tenfold_status check_problem(const json_t *saved, json_t *problem, bool h
         bool agree = false;
         if (earlier) TRY(values_agree(key, earlier, json_string_value(value), &agree));
         if (agree) continue;
+        if (strcmp(key, weights_key) == 0) return INVALID("is the checkpoint of a fit with other --weights");
         return INVALID("is the checkpoint of another problem: its %s is %s, not %s", key, earlier ? earlier : "unknown",
                        json_string_value(value));
     }

@@ -3,6 +3,8 @@
 #include <math.h>
 
 #include "dist/collectives.h"
+#include "kernels/rows.h"
+#include "model/observed.h"
 #include "solve/constraints/program.h"
 #include "solve/constraints/smooth.h"
 #include "solve/constraints/unimodal.h"
@@ -17,22 +19,53 @@ void factor_problem_apply(const factor_problem *problem, matrix b, matrix result
         }
 }
 
+static void solve_row(const quadratic *q, matrix b, const factor_problem *p, const shifts *added, int64_t i) {
+    double *x = matrix_at(b, i, 0);
+    const double *right = matrix_at(p->right->local, i, 0);
+    for (int64_t s = 0; s < b.columns; s++)
+        for (int64_t r = 0; r <= s; r++)
+            enter_pair(q, r, s, gram_entry(p, i, r, s) + (r == s ? added->diagonal[r] : 0));
+    for (int64_t j = 0; j < q->size; j++) q->linear[j] = right[j] + added->damping[j / q->parts] * x[j];
+    quadratic_minimise(q, x);
+}
+
+/* Beyond that rank the matrices of a vector of rows leave the cache. */
+static bool suits_lanes(matrix b, const factor_problem *p) {
+    enum { MOST_RANK = 96 };
+    return !dtype_is_complex(b.type) && (p->nonneg || p->l1 == 0) && b.columns <= MOST_RANK;
+}
+
+static tenfold_status pose_in_lanes(pool *owner, matrix b, const factor_problem *p, const shifts *added,
+                                    row_programs *result) {
+    matrix pairs = p->row_grams ? p->row_grams->local : (matrix){0};
+    if (!p->row_grams) TRY(POOL_NEW(owner, pair_index(0, b.columns), (double **)&pairs.data));
+    for (int64_t s = 0; !p->row_grams && s < b.columns; s++)
+        for (int64_t r = 0; r <= s; r++) ((double *)pairs.data)[pair_index(r, s)] = creal(matrix_get(p->gram, r, s));
+    *result = (row_programs){b.columns,       pairs.data,     pairs.stride, p->right->local.data,
+                             added->diagonal, added->damping, b.data,       p->right->local.stride,
+                             b.stride,        p->l1,          p->nonneg};
+    return TENFOLD_OK;
+}
+
 static tenfold_status solve_some_rows(matrix b, const factor_problem *p, const shifts *added, int64_t first,
                                       int64_t end) {
     SCOPED_POOL(scratch);
+    const row_loops *loops = kernel_row_loops(p->right->rows.along.team->cpu.kernel);
+    double *workspace = NULL;
+    row_programs programs;
     quadratic q;
     TRY(create_program(&scratch, p, b.columns, b.columns * dtype_parts(b.type) - 1, &q));
-    for (int64_t i = first; i < end; i++) {
-        double *x = matrix_at(b, i, 0);
-        const double *right = matrix_at(p->right->local, i, 0);
-        for (int64_t s = 0; (p->row_grams || i == first) && s < b.columns; s++)
-            for (int64_t r = 0; r <= s; r++)
-                enter_pair(&q, r, s, gram_entry(p, i, r, s) + (r == s ? added->diagonal[r] : 0));
-        for (int64_t j = 0; j < q.size; j++) q.linear[j] = right[j] + added->damping[j / q.parts] * x[j];
-        if (matrix_squares(matrix_rows(p->right->local, i, 1)) == 0) /* as in a slice with no observed entry */
-            matrix_zero(matrix_rows(b, i, 1));
-        else
-            quadratic_minimise(&q, x);
+    if (suits_lanes(b, p)) TRY(pose_in_lanes(&scratch, b, p, added, &programs));
+    if (suits_lanes(b, p)) TRY(pool_allocate(&scratch, programs_workspace(b.columns), sizeof *workspace, &workspace));
+    for (; first < end; first += LOSS_STEP) {
+        int count = (int)min64(LOSS_STEP, end - first);
+        unsigned unsolved = workspace ? loops->solve_programs(&programs, first, count, workspace) : ~0U;
+        for (int64_t i = first; i < first + count; i++, unsolved >>= 1U) {
+            if (matrix_squares(matrix_rows(p->right->local, i, 1)) == 0) /* as in a slice with no observed entry */
+                matrix_zero(matrix_rows(b, i, 1));
+            else if (unsolved & 1U)
+                solve_row(&q, b, p, added, i);
+        }
     }
     return TENFOLD_OK;
 }

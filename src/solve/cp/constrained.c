@@ -1,10 +1,7 @@
 /* ALS under constraints and over the observed entries. A sweep solves for each factor that is not fixed, and then for
- * the weights. With unit columns aᵣⁿ it lowers
- *
- *     ‖X − model‖² + Σₙ Σᵣ (2 l1ₙ λᵣ ‖aᵣⁿ‖₁ + smoothₙ λᵣ² ‖second differences of aᵣⁿ‖²),
- *
- * which no move of scale between the modes can change. Where gaps are left out, row i of a factor has its own
- * equations, bᵢ Vᵢ = mᵢ, with Vᵢ summed over the observed entries of its slice (Tomasi and Bro, 2005). */
+ * the weights. It lowers ‖X − model‖² plus the penalties of constraints/penalties.h. Where gaps are left out, row i of
+ * a factor has its own equations, bᵢ Vᵢ = mᵢ, with Vᵢ summed over the observed entries of its slice (Tomasi and Bro,
+ * 2005). */
 #include "solve/cp/constrained.h"
 
 #include <float.h>
@@ -14,6 +11,7 @@
 #include "dist/alike.h"
 #include "linalg/quadratic.h"
 #include "solve/constraints/factor_problem.h"
+#include "solve/constraints/penalties.h"
 #include "solve/cp/feasible.h"
 #include "solve/cp/system.h"
 
@@ -22,59 +20,16 @@ typedef struct sweeper {
     const fit *fit;
     cp_system *system;
     const constraints *limits;
-    /* For each mode and component, the penalty's coefficients of 2 λᵣ and of λᵣ². */
-    double *linear[MAX_ORDER], *square[MAX_ORDER];
+    penalties penalties;
 } sweeper;
 
-/* A weight of 1 puts the threshold at the typical entry of λᵣ aᵣ. Like the error, the penalties shrink with the
- * observed share, so that a weight means the same whatever is missing. */
-static double l1_of(const sweeper *s, int mode) {
-    const model *m = s->system->model;
-    double entries = (double)m->layout.shape[mode] * (double)m->size.terms;
-    return s->limits->modes[mode].sparse * s->data->norm * sqrt(data_observed_share(s->data) / entries);
-}
-
-static double smooth_of(const sweeper *s, int mode) {
-    return s->limits->modes[mode].smooth * data_observed_share(s->data);
-}
-
 static tenfold_status measure_columns(const sweeper *s, int mode) {
-    const factor *a = &s->system->model->factors[mode];
-    matrix own = factor_share(a);
-    if (s->limits->modes[mode].smooth > 0) {
-        TRY(factor_roughness(a, s->square[mode]));
-        matrix_scale(matrix_over(TENFOLD_FLOAT64, 1, own.columns, s->square[mode]), smooth_of(s, mode));
-    }
-    if (s->limits->modes[mode].sparse == 0) return TENFOLD_OK;
-    double l1 = l1_of(s, mode);
-    for (int64_t r = 0; r < own.columns; r++) s->linear[mode][r] = 0;
-    for (int64_t i = 0; i < own.rows; i++)
-        for (int64_t r = 0; r < own.columns; r++) s->linear[mode][r] += l1 * cabs(matrix_get(own, i, r));
-    return team_total(a->rows.along.team, own.columns, s->linear[mode]);
-}
-
-static double sum_over_modes(const sweeper *s, double *const *coefficients, int64_t r, int but) {
-    double sum = 0;
-    for (int n = 0; n < s->system->model->layout.order; n++) sum += n == but ? 0 : coefficients[n][r];
-    return sum;
+    return penalties_measure(&s->penalties, mode, &s->system->model->factors[mode], NULL);
 }
 
 /* Relative to ‖X‖². */
 static double sweeper_penalty(const sweeper *s) {
-    const model *m = s->system->model;
-    double sum = 0;
-    for (int64_t r = 0; r < m->size.terms; r++)
-        sum += m->weights[r] * (2 * sum_over_modes(s, s->linear, r, NO_MODE) +
-                                m->weights[r] * sum_over_modes(s, s->square, r, NO_MODE));
-    return sum / (s->data->norm * s->data->norm);
-}
-
-/* The other modes' penalties act on this one's column norms λ. Their part 2 c λ is bounded by c (λ² / λ₀ + λ₀). */
-static double ridge_of(const sweeper *s, int mode, int64_t r) {
-    const double least_weight = 1e-6; /* over c, so that a collapsed component can recover */
-    double linear = sum_over_modes(s, s->linear, r, mode);
-    double bound = linear > 0 ? linear / fmax(s->system->model->weights[r], least_weight * linear) : 0;
-    return sum_over_modes(s, s->square, r, mode) + bound;
+    return penalties_total(&s->penalties, s->system->model->weights) / (s->data->norm * s->data->norm);
 }
 
 /* The prior's part of the equations is over all entries. So Vᵢ is blended with V as X is with the centre, and gets the
@@ -97,7 +52,8 @@ static tenfold_status pose_problem(pool *owner, const sweeper *s, int mode, fact
     double weight = fit_data_weight(s->fit);
     TRY(cp_system_build(s->system, mode));
     TRY(POOL_NEW(owner, m->size.terms, &ridge));
-    for (int64_t r = 0; r < m->size.terms; r++) ridge[r] = ridge_of(s, mode, r) / weight;
+    for (int64_t r = 0; r < m->size.terms; r++)
+        ridge[r] = penalties_ridge(&s->penalties, mode, r, m->weights[r]) / weight;
     if (s->fit->leaves_gaps_out) {
         matrix pairs;
         TRY(POOL_NEW(owner, 1, &row_grams));
@@ -109,8 +65,8 @@ static tenfold_status pose_problem(pool *owner, const sweeper *s, int mode, fact
                                .gram = s->system->others,
                                .row_grams = row_grams,
                                .ridge = ridge,
-                               .l1 = l1_of(s, mode) / weight,
-                               .smooth = smooth_of(s, mode) / weight,
+                               .l1 = s->penalties.l1[mode] / weight,
+                               .smooth = s->penalties.smooth[mode] / weight,
                                .nonneg = s->limits->modes[mode].nonneg,
                                .unimodal = s->limits->modes[mode].unimodal,
                                .scale = data_gram_scale(s->data),
@@ -222,13 +178,14 @@ static tenfold_status solve_weights(const sweeper *s, matrix equations) {
     int64_t rank = m->size.terms;
     double damping = damping_for(dtype_epsilon(m->type)) * data_gram_scale(s->data);
     double weight = fit_data_weight(s->fit);
+    const penalties *p = &s->penalties;
     quadratic q;
     TRY(quadratic_create(&scratch, rank, rank - 1, 1, &q));
     q.nonneg = true;
     for (int64_t r = 0; r < rank; r++) {
         for (int64_t t = r; t < rank; t++) *quadratic_entry(&q, r, t) = creal(matrix_get(equations, r, t));
-        *quadratic_entry(&q, r, r) += damping + sum_over_modes(s, s->square, r, NO_MODE) / weight;
-        q.linear[r] = s->system->inner[r] + damping * m->weights[r] - sum_over_modes(s, s->linear, r, NO_MODE) / weight;
+        *quadratic_entry(&q, r, r) += damping + penalties_sum(p, p->square, r, NO_MODE) / weight;
+        q.linear[r] = s->system->inner[r] + damping * m->weights[r] - penalties_sum(p, p->linear, r, NO_MODE) / weight;
     }
     quadratic_minimise(&q, m->weights);
     return team_unify(m->layout.team, rank * (int64_t)sizeof *m->weights, m->weights);
@@ -286,11 +243,8 @@ static tenfold_status begin(fit *f, const section *on) {
     f->state = s;
     *s = (sweeper){f->data, f, .limits = &f->run->problem.constraints};
     TRY(cp_system_of_fit(on->owner, f, &s->system));
-    for (int n = 0; n < f->model.layout.order; n++) {
-        TRY(POOL_NEW(on->owner, f->model.size.terms, &s->linear[n]));
-        TRY(POOL_NEW(on->owner, f->model.size.terms, &s->square[n]));
-        TRY(measure_columns(s, n));
-    }
+    TRY(penalties_create(on->owner, &f->run->problem, f->model.size.terms, f->data->norm, 1, &s->penalties));
+    for (int n = 0; n < f->model.layout.order; n++) TRY(measure_columns(s, n));
     f->penalty = sweeper_penalty(s);
     return TENFOLD_OK;
 }

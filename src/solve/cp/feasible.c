@@ -19,7 +19,8 @@ static tenfold_status find_second_peak(const factor *a, bool *is_found) {
     return TENFOLD_OK;
 }
 
-static tenfold_status check_fixed_constraints(const factor *a, const mode_constraint *limit, int mode) {
+static tenfold_status check_fixed_constraints(const factor *a, const mode_constraint *limit, int mode,
+                                              const char *advice) {
     SCOPED_POOL(scratch);
     bool negative = false;
     bool oblique = false;
@@ -35,11 +36,11 @@ static tenfold_status check_fixed_constraints(const factor *a, const mode_constr
     }
     if (limit->unimodal) TRY(find_second_peak(a, &has_peaks));
     if (!negative && !oblique && !has_peaks) return TENFOLD_OK;
-    return INVALID("--fix keeps factor %d of the starting model, which is not %s; constrain the other modes alone",
-                   mode,
+    return INVALID("--fix keeps factor %d of the starting model, which is not %s; %s", mode,
                    negative  ? "nonneg"
                    : oblique ? "orthogonal"
-                             : "unimodal");
+                             : "unimodal",
+                   advice);
 }
 
 /* A column of zeros would keep its component out of every other mode's equations. */
@@ -75,13 +76,15 @@ tenfold_status cp_condition_start(const run *r, const model *m) {
     const double most_ratio = 1e6; /* between the weights and the data, beyond which the start is in other units */
     const constraints *limits = &r->problem.constraints;
     int order = m->layout.order;
+    bool is_positive = loss_kind_of(r->plan->loss)->is_positive;
+    const char *advice = is_positive ? "this loss needs it to be" : "constrain the other modes alone";
     double largest = 0;
     for (int n = 0; n < order; n++)
         if (limits->modes[n].fixed) matrix_copy(m->factors[n].local, r->given->model.factors[n].local);
     TRY(model_unit_columns(m));
     for (int n = 0; n < order; n++) {
         TRY(revive_zero_columns(r, &limits->modes[n], &m->factors[n], n));
-        if (limits->modes[n].fixed) TRY(check_fixed_constraints(&m->factors[n], &limits->modes[n], n));
+        if (limits->modes[n].fixed) TRY(check_fixed_constraints(&m->factors[n], &limits->modes[n], n, advice));
     }
     for (int64_t j = 0; j < m->size.terms; j++) {
         if (m->weights[j] < 0) flip_column(m, sign_carrier(limits, order), j);

@@ -16,7 +16,14 @@ const char *stop_reason_name(stop_reason reason) {
 }
 
 fit fit_of(run *r, const model *m) {
-    return (fit){r, r->problem.data, .model = *m, .error = NAN, .change = NAN, .earlier_objective = NAN};
+    return (fit){r,
+                 r->problem.data,
+                 .model = *m,
+                 .error = NAN,
+                 .change = NAN,
+                 .earlier_objective = NAN,
+                 .deviance = NAN,
+                 .objective = NAN};
 }
 
 double fit_pull(const fit *f) {
@@ -39,6 +46,7 @@ void fit_blend_data(const fit *f) {
 
 double fit_objective(const fit *f) {
     double penalties = f->penalty + f->prior_penalty;
+    if (f->run->problem.misfit) return f->objective;
     return penalties == 0 ? f->error : sqrt(f->error * f->error + penalties);
 }
 
@@ -71,8 +79,11 @@ tenfold_status fit_measure(fit *f) {
 }
 
 tenfold_status run_measure(const run *r, const model *m, double *error) {
-    TRY(data_residual(r->problem.data, m, false, error));
-    *error = sqrt(*error) / r->problem.data->norm;
+    const misfit *of = r->problem.misfit;
+    misfit_totals found = {0};
+    TRY(of && loss_has_link(of->loss) ? misfit_assess(NULL, of, m, 0, NULL, &found)
+                                      : data_residual(r->problem.data, m, false, &found.squares));
+    *error = sqrt(found.squares) / r->problem.data->norm;
     return TENFOLD_OK;
 }
 
@@ -94,10 +105,22 @@ static tenfold_status shrink_to_best_scale(fit *f) {
     return run_measure(f->run, &f->model, &f->error);
 }
 
+/* A fit has learnt its own sample of zeros, and so would flatter itself. */
+static tenfold_status confirm_deviance(fit *f) {
+    const misfit *of = f->run->problem.misfit;
+    misfit_totals found;
+    if (!of->zeros && !isnan(f->deviance)) return TENFOLD_OK;
+    TRY(misfit_assess(NULL, of, &f->model, 0, NULL, &found));
+    f->deviance = found.deviance;
+    f->deviance_spread = found.spread;
+    return TENFOLD_OK;
+}
+
 tenfold_status run_confirm_leader(run *r) {
     fit *leader = run_leader(r);
     if (!leader) return TENFOLD_OK;
     TRY(fit_confirm(leader));
+    if (r->problem.misfit) return confirm_deviance(leader);
     return leader == r->provisional && leader->error > 1 ? shrink_to_best_scale(leader) : TENFOLD_OK;
 }
 
@@ -136,6 +159,13 @@ fit *run_leader(const run *r) {
     fit *current = r->current && r->current->history.count > 0 ? r->current : NULL;
     if (r->best && current) return fit_objective(current) < fit_objective(r->best) ? current : r->best;
     return r->best ? r->best : current ? current : r->provisional;
+}
+
+model_extras run_extras(const run *r) {
+    const misfit *of = r->problem.misfit;
+    model_extras extras = {.scaling = r->problem.data->source->scaling};
+    if (of) extras.loss = (loss){of->loss.id, ldexp(of->loss.parameter, of->data->exponent), 0};
+    return extras;
 }
 
 tenfold_status run_final_model(pool *owner, const run *r, model *result) {

@@ -54,6 +54,11 @@ typedef struct fit {
         double record[RECORD_LENGTH];
     };
 
+    /* Under a misfit, `begin` and each step set these. The error is then only a report. */
+    double deviance, objective;
+    series deviances;
+    double deviance_spread; /* see misfit_totals */
+
     model before, earlier; /* ahead of the present step, and of the one before it */
     routine *plain_step, *step_with_momentum;
     bool is_restored; /* from a checkpoint's state */
@@ -73,6 +78,8 @@ static inline bool fit_fills_gaps(const fit *f) {
 /* The better of the best fit and the current one, or else the provisional one; NULL if there is none yet. */
 fit *run_leader(const run *r);
 
+/* What its models have beside their terms. Local. */
+model_extras run_extras(const run *r);
 /* The leader's model as the user gets it, in normal form and the tensor's units; before there is one, a model of
  * zeros of the plan's size. */
 MUST_CHECK tenfold_status run_final_model(pool *owner, const run *r, model *result);
@@ -86,7 +93,8 @@ double fit_known_share(const fit *f);
 /* Brings f->data up to date with the fit's record. Local. */
 void fit_blend_data(const fit *f);
 
-/* √(error² + the penalties), by which the stop rules and the choice among fits go. */
+/* √(error² + the penalties), or the like of that under a misfit, by which the stop rules and the choice among fits go.
+ */
 double fit_objective(const fit *f);
 
 /* The sums that give the error for free, the same on every process. */

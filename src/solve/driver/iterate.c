@@ -72,8 +72,9 @@ static tenfold_status take_step(fit *f) {
     if (rules->step_tol > 0 && isnan(f->change)) TRY(measure_change(f));
     TRY(share_verdict(f));
     bool near_target = fabs(f->error * f->error - rules->target_error * rules->target_error) < f->uncertainty;
-    if (near_target) TRY(WITHOUT_POLLS(f->run->team, fit_measure(f)));
+    if (near_target) TRY(WITHOUT_POLLS(f->run->team, f->run->problem.misfit ? fit_confirm(f) : fit_measure(f)));
     TRY(series_append(f->run->section.owner, &f->history, f->error));
+    if (f->run->problem.misfit) TRY(series_append(f->run->section.owner, &f->deviances, f->deviance));
     return f->method->review ? f->method->review(f) : TENFOLD_OK;
 }
 
@@ -89,7 +90,7 @@ static tenfold_status create_fit(run *r, starting_point start, fit **result) {
     f->prior = prior_strength_for(&r->problem, &f->model.size);
     f->history = start.history;
     f->history.capacity = f->resumed_from = start.history.count;
-    if (!r->problem.prior.centre) return TENFOLD_OK;
+    if (!r->problem.prior.centre || r->problem.misfit) return TENFOLD_OK;
     TRY(POOL_NEW(r->section.owner, 1, &f->data));
     *f->data = *r->problem.data;
     f->data->blend.model = r->problem.prior.centre;
@@ -108,6 +109,7 @@ static tenfold_status begin_fit(fit *f, const section *on, const section *method
     memcpy(record, f->record, sizeof f->record);
     TRY(keep_numbers(on, "record", COUNT_OF(f->record), record));
     TRY(keep_series(on, "history", &f->history));
+    if (f->run->problem.misfit) TRY(keep_series(on, "deviances", &f->deviances));
     TRY(keep_model(on, "model", &f->model));
     f->resumed_from = f->history.count;
     TRY(settle_gaps(f));

@@ -2,6 +2,7 @@
  * all go by it. job/request.h makes one. */
 #pragma once
 
+#include "model/loss.h"
 #include "solve/driver/problem.h"
 
 /* In the order of the option's words. */
@@ -48,6 +49,10 @@ typedef struct plan {
     int64_t seed;
     double learning_rate; /* 0 for a line search */
 
+    loss loss; /* in the user's units */
+    bool is_weighted;
+    struct plan *plain; /* under either, the same plan for least squares; and otherwise NULL */
+
     bool shrinks; /* by as much as the gaps call for */
     double ridge; /* or by this fixed weight */
     constraints constraints;
@@ -64,6 +69,11 @@ typedef struct plan {
 
 static inline bool plan_has_constraints(const plan *job) {
     return job->is_constrained || job->has_fixed_modes;
+}
+
+static inline void plan_set_traits(plan *job, data_traits traits) {
+    job->traits = traits;
+    if (job->plain) job->plain->traits = traits;
 }
 
 static inline int64_t plan_starts(const plan *job, int64_t usual) {

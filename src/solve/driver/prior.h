@@ -19,6 +19,12 @@ static inline bool prior_is_present(const prior *held) {
     return held->ridge > 0 || held->centre;
 }
 
+/* What it shrinks toward, for the summary. */
+static inline const char *prior_target(const prior *held) {
+    if (held->evens_out) return "even factors";
+    return held->is_informed ? "a regularised fit" : held->centre ? "the slices' means" : "zero";
+}
+
 /* The numbers of such a model that a fit is free to choose, over the observed entries. */
 double problem_load(const problem *posed, const model_size *size);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "data/dataset.h"
+#include "data/misfit.h"
 
 typedef struct mode_constraint {
     bool nonneg, unimodal, orthogonal, fixed;
@@ -26,6 +27,7 @@ typedef struct prior {
     bool is_informed;    /* the centre is a regularised fit, and not just those means */
     bool is_firm;        /* a fit strayed even from that, as a constraint can make it */
     double centre_error; /* on the observed entries, relative to ‖X‖ */
+    bool evens_out;      /* pseudo-counts keep a positive model's factors above 0: see loss/shrinkage.h */
 } prior;
 
 /* The least ‖X − model‖² over the observed entries, plus the penalties of the constraints and the prior, among the
@@ -34,6 +36,7 @@ typedef struct problem {
     dataset *data;
     constraints constraints;
     prior prior;
+    const misfit *misfit; /* of that data. If set, its deviance takes the place of the squares */
 } problem;
 
 static inline problem least_squares(dataset *data) {

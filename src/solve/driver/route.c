@@ -65,6 +65,8 @@ tenfold_status solve_by_route(run *r, const route *way, int64_t usual) {
         json_t *row = json_pack("{sIsosI}", "start", (json_int_t)start, "relative_error", json_of_real(f->error),
                                 "iterations", (json_int_t)f->history.count);
         TRY(json_push(json_object_get(r->summary, "starts"), row));
+        if (r->problem.misfit)
+            TRY(json_put(row, "deviance", json_of_real(misfit_for_user(r->problem.misfit, f->deviance))));
         if (starts.matches) TRY(json_put(row, "match_score", json_of_real(starts.matches[start])));
     }
     return starts.matches ? json_put(r->summary, "agreement", json_of_real(starts.agreement)) : TENFOLD_OK;

@@ -14,7 +14,8 @@ typedef struct route {
 
     /* Makes and prepares any start but the given one, as a rule by a search. It has its own copy of the route. */
     tenfold_status (*make_start)(run *r, const section *on, struct route *way, starting_point *start);
-    int64_t number; /* of that start */
+    int64_t number;     /* of that start */
+    const model *first; /* what the solver has found for start 0, if anything */
 
     /* For the search. Its first `planned` attempts on the core are not random and tend to share their mistakes, so
      * their agreement proves nothing. */

@@ -56,6 +56,12 @@ bool fit_strays_from_centre(const fit *f) {
     return unexplained_share(f) > EXACT_SHARE && in_gaps * observed > most_spreads * held->spread * (1 - observed);
 }
 
+static tenfold_status warn_of_too_few(run *r) {
+    return json_warn(r->summary,
+                     "the observed entries are too few to determine this model, so its values in the gaps may "
+                     "be no better than the slices' means");
+}
+
 /* Least squares takes the share `load` of pure noise, and up to three times that where it can choose among minima.
  * Generalised cross-validation gives the share of the spread that would be left of new entries. The last test is of the
  * variance that the residual gives the gaps. That was 0.14 or more where a fit had missed planted factors, and at most
@@ -68,9 +74,7 @@ static tenfold_status warn_if_little_is_learnt(run *r, double load) {
     double left_of_new = left / pow(1 - load, 2);
     bool beats_noise = 1 - left > most_from_noise * load || left_of_new < most_left;
     if (load < 1 && beats_noise && load * left_of_new < most_variance) return TENFOLD_OK;
-    return json_warn(r->summary,
-                     "the observed entries are too few to determine this model, so its values in the gaps may "
-                     "be no better than the slices' means");
+    return warn_of_too_few(r);
 }
 
 /* At a least-squares fit, the model has the squares ‖X‖² (1 − error²) on the observed entries. */
@@ -98,6 +102,7 @@ tenfold_status warn_of_gaps(run *r) {
         TRY(warn_of_empty_slices(r, n, &slices));
         has_too_few |= slices.thin > 0 && !limit->fixed && limit->smooth == 0;
     }
+    if (r->problem.misfit) return load < 1 ? TENFOLD_OK : warn_of_too_few(r);
     if (r->problem.prior.centre) return warn_if_little_is_learnt(r, load);
     return r->problem.prior.ridge > 0 ? TENFOLD_OK : warn_if_wild(r, has_too_few);
 }

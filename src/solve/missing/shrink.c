@@ -60,14 +60,14 @@ static tenfold_status solve_again(run *r, const json_t *summary) {
 static tenfold_status report_shrinking(const run *r) {
     const prior *held = &r->problem.prior;
     double ridge = held->centre ? fit_pull(r->best) / data_observed_share(r->problem.data) : held->ridge;
-    const char *toward = held->is_informed ? "a regularised fit" : held->centre ? "the slices' means" : "zero";
     TRY(json_put(r->summary, "ridge", json_of_real(ridge)));
-    return json_put(r->summary, "shrunk_toward", json_string(toward));
+    return json_put(r->summary, "shrunk_toward", json_string(prior_target(held)));
 }
 
 tenfold_status solve_under_prior(run *r) {
     const prior *held = &r->problem.prior;
     json_t *before = NULL;
+    if (r->problem.misfit) return r->plan->solver->solve(r); /* which chooses its own */
     TRY(json_own(r->section.owner, json_deep_copy(r->summary), &before));
     TRY(choose_prior(r));
     TRY(r->plan->solver->solve(r));

@@ -42,9 +42,11 @@ static double largest_row_sum(matrix a) {
     return largest;
 }
 
-/* The projected gradient with momentum, which is dropped where it points uphill (O'Donoghue and Candès, 2015). `work`
- * has four rows. */
-static void descend_on_core(const coupling *c, matrix projection, matrix work, matrix core) {
+/* The projected gradient with momentum, which is dropped where it points uphill (O'Donoghue and Candès, 2015). */
+tenfold_status tucker_descend_on_core(const coupling *c, matrix projection, matrix core) {
+    SCOPED_POOL(scratch);
+    matrix work;
+    TRY(matrix_create(&scratch, core.type, WORK_ROWS, core.columns, &work));
     matrix ahead = matrix_rows(work, 0, 1);
     matrix next = matrix_rows(work, 1, 1);
     matrix move = matrix_rows(work, 2, 1);
@@ -65,6 +67,7 @@ static void descend_on_core(const coupling *c, matrix projection, matrix work, m
         matrix_copy(ahead, next);
         matrix_axpby(streak / (streak + 3), move, 1, ahead);
     }
+    return TENFOLD_OK;
 }
 
 /* G = W ×ₙ Cₙ† */
@@ -85,11 +88,8 @@ static tenfold_status update_core(const btd_system *s, bool nonneg, overlap *sum
     TRY(packed_create(&scratch, c, c->order - 1, &projection));
     TRY(btd_system_project(s, projection));
     matrix_scale(projection.row, 1 / (1 + c->ridge));
-    TRY(matrix_create(&scratch, core.type, WORK_ROWS, core.columns, &work));
-    if (nonneg)
-        descend_on_core(c, projection.row, work, core);
-    else
-        TRY(solve_free_core(c, projection.row, work, core));
+    TRY(matrix_create(&scratch, core.type, 2, core.columns, &work));
+    TRY(nonneg ? tucker_descend_on_core(c, projection.row, core) : solve_free_core(c, projection.row, work, core));
     TRY(team_unify_matrix(s->data->layout.team, core));
     multiply_core(c->order, c->grams, core, matrix_rows(work, 1, 1), matrix_rows(work, 0, 1));
     double squares = creal(matrix_inner(core, matrix_rows(work, 0, 1)));
