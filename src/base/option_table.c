@@ -6,7 +6,7 @@
 #include "base/sizes.h"
 
 #define SOLVERS "cp tucker btd ll1 rank"
-#define READERS SOLVERS " info compare convert reconstruct"
+#define READERS SOLVERS " project info compare convert reconstruct"
 #define EVERY_COMMAND READERS " generate bench"
 
 /* clang-format off */
@@ -15,6 +15,18 @@ const option_row option_table[] = {
      DEFINES_PROBLEM, .type = OPTION_INTEGER, .least = 1, .most = 30000},
     {{"max-rank", "R", NULL, "rank", "try the ranks from 1 to R"},
      DEFINES_PROBLEM, .type = OPTION_INTEGER, .least = 1, .most = 1000},
+    {{"kind", "KIND", "cp", "rank", "the model whose size is chosen: cp, tucker or ll1"},
+     DEFINES_PROBLEM, .type = OPTION_CHOICE, .choices = "cp tucker ll1"},
+    {{"max-size", "L", NULL, "rank", "for ll1, try terms of rank up to L; by default 4"},
+     DEFINES_PROBLEM, .type = OPTION_INTEGER, .least = 1, .most = 100},
+    {{"folds", "K", NULL, SOLVERS, "also hide each of K random shares of the entries in turn, and give the error there"},
+     MAY_CHANGE, .type = OPTION_INTEGER, .least = 2, .most = 10000},
+    {{"hold-out", "MODE", NULL, SOLVERS, "the folds hide whole fibres along this mode"},
+     DEFINES_PROBLEM, .type = OPTION_MODES, .most = 1},
+    {{"bootstrap", "N", NULL, "cp", "give the loadings 95% intervals, from N resamples of the mode of --along"},
+     MAY_CHANGE, .type = OPTION_INTEGER, .least = 2, .most = 1000000},
+    {{"along", "MODE", NULL, "cp project", "the mode of the samples, which are resampled or projected; by default 0"},
+     DEFINES_PROBLEM, .type = OPTION_MODES, .most = 1},
     {{"split-half", "MODE", NULL, "rank", "also fit the even and the odd indices of this mode, and match the two models"},
      DEFINES_PROBLEM, .type = OPTION_MODES, .most = 1},
     {{"ranks", "R0,R1,...", NULL, "tucker generate bench", "the size of the Tucker core"},
@@ -49,9 +61,9 @@ const option_row option_table[] = {
     {{"loss", "LOSS", "squares", "cp rank compare generate bench",
       "squares, poisson, bernoulli, gamma, negative-binomial=K or huber[=D]; compare takes the model's own"},
      DEFINES_PROBLEM, .type = OPTION_TEXT},
-    {{"weights", "FILE", NULL, SOLVERS " compare", "multiply each entry's loss by this array, which broadcasts; 0 means missing"},
+    {{"weights", "FILE", NULL, SOLVERS " compare project", "multiply each entry's loss by this array, which broadcasts; 0 means missing"},
      SHAPES_INPUT, .type = OPTION_TEXT},
-    {{"weights-dataset", "NAME", NULL, SOLVERS " compare", "which array or column of that file holds the weights"},
+    {{"weights-dataset", "NAME", NULL, SOLVERS " compare project", "which array or column of that file holds the weights"},
      SHAPES_INPUT, .type = OPTION_TEXT},
     {{"ridge", "auto|W", NULL, SOLVERS " bench",
       "shrink what gaps leave open (auto, the default of the method auto), or by a fixed weight; 0 is the plain fit"},
@@ -97,7 +109,7 @@ const option_row option_table[] = {
      MAY_CHANGE, .type = OPTION_MODES, .most = 1},
     {{"skip", "MODE,...", NULL, "compare", "match two models without these modes, whose lengths may differ"},
      MAY_CHANGE, .type = OPTION_MODES, .most = MAX_ORDER},
-    {{"by-position", NULL, NULL, SOLVERS " compare reconstruct",
+    {{"by-position", NULL, NULL, SOLVERS " compare reconstruct project",
       "pair a model with a tensor or another model index by index, whatever their names and labels say"},
      DEFINES_PROBLEM, .type = OPTION_FLAG},
     {{"at", "LIST", NULL, "reconstruct", "give only the values at the coordinates or the table's rows in LIST"},
@@ -124,7 +136,7 @@ const option_row option_table[] = {
      SHAPES_INPUT, .type = OPTION_TEXT},
     {{"dates", "ORDER", NULL, READERS, "the order of day, month and year in a table's dates, such as dmy; none for codes"},
      SHAPES_INPUT, .type = OPTION_CHOICE, .choices = "dmy mdy ymd dm md my ym none"},
-    {{"files", "LIST", NULL, SOLVERS " info compare convert archive", "read the names of the files from LIST, one a line"},
+    {{"files", "LIST", NULL, SOLVERS " project info compare convert archive", "read the names of the files from LIST, one a line"},
      SHAPES_INPUT, .type = OPTION_TEXT},
     {{"join", "MODE", NULL, READERS " archive", "join the files along this mode of theirs, and do not stack them along a new one"},
      SHAPES_INPUT, .type = OPTION_MODES, .most = 1},

@@ -62,6 +62,8 @@ static void describe(const tenfold_progress *now, FILE *out) {
     }
     if (strcmp(now->phase, "archiving") == 0)
         fprintf(out, "  step %" PRId64 " of %" PRId64, now->iteration, now->max_iterations);
+    else if (strcmp(now->phase, "studying") == 0)
+        fprintf(out, "  fit %" PRId64 " of %" PRId64, now->iteration, now->max_iterations);
     else
         fprintf(out, "  iteration %" PRId64 "  error %.6g", now->iteration, now->relative_error);
     if (!isnan(now->loss)) fprintf(out, "  loss %.6g", now->loss);

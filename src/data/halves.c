@@ -62,14 +62,16 @@ static tenfold_status take_entries(const sparse_tensor *whole, const half *h, so
     return source_of_sparse(&x, result);
 }
 
-tenfold_status dataset_of_half(pool *owner, pool *layout_owner, dataset *data, int mode, int parity, dataset **result) {
+tenfold_status dataset_of_half(pool *owner, dataset *data, int mode, int parity, dataset **result) {
     half h = {.mode = mode, .parity = parity};
     source *from = NULL;
-    TRY(lay_out_half(layout_owner, &data->layout, &h));
+    TRY(lay_out_half(owner, &data->layout, &h));
     TRY(POOL_NEW(owner, 1, &from));
     *from = source_in_memory(owner, "half of the tensor");
     TRY(data_fill(data, (filling){0}));
     data_release_cache(data);
     TRY(data->sparse ? take_entries(data->sparse, &h, from) : take_slabs(data, &h, from));
+    block values = from->sparse ? block_of_matrix(entry_values(&from->sparse->local), 0) : from->x.local;
+    block_restore(&values, NULL, data->exponent);
     return dataset_open(owner, from, (data_use){0}, result);
 }

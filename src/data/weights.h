@@ -20,3 +20,11 @@ MUST_CHECK tenfold_status source_weighted(pool *owner, source **from, const tenf
 /* Both are local. The first gives those of a block: a view if they are held, and otherwise a new block. */
 MUST_CHECK tenfold_status weights_over(pool *owner, const weighting *weights, const block *x, block *result);
 MUST_CHECK tenfold_status weights_of_list(pool *owner, const weighting *weights, const entry_list *x, double **result);
+
+/* For a tensor whose slice i of a mode is the other one's slice first + step × i, and counts counts[i] times, or once
+ * if that is NULL. The other's weights may be NULL, and then there must be counts. Local. */
+MUST_CHECK tenfold_status weights_of_slices(pool *owner, const weighting *weights, const layout *on, int mode,
+                                            range slices, const double *counts, const weighting **result);
+/* Those that are held, whole on every process. Collective. */
+MUST_CHECK tenfold_status weights_gather(pool *owner, const weighting *weights, const layout *on,
+                                         const weighting **result);

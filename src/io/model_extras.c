@@ -25,6 +25,12 @@ static void add_coded(const char *name, const coded *c, container_contents *cont
     array->header.holds_words = true;
 }
 
+static void add_bound(const char *name, tenfold_dtype type, const factor *a, container_contents *contents) {
+    block own = block_of_matrix(a->local, split_start(&a->rows));
+    contents->arrays[contents->count++] =
+        held_array_of(name, 2, (int64_t[]){a->rows.length, a->local.columns}, type, &own, split_is_primary(&a->rows));
+}
+
 void extras_add_arrays(const model *m, container_contents *contents) {
     const layout *on = &m->layout;
     model_extras parts = extras_of(m);
@@ -33,6 +39,11 @@ void extras_add_arrays(const model *m, container_contents *contents) {
         add_coded(numbered_text("packed_factor", n).text, parts.packed->factors[n], contents);
     add_coded("mask", parts.mask, contents);
     add_coded("corrections", parts.corrections, contents);
+    for (int n = 0; parts.intervals && n < on->order; n++) {
+        if (!(parts.intervals->modes & 1U << n)) continue;
+        add_bound(numbered_text("lower", n).text, m->type, &parts.intervals->lower[n], contents);
+        add_bound(numbered_text("upper", n).text, m->type, &parts.intervals->upper[n], contents);
+    }
     const scaling *s = parts.scaling;
     if (!s) return;
     box cells = box_collapse(box_whole(on->order, on->shape), s->centred_modes);
@@ -47,6 +58,9 @@ tenfold_status extras_list_parts(const model *m, json_t *meta) {
     const void *present[PART_COUNT] = {parts.packed, parts.scaling, parts.mask, parts.corrections};
     json_object_del(meta, "parts");
     json_object_del(meta, "loss");
+    json_object_del(meta, "intervals");
+    for (int n = 0; parts.intervals && n < m->layout.order; n++)
+        if (parts.intervals->modes & 1U << n) TRY(json_push_to(meta, "intervals", json_integer(n)));
     if (parts.loss.id != LOSS_SQUARES) TRY(json_put(meta, "loss", json_string(loss_text(parts.loss).text)));
     for (int part = 0; part < PART_COUNT; part++)
         if (present[part]) TRY(json_push_to(meta, "parts", json_string(part_names[part])));
@@ -199,6 +213,30 @@ static tenfold_status read_overlay(pool *owner, const container *file, const cha
     return find_broadcast(file->path, name, whole, on, &unused);
 }
 
+static tenfold_status read_bound(const container *file, const char *name, const factor *a) {
+    const array_header *array = NULL;
+    block own = block_of_matrix(a->local, split_start(&a->rows));
+    TRY(find_entry(file, name, &array));
+    bool fits = array->order == 2 && array->shape[0] == a->rows.length && array->shape[1] == a->local.columns;
+    if (!fits || dtype_is_complex(array->type) > dtype_is_complex(own.type))
+        return INVALID("%s: %s is not like its factor", file->path, name);
+    return read_finite(file, array, &own);
+}
+
+static tenfold_status read_intervals(pool *owner, const container *file, const json_t *listed, const model *m,
+                                     intervals **result) {
+    unsigned modes = 0;
+    for (size_t i = 0; i < json_array_size(listed); i++)
+        modes |= 1U << (uint64_t)json_integer_value(json_array_get(listed, i)) % MAX_ORDER;
+    TRY(intervals_create(owner, m, modes & every_mode(m->layout.order), result));
+    for (int n = 0; n < m->layout.order; n++) {
+        if (!(modes & 1U << n)) continue;
+        TRY(read_bound(file, numbered_text("lower", n).text, &(*result)->lower[n]));
+        TRY(read_bound(file, numbered_text("upper", n).text, &(*result)->upper[n]));
+    }
+    return TENFOLD_OK;
+}
+
 tenfold_status extras_read(pool *owner, const container *file, const json_t *meta, packed_tucker *packed, model *m) {
     model_extras *parts = NULL;
     TRY(POOL_NEW(owner, 1, &parts));
@@ -209,6 +247,8 @@ tenfold_status extras_read(pool *owner, const container *file, const json_t *met
     if (lists_part(meta, SCALING)) TRY(read_scaling(owner, file, m, &parts->scaling));
     if (lists_part(meta, MASK)) TRY(read_overlay(owner, file, "mask", &m->layout, &parts->mask));
     if (lists_part(meta, CORRECTIONS)) TRY(read_overlay(owner, file, "corrections", &m->layout, &parts->corrections));
+    const json_t *with_intervals = json_object_get(meta, "intervals");
+    if (with_intervals) TRY(read_intervals(owner, file, with_intervals, m, &parts->intervals));
     m->extras = parts;
     return TENFOLD_OK;
 }

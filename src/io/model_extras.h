@@ -5,12 +5,12 @@
 #include "io/container.h"
 #include "model/extras.h"
 
-enum { MOST_EXTRA_ARRAYS = MAX_ORDER + 5 };
+enum { MOST_EXTRA_ARRAYS = 3 * MAX_ORDER + 5 };
 
 /* All three are local. */
 bool container_holds_packed_model(const container *file);
 void extras_add_arrays(const model *m, container_contents *contents);
-/* Sets "parts" and "loss", or removes them. */
+/* Sets "parts", "intervals" and "loss", or removes them. */
 MUST_CHECK tenfold_status extras_list_parts(const model *m, json_t *meta);
 
 /* Both are collective. The first decodes the factors of a file whose meta lists them as packed, and otherwise leaves

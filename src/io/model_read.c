@@ -180,7 +180,7 @@ static bool is_name_of_models(const char *name) {
     label word = {""};
     snprintf(word.text, sizeof word.text, "%.*s", (int)stem, name);
     bool is_numbered = name[stem] && text_to_integer(name + stem, &(int64_t){0});
-    return is_numbered ? text_has_word("factor_ core_ packed_factor_", word.text)
+    return is_numbered ? text_has_word("factor_ core_ packed_factor_ lower_ upper_", word.text)
                        : text_has_word("meta weights core packed_core offset scale mask corrections", name);
 }
 

@@ -8,13 +8,12 @@
 #include "data/statistics.h"
 #include "io/model_file.h"
 #include "job/cost/cost.h"
-#include "job/diagnosis.h"
 #include "job/finish.h"
 #include "job/summary.h"
 #include "solve/checkpoint/inherit.h"
 #include "solve/driver/iterate.h"
-#include "solve/missing/determinacy.h"
-#include "solve/missing/shrink.h"
+#include "study/diagnosis.h"
+#include "study/studies.h"
 #include "tensor/fingerprint.h"
 
 static tenfold_status take_start(run *r, const users_start *given) {
@@ -29,15 +28,7 @@ static tenfold_status take_start(run *r, const users_start *given) {
 static tenfold_status solve_watched(run *r, watch *w) {
     TRY(watch_begin(w, r));
     TRY(checkpoint_hand_over(w->checkpoint, r));
-    return r->best ? TENFOLD_OK : solve_under_prior(r);
-}
-
-static tenfold_status diagnose(run *r) {
-    TRY(warn_of_terms(r));
-    if (!r->plan->by_accuracy) TRY(warn_of_gaps(r)); /* such a model claims nothing of the gaps */
-    if (r->best->stop != STOP_MAX_ITERS || r->rules.tol == 0) return TENFOLD_OK;
-    return json_warn(r->summary, "stopped at --max-iters %" PRId64 " before the error had settled",
-                     r->rules.max_iterations);
+    return solve_and_study(r);
 }
 
 static tenfold_status add_seconds(json_t *summary, const source *from, double began, const meter *before) {

@@ -65,6 +65,7 @@ tenfold_status finish_model(pool *owner, run *r, bool has_ended, model *result) 
     *extras = run_extras(r);
     TRY(packs ? pack_model(owner, r, result, extras, &found) : run_final_model(owner, r, result));
     result->extras = extras;
+    if (r->intervals) TRY(intervals_clone(owner, result, r->intervals, &extras->intervals));
     if (r->plan->by_accuracy && r->problem.data->missing) TRY(mask_encode(owner, r->problem.data, &extras->mask));
     if (packs) {
         r->best->error = sqrt(found.residual / found.squares);

@@ -9,6 +9,7 @@
 #include "solve/loss/loss.h"
 #include "solve/tucker/tucker.h"
 #include "study/rank.h"
+#include "study/studies.h"
 
 static const char *const init_words[] = {"auto", "random", "svd", "algebraic", "purest", NULL};
 
@@ -31,7 +32,7 @@ static const solver *const solvers[] = {[TENFOLD_CP] = &cp_solver,
 const solver *solver_named(const char *command) {
     for (int kind = 0; kind < kind_count; kind++)
         if (strcmp(command, kind_table[kind].name) == 0) return solvers[kind];
-    return strcmp(command, "rank") == 0 ? &rank_solver : NULL;
+    return strcmp(command, "rank") == 0 ? &cp_solver : NULL;
 }
 
 static const char *first_rule_given(const tenfold_options *options) {
@@ -45,7 +46,7 @@ static plan read_options(const request *asked) {
     const tenfold_options *options = asked->options;
     plan job = {.command = asked->chooses_rank ? "rank" : kind_name(asked->kind),
                 .options = options,
-                .solver = asked->chooses_rank ? &rank_solver : solvers[asked->kind],
+                .solver = solvers[asked->kind],
                 .type = asked->type,
                 .order = asked->order,
                 .size.kind = asked->kind,
@@ -111,6 +112,7 @@ static const char *dense_need(list_facts listing, const plan *job) {
     if (job->centred_modes && lists_zeros && job->implied_scaling == SCALING_OF_START) return "a centred start";
     if (job->centred_modes && lists_zeros) return option_given(job->options, "center") ? "--center" : "--standardize";
     if (job->by_accuracy) return job->error > 0 ? "--error" : "--max-error";
+    if (job->folds && lists_zeros) return "--folds, which hides zeros too,";
     if (job->is_on_gpu) return "--device gpu";
     if (job->method->needs_slabs) return job->method->needs_slabs;
     if (has_large_core(&job->size, job->order)) return "so large a core";
@@ -129,14 +131,14 @@ tenfold_status request_plan(pool *owner, const request *given, plan *result) {
     TRY(POOL_NEW(owner, 1, &options));
     described x = {given->order, given->shape, given->description};
     TRY(options_number_modes(owner, x, given->options, options));
+    TRY(options_check_for(options, given->chooses_rank ? "rank" : kind_name(given->kind)));
+    if (given->chooses_rank) TRY(rank_largest_fit(owner, options, x.order, x.shape, &numbered.kind, options));
     numbered.options = options;
     *result = read_options(asked);
-    result->split_mode = option_mode(options, "split-half");
     result->variable_mode = described_variable_mode(x);
     TRY(read_scaling(result));
     if (asked->has_model && option_given(asked->options, "init"))
         return INVALID("a starting model leaves no use for --init");
-    TRY(options_check_for(asked->options, result->command));
     TRY(refuse_named_bounds(asked->options));
     if (option_given(asked->options, "checkpoint-every") && !result->checkpoint)
         return INVALID("--checkpoint-every needs --checkpoint");
@@ -145,6 +147,7 @@ tenfold_status request_plan(pool *owner, const request *given, plan *result) {
     TRY(result->solver->complete_plan(owner, result));
     TRY(read_ridge(result));
     TRY(loss_complete_plan(owner, result));
+    TRY(studies_complete_plan(result));
     plan_settle_storage(asked->listing, result);
     return TENFOLD_OK;
 }

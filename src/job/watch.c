@@ -14,6 +14,8 @@ static bool observer_stops(const watch *w, double now) {
     const fit *f = r->current;
     tenfold_progress progress = {
         w->phase, f ? f->history.count : 0, r->rules.max_iterations, f ? f->error : NAN, NAN, now - w->began};
+    if (r->fits_done < r->fits_in_all)
+        progress = (tenfold_progress){"studying", r->fits_done, r->fits_in_all, NAN, NAN, progress.seconds};
     if (f && f->method->shows_loss)
         progress.loss = pow(ldexp(f->error * r->problem.data->norm, r->problem.data->exponent), 2) / 2;
     return w->observer.callback(&progress, w->observer.user_data) != 0;

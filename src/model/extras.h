@@ -2,6 +2,7 @@
 #pragma once
 
 #include "coding/coded.h"
+#include "model/intervals.h"
 #include "model/loss.h"
 #include "model/model.h"
 #include "model/scaling.h"
@@ -18,7 +19,8 @@ typedef struct model_extras {
     coded *mask;        /* 1 where the tensor had a gap, with a length of 1 in the modes along which that is the same */
     coded *corrections; /* to be added, in the user's units */
     packed_tucker *packed; /* which decodes to the model's terms */
-    loss loss;             /* that it was fitted under, in the units of the centred and scaled tensor */
+    intervals *intervals;
+    loss loss; /* that it was fitted under, in the units of the centred and scaled tensor */
 } model_extras;
 
 static inline model_extras extras_of(const model *m) {

@@ -1,106 +1,235 @@
 #include "study/rank.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/json.h"
-#include "dist/collectives.h"
-#include "solve/constraints/parse.h"
-#include "solve/cost/shrinking.h"
+#include "data/copies.h"
+#include "dist/memory.h"
 #include "solve/cp/cp.h"
-#include "solve/cp/route.h"
-#include "study/consistency.h"
-#include "study/split_half.h"
 #include "study/suggest.h"
+#include "study/verdict.h"
 
-static tenfold_status complete_plan(pool *owner, plan *job) {
-    model_size *size = &job->size;
-    (void)owner;
-    if (!option_given(job->options, "max-rank")) return INVALID("rank needs --max-rank");
-    if (job->has_start)
-        return INVALID(
-            "rank fits many ranks, so it cannot start from a model; --init takes auto, random, svd or algebraic");
-    *size = CP_SIZE(option_integer(job->options, "max-rank"));
-    TRY(cp_check_options(job));
-    return job->split_mode == NO_MODE ? TENFOLD_OK : split_half_check(job);
-}
-
-/* The table grows a row at a time, so that a run that is stopped shows the ranks that it finished. */
-static tenfold_status add_row(run *r, int64_t rank, candidate row) {
-    return json_push(json_object_get(r->summary, "candidates"),
-                     json_pack("{sIsososo}", "rank", (json_int_t)rank, "relative_error", json_of_real(row.error),
-                               "core_consistency", json_of_real(row.consistency), "agreement",
-                               json_of_real(row.agreement)));
-}
-
-static tenfold_status try_rank(run *r, route way, int64_t rank, const fit **best, candidate *row) {
-    int64_t count = plan_starts(r->plan, RANK_USUAL_STARTS);
-    section on = section_within(&r->section, numbered_text("rank", rank).text, NULL);
-    multistart starts;
-    way.size.terms = rank;
-    TRY(best_of_starts(r, &on, &way, count, &starts));
-    *best = starts.best;
-    *row = (candidate){starts.best->error, NAN, starts.agreement};
-    TRY(cp_core_consistency(r, &starts.best->model, &row->consistency));
-    TRY(team_share(r->team, sizeof *row, row));
-    return add_row(r, rank, *row);
-}
-
-static tenfold_status add_split_halves(run *r, int64_t count) {
-    SCOPED_POOL(scratch);
-    const json_t *rows = json_object_get(r->summary, "candidates");
-    double *scores = NULL;
-    TRY(POOL_NEW(&scratch, count, &scores));
-    TRY(split_half_scores(r, count, scores));
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        TRY(json_put(json_array_get(rows, i), "split_half", json_of_real((int64_t)i < count ? scores[i] : NAN)));
+static tenfold_status join_sizes(pool *owner, int64_t count, const int64_t *sizes, int64_t step, char **text) {
+    *text = "";
+    for (int64_t i = 0; i < count; i++)
+        TRY(pool_format(owner, text, "%s%s%" PRId64, *text, i ? "," : "", sizes[i * step]));
     return TENFOLD_OK;
 }
 
-static tenfold_status solve(run *r) {
-    SCOPED_POOL(scratch);
+tenfold_status rank_largest_fit(pool *owner, const tenfold_options *options, int order, const int64_t *shape,
+                                tenfold_kind *kind, tenfold_options *result) {
+    enum { USUAL_SIZE = 4 };
+    int64_t most = option_integer(options, "max-rank");
+    int64_t sizes[MAX_ORDER] = {most};
+    char *text = NULL;
+    *kind = option_is(options, "kind", "tucker") ? TENFOLD_TUCKER
+            : option_is(options, "kind", "ll1")  ? TENFOLD_LL1
+                                                 : TENFOLD_CP;
+    const kind_traits *traits = &kind_table[*kind];
+    if (most == 0) return INVALID("rank needs --max-rank");
+    if (option_given(options, "max-size") && !traits->has_vector_mode) return INVALID("--max-size is for --kind ll1");
+    for (int n = 0; traits->has_one_term && n < order; n++) sizes[n] = min64(most, shape[n]);
+    for (int n = 0; traits->has_one_term && n < order; n++)
+        sizes[n] = min64(sizes[n], size_product(order, sizes) / sizes[n]);
+    if (traits->has_vector_mode)
+        *sizes = min64(option_given(options, "max-size") ? option_integer(options, "max-size") : USUAL_SIZE,
+                       min64(shape[0], shape[1]));
+    TRY(join_sizes(owner,
+                   traits->has_one_term ? order
+                   : traits->has_cores  ? most
+                                        : 1,
+                   sizes, traits->has_one_term, &text));
+    *result = options_with(options, traits->size_option, text);
+    return TENFOLD_OK;
+}
+
+static tenfold_status check_halves(const plan *job) {
+    plan shorter = job->plain ? *job->plain : *job;
+    shorter.shape[job->split_mode] /= 2;
+    if (job->shape[job->split_mode] < 2) return INVALID("mode %d has a single index", job->split_mode);
+    return kind_of(&job->size)->has_cores ? TENFOLD_OK : cp_check_options(&shorter);
+}
+
+tenfold_status rank_check(const plan *job) {
+    if (job->has_start)
+        return INVALID(
+            "rank fits many ranks, so it cannot start from a model; --init takes auto, random, svd or algebraic");
+    return job->split_mode == NO_MODE ? TENFOLD_OK : status_about("--split-half", check_halves(job));
+}
+
+/* As the option of its kind would give it; 0 for none. */
+static json_t *json_of_candidate(const plan *job, const candidate *row) {
+    const kind_traits *kind = kind_of(&job->size);
+    if (!row || !kind->has_cores) return json_integer(row ? row->size.terms : 0);
+    if (kind->has_one_term) return json_of_sizes(job->order, row->size.ranks);
+    json_t *sizes = json_array();
+    for (int64_t term = 0; term < row->size.terms; term++)
+        if (json_array_append_new(sizes, json_integer(row->size.ranks[term * job->order])) != 0) {
+            json_decref(sizes);
+            return NULL;
+        }
+    return sizes;
+}
+
+static tenfold_status summarise_candidate(const plan *job, const candidate *row, json_t *cells) {
+    const kind_traits *kind = kind_of(&job->size);
+    const findings *found = row->best ? &row->best->found : NULL;
+    TRY(json_put(cells, kind->size_option, json_of_candidate(job, row)));
+    TRY(json_put(cells, "relative_error", json_of_real(found ? found->error : NAN)));
+    if (job->plain) TRY(json_put(cells, "deviance", json_of_real(found ? found->deviance : NAN)));
+    if (!kind->has_cores) TRY(json_put(cells, "core_consistency", json_of_real(found ? found->consistency : NAN)));
+    if (!kind->has_one_term) TRY(json_put(cells, "agreement", json_of_real(row->agreement)));
+    if (job->folds) TRY(summarise_held_out(cells, row->has_folds ? &row->predicts : NULL, job->plain != NULL));
+    if (job->split_mode != NO_MODE)
+        TRY(json_put(cells, "split_half", json_of_real(row->has_halves ? row->halves.match : NAN)));
+    return kind->has_one_term ? TENFOLD_OK
+                              : json_put(cells, "degenerate", found ? json_boolean(found->is_degenerate) : json_null());
+}
+
+static tenfold_status summarise_candidates(const candidate_list *list, int64_t count) {
+    json_t *summary = list->study->run->summary;
+    TRY(json_put(summary, "candidates", json_array()));
+    for (int64_t i = 0; i < count; i++) {
+        json_t *cells = json_object();
+        TRY(json_push_to(summary, "candidates", cells));
+        TRY(summarise_candidate(list->study->job, &list->rows[i], cells));
+    }
+    return TENFOLD_OK;
+}
+
+/* Under a loss the deviance's root stands for the error. Only its ratios count, so the first is given a half. */
+static rank_signs signs_of(const candidate_list *list, const candidate *row, double vanishing) {
+    const findings *found = &row->best->found;
+    bool goes_by_error =
+        !list->study->job->plain || found->error <= fmax(vanishing, list->study->job->rules.target_error);
+    double error = goes_by_error ? found->error : sqrt(found->deviance / list->rows->best->found.deviance) / 2;
+    return (rank_signs){error, found->consistency, row->agreement};
+}
+
+/* The ranks go in waves that keep all workers busy. Those past the point where more are hopeless are dropped even if
+ * they were fitted, so that the waves do not show. The table grows, for a run that is stopped. */
+static tenfold_status fit_ranks(candidate_list *list, rank_evidence *table, rank_signs *signs) {
+    enum { TRIALS_FOR_EACH_WORKER = 4 };
+    const study *s = list->study;
+    bool is_asked = s->job->folds > 0 || s->job->split_mode != NO_MODE;
+    int64_t wave = s->threads == 0 ? 1
+                   : is_asked      ? list->count
+                                   : ceil_div(TRIALS_FOR_EACH_WORKER * study_workers(s), s->job->starts);
+    for (; table->count < list->count && (is_asked || !higher_ranks_are_hopeless(table)); table->count++) {
+        const candidate *row = &list->rows[table->count];
+        if (!row->best) TRY(summarise_candidates(list, table->count));
+        if (!row->best) TRY(candidates_fit(list, table->count, min64(table->count + wave, list->count)));
+        signs[table->count] = signs_of(list, row, table->vanishing);
+    }
+    for (int64_t i = table->count; i < list->count; i++)
+        list->rows[i] = (candidate){list->rows[i].size, .agreement = NAN};
+    return TENFOLD_OK;
+}
+
+/* The samples are mode 0 by custom. */
+static int mode_to_split(const plan *job) {
+    enum { LEAST_LENGTH = 4 };
+    for (int n = 0; n < job->order; n++) {
+        const mode_constraint *limit = &job->constraints.modes[n];
+        if (job->shape[n] >= LEAST_LENGTH && !limit->orthogonal) return n;
+    }
+    return NO_MODE;
+}
+
+/* As far as a copy of the tensor fits, and its storage can have gaps. */
+static tenfold_status plan_evidence(const study *s) {
+    const dataset *data = s->run->problem.data;
+    plan *job = s->job;
+    shortage lack = {0};
+    if (source_is_streamed(source_original(data->source))) return TENFOLD_OK;
+    if (s->threads == 0) TRY(team_find_shortage(s->run->team, 2 * replica_bytes(data) / s->run->team->all.size, &lack));
+    if (*lack.text) return TENFOLD_OK;
+    job->split_mode = mode_to_split(job);
+    job->folds = data->traits.has_slabs || data->missing ? USUAL_FOLDS : 0;
+    if (folds_check(job) != TENFOLD_OK) job->folds = 0;
+    return TENFOLD_OK;
+}
+
+static tenfold_status choose_cp_rank(candidate_list *list, verdict *result) {
     const double least_error = 1e-11; /* that a fit in double precision is sure to reach */
     enum { ROUNDINGS = 20 };
-    const layout *on = &r->problem.data->layout;
-    const model_size *size = &r->plan->size;
-    route way;
-    const fit **fits = NULL;
-    candidate *rows = NULL;
-    label reason;
-    TRY(pool_zeroed(&scratch, size->terms, sizeof(const fit *), (void *)&fits));
-    TRY(POOL_NEW(&scratch, size->terms, &rows));
-    rank_evidence table = {.order = on->order,
-                           .shape = on->shape,
-                           .observed = data_observed(r->problem.data),
-                           .vanishing = fmax(least_error, ROUNDINGS * dtype_epsilon(r->problem.data->type)),
-                           .target = r->rules.target_error,
-                           .rows = rows};
-    TRY(json_put(r->summary, "candidates", json_array()));
-    TRY(cp_route(r, size->terms, &way));
-    for (; table.count < size->terms && !higher_ranks_are_hopeless(&table); table.count++)
-        TRY(try_rank(r, way, table.count + 1, &fits[table.count], &rows[table.count]));
-    for (int64_t i = table.count; i < size->terms; i++) TRY(add_row(r, i + 1, (candidate){NAN, NAN, NAN}));
-    int64_t rank = suggest_rank(&table, &reason);
-    r->best = (fit *)fits[rank - 1];
-    TRY(json_put(r->summary, "suggested", json_integer(rank)));
-    TRY(json_put(r->summary, "reason", json_string(reason.text)));
-    return r->plan->split_mode == NO_MODE ? TENFOLD_OK : add_split_halves(r, table.count);
+    SCOPED_POOL(scratch);
+    plan *job = list->study->job;
+    rank_signs *signs = NULL;
+    bool is_firm = false;
+    for (int64_t rank = 1; rank <= job->size.terms; rank++) TRY(candidates_add(list, CP_SIZE(rank)));
+    TRY(POOL_NEW(&scratch, list->count, &signs));
+    rank_evidence table = {job->order,
+                           job->shape,
+                           data_observed(list->study->run->problem.data),
+                           fmax(least_error, ROUNDINGS * dtype_epsilon(job->type)),
+                           job->rules.target_error,
+                           .rows = signs};
+    TRY(fit_ranks(list, &table, signs));
+    result->suggested = &list->rows[suggest_rank(&table, &result->reason, &is_firm) - 1];
+    if (job->folds > 0 || job->split_mode != NO_MODE || is_firm || !job->is_auto || list->count == 1) return TENFOLD_OK;
+    TRY(summarise_candidates(list, table.count));
+    TRY(plan_evidence(list->study));
+    return candidates_fit(list, 0, table.count);
 }
 
-/* The models of all the ranks stay, and core consistency projects the tensor on each. */
-static cost cost_of(const job_share *share, const plan *job) {
-    int64_t core_shape[MAX_ORDER];
-    bool splits = job->split_mode != NO_MODE;
-    double fits = (double)plan_starts(job, RANK_USUAL_STARTS) * (double)(job->size.terms + 1) / 2;
-    for (int n = 0; n < job->order; n++) core_shape[n] = min64(job->size.terms, job->shape[n]);
-    double bytes = shrinking_cost(share, core_shape, false).workspace_bytes + (splits ? share_bytes(share) / 2 : 0);
-    return cp_cost_of_fits(share, job, splits ? 3 * fits : fits, bytes);
+/* Terms of one size come first. Then those of the best shrink one at a time, for as long as they predict as well. */
+static tenfold_status choose_sizes(candidate_list *list) {
+    bool has_one_term = kind_of(&list->study->job->size)->has_one_term;
+    TRY(has_one_term ? list_tucker_ranks(list) : list_even_terms(list));
+    for (int64_t fitted = 0; fitted < list->count;) {
+        TRY(candidates_fit(list, fitted, list->count));
+        fitted = list->count;
+        TRY(summarise_candidates(list, fitted));
+        const candidate *best = weigh_evidence(list).predicts;
+        if (best && !has_one_term) TRY(list_smaller_terms(list, best->size));
+    }
+    return TENFOLD_OK;
 }
 
-static double passes(const job_share *share, const plan *job, int64_t iterations) {
-    double fits = (double)plan_starts(job, RANK_USUAL_STARTS) * (double)job->size.terms;
-    return 2 * (job->split_mode != NO_MODE) + cp_start_passes(share, job) +
-           fits * (double)iterations * cost_of(share, job).passes;
+/* All candidates need the same threshold, or their deviances would not compare. The largest leaves the least signal in
+ * its residuals. */
+static tenfold_status settle_loss(study *s) {
+    SCOPED_POOL(scratch);
+    outcome *largest = NULL;
+    if (!loss_kind_of(s->job->loss)->parameter_name || s->job->loss.parameter > 0) return TENFOLD_OK;
+    TRY(study_fit(&scratch, s, 1, &(trial){VIEW_WHOLE, 0, s->job->size, 0}, &largest));
+    s->job->loss.parameter = largest->found.loss_parameter;
+    return TENFOLD_OK;
 }
 
-const solver rank_solver = {cp_methods, CP_INITS, ALL_CONSTRAINTS,       complete_plan,     solve,
-                            cost_of,    passes,   .usual_iterations = 2, .state_version = 4};
+static tenfold_status summarise_verdict(const candidate_list *list, const verdict *found) {
+    const plan *job = list->study->job;
+    json_t *summary = list->study->run->summary;
+    double empty = list->rows->has_halves ? list->rows->halves.empty_half : NAN;
+    TRY(summarise_candidates(list, list->count));
+    TRY(json_put(summary, "suggested", json_of_candidate(job, found->suggested)));
+    TRY(json_put(summary, "reason", json_string(found->reason.text)));
+    if (job->folds > 0) TRY(json_put(summary, "predicts", json_of_candidate(job, found->predicts)));
+    if (job->split_mode != NO_MODE) TRY(json_put(summary, "replicates", json_of_candidate(job, found->replicates)));
+    if (job->split_mode != NO_MODE) TRY(json_put(summary, "split_mode", json_integer(job->split_mode)));
+    if (found->suggested->has_folds) TRY(summarise_held_out(summary, &found->suggested->predicts, job->plain != NULL));
+    if (isnan(empty)) return TENFOLD_OK;
+    return json_warn(summary, "--split-half: the %s indices hold only zeros and gaps", empty != 0 ? "odd" : "even");
+}
+
+tenfold_status choose_rank(run *r) {
+    SCOPED_POOL(scratch);
+    const plan *job = r->plan;
+    bool has_cores = kind_of(&job->size)->has_cores;
+    int64_t starts = plan_starts(job, has_cores ? 0 : RANK_USUAL_STARTS);
+    int64_t sizes = has_cores ? columns_before(&job->size, job->order, job->size.terms, 0) : job->size.terms;
+    candidate_list list = {.owner = &scratch};
+    verdict found = {0};
+    TRY(study_open(&scratch, r, "rank", sizes * (max64(1, starts) + job->folds), r->given, &list.study));
+    list.study->job->starts = starts;
+    list.study->job->widest_rank = has_cores || r->problem.data->missing ? 0 : job->size.terms;
+    TRY(settle_loss(list.study));
+    TRY(has_cores ? choose_sizes(&list) : choose_cp_rank(&list, &found));
+    if (list.rows->has_folds || (list.rows->has_halves && !isnan(list.rows->halves.match)))
+        found = weigh_evidence(&list);
+    TRY(summarise_verdict(&list, &found));
+    return study_adopt(list.study, found.suggested->best);
+}

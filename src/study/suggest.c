@@ -39,7 +39,7 @@ static bool ends_the_signal(const rank_evidence *table, int64_t rank) {
 static bool is_consistent(const rank_evidence *table, int64_t rank) {
     const double least_percent =
         80; /* Bro and Kiers call a model near 90 very trilinear, and one near 50 problematic */
-    return table->rows[rank - 1].consistency >= least_percent;
+    return !(table->rows[rank - 1].consistency < least_percent);
 }
 
 static bool is_reproducible(const rank_evidence *table, int64_t rank) {
@@ -87,8 +87,9 @@ static int64_t because(int64_t rank, const char *why, const char *caveat, label 
     return rank;
 }
 
-int64_t suggest_rank(const rank_evidence *table, label *reason) {
+int64_t suggest_rank(const rank_evidence *table, label *reason, bool *is_firm) {
     int64_t rank = first_within(table, fmax(table->vanishing, table->target));
+    *is_firm = true;
     if (rank > 0 && table->rows[rank - 1].error <= table->vanishing)
         return because(rank, "the first rank whose error vanishes", "", reason);
     if (rank > 0) return because(rank, "the first rank that reaches --target-error", "", reason);
@@ -103,6 +104,7 @@ int64_t suggest_rank(const rank_evidence *table, label *reason) {
             return because(rank, "the error has its elbow there, the core is consistent and the starts agree", "",
                            reason);
     }
+    *is_firm = false;
     for (rank = table->count; rank > 0; rank--)
         if (signs_for(table, rank) >= 2)
             return because(
@@ -116,7 +118,7 @@ int64_t suggest_rank(const rank_evidence *table, label *reason) {
 bool higher_ranks_are_hopeless(const rank_evidence *table) {
     label unused;
     int64_t last = table->count;
-    int64_t suggested = suggest_rank(table, &unused);
+    int64_t suggested = suggest_rank(table, &unused, &(bool){false});
     if (last < suggested + 2) return false;
     if (first_within(table, fmax(table->vanishing, table->target)) > 0) return true;
     if (table->target > 0) return false;

@@ -1,13 +1,13 @@
-/* Which CP rank a table of fits suggests. No communication. */
+/* Which CP rank the fits to the whole data suggest. No communication. */
 #pragma once
 
 #include "base/text.h"
 
-typedef struct candidate {
+typedef struct rank_signs {
     double error;
-    double consistency; /* in percent */
+    double consistency; /* in percent; NaN under a loss */
     double agreement;   /* NaN for a single start */
-} candidate;
+} rank_signs;
 
 typedef struct rank_evidence {
     int order;
@@ -16,9 +16,10 @@ typedef struct rank_evidence {
     double vanishing; /* the relative error of an exact fit */
     double target;    /* the user's, or 0 */
     int64_t count;
-    const candidate *rows; /* for the ranks 1 to `count`, from index 0 */
+    const rank_signs *rows; /* for the ranks 1 to `count`, from index 0 */
 } rank_evidence;
 
-int64_t suggest_rank(const rank_evidence *table, label *reason);
+/* It `is_firm` if the signs agree. */
+int64_t suggest_rank(const rank_evidence *table, label *reason, bool *is_firm);
 /* Whether the last two ranks lie past the suggestion and show that more components would not change it. */
 bool higher_ranks_are_hopeless(const rank_evidence *table);

@@ -3,10 +3,10 @@
 #include <float.h>
 #include <math.h>
 
+#include "data/copies.h"
 #include "data/dense/whole.h"
 #include "data/storage.h"
 #include "dist/collectives.h"
-#include "dist/exchange.h"
 #include "dist/memory.h"
 #include "kernels/elements.h"
 #include "tensor/product.h"
@@ -113,22 +113,12 @@ tenfold_status dataset_of_tensor(pool *owner, const tensor *x, dataset **result)
     return TENFOLD_OK;
 }
 
-static tenfold_status send_with_gaps(const slab *part, void *wanted) {
-    block held = slab_block(part);
-    block_restore(&held, part->mask, 0);
-    tenfold_status status = exchange(&part->x.layout.team->all, &held, wanted);
-    if (part->mask) TRY(slab_fill(part, &(filling){0}));
-    return status;
-}
-
 tenfold_status dataset_gather(pool *owner, dataset *data, bool is_wanted, dataset **result) {
     const layout *on = &data->layout;
     box place = is_wanted ? box_whole(on->order, on->shape) : box_nothing(on->order);
     tensor copy = {.layout = layout_solo(on->team, on->order, on->shape)};
     TRY(block_create(owner, dtype_wide(data->type), C_ORDER, &place, &copy.local));
-    TRY(data_fill(data, (filling){0}));
-    TRY(data->sparse ? sparse_visit(data->sparse, send_with_gaps, &copy.local)
-                     : slabs_visit(data_slabs(data), (pass_wishes){0}, send_with_gaps, &copy.local));
+    TRY(data_copy_entries(data, &copy.local, false));
     TRY(dataset_create(owner, &dense_storage, &copy, result));
     (*result)->norm = data->norm;
     (*result)->missing = data->missing;

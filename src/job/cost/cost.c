@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "solve/cost/steps.h"
+#include "study/studies.h"
 #include "tensor/product.h"
 
 job_share share_on_grid(const plan *job, memory_order storage, const int64_t *parts, int64_t process) {
@@ -26,14 +27,16 @@ job_share share_streamed(job_share share, const box *slab, double spare_bytes) {
 }
 
 cost cost_of(const job_share *share, const plan *job) {
-    return job->solver->cost(share, job);
+    cost total = job->solver->cost(share, job);
+    total.workspace_bytes += studies_bytes(share, job);
+    return total;
 }
 
 double cost_passes(const job_share *share, const plan *job, int64_t iterations) {
     bool scales = job->scaled_mode != NO_MODE;
     double fingerprint = job->checkpoint ? 1 + (job->centred_modes || scales) : 0;
     double statistics = (job->centred_modes || scales) + 2 * scales; /* the last is for the slices' errors */
-    return fingerprint + statistics + job->packs + job->solver->passes(share, job, iterations);
+    return fingerprint + statistics + job->packs + studies_fits(job) * job->solver->passes(share, job, iterations);
 }
 
 memory_need cost_workspace(const source *from, const plan *job) {

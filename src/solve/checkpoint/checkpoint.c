@@ -74,7 +74,8 @@ static tenfold_status describe_problem(pool *owner, const run *r, checkpoint *fi
                  weights ? json_sprintf("%016" PRIx64, weights->fingerprint) : json_string("none")));
     for (const option_row *row = option_table; row < option_table + option_count; row++) {
         if (row->role != DEFINES_PROBLEM || row->same_as) continue;
-        TRY(canonical_value(&scratch, r->plan->options, row->info.name, &text));
+        bool is_implied = r->plan->chooses_rank && strcmp(row->info.name, kind_of(&r->plan->size)->size_option) == 0;
+        TRY(canonical_value(&scratch, is_implied ? NULL : r->plan->options, row->info.name, &text));
         TRY(json_put(file->problem, row->info.name, json_of_text(text)));
     }
     TRY(json_put(file->problem, "loss", json_string(loss_text(r->plan->loss).text)));

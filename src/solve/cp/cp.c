@@ -16,7 +16,7 @@
 #include "solve/missing/regularised.h"
 #include "solve/search/compress.h"
 
-const method_row cp_methods[] = {
+static const method_row methods[] = {
     {"auto", &cp_extrapolated_als},
     {"auto", &cp_extrapolated_constrained_als},
     {"als", &cp_als},
@@ -50,7 +50,8 @@ static tenfold_status complete_plan(pool *owner, plan *job) {
 
 static tenfold_status solve(run *r) {
     route way;
-    TRY(cp_route(r, r->plan->size.terms, &way));
+    TRY(cp_route(r, max64(r->plan->size.terms, r->plan->widest_rank), &way));
+    way.size = r->plan->size;
     return solve_by_route(r, &way, 1);
 }
 
@@ -65,12 +66,13 @@ static double listed_workspace(const job_share *share, const plan *job, double s
                     (rank > size->terms ? factors_bytes(share, size) : 0));
 }
 
-cost cp_cost_of_fits(const job_share *share, const plan *job, double fits, double bytes) {
+static cost cost_of(const job_share *share, const plan *job) {
     enum { CORE_COPIES = 3 };
     const model_size *size = &job->size;
     int64_t core_shape[MAX_ORDER];
     method_cost own = job->method->cost(share, job, size);
-    bytes += own.iteration.workspace_bytes;
+    double fits = (double)plan_starts(job, 1);
+    double bytes = own.iteration.workspace_bytes;
     if (job->init == INIT_SVD) bytes = fmax(bytes, all_vectors_cost(share, size).workspace_bytes);
     bytes += (1 + fits) * factors_bytes(share, size) + method_bytes(job, own, fits);
     if (cp_core_shape(job, job->has_start, size->terms, core_shape))
@@ -79,19 +81,15 @@ cost cp_cost_of_fits(const job_share *share, const plan *job, double fits, doubl
     return own.iteration;
 }
 
-static cost cost_of(const job_share *share, const plan *job) {
-    return cp_cost_of_fits(share, job, (double)plan_starts(job, 1), 0);
-}
-
-double cp_start_passes(const job_share *share, const plan *job) {
+static double start_passes(const job_share *share, const plan *job) {
     int64_t core_shape[MAX_ORDER];
     bool compresses = !job->has_start && cp_core_shape(job, false, job->size.terms, core_shape);
     return search_start_passes(share, job, compresses ? core_shape : NULL);
 }
 
 static double passes(const job_share *share, const plan *job, int64_t iterations) {
-    return cp_start_passes(share, job) + (double)plan_starts(job, 1) * (double)iterations * cost_of(share, job).passes;
+    return start_passes(share, job) + (double)plan_starts(job, 1) * (double)iterations * cost_of(share, job).passes;
 }
 
-const solver cp_solver = {cp_methods, CP_INITS, ALL_CONSTRAINTS,       complete_plan,     solve,
-                          cost_of,    passes,   .usual_iterations = 2, .state_version = 4};
+const solver cp_solver = {methods, "auto random svd algebraic", ALL_CONSTRAINTS,   complete_plan, solve, cost_of,
+                          passes,  .usual_iterations = 2,       .state_version = 4};

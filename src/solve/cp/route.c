@@ -134,7 +134,7 @@ tenfold_status cp_route(run *r, int64_t rank, route *result) {
                       .sweep = &cp_als,
                       .refine = fits_on_core(r->plan) ? &cp_gn : NULL};
     TRY(run_choose_method(r, &result->polish));
-    bool compresses = cp_core_shape(r->plan, r->given && !r->plan->chooses_rank, rank, core_shape);
+    bool compresses = cp_core_shape(r->plan, r->given != NULL, rank, core_shape);
     if (compresses) TRY(compress(r, &r->section, core_shape, &result->compressed));
     return data_survey(r->problem.data);
 }

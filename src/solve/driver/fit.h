@@ -61,7 +61,8 @@ typedef struct fit {
 
     model before, earlier; /* ahead of the present step, and of the one before it */
     routine *plain_step, *step_with_momentum;
-    bool is_restored; /* from a checkpoint's state */
+    bool is_diagnosed; /* the run's summary has the warnings about it already */
+    bool is_restored;  /* from a checkpoint's state */
     series history;
     int64_t resumed_from;
     stop_reason stop;

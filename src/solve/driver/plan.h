@@ -27,10 +27,9 @@ typedef struct plan {
     data_traits traits;      /* of the storage that the fit will have */
     const char *needs_dense; /* what in the options cannot keep a sparse tensor so, or NULL */
 
-    model_size size;   /* where the solver chooses it: the largest rank for CP, and the least core for Tucker */
-    bool chooses_rank; /* among CP models */
-    int split_mode;    /* whose halves are fitted too, or NO_MODE */
-    bool by_accuracy;  /* a Tucker model's ranks are chosen for one of the next two, or both */
+    model_size size; /* where the solver chooses it: the largest rank for rank, and the least core by accuracy */
+    bool chooses_rank;
+    bool by_accuracy; /* a Tucker model's ranks are chosen for one of the next two, or both */
     double error, max_error;
     bool packs;
 
@@ -46,6 +45,8 @@ typedef struct plan {
     bool has_start;             /* a model, from the caller or the option "init" */
     uint64_t start_fingerprint; /* of that model, once it is read, if a checkpoint needs it */
     int64_t starts;             /* 0 leaves their number to the solver */
+    int64_t first_start;        /* the number of the first of those */
+    int64_t widest_rank;        /* if not 0, CP compresses for that rank, so that lower ones can share the core */
     int64_t seed;
     double learning_rate; /* 0 for a line search */
 
@@ -57,6 +58,10 @@ typedef struct plan {
     double ridge; /* or by this fixed weight */
     constraints constraints;
     bool is_constrained, has_fixed_modes; /* by the options "constraint" and "fix" */
+
+    /* What a study is to find out beside the fit. A mode may be NO_MODE. */
+    int64_t folds, resamples;
+    int held_out_mode, split_mode, resampled_mode;
 
     stop_rules rules;
     const char *given_rule; /* the option of the first stop rule that the user gave, or NULL */

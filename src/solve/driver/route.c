@@ -6,6 +6,14 @@
 #include "base/text.h"
 #include "model/match.h"
 
+typedef struct multistart {
+    int64_t count;    /* of the starts that were made: none follows one that reaches the target error */
+    const fit **fits; /* in the order of the starts */
+    const fit *best;
+    double *matches;  /* each start's match score with the best; NULL for one start, and for Tucker */
+    double agreement; /* that of the second best; NaN where there are no matches */
+} multistart;
+
 static tenfold_status match_with_best(pool *owner, multistart *starts) {
     const fit *second = NULL;
     TRY(POOL_NEW(owner, starts->count, &starts->matches));
@@ -39,12 +47,13 @@ static tenfold_status solve_start(run *r, const section *outer, route way, int64
     return iterate(r, &on, way.polish, *start, result);
 }
 
-tenfold_status best_of_starts(run *r, const section *outer, const route *way, int64_t count, multistart *result) {
+static tenfold_status best_of_starts(run *r, const section *outer, const route *way, int64_t count,
+                                     multistart *result) {
     multistart starts = {.agreement = NAN};
     TRY(pool_zeroed(outer->owner, count, sizeof(const fit *), (void *)&starts.fits));
     do {
         const fit *f = NULL;
-        TRY(solve_start(r, outer, *way, starts.count, &f));
+        TRY(solve_start(r, outer, *way, r->plan->first_start + starts.count, &f));
         starts.fits[starts.count++] = f;
         if (!starts.best || fit_objective(f) < fit_objective(starts.best)) starts.best = f;
     } while (starts.count < count && starts.best->stop != STOP_TARGET_ERROR);
@@ -54,20 +63,25 @@ tenfold_status best_of_starts(run *r, const section *outer, const route *way, in
     return TENFOLD_OK;
 }
 
+tenfold_status summarise_start(json_t *summary, start_row start) {
+    json_t *row = json_object();
+    TRY(json_push_to(summary, "starts", row));
+    TRY(json_put(row, "start", json_integer(start.number)));
+    TRY(json_put(row, "relative_error", json_of_real(start.error)));
+    TRY(json_put(row, "iterations", json_integer(start.iterations)));
+    if (!isnan(start.deviance)) TRY(json_put(row, "deviance", json_of_real(start.deviance)));
+    return isnan(start.match) ? TENFOLD_OK : json_put(row, "match_score", json_of_real(start.match));
+}
+
 tenfold_status solve_by_route(run *r, const route *way, int64_t usual) {
+    const misfit *of = r->problem.misfit;
     multistart starts;
-    int64_t count = plan_starts(r->plan, usual);
-    TRY(best_of_starts(r, &r->section, way, count, &starts));
-    if (starts.count < 2) return TENFOLD_OK;
-    TRY(json_put(r->summary, "starts", json_array()));
-    for (int64_t start = 0; start < starts.count; start++) {
+    TRY(best_of_starts(r, &r->section, way, plan_starts(r->plan, usual), &starts));
+    for (int64_t start = 0; starts.count > 1 && start < starts.count; start++) {
         const fit *f = starts.fits[start];
-        json_t *row = json_pack("{sIsosI}", "start", (json_int_t)start, "relative_error", json_of_real(f->error),
-                                "iterations", (json_int_t)f->history.count);
-        TRY(json_push(json_object_get(r->summary, "starts"), row));
-        if (r->problem.misfit)
-            TRY(json_put(row, "deviance", json_of_real(misfit_for_user(r->problem.misfit, f->deviance))));
-        if (starts.matches) TRY(json_put(row, "match_score", json_of_real(starts.matches[start])));
+        TRY(summarise_start(r->summary,
+                            (start_row){start, f->history.count, f->error, of ? misfit_for_user(of, f->deviance) : NAN,
+                                        starts.matches ? starts.matches[start] : NAN}));
     }
     return starts.matches ? json_put(r->summary, "agreement", json_of_real(starts.agreement)) : TENFOLD_OK;
 }

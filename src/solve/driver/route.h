@@ -30,16 +30,14 @@ typedef struct route {
     const method *refine; /* after a few sweeps; NULL to compare the starts as they are */
 } route;
 
-typedef struct multistart {
-    int64_t count;    /* of the starts that were made: none follows one that reaches the target error */
-    const fit **fits; /* in the order of the starts */
-    const fit *best;
-    double *matches;  /* each start's match score with the best; NULL for one start, and for Tucker */
-    double agreement; /* that of the second best; NaN where there are no matches */
-} multistart;
-
-/* Takes the route from `count` starts, of which the first is the run's given one if that is of the route's size. */
-MUST_CHECK tenfold_status best_of_starts(run *r, const section *outer, const route *way, int64_t count,
-                                         multistart *result);
-/* The same as often as the option "starts" says, or else the `usual` times, with a report in the summary. */
+/* Takes the route from as many starts as the plan says, or else the `usual` number, with a report in the summary. Start
+ * 0 is the run's given one, if that is of the route's size. */
 MUST_CHECK tenfold_status solve_by_route(run *r, const route *way, int64_t usual);
+
+/* A row of that report. A NaN is left out. */
+typedef struct start_row {
+    int64_t number, iterations;
+    double error, deviance, match;
+} start_row;
+
+MUST_CHECK tenfold_status summarise_start(json_t *summary, start_row start);

@@ -1,6 +1,7 @@
 /* A run: one problem, the user's plan, and the fits that solvers make of it. Everything here is collective. */
 #pragma once
 
+#include "model/intervals.h"
 #include "model/normal_form.h"
 #include "solve/driver/plan.h"
 #include "solve/driver/start.h"
@@ -24,16 +25,19 @@ typedef struct run {
     const starting_point *given; /* the start of the first fit of its size, or NULL */
     const plan *plan;
     stop_rules rules;
-    section section;        /* whose owner lasts as long as the run */
-    const monitor *monitor; /* NULL in an inner run */
-    const model *guess;     /* of the missing entries, once there is one */
+    section section;                   /* whose owner lasts as long as the run */
+    const monitor *monitor;            /* NULL in an inner run */
+    struct shared_compression *shared; /* with other runs on the same complete data, or NULL */
+    int64_t fits_done, fits_in_all;    /* of a study that is under way, for the progress */
+    const model *guess;                /* of the missing entries, once there is one */
 
     /* What the solver leaves. */
     struct fit *best;        /* of those that have ended */
     struct fit *current;     /* the one that is iterating, or NULL */
     struct fit *provisional; /* stands in until either has a result; its error is not known */
     form_limits limits;
-    json_t *summary; /* the solver's own keys and warnings; an inner run's are dropped */
+    intervals *intervals; /* of the best fit in its final form, or NULL */
+    json_t *summary;      /* the solver's own keys and warnings; an inner run's are dropped */
 } run;
 
 stop_rules stop_rules_of(const tenfold_options *options);

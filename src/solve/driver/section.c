@@ -114,15 +114,17 @@ void section_forget(const section *on) {
     }
 }
 
-tenfold_status series_append(pool *owner, series *list, double value) {
+tenfold_status series_extend(pool *owner, series *list, int64_t count, const double *values) {
     enum { LEAST_CAPACITY = 16 };
-    if (list->count == list->capacity) {
+    if (list->count + count > list->capacity) {
+        int64_t capacity = list->capacity + list->count + count + LEAST_CAPACITY;
         double *longer = NULL;
-        TRY(POOL_NEW(owner, 2 * list->capacity + LEAST_CAPACITY, &longer));
+        TRY(pool_allocate(owner, capacity, sizeof *longer, &longer));
         if (list->count) memcpy(longer, list->values, (size_t)list->count * sizeof *longer);
-        *list = (series){longer, list->count, 2 * list->capacity + LEAST_CAPACITY};
+        *list = (series){longer, list->count, capacity};
     }
-    list->values[list->count++] = value;
+    if (count) memcpy(list->values + list->count, values, (size_t)count * sizeof *values);
+    list->count += count;
     return TENFOLD_OK;
 }
 

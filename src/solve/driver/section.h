@@ -50,6 +50,11 @@ MUST_CHECK tenfold_status keep_model(const section *on, const char *name, const 
 /* Takes out all that was put in the section, which may be all zero. Local. */
 void section_forget(const section *on);
 
-MUST_CHECK tenfold_status series_append(pool *owner, series *list, double value);
+/* Numbers that were in the list stay where they are too, as long as the pool lasts. */
+MUST_CHECK tenfold_status series_extend(pool *owner, series *list, int64_t count, const double *values);
+
+static inline MUST_CHECK tenfold_status series_append(pool *owner, series *list, double value) {
+    return series_extend(owner, list, 1, &value);
+}
 /* Appends up to all->count arrays. */
 void store_add_arrays(const store *all, bool is_root, container_contents *contents);

@@ -30,6 +30,7 @@ static tenfold_status consult_least_squares(run *r, bool fits, const model *star
                    rough_fit, &plain));
     plain->section = section_within(&r->section, "plain", NULL);
     plain->monitor = r->monitor;
+    plain->shared = r->shared;
     TRY(fits ? solve_under_prior(plain) : choose_prior(plain));
     data_release_cache(r->problem.data);
     if (loss_is_of_residuals(r->plan->loss)) r->problem.prior = plain->problem.prior;
@@ -78,7 +79,7 @@ static tenfold_status report_prior(const run *r) {
 
 static tenfold_status solve(run *r) {
     const plan *job = r->plan;
-    bool fits_plainly = !r->given && starts_from_least_squares(job);
+    bool fits_plainly = !r->given && job->first_start == 0 && starts_from_least_squares(job);
     model *first = NULL;
     TRY(POOL_NEW(r->section.owner, 1, &first));
     TRY(model_create(r->section.owner, &job->size, r->problem.data->type, &r->problem.data->layout, first));
@@ -141,23 +142,29 @@ static tenfold_status check_plan(const plan *job, const char *option) {
     return check_loss(job);
 }
 
-tenfold_status loss_complete_plan(pool *owner, plan *job) {
+tenfold_status loss_take_over_plan(pool *owner, plan *job) {
+    bool is_positive = loss_kind_of(job->loss)->is_positive;
     plan *plain = NULL;
-    char *option = "--weights";
-    TRY(status_about("--loss", loss_parse(option_text(job->options, "loss"), &job->loss)));
-    job->is_weighted = option_given(job->options, "weights");
-    if (job->loss.id == LOSS_SQUARES && !job->is_weighted) return TENFOLD_OK;
-    if (job->loss.id != LOSS_SQUARES) TRY(pool_format(owner, &option, "--loss %s", loss_kind_of(job->loss)->name));
-    for (int n = 0; n < job->order; n++) job->constraints.modes[n].nonneg |= loss_kind_of(job->loss)->is_positive;
+    for (int n = 0; n < job->order; n++) job->constraints.modes[n].nonneg |= is_positive;
     TRY(POOL_NEW(owner, 1, &plain));
     *plain = *job;
     plain->loss = (loss){LOSS_SQUARES, 0, 0};
     plain->is_weighted = false;
     plain->starts = 0;
-    plain->is_constrained |= loss_kind_of(job->loss)->is_positive;
+    plain->is_constrained |= is_positive;
     job->plain = plain;
     job->solver = &loss_solver;
     job->method = plan_method_for(job, 0);
-    TRY(check_plan(job, option));
-    return plan_choose_method(plain);
+    return job->method ? plan_choose_method(plain) : TENFOLD_OK;
+}
+
+tenfold_status loss_complete_plan(pool *owner, plan *job) {
+    char *option = "--weights";
+    TRY(status_about("--loss", loss_parse(option_text(job->options, "loss"), &job->loss)));
+    job->is_weighted = option_given(job->options, "weights");
+    if (job->loss.id == LOSS_SQUARES && !job->is_weighted) return TENFOLD_OK;
+    if (job->loss.id != LOSS_SQUARES) TRY(pool_format(owner, &option, "--loss %s", loss_kind_of(job->loss)->name));
+    if (job->loss.id != LOSS_SQUARES && kind_of(&job->size)->has_cores) return INVALID("%s is for CP models", option);
+    TRY(loss_take_over_plan(owner, job));
+    return check_plan(job, option);
 }

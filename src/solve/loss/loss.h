@@ -6,3 +6,5 @@
 /* Reads the options "loss" and "weights" for a plan that its kind's solver has completed. If they ask for more than
  * least squares, the plan becomes one for this solver. Refuses what does not go with them. Local. */
 MUST_CHECK tenfold_status loss_complete_plan(pool *owner, plan *job);
+/* The second step alone. A method that this solver lacks leaves the plan with none. */
+MUST_CHECK tenfold_status loss_take_over_plan(pool *owner, plan *job);

@@ -1,6 +1,7 @@
 #include "solve/search/compress.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "solve/missing/guess.h"
 #include "solve/subspace/sweep.h"
@@ -35,7 +36,7 @@ static tenfold_status step(fit *f) {
     return TENFOLD_OK;
 }
 
-tenfold_status compress(run *r, const section *on, const int64_t *ranks, const compression **result) {
+static tenfold_status compress_anew(run *r, const section *on, const int64_t *ranks, const compression **result) {
     static const method subspace_iteration = {.name = "compressing", .step = step, .refresh = tucker_refresh};
     const layout *whole = &r->problem.data->layout;
     section own = section_within(on, "compression", NULL);
@@ -55,6 +56,28 @@ tenfold_status compress(run *r, const section *on, const int64_t *ranks, const c
     for (int n = 0; n < whole->order; n++) c->bases[n] = m.factors[n];
     layout solo = layout_solo(r->team, whole->order, ranks);
     return m.core_layout ? tensor_move(on->owner, &c->core, &solo, dtype_wide(m.type), C_ORDER, &c->core) : TENFOLD_OK;
+}
+
+static tenfold_status share_compression(shared_compression *shared, const compression *c) {
+    compression *copy = NULL;
+    shared->latest = NULL;
+    pool_release(&shared->memory);
+    TRY(POOL_NEW(&shared->memory, 1, &copy));
+    *copy = *c;
+    for (int n = 0; n < c->core.layout.order; n++) TRY(factor_clone(&shared->memory, &c->bases[n], &copy->bases[n]));
+    TRY(block_convert(&shared->memory, &c->core.local, c->core.local.type, C_ORDER, &copy->core.local));
+    shared->latest = copy;
+    return TENFOLD_OK;
+}
+
+tenfold_status compress(run *r, const section *on, const int64_t *ranks, const compression **result) {
+    shared_compression *shared = r->shared;
+    *result = shared ? shared->latest : NULL;
+    if (*result &&
+        memcmp((*result)->core.layout.shape, ranks, (size_t)(*result)->core.layout.order * sizeof *ranks) == 0)
+        return TENFOLD_OK;
+    TRY(compress_anew(r, on, ranks, result));
+    return shared ? share_compression(shared, *result) : TENFOLD_OK;
 }
 
 void compression_expand(const compression *c, const model *small, const model *m) {

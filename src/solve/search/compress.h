@@ -12,6 +12,12 @@ typedef struct compression {
     double outside; /* ‖X‖² − ‖core‖², with only half the digits of the data's type */
 } compression;
 
+/* The latest one, which `compress` gives again if it is asked for the same ranks. It starts as zeros. */
+typedef struct shared_compression {
+    pool memory;
+    const compression *latest;
+} shared_compression;
+
 /* Columns to spare make the subspaces settle sooner. */
 static inline int64_t oversampled_rank(int64_t rank) {
     enum { LEAST_SPARE = 2, RANK_FOR_EACH_SPARE = 5 };

@@ -1,4 +1,4 @@
-#include "job/diagnosis.h"
+#include "study/diagnosis.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "model/match.h"
 #include "solve/driver/iterate.h"
+#include "solve/missing/determinacy.h"
 
 typedef struct terms {
     const run *run;
@@ -56,7 +57,7 @@ static tenfold_status list_terms(pool *owner, const terms *all, bool (*test)(con
     return json_put(all->run->summary, key, json_of_sizes(count, found));
 }
 
-tenfold_status warn_of_terms(run *r) {
+static tenfold_status warn_of_terms(run *r) {
     SCOPED_POOL(scratch);
     const kind_traits *kind = kind_of(&r->best->model.size);
     terms all = {.run = r};
@@ -79,4 +80,13 @@ tenfold_status warn_of_terms(run *r) {
     return json_warn(r->summary,
                      "the fit is degenerate: large terms cancel each other, so %s may mean nothing alone; try %s%s%s",
                      names, kind->smaller, steadying ? ", or --constraint " : "", steadying ? steadying : "");
+}
+
+tenfold_status diagnose(run *r) {
+    if (r->best->is_diagnosed) return TENFOLD_OK;
+    TRY(warn_of_terms(r));
+    if (!r->plan->by_accuracy) TRY(warn_of_gaps(r)); /* such a model claims nothing of the gaps */
+    if (r->best->stop != STOP_MAX_ITERS || r->rules.tol == 0) return TENFOLD_OK;
+    return json_warn(r->summary, "stopped at --max-iters %" PRId64 " before the error had settled",
+                     r->rules.max_iterations);
 }

@@ -1,0 +1,26 @@
+/* The views of a workplace's data that trials fit. Whatever returns a status is collective. */
+#pragma once
+
+#include "study/trial.h"
+
+typedef struct view {
+    dataset *data;
+    const weighting *weights;
+} view;
+
+/* A scaling for a fold to find by its own statistics, or NULL if the data have had none that needs it. Local. */
+MUST_CHECK tenfold_status fold_scaling_create(pool *owner, const workplace *at, const plan *job, scaling **result);
+/* The entries outside a fold, which complete that scaling. */
+MUST_CHECK tenfold_status view_without_fold(pool *owner, const workplace *at, const plan *job, int64_t fold,
+                                            scaling *by, view *result);
+/* Those inside it, under that scaling. */
+MUST_CHECK tenfold_status view_of_fold(pool *owner, const workplace *at, const plan *job, int64_t fold, scaling *by,
+                                       view *result);
+MUST_CHECK tenfold_status view_of_half(pool *owner, const workplace *at, int mode, int parity, view *result);
+/* Each slice counts as often as it was drawn. For plain least squares that is done by scaling it, and then the start's
+ * row too. */
+MUST_CHECK tenfold_status view_of_resample(pool *owner, const workplace *at, const plan *job, int64_t number,
+                                           const model *start, view *result);
+
+/* Whether a resample of such a plan needs weights. Local. */
+bool resample_is_weighted(const plan *job);
