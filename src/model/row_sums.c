@@ -142,7 +142,8 @@ typedef struct columns {
     const block *x, *weights;
     int64_t count;
     int others;
-    int modes[MAX_ORDER]; /* from the fastest */
+    int modes[MAX_ORDER];     /* from the fastest */
+    uint64_t keys[MAX_ORDER]; /* of each, for the draws */
 } columns;
 
 /* What a panel's pointers lead to. */
@@ -152,23 +153,36 @@ typedef struct panel_arrays {
     double draws[PANEL_COLUMNS];
 } panel_arrays;
 
+/* Columns that differ in the fastest mode alone, from `index` on. Their draws depend on no grid. */
+static void list_run(const columns *all, const int64_t *index, int64_t first, int64_t count, panel_arrays *to) {
+    uint64_t number = 0;
+    int64_t x_offset = 0;
+    int64_t weight_offset = 0;
+    for (int k = 0; k < all->others; k++) {
+        int n = all->modes[k];
+        int32_t *indices = to->index[n - (n > all->asked->mode)] + first;
+#pragma omp simd
+        for (int32_t j = 0; j < (int32_t)count; j++) indices[j] = (int32_t)index[k] + (k == 0 ? j : 0);
+        x_offset += index[k] * all->x->stride[n];
+        weight_offset += all->weights ? index[k] * all->weights->stride[n] : 0;
+        number += (uint64_t)(all->x->box.start[n] + index[k]) * all->keys[k];
+    }
+    int64_t x_step = all->x->stride[*all->modes];
+    int64_t weight_step = all->weights ? all->weights->stride[*all->modes] : 0;
+    for (int64_t j = 0; j < count; j++) to->x_offsets[first + j] = x_offset + j * x_step;
+    for (int64_t j = 0; all->weights && j < count; j++) to->weight_offsets[first + j] = weight_offset + j * weight_step;
+    for (int64_t j = 0; all->asked->sampled_columns > 0 && j < count; j++, number += *all->keys)
+        to->draws[first + j] = (double)(int64_t)(scramble_bits(number) >> 11U) * 0x1p-53;
+}
+
 static void list_columns(const columns *all, int64_t first, int64_t count, panel_arrays *to) {
-    const box *place = &all->x->box;
+    const int64_t *extent = all->x->box.extent;
     int64_t index[MAX_ORDER] = {0};
-    for (int k = 0; k < all->others; first /= place->extent[all->modes[k++]])
-        index[k] = first % place->extent[all->modes[k]];
-    for (int64_t j = 0; j < count; j++) {
-        uint64_t number = 0; /* which no grid affects */
-        to->x_offsets[j] = to->weight_offsets[j] = 0;
-        for (int k = 0; k < all->others; k++) {
-            int n = all->modes[k];
-            to->index[n - (n > all->asked->mode)][j] = (int32_t)index[k];
-            to->x_offsets[j] += index[k] * all->x->stride[n];
-            to->weight_offsets[j] += all->weights ? index[k] * all->weights->stride[n] : 0;
-            number += (uint64_t)(place->start[n] + index[k]) * scramble_bits((uint64_t)n);
-        }
-        to->draws[j] = (double)(int64_t)(scramble_bits(number) >> 11U) * 0x1p-53;
-        for (int k = 0; k < all->others && ++index[k] == place->extent[all->modes[k]]; k++) index[k] = 0;
+    for (int k = 0; k < all->others; first /= extent[all->modes[k++]]) index[k] = first % extent[all->modes[k]];
+    for (int64_t j = 0, run = 0; j < count; j += run, *index = 0) {
+        run = min64(count - j, extent[*all->modes] - *index);
+        list_run(all, index, j, run, to);
+        for (int k = 1; k < all->others && ++index[k] == extent[all->modes[k]]; k++) index[k] = 0;
     }
 }
 
@@ -238,6 +252,7 @@ tenfold_status row_sums_add_block(const row_request *asked, const block *x, cons
     for (int axis = order - 1; axis >= 0; axis--)
         if (axis_mode(x->storage, order, axis) != asked->mode)
             all.modes[all.others++] = axis_mode(x->storage, order, axis);
+    for (int k = 0; k < all.others; k++) all.keys[k] = scramble_bits((uint64_t)all.modes[k] + 1);
     TRY(pose_job(&scratch, asked, &x->box, &job));
     TRY(matrix_create(&scratch, TENFOLD_FLOAT64, rows,
                       job.curvatures_at + padded_width(curvature_columns(job.design.width, asked->form)), &found));

@@ -61,6 +61,8 @@ void TUNED(design_rows)(const design *from, const int32_t *const *index, int64_t
         khatri_rao_rows(&copy, 2, width, (const int32_t *[]){index[0], index[1]}, count, z);
     else if (copy.others == 3)
         khatri_rao_rows(&copy, 3, width, (const int32_t *[]){index[0], index[1], index[2]}, count, z);
+    else if (copy.others == 4)
+        khatri_rao_rows(&copy, 4, width, (const int32_t *[]){index[0], index[1], index[2], index[3]}, count, z);
     else
         khatri_rao_rows(&copy, copy.others, width, index, count, z);
 }

@@ -98,22 +98,33 @@ static void transpose_design(const panel_state *s, int64_t count) {
         }
 }
 
-static double chance_of(const panel *part, const double *z, int64_t width) {
-    vector squares = {0};
-    for (int64_t r = 0; r < width; r += LANES) squares += load(z + r) * load(z + r);
-    return fmin(1, part->least_chance + part->leverage_chance * sum_of_lanes(squares));
+/* `chances` receives each column's. */
+static void draw_sample(const panel *part, int64_t rank, panel_state *s, double *chances) {
+    for (int64_t j = 0; j < s->columns; j += LANES) {
+        vector squares = {0};
+        for (int64_t r = 0; part->draws && r < rank; r++) {
+            vector z = load(s->z_by_columns + r * s->columns + j);
+            squares += z * z;
+        }
+        vector chance = part->draws ? part->least_chance + part->leverage_chance * squares : splat(1);
+        store(chances + j, pick_lanes(chance < 1, chance, splat(1)));
+    }
+    for (int32_t j = 0; j < part->columns; j++) {
+        s->sample[s->sample_count] = j;
+        s->sample_count += !part->draws || part->draws[j] < chances[j];
+    }
 }
 
 /* Each store runs on into the place of the next, and the last leaves zeros. */
 static void sample_pairs(const panel *part, int64_t rank, panel_state *s) {
-    for (int64_t j = 0; j < part->columns; j++) {
-        const double *z = s->z + j * s->width;
-        double chance = part->draws ? chance_of(part, z, s->width) : 1;
-        if (part->draws && !(part->draws[j] < chance)) continue;
-        double *pairs = s->pairs + s->sample_count * s->pair_count;
-        s->sample[s->sample_count++] = (int32_t)j;
+    double *chances = s->picked;
+    draw_sample(part, rank, s, chances);
+    for (int64_t k = 0; k < s->sample_count; k++) {
+        const double *z = s->z + s->sample[k] * s->width;
+        double times = 1 / chances[s->sample[k]];
+        double *pairs = s->pairs + k * s->pair_count;
         for (int64_t t = 0; t < rank; pairs += ++t)
-            for (int64_t r = 0; r <= t; r += LANES) store(pairs + r, z[t] / chance * load(z + r));
+            for (int64_t r = 0; r <= t; r += LANES) store(pairs + r, z[t] * times * load(z + r));
         for (int r = 0; r < LOSS_STEP; r += LANES) store(pairs + r, splat(0));
     }
 }

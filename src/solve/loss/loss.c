@@ -1,7 +1,6 @@
 #include "solve/loss/loss.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/json.h"
 #include "solve/cost/steps.h"
@@ -13,8 +12,6 @@
 #include "solve/loss/sweep.h"
 #include "solve/loss/threshold.h"
 #include "solve/missing/shrink.h"
-
-#define KNOB(name, usual) (getenv(name) ? atof(getenv(name)) : (usual))
 
 static const method_row methods[] = {{"auto", &extrapolated_loss_als}, {"als", &loss_als}, {0}};
 
@@ -43,7 +40,7 @@ static tenfold_status consult_least_squares(run *r, bool fits, const model *star
 static double ridge_on_log_odds(const misfit *of) {
     double rows = 0;
     for (int n = 0; n < of->data->layout.order; n++) rows += (double)of->data->layout.shape[n];
-    return KNOB("ODDS", 1) * rows / loss_scale_unit(loss_scale_of(of));
+    return rows / loss_scale_unit(loss_scale_of(of));
 }
 
 static tenfold_status choose_own_prior(run *r) {

@@ -9,14 +9,12 @@
 
 #include <float.h>
 #include <math.h>
-#include <stdlib.h>
 
 #include "dist/collectives.h"
 #include "model/observed.h"
 #include "solve/constraints/factor_problem.h"
 #include "solve/constraints/unimodal.h"
 
-#define KNOB(name, usual) (getenv(name) ? atof(getenv(name)) : (usual))
 static const double LEAST_KEPT = 0.1;
 /* Of its row's sum. An entry below it may become 0, since no mean that matters can rest on it. */
 static const double NEGLIGIBLE = 1e-9;

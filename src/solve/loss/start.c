@@ -1,7 +1,6 @@
 #include "solve/loss/start.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "dist/collectives.h"
 #include "model/normal_form.h"
@@ -10,8 +9,6 @@
 #include "solve/cp/feasible.h"
 #include "solve/driver/method.h"
 #include "solve/loss/scale.h"
-
-#define KNOB(name, usual) (getenv(name) ? atof(getenv(name)) : (usual))
 
 /* Of the usual entry or weight. Steps are in proportion to an entry, so one that starts far lower would take long. */
 static const double LEAST_START = 1e-4;
@@ -79,7 +76,7 @@ tenfold_status loss_start_random(const run *r, random_key key, const model *m) {
     for (int64_t j = 0; j < m->size.terms; j++) m->weights[j] = 1;
     for (int n = 0; is_positive(r) && n < m->layout.order; n++) {
         matrix_fill(m->factors[n].local, 1);
-        TRY(jitter(&m->factors[n], random_branch(key, n), KNOB("SPREAD", 1)));
+        TRY(jitter(&m->factors[n], random_branch(key, n), 1));
     }
     if (loss_has_link(of->loss))
         scale_log_odds(of, m);
@@ -92,8 +89,8 @@ tenfold_status loss_start_random(const run *r, random_key key, const model *m) {
 /* A positive term cannot take anything away from the others, so it must start where there is something to take over: as
  * one half of another term. */
 static tenfold_status split_term(const model *m, random_key key, int64_t from, int64_t to) {
-    const double spread = KNOB("SPLIT", 0.5);
-    const double even_share = KNOB("EVEN", 0.01); /* which gives back what the old term alone had covered */
+    const double spread = 0.7;
+    const double even_share = 0.03; /* which gives back what the old term alone had covered */
     for (int n = 0; n < m->layout.order; n++) {
         factor column = factor_columns(&m->factors[n], to, 1);
         matrix_axpby(1, matrix_columns(m->factors[n].local, from, 1), 0, column.local);

@@ -10,7 +10,6 @@
 
 #include <float.h>
 #include <math.h>
-#include <stdlib.h>
 
 #include "solve/constraints/factor_problem.h"
 #include "solve/cp/system.h"
@@ -19,8 +18,6 @@
 #include "solve/loss/scale.h"
 #include "solve/loss/start.h"
 #include "solve/loss/update.h"
-
-#define KNOB(name, usual) (getenv(name) ? atof(getenv(name)) : (usual))
 
 enum { PACE_LENGTH = 3 };
 
@@ -132,20 +129,16 @@ static tenfold_status undo_sweep(sweeper *s, bool had_momentum, pace *now) {
 
 /* Momentum also stalls where it overshoots, so a plain sweep must confirm that nothing more is to be gained. */
 static tenfold_status step(fit *f) {
-    enum { MOST_SWEEPS = 8 };
+    enum { MOST_SWEEPS = 8, NESTEROV_LAG = 3 };
     const double rounding = 1e-10;
     sweeper *s = f->state;
     pace now = *s->kept;
     double before = s->found.objective;
     if (s->has_momentum) model_copy(&s->latest_updates, &s->kept_updates);
     for (int sweeps = 0; sweeps < MOST_SWEEPS; sweeps++) {
-        double momentum = s->has_momentum ? fmin(KNOB("MOST", 1), now.streak / (now.streak + KNOB("NEST", 3))) : 0;
+        double momentum = s->has_momentum ? now.streak / (now.streak + NESTEROV_LAG) : 0;
         TRY(sweep(s, momentum));
         double fall = before - s->found.objective;
-        if (getenv("TRACE"))
-            fprintf(stderr, "%s %ld mom %.2f damp %.2g dbl %g D %.8g obj %.8g%s\n", f->method->name, f->history.count,
-                    momentum, now.damping, now.sample_doublings, s->found.misfit.deviance, s->found.objective,
-                    fall < 0 ? " UP" : "");
         if (!(fall >= 0)) TRY(undo_sweep(s, momentum > 0, &now));
         if (momentum == 0 ? fall >= -rounding * before : fall > 2 * f->run->rules.tol * before) break;
         now.streak = 0;
@@ -190,7 +183,7 @@ static tenfold_status begin_with_momentum(fit *f, const section *on) {
 }
 
 static tenfold_status begin_roughly(fit *f, const section *on) {
-    return begin_with(f, on, true, true);
+    return begin_with(f, on, true, !f->data->traits.has_slabs);
 }
 
 static tenfold_status leaves_gaps_out(const fit *f, bool *result) {

@@ -1,7 +1,6 @@
 #include "solve/loss/update.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "data/gaps.h"
 #include "dist/alike.h"
@@ -9,8 +8,6 @@
 #include "model/observed.h"
 #include "solve/loss/newton.h"
 #include "solve/loss/scale.h"
-
-#define KNOB(name, usual) (getenv(name) ? atof(getenv(name)) : (usual))
 
 static const misfit *misfit_of(const updater *u) {
     return u->fit->run->problem.misfit;
@@ -75,13 +72,16 @@ static double norm_beside(const updater *u, int mode, int64_t r) {
     return norm;
 }
 
+/* The rows' matrices of a long mode would outweigh the tensor. */
 curvature_form curvature_form_for(const plan *job, int mode, int64_t rank, double entries) {
+    const double always_affordable = 1e6;
+    const double entries_for_each_number = 16;
     const mode_constraint *limit = &job->constraints.modes[mode];
     double numbers = (double)job->shape[mode] * (double)pair_index(0, rank);
     if (!loss_kind_of(job->loss)->is_positive || limit->fixed || limit->unimodal || limit->smooth > 0 ||
         limit->sparse > 0)
         return CURVATURE_PAIRS;
-    return numbers > fmax(KNOB("NUMBERS", 1e6), entries / 16) ? CURVATURE_TIMES_ROW : CURVATURE_PAIRS;
+    return numbers > fmax(always_affordable, entries / entries_for_each_number) ? CURVATURE_TIMES_ROW : CURVATURE_PAIRS;
 }
 
 static curvature_form choose_form(const updater *u, int mode) {
@@ -95,7 +95,7 @@ static curvature_form choose_form(const updater *u, int mode) {
 /* H takes R / 4 times the arithmetic of the slopes, and need not be exact. With 256 R entries in each row its error is
  * a few percent. Weights can put all of a row's curvature in a few entries, so they get no sample. */
 static tenfold_status choose_sample(const updater *u, row_request *asked) {
-    const double entries_for_each_rank = KNOB("SAMPLE", 256);
+    const double entries_for_each_rank = 256;
     const fit *f = u->fit;
     const layout *on = &f->data->layout;
     slice_census slices = {.observed = 1};
