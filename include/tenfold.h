@@ -249,6 +249,9 @@ TENFOLD_API const double *tenfold_model_weights(const tenfold_model *model);
 /* Copy a whole factor or core into `values`, which is local, and NULL on a process that does not want it. */
 TENFOLD_API tenfold_status tenfold_model_factor(const tenfold_model *model, int mode, void *values);
 TENFOLD_API tenfold_status tenfold_model_core(const tenfold_model *model, int64_t term, void *values);
+/* The same for the bounds of a factor's 95% intervals, which only the option "bootstrap" gives it. */
+TENFOLD_API tenfold_status tenfold_model_intervals(const tenfold_model *model, int mode, void *lower, void *upper);
+
 /* A model stands for offset + scale × terms. Each of the two has the tensor's order, and a length of 1 in the modes
  * along which it is repeated. `shape` and `values` are local, and may be NULL. Without centring and scaling they are 0
  * and 1. */
@@ -275,6 +278,13 @@ TENFOLD_API tenfold_status tenfold_model_fill(const tenfold_model *model, tenfol
 /* Reports "relative_error", of the tensor as the model centres and scales it, and "max_error". Uses the option "by". */
 TENFOLD_API tenfold_status tenfold_model_assess(const tenfold_model *model, tenfold_tensor *tensor,
                                                 const tenfold_options *options, tenfold_report **report);
+/* A model of new samples: this one, with the factor of the mode "along" fitted to them. It uses the model's centring,
+ * loss and constraints, and the option "weights". Reports what tenfold_model_assess does by that mode, judged against
+ * the model's own samples. Give tenfold_tensor_open_beside the same "along", even if it is 0. */
+TENFOLD_API tenfold_status tenfold_model_project(const tenfold_model *model, tenfold_tensor *samples,
+                                                 const tenfold_options *options, tenfold_model **projected,
+                                                 tenfold_report **report);
+
 /* Reports "match_score" and "permutation": term r of `a` matches term permutation[r] of `b`. Uses the option "skip". */
 TENFOLD_API tenfold_status tenfold_model_match(const tenfold_model *a, const tenfold_model *b,
                                                const tenfold_options *options, tenfold_report **report);
@@ -298,7 +308,8 @@ TENFOLD_API tenfold_status tenfold_file_check_output(tenfold_context *context, c
 TENFOLD_API tenfold_status tenfold_decompose(tenfold_tensor *tensor, tenfold_kind kind, const tenfold_options *options,
                                              const tenfold_model *start, tenfold_model **model,
                                              tenfold_report **report);
-/* Fits CP models of ranks 1 to "max-rank". Reports "candidates" and "suggested", and returns the suggested model. */
+/* Fits models of the option "kind" up to "max-rank". Reports "candidates" and "suggested", and returns the suggested
+ * model. */
 TENFOLD_API tenfold_status tenfold_choose_rank(tenfold_tensor *tensor, const tenfold_options *options,
                                                tenfold_model **model, tenfold_report **report);
 /* A planted tensor and, unless `truth` is NULL, its model. Uses the options "shape", "noise", "collinearity", "dtype",

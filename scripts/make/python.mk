@@ -9,7 +9,8 @@ $(PYTHON_TOOLS)/bin/auditwheel:
 .PHONY: wheel test-python test-wheel
 # For one process, with no MPI. auditwheel adds every library that it needs but the C library.
 wheel: $(PYTHON_TOOLS)/bin/auditwheel
-	$(MAKE) BUILD=$(WHEEL_BUILD) MPI_PACKAGE=none CFLAGS=$(call for_shell,$(filter-out -g,$(CFLAGS))) $(WHEEL_BUILD)/libtenfold.so
+	$(MAKE) BUILD=$(WHEEL_BUILD) MPI_PACKAGE=none CFLAGS=$(call for_shell,$(filter-out -g,$(CFLAGS))) \
+	    $(WHEEL_BUILD)/libtenfold.so $(WHEEL_BUILD)/tenfold
 	$(RM) -r $(WHEEL_BUILD)/*.whl $(BUILD)/dist
 	TENFOLD_LIBRARY=$(abspath $(WHEEL_BUILD))/libtenfold.so $(PYTHON_TOOLS)/bin/pip wheel --quiet --no-deps -w $(WHEEL_BUILD) .
 	PATH=$(abspath $(PYTHON_TOOLS))/bin:$$PATH auditwheel repair -w $(BUILD)/dist $(WHEEL_BUILD)/*.whl 2>$(WHEEL_BUILD)/log || \

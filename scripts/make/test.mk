@@ -18,7 +18,7 @@ SUPPRESS_LEAKS := ASAN_OPTIONS=intercept_tls_get_addr=0 \
     LSAN_OPTIONS=suppressions=$(CURDIR)/tests/support/leaks.supp:print_suppressions=0
 
 # The folders whose tests need only the program. The others have targets of their own.
-PROGRAM_TESTS := $(addprefix tests/,dist description io archive data solve job cli fortran plot docs faults)
+PROGRAM_TESTS := $(addprefix tests/,dist description io archive data solve study job cli fortran plot docs faults)
 PYTEST = TENFOLD=$(abspath $(BUILD))/tenfold $(PYTHON) -m pytest -q -p no:cacheprovider
 
 .PHONY: test test-more test-check test-sanitize test-program test-slow test-races test-hosts coverage

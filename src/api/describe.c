@@ -62,6 +62,8 @@ static tenfold_status describe_model(call *c, const tenfold_model *handle) {
     TRY(summarise_size(summary, m));
     if (m->weights) TRY(json_put(summary, "weights", json_of_reals(m->size.terms, m->weights)));
     TRY(json_put(summary, "loss", json_string(loss_text(extras_of(m).loss).text)));
+    for (int n = 0; extras_of(m).intervals && n < m->layout.order; n++)
+        if (extras_of(m).intervals->modes & 1U << n) TRY(json_push_to(summary, "intervals", json_integer(n)));
     static const char *const remembered[] = {"method",    "iterations", "relative_error", "deviance", "weighted",
                                              "max_error", "stop"};
     for (int i = 0; i < COUNT_OF(remembered); i++) {

@@ -5,6 +5,7 @@
 #include "data/values_at.h"
 #include "dist/memory.h"
 #include "job/comparison.h"
+#include "job/project.h"
 #include "model/packed.h"
 
 /* One small read is seldom the last. The model stays what it was. */
@@ -55,7 +56,7 @@ static tenfold_status measure(call *c, const tenfold_model *fitted, tenfold_tens
     if (fills && handle->source.lent) return INVALID("a lent tensor is never changed, so it cannot be filled");
     TRY(check_same_context(fitted->context, handle->context));
     TRY(call_new_report(c));
-    return evaluate_model(m, fitted->meta, &handle->source, options, fills, c->report->summary);
+    return evaluate_model(m, fitted->meta, &handle->source, options, fills, NULL, c->report->summary);
 }
 
 tenfold_status tenfold_model_fill(const tenfold_model *model, tenfold_tensor *tensor, tenfold_report **report) {
@@ -87,4 +88,23 @@ tenfold_status tenfold_model_match(const tenfold_model *a, const tenfold_model *
     REQUIRE(a);
     call c = call_begin(a->context);
     return call_end(&c, compare(&c, a, b, options), wanted);
+}
+
+static tenfold_status project_samples(call *c, const tenfold_model *trained, tenfold_tensor *samples,
+                                      const tenfold_options *options) {
+    REQUIRE(samples);
+    TRY(check_same_context(trained->context, samples->context));
+    TRY(call_new_model(c));
+    TRY(call_new_report(c));
+    return project(&c->model->memory, described_model_of(trained), &samples->source, options, &c->model->model,
+                   &c->model->meta, c->report->summary);
+}
+
+tenfold_status tenfold_model_project(const tenfold_model *model, tenfold_tensor *samples,
+                                     const tenfold_options *options, tenfold_model **projected,
+                                     tenfold_report **report) {
+    results wanted = results_cleared((results){NULL, projected, report});
+    REQUIRE(model);
+    call c = call_begin(model->context);
+    return call_end(&c, project_samples(&c, model, samples, options), wanted);
 }

@@ -1,5 +1,6 @@
 /* Tensors and models in files. */
 #include "api/handles.h"
+#include "io/loadings.h"
 #include "io/model_file.h"
 #include "io/tensor_file.h"
 #include "job/estimate.h"
@@ -116,7 +117,7 @@ tenfold_status tenfold_file_holds_model(tenfold_context *context, const char *pa
 
 static tenfold_status check_output(team *crew, const char *path, bool for_model) {
     REQUIRE(path);
-    return container_check_output(crew, path, NULL, for_model);
+    return container_check_output(crew, path, for_model && path_is_of_loadings(path) ? ".npz" : NULL, for_model);
 }
 
 tenfold_status tenfold_file_check_output(tenfold_context *context, const char *path, int for_model) {

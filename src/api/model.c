@@ -42,11 +42,28 @@ static tenfold_status copy_whole(const group *holders, const block *held, const 
     return exchange(holders, held, &wanted);
 }
 
-static tenfold_status copy_factor(const model *m, int mode, void *values) {
-    TRY(check_mode(mode, m->layout.order));
-    const factor *a = &m->factors[mode];
+static tenfold_status copy_rows(const factor *a, void *values) {
     block held = block_of_matrix(a->local, split_start(&a->rows));
     return copy_whole(&a->rows.along, &held, (int64_t[]){a->rows.length, a->local.columns}, values);
+}
+
+static tenfold_status copy_factor(const model *m, int mode, void *values) {
+    TRY(check_mode(mode, m->layout.order));
+    return copy_rows(&m->factors[mode], values);
+}
+
+static tenfold_status copy_intervals(const model *m, int mode, void *lower, void *upper) {
+    const intervals *bounds = extras_of(m).intervals;
+    TRY(check_mode(mode, m->layout.order));
+    if (!bounds || !(bounds->modes & 1U << mode)) return INVALID("the model has no intervals in mode %d", mode);
+    TRY(copy_rows(&bounds->lower[mode], lower));
+    return copy_rows(&bounds->upper[mode], upper);
+}
+
+tenfold_status tenfold_model_intervals(const tenfold_model *model, int mode, void *lower, void *upper) {
+    REQUIRE(model);
+    call c = call_begin(model->context);
+    return call_end(&c, copy_intervals(&model->model, mode, lower, upper), (results){0});
 }
 
 tenfold_status tenfold_model_factor(const tenfold_model *model, int mode, void *values) {

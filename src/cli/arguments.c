@@ -5,12 +5,12 @@
 #include <string.h>
 
 #define SOLVERS "cp rank tucker btd ll1"
-#define EVERY_COMMAND SOLVERS " archive reconstruct compare info generate convert bench"
+#define EVERY_COMMAND SOLVERS " project archive reconstruct compare info generate convert bench"
 
 enum { OUTPUT, TRUTH, FILL, DRY_RUN, JSON, QUIET, HELP, OWN_OPTION_COUNT, MOST_OPTIONS = 128 };
 
 static const tenfold_option_info own_options[OWN_OPTION_COUNT] = {
-    [OUTPUT] = {"output", "FILE", NULL, SOLVERS " archive reconstruct generate convert",
+    [OUTPUT] = {"output", "FILE", NULL, SOLVERS " project archive reconstruct generate convert",
                 "where the result goes; the extension chooses the format"},
     [TRUTH] = {"truth", "MODEL", NULL, "generate", "also write the planted model"},
     [FILL] = {"fill", "X", NULL, "reconstruct", "write the tensor X with its missing entries filled from the model"},

@@ -13,10 +13,13 @@
 #include "base/printable.h"
 #include "cli/progress.h"
 
-const command *const commands[] = {&cp_command,   &rank_command,     &tucker_command,      &btd_command,
-                                   &ll1_command,  &archive_command,  &reconstruct_command, &compare_command,
-                                   &info_command, &generate_command, &convert_command,     &bench_command,
-                                   NULL};
+const command *const commands[] = {&cp_command,       &rank_command,
+                                   &tucker_command,   &btd_command,
+                                   &ll1_command,      &project_command,
+                                   &archive_command,  &reconstruct_command,
+                                   &compare_command,  &info_command,
+                                   &generate_command, &convert_command,
+                                   &bench_command,    NULL};
 
 int refuse(const invocation *call, const char *format, ...) {
     if (!call->is_root) return TENFOLD_INVALID;

@@ -41,8 +41,9 @@ typedef struct command {
     int (*run)(invocation *call);
 } command;
 
-extern const command cp_command, rank_command, tucker_command, btd_command, ll1_command, archive_command,
-    reconstruct_command, compare_command, info_command, generate_command, convert_command, bench_command;
+extern const command cp_command, rank_command, tucker_command, btd_command, ll1_command, project_command,
+    archive_command, reconstruct_command, compare_command, info_command, generate_command, convert_command,
+    bench_command;
 /* In the order of the help, ending with NULL. */
 extern const command *const commands[];
 

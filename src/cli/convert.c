@@ -37,7 +37,8 @@ const command convert_command = {"convert",
                                  "  tenfold convert data.mat --dataset X -o X.npy\n"
                                  "  tenfold convert X.h5 --order F -o X.raw\n"
                                  "  tenfold convert ratings.csv -o ratings.tns\n"
-                                 "  tenfold convert model.npz -o model.mat\n",
+                                 "  tenfold convert model.npz -o model.mat\n"
+                                 "  tenfold convert model.npz -o loadings.csv\n",
                                  .operand_count = 1,
                                  .takes_files = true,
                                  .needs_output = true,

@@ -31,13 +31,20 @@ static void show_summary(const invocation *call) {
     }
 }
 
+/* The wheel's program has none. */
+static bool has_mpi(void) {
+    int is_running = 0;
+    MPI_Initialized(&is_running);
+    return is_running;
+}
+
 /* A process may fail alone here, for want of memory or with arguments of its own, and must not leave the others
  * waiting. */
 static int read_arguments(invocation *call, int argc, char **argv) {
     int own = show_failure(call, tenfold_options_create(&call->options));
     if (own == 0) own = parse_arguments(call, argc - 1, (const char **)argv + 1);
     int worst = own;
-    MPI_Allreduce(&own, &worst, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+    if (has_mpi()) MPI_Allreduce(&own, &worst, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
     if (own == 0 && worst != 0) refuse(call, "another process could not read its arguments");
     return worst;
 }
@@ -48,7 +55,8 @@ static int run_command(invocation *call, int argc, char **argv) {
         if (call->is_root) print_command_help(call->command);
         return 0;
     }
-    CHECK(call, tenfold_context_create(MPI_COMM_WORLD, call->options, &call->context));
+    CHECK(call, has_mpi() ? tenfold_context_create(MPI_COMM_WORLD, call->options, &call->context)
+                          : tenfold_context_create_local(call->options, &call->context));
     tenfold_context_set_progress(call->context, progress_show, call);
     tenfold_context_set_reading_progress(call->context, progress_show_reading, call);
     call->summary = json_pack("{ss}", "command", call->command->name);

@@ -12,14 +12,25 @@ static const char *name_of(described x, int mode) {
     return mode_name(description_mode(x.description, mode));
 }
 
-tenfold_status alignment_rules_of(const tenfold_options *options, described x, alignment_rules *result) {
+static tenfold_status free_mode_of_samples(const char *along, described model, described x, alignment_rules *rules) {
+    int modes[MAX_ORDER] = {0};
+    int mode = 0;
+    TRY(status_about("--along", described_find_mode(model, along, &mode)));
+    TRY(align_modes(model, x, (alignment_rules){rules->by_position, .free_modes = every_mode(x.order)}, modes));
+    for (int n = 0; n < x.order; n++) rules->free_modes |= (unsigned)(modes[n] == mode) << n;
+    return TENFOLD_OK;
+}
+
+tenfold_status alignment_rules_of(const tenfold_options *options, described model, described x,
+                                  alignment_rules *result) {
     SCOPED_POOL(scratch);
     tenfold_options fixing = options_with(NULL, "fix", option_text(options, "fix"));
     tenfold_options numbered;
     *result = (alignment_rules){.by_position = option_is(options, "by-position", "true")};
     TRY(options_number_modes(&scratch, x, &fixing, &numbered));
     if (option_given(options, "fix")) result->free_modes = every_mode(x.order) & ~option_modes(&numbered, "fix");
-    return TENFOLD_OK;
+    if (option_given(options, "fix") || !option_given(options, "along") || model.order != x.order) return TENFOLD_OK;
+    return free_mode_of_samples(option_text(options, "along"), model, x, result);
 }
 
 static const char *title_of_model(alignment_rules rules) {

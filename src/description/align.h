@@ -13,8 +13,10 @@ typedef struct alignment_rules {
     const char *model_title; /* for messages; NULL is "the model" */
 } alignment_rules;
 
-/* By the options "by-position" and "fix", which leaves the other modes free. */
-MUST_CHECK tenfold_status alignment_rules_of(const tenfold_options *options, described x, alignment_rules *result);
+/* By the options "by-position", "fix", which leaves the other modes free, and else "along", which names the model's
+ * mode that is. */
+MUST_CHECK tenfold_status alignment_rules_of(const tenfold_options *options, described model, described x,
+                                             alignment_rules *result);
 
 typedef struct alignment {
     /* In a free mode whose labels do not pair, it goes by position, or selects nothing if the lengths differ. */

@@ -49,3 +49,19 @@ instant calendar_instant(calendar in, date when) {
     for (int64_t month = 1; month < when.month; month++) days += days_in_month(in, when.year, month);
     return (instant)(days + (in == CALENDAR_JULIAN ? JULIAN_LAG_IN_1970 : 0)) * DAY + when.time;
 }
+
+/* Each field is the last that does not lie beyond the instant. */
+bool calendar_date(calendar in, instant when, date *result) {
+    enum { END_YEAR = 10000 };
+    date found = {0, 1, 1, 0};
+    if (!(when >= calendar_instant(in, found) && when < calendar_instant(in, (date){END_YEAR, 1, 1, 0}))) return false;
+    for (int64_t step = 1 << 13; step > 0; step /= 2)
+        if (calendar_instant(in, (date){found.year + step, 1, 1, 0}) <= when) found.year += step;
+    for (int64_t month = 2; month <= 12; month++)
+        if (calendar_instant(in, (date){found.year, month, 1, 0}) <= when) found.month = month;
+    for (int64_t day = 2; day <= 31; day++)
+        if (calendar_instant(in, (date){found.year, found.month, day, 0}) <= when) found.day = day;
+    found.time = when - calendar_instant(in, found);
+    *result = found;
+    return true;
+}

@@ -33,3 +33,6 @@ calendar calendar_named(const char *name);
 bool calendars_agree(calendar a, calendar b);
 /* NaN for a day that the calendar lacks. */
 instant calendar_instant(calendar in, date when);
+
+/* The other way. False for an instant outside the years 0 to 9999. */
+bool calendar_date(calendar in, instant when, date *result);

@@ -24,7 +24,7 @@ static tenfold_status take_models_labels(long_table *table, described model, con
     described x = {table->order, table->shape, table->description};
     alignment_rules rules;
     int modes[MAX_ORDER];
-    TRY(alignment_rules_of(options, x, &rules));
+    TRY(alignment_rules_of(options, model, x, &rules));
     if (rules.by_position || model.order != x.order) return TENFOLD_OK;
     TRY(align_modes(model, x, rules, modes));
     for (int n = 0; n < x.order; n++)

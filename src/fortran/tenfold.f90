@@ -478,6 +478,14 @@ module tenfold
             integer(c_int64_t), value :: term
             type(*), optional :: values(*)
         end function
+        integer(c_int) function tenfold_model_intervals(model, mode, lower, upper) bind(C, &
+                name="tenfold_model_intervals")
+            import
+            type(c_ptr), value :: model
+            integer(c_int), value :: mode
+            type(*), optional :: lower(*)
+            type(*), optional :: upper(*)
+        end function
         integer(c_int) function tenfold_model_offset(model, shape, values) bind(C, name="tenfold_model_offset")
             import
             type(c_ptr), value :: model
@@ -531,6 +539,15 @@ module tenfold
             type(c_ptr), value :: model
             type(c_ptr), value :: tensor
             type(c_ptr), value :: options
+            type(c_ptr), intent(out), optional :: report
+        end function
+        integer(c_int) function tenfold_model_project(model, samples, options, projected, report) bind(C, &
+                name="tenfold_model_project")
+            import
+            type(c_ptr), value :: model
+            type(c_ptr), value :: samples
+            type(c_ptr), value :: options
+            type(c_ptr), intent(out), optional :: projected
             type(c_ptr), intent(out), optional :: report
         end function
         integer(c_int) function tenfold_model_match(a, b, options, report) bind(C, name="tenfold_model_match")

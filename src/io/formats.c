@@ -167,5 +167,6 @@ tenfold_status format_find_writer(const char *extension, bool for_model, format_
         size_t used = strlen(known.text);
         if (*writer) snprintf(known.text + used, sizeof known.text - used, " %s", writers[i].extensions);
     }
-    return INVALID("the extension chooses the format, and a %s's are:%s", for_model ? "model" : "tensor", known.text);
+    return INVALID("the extension chooses the format, and a %s's are:%s%s", for_model ? "model" : "tensor", known.text,
+                   for_model ? ", and .csv for a table of its loadings" : "");
 }

@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "dist/collectives.h"
+#include "io/loadings.h"
 #include "io/model_extras.h"
 #include "io/model_file.h"
 #include "kernels/elements.h"
@@ -81,9 +82,17 @@ tenfold_status model_meta_text(pool *owner, const model *m, const json_t *meta, 
     return json_to_text(owner, whole, (char **)text);
 }
 
+static tenfold_status write_loadings(const model *m, const json_t *meta, const char *path) {
+    SCOPED_POOL(scratch);
+    loadings list[MAX_ORDER];
+    TRY(loadings_of_model(&scratch, m, meta, list));
+    return loadings_write(m->layout.team, m->layout.order, list, path);
+}
+
 tenfold_status model_file_write(const model *m, const json_t *meta, const char *path) {
     SCOPED_POOL(scratch);
     container_contents contents = {0};
+    if (path_is_of_loadings(path)) return write_loadings(m, meta, path);
     TRY(POOL_NEW(&scratch, model_array_count(m), &contents.arrays));
     TRY(model_add_arrays(m, "", false, &contents));
     TRY(model_meta_text(&scratch, m, meta, &contents.meta));

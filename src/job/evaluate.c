@@ -140,7 +140,7 @@ static tenfold_status expand_beside(pool *owner, const model *m, const alignment
 }
 
 tenfold_status evaluate_model(const model *m, const json_t *meta, source *from, const tenfold_options *options,
-                              bool fills, json_t *summary) {
+                              bool fills, const reference *trained, json_t *summary) {
     SCOPED_POOL(scratch);
     tenfold_options numbered;
     alignment meets;
@@ -166,7 +166,7 @@ tenfold_status evaluate_model(const model *m, const json_t *meta, source *from, 
     bool by_entries = goes_by_entries(from, m);
     TRY(expand_beside(&scratch, m, &meets, from, by_entries, &e));
     TRY(assess_source(&scratch, from, e, by_entries, &asked, &found));
-    if (!fills && found.residual > 0 && by.id == LOSS_SQUARES) TRY(source_check_signal(from));
+    if (!fills && !trained && found.residual > 0 && by.id == LOSS_SQUARES) TRY(source_check_signal(from));
     if (by.id != LOSS_SQUARES || weights)
         TRY(assess_under_loss(&scratch, from, e, by, weights, &found, summary));
     else if (!fills)
@@ -175,7 +175,7 @@ tenfold_status evaluate_model(const model *m, const json_t *meta, source *from, 
     TRY(summarise_errors(summary, from, by_entries, is_scaled && !is_by_mode, &found));
     if (is_by_mode)
         TRY(summarise_influence(summary, m, &meets.of_model.picks[asked.mode], described_labels(x, asked.mode), &found,
-                                asked.exponent));
+                                asked.exponent, trained));
     TRY(summarise_missing(summary, fills ? "filled" : "missing", from));
     TRY(summarise_storage(summary, from, NULL));
     TRY(warn_of_zeros(meta, from, summary));

@@ -18,7 +18,8 @@ static tenfold_status align_start(pool *owner, const plan *job, const json_t *de
     described x = source_described(from);
     alignment_rules rules;
     if (has->order != x.order) return status_about(start->name, refuse_shape(has, &from->x.layout));
-    TRY(alignment_rules_of(job->options, x, &rules));
+    tenfold_options pairing = options_with(job->options, "along", NULL);
+    TRY(alignment_rules_of(&pairing, described_on(has, description), x, &rules));
     rules.by_position |= from->pairs_by_position;
     rules.compares_values = job->has_fixed_modes && extras_of(&start->given).scaling;
     if (!job->has_fixed_modes) rules.free_modes = every_mode(x.order);

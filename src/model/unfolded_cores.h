@@ -10,3 +10,9 @@ MUST_CHECK tenfold_status model_unfold_cores(pool *owner, const model *m, int mo
 matrix unfolded_term(const model *m, int mode, int64_t term, matrix unfolded);
 /* The same numbers in the shape of that term's core. */
 block unfolded_core(const model *m, int mode, int64_t term, matrix unfolded);
+
+/* The rest is collective. A view of a model whose large core, if it has one, is whole on each process. */
+MUST_CHECK tenfold_status model_with_whole_cores(pool *owner, const model *m, model *result);
+
+/* G Kᵀ conj(K) Gᴴ, the matrix of the mode's normal equations, from the factors' cross products. */
+MUST_CHECK tenfold_status model_design_gram(pool *owner, const model *m, int mode, matrix unfolded, matrix *result);

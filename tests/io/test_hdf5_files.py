@@ -145,8 +145,8 @@ def test_damaged_and_oversized_files(rng):
 
 def test_a_model_from_h5py_with_a_newer_format_version(rng):
     with h5py.File("m.h5", "w") as file:
-        file.update(model_arrays(rng, "cp"), meta=json.dumps({"format_version": 3}))
-    assert "format_version is 3" in complaint("info", "m.h5")
+        file.update(model_arrays(rng, "cp"), meta=json.dumps({"format_version": 4}))
+    assert "format_version is 4" in complaint("info", "m.h5")
 
 
 @pytest.mark.parametrize(("chunks", "grid"), [((1, 64, 64), [4, 1, 1]), ((8, 64, 16), [1, 1, 4])])

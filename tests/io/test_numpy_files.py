@@ -141,7 +141,7 @@ def test_dataset_applies_to_the_file_that_has_it(rng):
 
 
 BAD_MODELS = {
-    "format_version is 3": {"meta": json.dumps({"format_version": 3, "größe": 1}, ensure_ascii=False)},
+    "format_version is 4": {"meta": json.dumps({"format_version": 4, "größe": 1}, ensure_ascii=False)},
     "meta is not JSON": {"meta": "{"},
     "factor_1 has 2 columns, but the weights call for 3": {"factor_1": np.ones((4, 2))},
     "has factor_4 but no factor_3": {"factor_4": np.ones((4, 3))},

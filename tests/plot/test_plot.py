@@ -179,7 +179,7 @@ def test_the_extension_chooses_the_format(status, factors, name, start):
 )
 def test_bad_input_gets_one_message_and_leaves_the_older_picture(status, factors, capsys, line, naming):
     np.save("X.npy", np.ones((2, 2, 2)))
-    np.savez("newer.npz", factor_0=factors[0], meta='{"format_version": 3}')
+    np.savez("newer.npz", factor_0=factors[0], meta='{"format_version": 4}')
     write_cp("uneven.npz", [factors[0], factors[1][:, :1]])
     Path("cut.npz").write_bytes(Path("model.npz").read_bytes()[:300])
     Path("direct.json").write_text('{"history": []}')

@@ -1,4 +1,4 @@
-"""pip's build step: makes the C library, unless TENFOLD_LIBRARY names one, and puts it in the package."""
+"""pip's build step: makes the library and the program, unless TENFOLD_LIBRARY names a build's, and adds both."""
 
 import os
 import subprocess
@@ -15,7 +15,9 @@ class LibraryHook(BuildHookInterface):  # type: ignore[misc]
         if not library:
             library = "build/libtenfold.so"
             jobs = f"-j{len(os.sched_getaffinity(0))}"
-            subprocess.run(["make", "-s", jobs, "BUILD=build", library], cwd=self.root, check=True)
+            subprocess.run(["make", "-s", jobs, "BUILD=build", library, "build/tenfold"], cwd=self.root, check=True)
+        if (program := Path(self.root, library).with_name("tenfold")).is_file():
+            build_data["shared_scripts"][str(program)] = "tenfold"
         if version == "editable":  # the package then finds it in the checkout
             return
         build_data["force_include"][str(Path(self.root, library))] = "tenfold/libtenfold.so"

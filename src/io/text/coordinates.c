@@ -128,7 +128,7 @@ static tenfold_status settle_shape(const tenfold_options *options, coordinates_h
     unsigned unknown = header.has_shape ? 0 : every_mode(array->order);
     if (unknown && beside && beside->model.order == array->order) {
         alignment_rules rules;
-        TRY(alignment_rules_of(options, (described){array->order, array->shape, NULL}, &rules));
+        TRY(alignment_rules_of(options, beside->model, (described){array->order, array->shape, NULL}, &rules));
         memcpy(array->shape, beside->model.shape, (size_t)array->order * sizeof *array->shape);
         unknown = rules.free_modes;
         header.has_shape = true;

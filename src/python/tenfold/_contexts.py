@@ -1,10 +1,13 @@
 """The processes of a call: this one alone, which needs no MPI, or those of an mpi4py communicator."""
 
 import ctypes
+import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from tenfold._library import Handle, call, library
@@ -70,3 +73,13 @@ def together(comm: Communicator) -> Iterator[None]:
     if faults := [fault for fault in comm.allgather(None) if fault]:
         is_bad_input, message = faults[0]
         raise (ValueError if is_bad_input else RuntimeError)(message)
+
+
+@contextmanager
+def scratch_folder(comm: Communicator, is_shared: bool = False) -> Iterator[Path]:
+    """The first process's. One that the others must read too lies in the working folder, since nodes differ in /tmp."""
+    with ExitStack() as held:
+        with together(comm):
+            place = os.getcwd() if is_shared and comm is not None else None
+            folder = Path(held.enter_context(TemporaryDirectory(".tenfold", dir=place)) if is_root(comm) else "")
+        yield folder if comm is None else comm.bcast(folder)

@@ -12,6 +12,7 @@ from tenfold._models import BlockTermModel, CPModel, Model, TuckerModel, adopt, 
 from tenfold._options import make_options, takes_options_of
 from tenfold._progress import someone_watches, watching
 from tenfold._tensors import Files, prepare_call
+from tenfold._weights import weights_in_a_file
 
 SHARED_HELP = """Parameters
 ----------
@@ -19,6 +20,8 @@ X : array, masked array, xarray or pandas object, sparse array, Entries, path or
     NaN and masked entries are missing. It is never changed.
 init : Model, or a start's name or file
     TensorLy's (weights, factors) and (core, factors) count as models.
+weights : array, xarray object or path
+    How much each entry counts. It broadcasts against X.
 comm : mpi4py communicator
     All its processes make the call, and all get the whole model.
 offsets : list of int
@@ -57,9 +60,10 @@ def fit(
     check_same_mpi(comm)
     with together(comm):
         start, kept = take_start(kind, keywords)
-    argument = prepare_call(command, X, keywords, comm, offsets, kept)
     shows_bar = is_root(comm) and (someone_watches() if progress is None else progress)
     with ExitStack() as held:
+        held.enter_context(weights_in_a_file(keywords, comm))
+        argument = prepare_call(command, X, keywords, comm, offsets, kept)
         context = held.enter_context(context_for(comm, keywords.get("threads")))
         options = held.enter_context(make_options(keywords))
         start_handle = held.enter_context(handle_in(start, context, comm)) if start is not None else None
@@ -107,11 +111,11 @@ def choose_rank(
     offsets: Sequence[int] | None = None,
     progress: bool | None = None,
     **options: Any,
-) -> CPModel:
-    """Fits CP models of ranks 1 to `max_rank`, and returns the suggested one. Its summary has the "candidates"."""
+) -> Any:
+    """Fits models up to `max_rank`, and returns the suggested one. Its summary has the "candidates"."""
     if not isinstance(options.get("init", ""), str | None):
         raise ValueError("choose_rank fits many ranks, so it cannot start from a model")
-    return cast(CPModel, fit("rank", X, {"max_rank": max_rank, **options}, comm, offsets, progress))
+    return fit("rank", X, {"max_rank": max_rank, **options}, comm, offsets, progress)
 
 
 @takes_options_of("tucker", SHARED_HELP)

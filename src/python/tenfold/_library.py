@@ -29,6 +29,7 @@ MAY_OPEN_FILES = {
     "model_write",
     "model_fill",
     "model_assess",
+    "model_project",
     "decompose",
     "choose_rank",
     "archive_files",

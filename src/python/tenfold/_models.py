@@ -3,7 +3,6 @@
 import json
 import math
 import os
-import tempfile
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -14,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tenfold._contexts import Communicator, context_for, is_root, local_context, together
+from tenfold._contexts import Communicator, check_same_mpi, context_for, is_root, local_context, scratch_folder, together
 from tenfold._datasets import as_xarray
 from tenfold._declarations import KIND_NAMES
 from tenfold._display import as_html, one_line
@@ -37,6 +36,7 @@ from tenfold._library import (
 from tenfold._options import check_keywords, make_options, takes_options_of
 from tenfold._progress import watching
 from tenfold._tensors import Files, gather, index_rows, prepare_call, working_dtype
+from tenfold._weights import weights_in_a_file
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -49,6 +49,11 @@ SMALL_READ = 1 << 22
 def read_only(array: Array) -> Array:
     array.flags.writeable = False
     return array
+
+
+def with_arrays(summary: Summary, is_by_slice: bool = True) -> Summary:
+    by_slice = [key for key in summary if is_by_slice and key.startswith(("slice_", "leverage"))]
+    return summary | {key: np.array(summary[key], float) for key in by_slice}
 
 
 class Model:
@@ -88,13 +93,18 @@ class Model:
     @property
     def summary(self) -> Summary:
         """What the fit reported, with the keys of the program's --json."""
-        return dict(self._meta.get("summary", {}))
+        return with_arrays(self._meta.get("summary", {}), "leverage" in self._meta.get("summary", {}))
 
     @property
     def relative_error(self) -> float:
         """‖X − model‖ / ‖X‖ over the observed entries, or NaN for a model that was not fitted."""
         error = self.summary.get("relative_error")
         return math.nan if error is None else float(error)
+
+    @property
+    def loss(self) -> str:
+        """What it was fitted under. The terms of a "bernoulli" model add up to log-odds."""
+        return str(call_for_report("model_describe", self._handle)["loss"])
 
     @property
     def _modes(self) -> list[Summary]:
@@ -128,6 +138,16 @@ class Model:
     def factors(self) -> list[Array]:
         """A matrix for each mode, with a row for each index. The terms' columns stand side by side."""
         return list(self._factors)
+
+    @cached_property
+    def intervals(self) -> dict[int, tuple[Array, Array]]:
+        """After `bootstrap`, the lower and upper bounds of each other mode's loadings, which cover 95%."""
+        found = {}
+        for mode in call_for_report("model_describe", self._handle).get("intervals", ()):
+            lower, upper = np.empty_like(self.factors[mode]), np.empty_like(self.factors[mode])
+            call("model_intervals", self._handle, mode, lower, upper)
+            found[mode] = read_only(lower), read_only(upper)
+        return found
 
     @cached_property
     def _cores(self) -> list[Array]:
@@ -167,6 +187,12 @@ class Model:
     def to_xarray(self) -> Any:
         """The whole tensor, with the names and coordinates that it had. It is a Dataset if a Dataset was fitted."""
         return as_xarray(self.to_array(), self._meta)
+
+    def to_frame(self) -> Any:
+        """The loadings as a long pandas table, with the columns of a model's CSV file."""
+        from tenfold._loadings import frame_of
+
+        return frame_of(self)
 
     def __getitem__(self, key: Any) -> Any:
         ranges, rest = split_key(key, self.shape, [labels or [] for labels in self.labels])
@@ -219,15 +245,44 @@ class Model:
             with make_options(options) as handle, handle_in(other, self._context, None) as theirs:
                 summary = call_for_report("model_match", self._handle, theirs, handle)
         else:
-            summary = self._assess(other, comm, offsets, options)
+            with self._beside("compare", other, comm, offsets, options) as (model, tensor, handle, _):
+                summary = call_for_report("model_assess", model, tensor, handle)
         if is_root(comm):
             warn(summary, stacklevel=2)
-        by_slice = summary.keys() & {"slice_errors", "slice_residuals", "slice_mean_squares", "leverage"}
-        return summary | {key: np.array(summary[key], float) for key in by_slice}
+        return with_arrays(summary)
 
-    def _assess(self, X: Any, comm: Communicator, offsets: Sequence[int] | None, keywords: Summary) -> Summary:
-        argument = prepare_call("compare", X, keywords, comm, offsets, self)
+    @takes_options_of("project")
+    def project(
+        self,
+        X: Any,
+        along: int | str = 0,
+        *,
+        comm: Communicator = None,
+        offsets: Sequence[int] | None = None,
+        **options: Any,
+    ) -> "Model":
+        """A model of the new samples X: this one, with their scores as the factor of the mode `along`. Its summary has
+        each one's "slice_residuals", "slice_ratios" and "leverage", and the "outliers" that do not belong."""
+        with (
+            self._beside("project", X, comm, offsets, {"along": along, **options}) as (model, tensor, handle, context),
+            Handle("model") as projected,
+        ):
+            summary = call_for_report("model_project", model, tensor, handle, projected.out)
+            result = adopt(projected, context, comm)
+        if is_root(comm):
+            warn(summary, stacklevel=2)
+        result._meta["summary"] = summary
+        return result
+
+    @contextmanager
+    def _beside(
+        self, command: str, X: Any, comm: Communicator, offsets: Sequence[int] | None, keywords: Summary
+    ) -> Iterator[tuple[Handle, Handle, Handle, Handle]]:
+        """The handles of this model, of a tensor, of the options and of their context."""
+        check_same_mpi(comm)
         with ExitStack() as held:
+            held.enter_context(weights_in_a_file(keywords, comm))
+            argument = prepare_call(command, X, keywords, comm, offsets, self)
             context = held.enter_context(context_for(comm, keywords.get("threads")))
             options = held.enter_context(make_options(keywords))
             model = held.enter_context(handle_in(self, context, comm))
@@ -236,11 +291,12 @@ class Model:
                     call("tensor_open_beside", context, argument.count, argument.paths, model, options, tensor.out)
                 else:
                     argument.hand_over(context, comm, options, tensor)
-                summary = call_for_report("model_assess", model, tensor, options)
-        return summary
+                yield model, tensor, options, context
 
     def save(self, path: FilePath) -> None:
-        """The extension chooses the format: .npz, .h5 or .mat. The file appears whole or not at all."""
+        """The extension chooses the format: .npz, .h5 or .mat, or .csv for a table of the loadings.
+
+        The file appears whole or not at all."""
         call("model_write", self._handle, c_text(path))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -249,13 +305,17 @@ class Model:
     def _arrays(self) -> dict[str, Array]:
         """As they are named in a file."""
         factors = {f"factor_{mode}": factor for mode, factor in enumerate(self.factors)}
-        return factors | {"meta": np.array(json.dumps({**self._meta, "kind": self.kind}))}
+        for mode, (lower, upper) in self.intervals.items():
+            factors |= {f"lower_{mode}": lower, f"upper_{mode}": upper}
+        return factors | {"meta": np.array(json.dumps({**self._meta, "kind": self.kind, "loss": self.loss}))}
 
     def plot(self, picture: str = "factors", X: Any = None, *, by: int | str = 0, **settings: Any) -> "Figure":
         """Draws "factors", "scores", "maps", "spectra", "convergence", "rank", or the "outliers" along mode `by` of the
         tensor X. The keywords are those of tenfold.plot.Settings. Save the result with its savefig."""
         from tenfold.plot import Settings, draw
 
+        if picture == "outliers" and X is None and "leverage" in self.summary:
+            return draw(picture, self.summary, settings=Settings(**settings))
         if (picture == "outliers") == (X is None):
             raise ValueError('the picture "outliers" needs the tensor X, and no other takes it')
         return draw(picture, self._arrays() if X is None else self.compare(X, by=by), settings=Settings(**settings))
@@ -272,6 +332,8 @@ class Model:
         return as_html(type(self).__name__, self._facts() | names, self.summary)
 
     def _warn_of_scaling(self) -> None:
+        if self.loss == "bernoulli":
+            warnings.warn("the result is a model of the log-odds, not the probabilities", TenfoldWarning, stacklevel=3)
         if self.offset.any() or np.any(self.scale != 1):
             message = "the result is a model of the centred and scaled tensor, without this one's offset and scale"
             warnings.warn(message, TenfoldWarning, stacklevel=3)
@@ -440,12 +502,11 @@ def load(path: FilePath, *, memory: int | str | None = None) -> Model:
 
 @contextmanager
 def scratch_file(comm: Communicator, contents: bytes | None = None) -> Iterator[Path]:
-    with ExitStack() as held:
+    with scratch_folder(comm) as folder:
         with together(comm):
-            path = Path(held.enter_context(tempfile.TemporaryDirectory()) if is_root(comm) else "", "model.npz")
             if contents and is_root(comm):
-                path.write_bytes(contents)
-        yield path if comm is None else comm.bcast(path)
+                (folder / "model.npz").write_bytes(contents)
+        yield folder / "model.npz"
 
 
 def to_bytes(handle: Handle, comm: Communicator) -> bytes:

@@ -38,6 +38,9 @@ class Beside(Protocol):
     @property
     def _meta(self) -> Summary: ...
 
+    @property
+    def _modes(self) -> list[Summary]: ...
+
 
 @dataclass(frozen=True)
 class Entries:
@@ -307,12 +310,14 @@ def read_table(table: LongTable, keywords: Summary, beside: Beside | None) -> Sp
 
 
 def shape_beside(entries: Entries, keywords: Summary, beside: Beside) -> list[int]:
-    """The model's, but in the modes that a fit with fixed factors leaves free."""
-    if keywords.get("fix") is None:
-        return list(beside.shape)
-    fixed = set(map(str, names_in(keywords["fix"])))
-    own = index_rows(entries.indices, len(beside.shape)).max(0, initial=0) + 1
-    return [length if str(mode) in fixed else own[mode] for mode, length in enumerate(beside.shape)]
+    """The model's, but in the modes that a projection or a fit with fixed factors leaves free."""
+    names = [(str(n), mode.get("name")) for n, mode in enumerate(beside._modes)]
+    if keywords.get("fix") is not None:
+        is_free = [not set(map(str, names_in(keywords["fix"]))) & set(name) for name in names]
+    else:
+        is_free = [str(keywords.get("along")) in name for name in names]
+    own = index_rows(entries.indices, len(names)).max(0, initial=0) + 1 if any(is_free) else beside.shape
+    return [own[mode] if is_free[mode] else length for mode, length in enumerate(beside.shape)]
 
 
 def bring_gap_marks(beside: Beside | None, keywords: Summary, *names: str) -> None:

@@ -101,6 +101,7 @@ def parse_arguments() -> argparse.Namespace:
             help="an axis: a number or name a line",
         )
     scores.add_argument("--mode", type=whole_number, metavar="MODE", help="whose indices are the points (0)")
+    scores.add_argument("--groups", type=Path, metavar="FILE", help="colour the points: each one's group, one a line")
     maps.add_argument("--modes", type=numbers, metavar="Y,X", help="by default the last two, and 0,1 for ll1")
     return parser.parse_args()
 

@@ -10,6 +10,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
@@ -113,6 +114,10 @@ def place_along(ruler: Axis, axis: Array) -> Array:
         names = [literal(name) for name in axis[::step]]
         ruler.set_ticks(np.arange(len(axis))[::step], names, rotation=90 if ruler is ruler.axes.xaxis else 0)
         return np.arange(len(axis))
+    if axis.dtype.kind == "M":
+        ruler.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=6))
+        ruler.set_major_formatter(ConciseDateFormatter(locator))
+        return np.asarray(matplotlib.dates.date2num(axis))
     if np.all(axis == np.round(axis)):
         count_along(ruler)
     return axis

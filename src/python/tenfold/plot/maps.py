@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from tenfold.plot.drawing import literal, new_panels, place_along
-from tenfold.plot.factors import draw_factor, label_inches
+from tenfold.plot.factors import Panel, draw_panel, label_inches
 from tenfold.plot.reading import Array, Refusal, Source
 from tenfold.plot.settings import Settings
 from tenfold.plot.terms import Terms, is_ll1, read_terms
@@ -62,7 +62,7 @@ def plot_maps(source: Source, settings: Settings) -> Figure:
         map_panel.set_title(literal(name), loc="left", fontsize=8)
         map_panel.set(ylabel=literal(terms.axis_titles[modes[0]]), xlabel=literal(terms.axis_titles[modes[1]]))
         for panel, (mode, profile) in zip(profile_panels, profiles.items(), strict=True):
-            draw_factor(panel, terms.axes[mode], [profile])
+            draw_panel(panel, Panel(mode, terms.axes[mode], profile, [0] * profile.shape[1], None, ""), terms)
             if terms.axes[mode].dtype.kind != "U":
                 panel.locator_params("x", nbins=4)
             panel.set(

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
-from tenfold.plot.drawing import COLOURS, GUIDE, literal, new_panels
+from tenfold.plot.drawing import COLOURS, GUIDE, MARKERS, add_legend, literal, new_panels
 from tenfold.plot.reading import Array, Refusal, Source, about, read_summary
 from tenfold.plot.settings import Settings
 from tenfold.plot.terms import given_ticks, read_terms
@@ -25,13 +26,28 @@ def draw_points(panel: Axes, x: Array, y: Array, colour: str = COLOURS[0], marke
     panel.margins(0.1)
 
 
+def as_name(label: Any) -> str:
+    if isinstance(label, np.datetime64):
+        return str(np.datetime_as_string(label, "auto"))
+    return f"{label:g}" if isinstance(label, float) else str(label)
+
+
+def members_of(settings: Settings, count: int) -> dict[str, Array]:
+    """Which points each group has, in the order in which the groups first come."""
+    groups = np.zeros(count) if settings.groups is None else given_ticks(settings.groups, count)
+    names = np.array([as_name(group) for group in groups])
+    if len(set(names)) > len(COLOURS) * len(MARKERS):
+        raise Refusal(f"--groups: {len(set(names))} groups are too many to tell apart")
+    return {name: names == name for name in dict.fromkeys(names)}
+
+
 def name_points(panel: Axes, x: Array, y: Array, names: Array, chosen: Iterable[int]) -> None:
     """Each name takes the nearest place around its point that no earlier one has."""
     panel.autoscale_view()
     points = panel.transData.transform(np.column_stack([x, y])) * 72 / panel.figure.dpi
     taken: list[Bbox] = []
     for i in chosen:
-        name = f"{names[i]:g}" if names.dtype.kind == "f" else str(names[i])
+        name = as_name(names[i])
         size = np.array([0.65 * len(name), 1.1]) * NAME_POINTS
         shifts = [np.array(way) * (size / 2 + gap) for gap in (1.5, 9, 17) for way in WAYS]
         boxes = [Bbox([points[i] + shift - size / 2, points[i] + shift + size / 2]) for shift in shifts]
@@ -49,15 +65,20 @@ def plot_scores(source: Source, settings: Settings) -> Figure:
     scores, names = terms.columns[settings.mode], terms.axes[settings.mode]
     if len(scores) < 2 or any(group.shape[1] != 1 or np.iscomplexobj(group) for group in scores):
         raise Refusal(f"scores need at least two real components, each with one column in mode {settings.mode}")
+    members = members_of(settings, len(names))
     pairs = list(combinations(range(len(scores)), 2))
     figure, panels = new_panels(settings, len(pairs), min(3, len(pairs)))
     for panel, (a, b) in zip(panels, pairs, strict=True):
         x, y = scores[a][:, 0], scores[b][:, 0]
-        draw_points(panel, x, y)
+        for number, chosen in enumerate(members.values()):
+            lap, place = divmod(number, len(COLOURS))
+            draw_points(panel, x[chosen], y[chosen], COLOURS[place], MARKERS[(place + lap) % len(MARKERS)])
         distances = np.hypot(*((values - np.median(values)) / (values.std() or 1) for values in (x, y)))
         named = len(x) if len(x) <= MOST_NAMED_POINTS else 5  # the farthest from the middle
         name_points(panel, x, y, names, np.argsort(-distances)[:named])
         panel.set(xlabel=literal(terms.names[a]), ylabel=literal(terms.names[b]))
+    if settings.groups is not None:
+        add_legend(figure, panels[0].lines, list(members))
     return figure
 
 
@@ -65,8 +86,10 @@ def plot_outliers(source: Source, settings: Settings) -> Figure:
     with about(source):
         summary = read_summary(source)
         if "leverage" not in summary:
-            raise ValueError("is not what `tenfold compare MODEL X --by MODE --json` prints")
-        leverage, residuals = (np.array(summary[key], float) for key in ("leverage", "slice_mean_squares"))
+            raise ValueError("is not what `tenfold compare MODEL X --by MODE --json` or `tenfold project --json` prints")
+        measure = "mean_deviance" if "slice_mean_deviances" in summary else "mean_square"
+        leverage, residuals = (np.array(summary[key], float) for key in ("leverage", f"slice_{measure}s"))
+        usual = summary.get("training", {})
         is_outlier = np.isin(np.arange(len(leverage)), summary["outliers"])
         ticks = settings.ticks.get(summary["by"], summary.get("labels", range(len(leverage))))
         figure, (panel,) = new_panels(settings, 1, 1)
@@ -74,8 +97,9 @@ def plot_outliers(source: Source, settings: Settings) -> Figure:
     draw_points(panel, leverage[is_outlier], residuals[is_outlier], COLOURS[1], "D")
     strength = np.maximum(leverage / (leverage.max() or 1), np.nan_to_num(residuals) / (np.nanmax(residuals) or 1))
     named = [i for i in np.argsort(-strength) if is_outlier[i]][:MOST_NAMED_POINTS]
-    panel.axvline(leverage.mean(), **GUIDE)
-    panel.axhline(np.nanmean(residuals), **GUIDE)
-    panel.set(xlabel="Leverage", ylabel="Mean squared residual", xlim=(0, None), ylim=(0, None))
+    panel.axvline(usual.get("mean_leverage") or leverage.mean(), **GUIDE)
+    panel.axhline(usual.get(measure) or np.nanmean(residuals), **GUIDE)
+    title = "Mean deviance" if measure == "mean_deviance" else "Mean squared residual"
+    panel.set(xlabel="Leverage", ylabel=title, xlim=(0, None), ylim=(0, None))
     name_points(panel, leverage, residuals, given_ticks(ticks, len(leverage)), named)
     return figure

@@ -15,6 +15,7 @@ class Settings:
     labels: Sequence[str] | None = None  # of the components or the runs
     components: Sequence[int] | None = None
     mode: int = 0  # of the scores
+    groups: str | os.PathLike[str] | Sequence[Any] | None = None  # of each of those, or their file
     modes: Sequence[int] | None = None  # the two of a map
     mode_names: Mapping[int, str] = field(default_factory=dict)
     ranges: Mapping[int, tuple[float, float]] = field(default_factory=dict)  # the ends of an evenly spaced axis

@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from tenfold.plot.dates import as_dates
 from tenfold.plot.drawing import COLOURS, by_mode, labels_for, mode_names
-from tenfold.plot.reading import Array, Model, Refusal, Source, numbered, open_model, read_ticks, remembered_modes
+from tenfold.plot.reading import Array, Model, Refusal, Source, meta_of, numbered, open_model, read_ticks, remembered_modes
 from tenfold.plot.settings import Settings
 
 
@@ -24,6 +25,8 @@ class Terms:
     caption: str | None  # which says that others were left out
     axes: list[Array]
     axis_titles: list[str]
+    intervals: dict[int, Array]  # by mode: the lower and the upper bounds, each with the chosen columns
+    quantity: str  # that the factors hold
 
 
 def is_ll1(source: Source) -> bool:
@@ -56,7 +59,7 @@ def given_ticks(ticks: Any, length: int) -> Array:
     if len(ticks) != length:
         raise Refusal(f"there are {len(ticks)} ticks, and the mode has {length} entries")
     values = np.asarray(ticks)
-    return values if values.dtype.kind in "iuf" else values.astype(str)
+    return values if values.dtype.kind in "iufM" else values.astype(str)
 
 
 def mode_axes(settings: Settings, lengths: Sequence[int], remembered: Sequence[Mapping[str, Any]]) -> list[Array]:
@@ -64,6 +67,8 @@ def mode_axes(settings: Settings, lengths: Sequence[int], remembered: Sequence[M
     for mode, known in enumerate(remembered[: len(lengths)]):
         if len(known.get("labels", ())) == lengths[mode]:
             axes[mode] = np.array([math.nan if label is None else label for label in known["labels"]])
+            dates = as_dates(axes[mode], known)
+            axes[mode] = axes[mode] if dates is None else dates
     for mode, (first, last) in by_mode("--range", settings.ranges, len(lengths)).items():
         axes[mode] = np.linspace(first, last, lengths[mode])
     for mode, ticks in by_mode("--ticks", settings.ticks, len(lengths)).items():
@@ -77,10 +82,9 @@ def axis_titles(settings: Settings, order: int, remembered: Sequence[Mapping[str
     """With the units of each axis that is the remembered one."""
     titles = mode_names(settings, order, remembered)
     for mode, facts in enumerate(remembered[:order]):
-        if (units := dict(facts.get("attributes", {})).get("units")) and mode not in {
-            *settings.ranges,
-            *settings.ticks,
-        }:
+        units = dict(facts.get("attributes", {})).get("units")
+        is_dated = " since " in str(units) and as_dates(np.zeros(1), facts) is not None
+        if units and not is_dated and mode not in {*settings.ranges, *settings.ticks}:
             titles[mode] += f" ({units})"
     return titles
 
@@ -90,6 +94,9 @@ def read_terms(source: Source, settings: Settings, usual_count: int = len(COLOUR
         factors = numbered(model, "factor")
         names, columns, cores = split_terms(model, factors)
         remembered = remembered_modes(model)
+        bounded = [mode for mode in range(len(factors)) if {f"lower_{mode}", f"upper_{mode}"} <= set(model)]
+        intervals = {mode: np.stack([model[f"lower_{mode}"], model[f"upper_{mode}"]]) for mode in bounded}
+        has_link = meta_of(model).get("loss") == "bernoulli"
     chosen = settings.components or range(min(len(names), usual_count))
     if not 0 <= min(chosen) <= max(chosen) < len(names):
         raise Refusal(f"--components: there is no {max(chosen, key=abs)}; the model has 0 to {len(names) - 1}")
@@ -100,4 +107,6 @@ def read_terms(source: Source, settings: Settings, usual_count: int = len(COLOUR
         f"The first {len(chosen)} of {len(names)}" if len(chosen) < len(names) and not settings.components else None,
         mode_axes(settings, [len(factor) for factor in factors], remembered),
         axis_titles(settings, len(factors), remembered),
+        {mode: bounds[:, :, list(chosen)] for mode, bounds in intervals.items()},
+        "Loading (log-odds)" if has_link else "Loading",
     )
