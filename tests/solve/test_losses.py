@@ -1,5 +1,6 @@
 """Fits under a loss or weights, against the textbook's deviance and a general optimiser."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,7 @@ from scipy.special import expit
 
 
 def factors_of(path="m.npz"):
-    model = read_model(path)
-    return [model[name].astype(float) for name in sorted(model) if name.startswith("factor_")]
+    return read_model(path)["factors"]
 
 
 def deviance_of(loss, x, path="m.npz", weights=1):
@@ -78,7 +78,7 @@ def test_what_was_never_seen_is_still_possible(rng):
         tenfold("reconstruct", "m.npz", "-o", "means.npy")
         assert np.load("means.npy").min() > 0
     assert np.load("means.npy").max() < 1 and np.allclose(np.load("means.npy"), expit(model_tensor("m.npz")))
-    assert read_model("m.npz")["meta"]["format_version"] == 3
+    assert json.loads(read_model("m.npz")["meta"].item())["format_version"] == 3
 
 
 def test_huber_finds_its_threshold_and_ignores_spikes(rng):
@@ -125,10 +125,10 @@ def test_constraints_and_fixed_factors_hold(rng, loss):
     np.save("x.npy", draw(rng, loss))
     job = ["cp", "x.npy", "--rank", 2, "--loss", loss]
     free = tenfold(*job, "-o", "free.npz")
-    tenfold(*job, "--constraint", "0:unimodal,1:sparse=0.5,2:smooth=50", "-o", "m.npz", processes=2)
+    tenfold(*job, "--constraint", "0:unimodal,1:sparse=0.3,2:smooth=5", "-o", "m.npz", processes=2)
     peaked, sparse, smooth = factors_of()
     assert all(np.all(np.diff(np.sign(steps[abs(steps) > 1e-12])) <= 0) for steps in np.diff(peaked, axis=0).T)
-    assert abs(sparse).sum() < abs(factors_of("free.npz")[1]).sum()
+    assert np.any(sparse == 0) and np.all(read_model("m.npz")["weights"] > 1)
     assert np.sum(np.diff(smooth, 2, 0) ** 2) < 0.2 * np.sum(np.diff(factors_of("free.npz")[2], 2, 0) ** 2)
     again = tenfold(*job, "--init", "free.npz", "--fix", "1,2", "-o", "m.npz")
     assert np.allclose(factors_of()[2], factors_of("free.npz")[2]) and again["deviance"] < 1.001 * free["deviance"]

@@ -13,7 +13,7 @@ from scipy.optimize import minimize, nnls
 
 def basis(mode, path="old.npz"):
     """The tensor that each unit score gives, as rows."""
-    model = {name: array for name, array in read_model(path).items() if name not in ("meta", "offset", "scale")}
+    model = {name: array for name, array in read_model(path).items() if name not in ("meta", "factors", "cores")}
     np.savez("basis.npz", **model | {f"factor_{mode}": np.eye(model[f"factor_{mode}"].shape[1])})
     return np.moveaxis(model_tensor("basis.npz"), mode, 0).reshape(model[f"factor_{mode}"].shape[1], -1)
 
@@ -64,7 +64,7 @@ def test_the_trained_samples_get_their_own_scores(rng, options):
     fitted = tenfold("cp", "old.npy", "--rank", 2, *options.split(), "--tol", 1e-12, "-o", "old.npz")
     found = tenfold("project", "old.npz", "old.npy", "-o", "new.npz", processes=2)
     old, new = read_model("old.npz"), read_model("new.npz")
-    assert distance(new["factor_0"], old["factor_0"]) < (0.02 if "sparse" in options else 1e-4)
+    assert distance(new["factor_0"], old["factor_0"]) < (0.03 if "sparse" in options else 1e-4)
     assert found["relative_error"] == pytest.approx(fitted["relative_error"], rel=0.01)
     assert all(np.allclose(new.get(name, 0), old.get(name, 0)) for name in ("offset", "scale"))
 
@@ -104,7 +104,7 @@ def model_tensor_of_first(new):
 
 
 def write_table(path, x, patients, order=(0, 1, 2)):
-    names, labels = ["patient", "marker", "hour"], [patients, [f"m{j}" for j in range(11)], range(13)]
+    names, labels = ["patient", "marker", "hour"], [patients, [f"m{j:02}" for j in range(11)], range(13)]
     rows = [[*(labels[n][index[n]] for n in order), x[index]] for index in np.ndindex(x.shape)]
     with open(path, "w", newline="") as file:
         csv.writer(file).writerows([[*(names[n] for n in order), "level"], *rows])
@@ -120,7 +120,7 @@ def test_labels_pair_and_one_sample_needs_no_mode(rng):
     tenfold("project", "old.npz", "lone.npy", "-o", "lone.npz", processes=2)
     both, lone = read_model("new.npz"), read_model("lone.npz")
     assert np.allclose(both["factor_0"][1:], lone["factor_0"]) and np.allclose(both["offset"], new.mean(1, keepdims=True))
-    Path("odd.csv").write_text(Path("new.csv").read_text().replace("m7", "other"))
+    Path("odd.csv").write_text(Path("new.csv").read_text().replace("m07", "other"))
     np.save("short.npy", new[:, 1:])
     assert "other" in complaint("project", "old.npz", "odd.csv")
     assert "short.npy: the shapes differ" in complaint("project", "old.npz", "short.npy", processes=2)

@@ -17,7 +17,7 @@ def deviances(loss, x, terms):
         "poisson": lambda: 2 * (xlogy(x, x) - xlogy(x, m) - x + m),
         "negative-binomial": lambda: 2 * (xlogy(x, x) - xlogy(x, m) - (x + k) * np.log((x + k) / (m + k))),
         "gamma": lambda: 2 * (x / m - 1 - np.log(x / m)),
-        "bernoulli": lambda: 2 * np.log1p(np.exp(np.where(x == 1, -m, m))),
+        "bernoulli": lambda: 2 * np.log1p(np.exp((1 - 2 * x) * m)),
     }[name]()
 
 

@@ -51,10 +51,24 @@ static tenfold_status choose_own_prior(run *r) {
     return TENFOLD_OK;
 }
 
+static bool lacks_threshold(loss by) {
+    return loss_kind_of(by)->parameter_name && by.parameter == 0;
+}
+
 static tenfold_status make_start(run *r, const section *on, route *way, starting_point *start) {
+    (void)on;
     if (way->number > 0) return loss_start_random(r, run_key(r, "start", way->number), &start->model);
     model_copy(&start->model, way->first);
-    return r->plan->is_auto && r->plan->init == INIT_AUTO ? loss_search(r, on, &start->model) : TENFOLD_OK;
+    return TENFOLD_OK;
+}
+
+/* A search can leave a minimum in which a term fitted spikes, and in which the noise seemed larger. */
+static tenfold_status improve_first_start(run *r, const model *first) {
+    section again = section_within(&r->section, "again", NULL);
+    bool searches = r->plan->is_auto && r->plan->init == INIT_AUTO && !r->given && r->plan->first_start == 0;
+    if (lacks_threshold(r->plan->loss)) TRY(choose_threshold(r, &r->section, first));
+    if (searches) TRY(loss_search(r, &r->section, first));
+    return searches && lacks_threshold(r->plan->loss) ? choose_threshold(r, &again, first) : TENFOLD_OK;
 }
 
 static form_limits limits_of(const plan *job) {
@@ -85,8 +99,7 @@ static tenfold_status solve(run *r) {
     if (fits_plainly || loss_is_of_residuals(job->loss)) TRY(consult_least_squares(r, fits_plainly, first));
     if (r->given) model_copy(first, &r->given->model);
     TRY(r->given || fits_plainly ? loss_prepare(r, first) : loss_start_random(r, run_key(r, "start", 0), first));
-    if (loss_kind_of(job->loss)->parameter_name && r->problem.misfit->loss.parameter == 0)
-        TRY(choose_threshold(r, &r->section, first));
+    TRY(improve_first_start(r, first));
     TRY(solve_by_route(r, &(route){.size = job->size, .polish = job->method, .make_start = make_start, .first = first},
                        1));
     return report_prior(r);

@@ -73,6 +73,5 @@ tenfold_status loss_search(run *r, const section *outer, const model *m) {
         if (so_far->attempts > 0) TRY(run_set_provisional(r, m));
         TRY(make_attempt(r, &on, so_far, m));
     }
-    section_forget(&on);
     return TENFOLD_OK;
 }

@@ -22,7 +22,7 @@ static double expected_deviance(const misfit *of) {
 /* Without gaps, flights that were held out by halving the counts were predicted best by the least count. With them,
  * microbiome counts and bike trips called for more, the more numbers the model has for each entry above 0. */
 static double pseudo_counts(const fit *f) {
-    const double least = 0.6, for_full_load = 40;
+    const double least = 0.6, for_full_load = 9;
     const double many_gaps = 0.1; /* as a share */
     const problem *posed = &f->run->problem;
     double load = problem_load(posed, &f->model.size) * data_observed(f->data) / posed->misfit->nonzeros;
