@@ -40,8 +40,8 @@ endif
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -MMD -MP $(CFLAGS) $(SANITIZERS)
 LINK = $(CC) -fopenmp $(CFLAGS) $(SANITIZERS) $(LDFLAGS)
 
-# A file in typed/ is compiled once for each scalar type, and one in tuned/ for each instruction set as well. One in
-# double/ is compiled for each instruction set, in double precision alone.
+# A file in tuned/ is compiled for each scalar type and instruction set. One in double/ is compiled for each instruction
+# set, in double precision alone.
 TYPES := float32 float64 complex64 complex128
 ISAS := baseline $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),avx2 avx512)
 ISA_FLAGS_avx2 := -mavx2 -mfma
@@ -50,16 +50,14 @@ ISA_FLAGS_avx512 := -mavx512f -mavx512dq -mavx512vl -mfma
 TYPED_FLAGS := -ffp-contract=fast $(LIMITED_RANGE) -ftree-vectorize
 
 SOURCES := $(filter-out $(LEFT_OUT),$(sort $(shell find src -name '*.c')))
-TYPED_SOURCES := $(foreach file,$(SOURCES),$(if $(findstring /typed/,$(file)),$(file)))
 TUNED_SOURCES := $(filter src/kernels/tuned/%,$(SOURCES))
 DOUBLE_SOURCES := $(filter src/kernels/double/%,$(SOURCES))
 CLI_SOURCES := $(filter src/cli/%,$(SOURCES))
-PLAIN_SOURCES := $(filter-out $(TYPED_SOURCES) $(TUNED_SOURCES) $(DOUBLE_SOURCES) $(CLI_SOURCES),$(SOURCES))
+PLAIN_SOURCES := $(filter-out $(TUNED_SOURCES) $(DOUBLE_SOURCES) $(CLI_SOURCES),$(SOURCES))
 
 LIBRARY_OBJECTS := $(PLAIN_SOURCES:%.c=$(BUILD)/%.o) $(if $(CUDA),$(BUILD)/src/gpu/cuda/loops.o) \
     $(foreach isa,$(ISAS),$(DOUBLE_SOURCES:%.c=$(BUILD)/%.float64.$(isa).o)) \
-    $(foreach type,$(TYPES),$(TYPED_SOURCES:%.c=$(BUILD)/%.$(type).o) \
-        $(foreach isa,$(ISAS),$(TUNED_SOURCES:%.c=$(BUILD)/%.$(type).$(isa).o)))
+    $(foreach type,$(TYPES),$(foreach isa,$(ISAS),$(TUNED_SOURCES:%.c=$(BUILD)/%.$(type).$(isa).o)))
 CLI_OBJECTS := $(CLI_SOURCES:%.c=$(BUILD)/%.o)
 
 .PHONY: all clean
@@ -94,7 +92,7 @@ $$(BUILD)/%.$(1).o: %.c $$(RECORD)
 	@mkdir -p $$(@D)
 	$$(COMPILE) $$(TYPED_FLAGS) $(2) -c $$< -o $$@
 endef
-$(foreach type,$(TYPES),$(eval $(call variant_rule,$(type),-DSCALAR_$(type))) \
+$(foreach type,$(TYPES),\
     $(foreach isa,$(ISAS),$(eval $(call variant_rule,$(type).$(isa),-DSCALAR_$(type) -DISA_$(isa) $(ISA_FLAGS_$(isa))))))
 
 # One object with the internal names made local, so that the archive exports what the shared library does.

@@ -4,9 +4,11 @@
 #include "base/sizes.h"
 #include "kernels/contract.h"
 #include "kernels/contract_piece.h"
+#include "kernels/elements.h"
 #include "kernels/entries.h"
 #include "kernels/gaps.h"
 #include "kernels/rows.h"
+#include "kernels/thin.h"
 
 static bool runs_baseline(void) {
     return true;
@@ -30,7 +32,8 @@ static bool runs_avx512(void) {
     }
 
 #define LOOPS(isa)                                                                                                     \
-    &sizes_float64_##isa, BY_TYPE(contract, isa), BY_TYPE(gaps, isa), BY_TYPE(entries, isa), &rows_float64_##isa
+    &sizes_float64_##isa, BY_TYPE(contract, isa), BY_TYPE(gaps, isa), BY_TYPE(entries, isa), BY_TYPE(elements, isa),   \
+        &rows_float64_##isa, &thin_float64_##isa
 
 /* The best first. */
 static const struct kernel KERNELS[] = {
@@ -79,4 +82,22 @@ const row_loops *kernel_row_loops(const struct kernel *kernel) {
 
 const loss_kind *loss_kind_of(loss of) {
     return rows_float64_baseline.losses[of.id];
+}
+
+/* As BLAS does, the loops that take no engine go by the processor alone. */
+static const struct kernel *widest = &KERNELS[COUNT_OF(KERNELS) - 1];
+
+__attribute__((constructor)) static void find_widest(void) {
+#ifdef __x86_64__
+    __builtin_cpu_init();
+#endif
+    widest = kernel_available(0);
+}
+
+const element_loops *elements(tenfold_dtype type) {
+    return widest->elements[type];
+}
+
+const thin_loops *thin_loops_of(const struct kernel *kernel) {
+    return (kernel ? kernel : widest)->thin;
 }

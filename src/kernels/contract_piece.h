@@ -47,7 +47,9 @@ struct kernel {
     piece_function *contract[DTYPE_COUNT];
     const struct gap_loops *gaps[DTYPE_COUNT];
     const struct entry_loops *entries[DTYPE_COUNT];
+    const struct element_loops *elements[DTYPE_COUNT];
     const struct row_loops *rows;
+    const struct thin_loops *thin;
 };
 
 piece_function contract_float32_baseline, contract_float64_baseline, contract_complex64_baseline,

@@ -38,9 +38,9 @@ typedef struct element_loops {
     void (*set_missing)(int64_t count, void *x, const mask_word *mask, double value);
 } element_loops;
 
-extern const element_loops elements_float32, elements_float64, elements_complex64, elements_complex128;
+#define ELEMENT_LOOPS(isa)                                                                                             \
+    elements_float32_##isa, elements_float64_##isa, elements_complex64_##isa, elements_complex128_##isa
+extern const element_loops ELEMENT_LOOPS(baseline), ELEMENT_LOOPS(avx2), ELEMENT_LOOPS(avx512);
 
-static inline const element_loops *elements(tenfold_dtype type) {
-    if (dtype_is_complex(type)) return dtype_is_single(type) ? &elements_complex64 : &elements_complex128;
-    return dtype_is_single(type) ? &elements_float32 : &elements_float64;
-}
+/* Those of the processor's widest instructions. */
+const element_loops *elements(tenfold_dtype type);

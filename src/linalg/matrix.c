@@ -4,6 +4,7 @@
 
 #include "base/sizes.h"
 #include "kernels/elements.h"
+#include "kernels/thin.h"
 
 tenfold_status matrix_create(pool *owner, tenfold_dtype type, int64_t rows, int64_t columns, matrix *result) {
     *result = matrix_over(type, rows, columns, NULL);
@@ -67,10 +68,23 @@ void matrix_zero(matrix a) {
     for (int64_t i = 0; i < a.rows; i++) memset(matrix_at(a, i, 0), 0, (size_t)(a.columns * dtype_bytes(a.type)));
 }
 
+static strided strided_of(matrix a, transpose op) {
+    return op == PLAIN ? (strided){a.data, a.stride, 1} : (strided){a.data, 1, a.stride};
+}
+
+/* A transposed operand with long rows would be read across its cache lines. */
+static bool is_thin_product(matrix a, transpose a_op, matrix c) {
+    return c.type == TENFOLD_FLOAT64 && c.columns <= MOST_THIN_COLUMNS && thin_loops_of(NULL)->beats_blas &&
+           (a.stride <= 2 * MOST_THIN_COLUMNS || (a_op == PLAIN && a.rows * a.columns <= 1 << 15));
+}
+
 void matrix_multiply(double alpha, matrix a, transpose a_op, matrix b, transpose b_op, double beta, matrix c) {
     int64_t depth = columns_of(a, a_op);
     if (c.rows == 0 || c.columns == 0) return;
-    if (depth > 0)
+    if (depth > 0 && is_thin_product(a, a_op, c))
+        thin_loops_of(NULL)->multiply(&(thin_product){c.rows, depth, c.columns, alpha, beta, strided_of(a, a_op),
+                                                      strided_of(b, b_op), c.data, c.stride});
+    else if (depth > 0)
         blas_gemm(c.type, a_op, b_op, c.rows, c.columns, depth, alpha, a.data, a.stride, b.data, b.stride, beta, c.data,
                   c.stride);
     else if (beta == 0)
@@ -189,27 +203,20 @@ void matrix_mirror_upper(matrix square) {
 }
 
 void matrix_scale_columns(matrix a, const double *factors) {
-    for (int64_t i = 0; i < a.rows; i++) {
+    if (!dtype_is_complex(a.type)) thin_loops_of(NULL)->scale_columns(a.rows, a.columns, a.data, a.stride, factors);
+    for (int64_t i = 0; dtype_is_complex(a.type) && i < a.rows; i++) {
         double *row = matrix_at(a, i, 0);
-        if (dtype_is_complex(a.type)) {
-            for (int64_t j = 0; j < 2 * a.columns; j++) row[j] *= factors[j / 2];
-        } else {
-#pragma omp simd
-            for (int64_t j = 0; j < a.columns; j++) row[j] *= factors[j];
-        }
+        for (int64_t j = 0; j < 2 * a.columns; j++) row[j] *= factors[j / 2];
     }
 }
 
 void matrix_add_column_products(matrix a, matrix b, double *sums) {
-    for (int64_t i = 0; i < a.rows; i++) {
+    if (!dtype_is_complex(a.type))
+        thin_loops_of(NULL)->add_column_products(a.rows, a.columns, strided_of(a, PLAIN), strided_of(b, PLAIN), sums);
+    for (int64_t i = 0; dtype_is_complex(a.type) && i < a.rows; i++) {
         const double *x = matrix_at(a, i, 0);
         const double *y = matrix_at(b, i, 0);
-        if (dtype_is_complex(a.type)) {
-            for (int64_t j = 0; j < 2 * a.columns; j++) sums[j / 2] += x[j] * y[j];
-        } else {
-#pragma omp simd
-            for (int64_t j = 0; j < a.columns; j++) sums[j] += x[j] * y[j];
-        }
+        for (int64_t j = 0; j < 2 * a.columns; j++) sums[j / 2] += x[j] * y[j];
     }
 }
 

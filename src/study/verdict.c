@@ -17,17 +17,26 @@ static double total_loss(int64_t folds, const candidate *row) {
     return isnan(sum) ? INFINITY : sum;
 }
 
+/* Shrinking lets spare terms gain a little, and as much in every fold. So a gain counts only above a share of the loss,
+ * or on noisy data a share of all that the candidates gain over the first. */
+static double negligible_loss(const candidate_list *list, const candidate *best) {
+    const double of_loss = 0.01, of_gain = 0.03;
+    double least = total_loss(list->study->job->folds, best);
+    return fmin(of_loss * least, of_gain * (total_loss(list->study->job->folds, list->rows) - least));
+}
+
 /* Within one standard error (Breiman and others, 1984), of the differences fold by fold. A loss at rounding level is as
  * good as any. */
-static bool predicts_as_well(int64_t folds, const candidate *row, const candidate *best, double vanishing) {
-    const double negligible = 1e-3; /* of the loss */
+static bool predicts_as_well(const candidate_list *list, const candidate *row, const candidate *best) {
+    int64_t folds = list->study->job->folds;
+    double vanishing = sqrt(dtype_epsilon(list->study->job->type));
     double excess = total_loss(folds, row) - total_loss(folds, best);
     double squares = 0;
     for (int64_t k = 0; k < folds; k++)
         squares += pow(row->predicts.losses[k] - best->predicts.losses[k] - excess / (double)folds, 2);
     double spread = sqrt(squares * (double)folds / (double)(folds - 1));
     return row == best || row->predicts.error <= vanishing ||
-           (isfinite(excess) && excess <= fmax(spread, negligible * total_loss(folds, best)));
+           (isfinite(excess) && excess <= fmax(spread, negligible_loss(list, best)));
 }
 
 static const candidate *find_predicting(const candidate_list *list) {
@@ -38,8 +47,7 @@ static const candidate *find_predicting(const candidate_list *list) {
     if (!best || (!job->plain && best->predicts.error >= 1)) return NULL;
     const candidate *smallest = best;
     for (const candidate *row = list->rows; row < list->rows + list->count; row++)
-        if (row->has_folds && numbers_of(list, row) < numbers_of(list, smallest) &&
-            predicts_as_well(job->folds, row, best, sqrt(dtype_epsilon(job->type))))
+        if (row->has_folds && numbers_of(list, row) < numbers_of(list, smallest) && predicts_as_well(list, row, best))
             smallest = row;
     return smallest;
 }

@@ -82,7 +82,7 @@ def test_what_was_never_seen_is_still_possible(rng):
 
 
 def test_huber_finds_its_threshold_and_ignores_spikes(rng):
-    clean = cp_tensor([rng.random((n, 2)) for n in (12, 13, 14)])
+    clean = cp_tensor([rng.standard_normal((n, 2)) for n in (12, 13, 14)])
     np.save("x.npy", clean + 0.01 * rng.standard_normal(clean.shape) + 20 * (rng.random(clean.shape) < 0.04))
     threshold = float(tenfold("cp", "x.npy", "--rank", 2, "--loss", "huber", "-o", "m.npz")["loss"].split("=")[1])
     assert 0.01 < threshold < 0.02 and distance(model_tensor("m.npz"), clean) < 0.01

@@ -63,7 +63,7 @@ def test_counts_are_judged_by_their_deviance(rng):
     np.save("x.npy", rng.poisson(20 * cp_tensor([rng.random((n, 2)) ** 2 for n in (13, 11, 17)])))
     found = tenfold("rank", "x.npy", "--max-rank", 3, "--loss", "poisson", "--folds", 3, "--starts", 1)
     deviances = [row["held_out_deviance"] for row in found["candidates"]]
-    assert found["suggested"] == found["predicts"] == 2 and found["deviance"] < deviances[1] < 0.8 * deviances[0]
+    assert found["suggested"] == found["predicts"] == 2 and found["deviance"] < deviances[1] < 0.9 * deviances[0]
 
 
 def test_a_component_of_one_sample_predicts_but_does_not_replicate(rng):

@@ -5,7 +5,7 @@
 
 #include "kernels/mask.h"
 #include "kernels/tuned/block_sizes.h"
-#include "kernels/typed/scalar.h"
+#include "kernels/tuned/scalar.h"
 
 #define JOIN_EXPANDED(a, b) a##_##b
 #define JOIN(a, b) JOIN_EXPANDED(a, b)

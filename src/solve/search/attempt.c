@@ -13,6 +13,9 @@ enum {
     BATCHES_IN_A_SECOND = 5,
 };
 
+/* For a further start that constraints will move anyway. With spare components, its free fit would crawl on. */
+static const double ROUGH_TOL = 2e-3;
+
 /* The second stage begins with the first one's result. Its other starts find the best model's values in the gaps. */
 bool attempt_builds_on_best(const stage *s, int64_t number) {
     const route *way = s->way;
@@ -44,6 +47,7 @@ static double target_of(const stage *s) {
 static tenfold_status create_small_run(pool *owner, const stage *s, run **result) {
     stop_rules rules = stop_rules_of(NULL);
     if (s->is_on_core) rules.max_iterations = MOST_ITERATIONS_ON_CORE;
+    if (s->is_on_core && s->outer->plan->is_constrained && s->way->number > 0) rules.tol = ROUGH_TOL;
     rules.max_work = s->budget / 3;
     rules.target_error = target_of(s);
     return run_create(owner, s->problem, s->outer->plan, rules, result);

@@ -3,14 +3,14 @@
 #include <math.h>
 #include <string.h>
 
-#include "kernels/typed/scalar.h"
+#include "kernels/tuned/vector.h"
 
 /* Independent partial sums, which the compiler keeps in vector registers. */
-enum { LANES = 8 };
+enum { PARTIAL_SUMS = 16 };
 
-static double sum_lanes(const double lanes[LANES]) {
+static double sum_lanes(const double lanes[PARTIAL_SUMS]) {
     double sum = 0;
-    for (int lane = 0; lane < LANES; lane++) sum += lanes[lane];
+    for (int lane = 0; lane < PARTIAL_SUMS; lane++) sum += lanes[lane];
     return sum;
 }
 
@@ -79,34 +79,34 @@ static void conjugate(int64_t count, void *x) {
 static double complex inner(int64_t count, const void *a, const void *b) {
     const scalar *left = a;
     const scalar *right = b;
-    wide lanes[LANES] = {0};
+    wide lanes[PARTIAL_SUMS] = {0};
     int64_t i = 0;
-    for (; i + LANES <= count; i += LANES)
-#pragma GCC unroll 8
-        for (int lane = 0; lane < LANES; lane++) lanes[lane] += (wide)conj(left[i + lane]) * right[i + lane];
+    for (; i + PARTIAL_SUMS <= count; i += PARTIAL_SUMS)
+#pragma GCC unroll 16
+        for (int lane = 0; lane < PARTIAL_SUMS; lane++) lanes[lane] += (wide)conj(left[i + lane]) * right[i + lane];
     for (; i < count; i++) lanes[0] += (wide)conj(left[i]) * right[i];
-    for (int lane = 1; lane < LANES; lane++) lanes[0] += lanes[lane];
+    for (int lane = 1; lane < PARTIAL_SUMS; lane++) lanes[0] += lanes[lane];
     return lanes[0];
 }
 
 static double squares(int64_t count, const void *x) {
     const real *values = x;
-    double lanes[LANES] = {0};
+    double lanes[PARTIAL_SUMS] = {0};
     int64_t i = 0;
-    for (; i + LANES <= PARTS * count; i += LANES)
-#pragma GCC unroll 8
-        for (int lane = 0; lane < LANES; lane++) lanes[lane] += (double)values[i + lane] * values[i + lane];
+    for (; i + PARTIAL_SUMS <= PARTS * count; i += PARTIAL_SUMS)
+#pragma GCC unroll 16
+        for (int lane = 0; lane < PARTIAL_SUMS; lane++) lanes[lane] += (double)values[i + lane] * values[i + lane];
     for (; i < PARTS * count; i++) lanes[0] += (double)values[i] * values[i];
     return sum_lanes(lanes);
 }
 
 static double real_sum(int64_t count, const void *x) {
     const real *values = x;
-    double lanes[LANES] = {0};
+    double lanes[PARTIAL_SUMS] = {0};
     int64_t i = 0;
-    for (; i + LANES <= count; i += LANES)
-#pragma GCC unroll 8
-        for (int lane = 0; lane < LANES; lane++) lanes[lane] += values[PARTS * (i + lane)];
+    for (; i + PARTIAL_SUMS <= count; i += PARTIAL_SUMS)
+#pragma GCC unroll 16
+        for (int lane = 0; lane < PARTIAL_SUMS; lane++) lanes[lane] += values[PARTS * (i + lane)];
     for (; i < count; i++) lanes[0] += values[PARTS * i];
     return sum_lanes(lanes);
 }
@@ -150,7 +150,7 @@ static void set_missing(int64_t count, void *x, const mask_word *mask, double va
             ((scalar *)x)[i + __builtin_ctzll(bits)] = (real)value;
 }
 
-const element_loops TYPED(elements) = {
+const element_loops TUNED(elements) = {
     .convert = convert,
     .axpby = axpby,
     .shift = shift,
