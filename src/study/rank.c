@@ -170,6 +170,7 @@ static tenfold_status choose_cp_rank(candidate_list *list, verdict *result) {
     TRY(fit_ranks(list, &table, signs));
     result->suggested = &list->rows[suggest_rank(&table, &result->reason, &is_firm) - 1];
     if (job->folds > 0 || job->split_mode != NO_MODE || is_firm || !job->is_auto || list->count == 1) return TENFOLD_OK;
+    if (list->study->run->given) return TENFOLD_OK; /* an older checkpoint ends by the signs that it began with */
     TRY(summarise_candidates(list, table.count));
     TRY(plan_evidence(list->study));
     return candidates_fit(list, 0, table.count);

@@ -12,6 +12,8 @@
 
 tenfold_status studies_complete_plan(plan *job) {
     const tenfold_options *options = job->options;
+    enum { VERSION_OF_RANK = 100 };
+    job->study_version = job->chooses_rank ? VERSION_OF_RANK : 0;
     job->folds = option_integer(options, "folds");
     job->resamples = option_integer(options, "bootstrap");
     job->held_out_mode = option_mode(options, "hold-out");

@@ -1,5 +1,6 @@
 #include "study/study.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -159,7 +160,7 @@ static section section_of(const study *s, const char *stem, double key, pool *ow
 /* A run that is stopped has the best model so far to show. */
 static tenfold_status offer_model(study *s, const trial *t, const outcome *found) {
     run *r = s->run;
-    double objective = isnan(found->found.objective) ? HUGE_VALF : found->found.objective;
+    double objective = isnan(found->found.objective) ? DBL_MAX : found->found.objective;
     model shown;
     if (r->best || t->view != VIEW_WHOLE || found->model.size.terms == 0 || !(objective < s->shown_objective))
         return TENFOLD_OK;

@@ -260,7 +260,7 @@ static tenfold_status try_resample(pool *owner, workplace *at, view_fit *v, int6
 tenfold_status trial_run(pool *owner, const section *on, workplace *at, const plan *job, const trial *t,
                          outcome *result) {
     view_fit v = {.on = *on};
-    *result = (outcome){.notes = ""};
+    *result = (outcome){.notes = "{}"};
     for (int i = 0; i < FINDING_COUNT; i++) result->found.numbers[i] = NAN;
     TRY(plan_resized(on->owner, job, t->size, &v.job));
     if (t->start != ALL_STARTS) v.job->first_start = t->start;

@@ -18,7 +18,7 @@ SERIAL_TEST(thin_products_of_any_shape) {
     for (int turn = 0; turn < 150; turn++) {
         SCOPED_POOL(scratch);
         thin_product p = {1 + test_choice(&state, 21), 1 + test_choice(&state, turn % 5 ? 20 : 600),
-                          1 + test_choice(&state, turn % 4 ? 34 : MOST_THIN_COLUMNS), -1.5, turn % 2 * 0.25};
+                          1 + test_choice(&state, turn % 4 ? 34 : MOST_THIN_COLUMNS), .alpha = -1.5, turn % 2 * 0.25};
         p.a = random_operand(&scratch, p.rows, p.depth, &state);
         p.b = random_operand(&scratch, p.depth, p.columns, &state);
         p.c_stride = p.columns + 1;

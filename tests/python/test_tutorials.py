@@ -14,8 +14,12 @@ def test_measurements():
     assert found["first"].rank == 3 and found["outliers"] == [7, 21] and halves[2] > 0.99 and halves[3] < 0.9
     correlations = np.corrcoef(found["concentrations"].T, np.delete(found["amounts"], [7, 21], 0).T)[:3, 3:]
     assert correlations.max(0).min() > 0.999 and all(
-        Path(f"{name}.png").exists() for name in ("rank", "outliers", "maps")
+        Path(f"{name}.png").exists() for name in ("rank", "outliers", "maps", "factors")
     )
+    model, scored = found["model"], found["scored"]
+    assert model.relative_error < model.summary["held_out_error"] < 1.02 * model.relative_error
+    assert scored.summary["outliers"] == [1] and 4 < scored.summary["slice_ratios"][1] < 10
+    assert np.all(found["lower"] <= found["upper"]) and Path("loadings.csv").exists() and Path("scores.csv").exists()
 
 
 def test_archive():

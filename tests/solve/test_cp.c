@@ -61,13 +61,12 @@ TEST(the_algebraic_start_is_exact_without_noise) {
         SCOPED_POOL(scratch);
         int which = trial % COUNT_OF(cases);
         planted p = plant(&scratch, trial, cases[which].order, cases[which].shape, 4, 0);
-        multistart starts;
         route way;
         give_plan(&scratch, &p, test_options(&scratch, "rank", "4", "method", "als", "init", "algebraic", NULL));
         p.run->rules.max_iterations = 0;
         EXPECT_OK(cp_route(p.run, 4, &way));
-        EXPECT_OK(best_of_starts(p.run, &p.run->section, &way, 1, &starts));
-        EXPECT_BELOW(error_of(&p, &starts.best->model), dtype_is_single(p.truth.type) ? 1e-4 : 1e-11);
+        EXPECT_OK(solve_by_route(p.run, &way, 1));
+        EXPECT_BELOW(error_of(&p, &p.run->best->model), dtype_is_single(p.truth.type) ? 1e-4 : 1e-11);
     }
 }
 
@@ -76,12 +75,11 @@ TEST(the_default_reaches_the_noise_in_a_few_sweeps) {
         SCOPED_POOL(scratch);
         planted p = plant(&scratch, trial, 3 + trial % 3 / 2, (int64_t[]){17, 13, 15, 2}, 3, 0.05);
         route way;
-        multistart starts;
         give_plan(&scratch, &p, test_options(&scratch, "rank", "3", NULL));
         EXPECT_OK(cp_route(p.run, 3, &way));
-        EXPECT_OK(best_of_starts(p.run, &p.run->section, &way, 1, &starts));
-        EXPECT(way.compressed && starts.best->history.count <= 3);
-        EXPECT_BELOW(error_of(&p, &starts.best->model), error_of(&p, &p.truth));
+        EXPECT_OK(solve_by_route(p.run, &way, 1));
+        EXPECT(way.compressed && p.run->best->history.count <= 3);
+        EXPECT_BELOW(error_of(&p, &p.run->best->model), error_of(&p, &p.truth));
     }
 }
 
@@ -150,11 +148,11 @@ SERIAL_TEST(the_suggestion_weighs_the_elbow_the_consistency_and_the_agreement) {
     };
     for (int i = 0; i < COUNT_OF(cases); i++) {
         const rank_case *c = &cases[i];
-        candidate rows[5];
-        for (int k = 0; k < 5; k++) rows[k] = (candidate){c->errors[k], c->consistencies[k], c->agreements[k]};
+        rank_signs rows[5];
+        for (int k = 0; k < 5; k++) rows[k] = (rank_signs){c->errors[k], c->consistencies[k], c->agreements[k]};
         rank_evidence table = {3, (int64_t[]){30, 30, 30}, 27000, 1e-11, c->target, 5, rows};
         label reason;
-        int64_t rank = suggest_rank(&table, &reason);
+        int64_t rank = suggest_rank(&table, &reason, &(bool){false});
         for (table.count = 0; table.count <= 5 && !higher_ranks_are_hopeless(&table);) table.count++;
         ck_assert_msg(rank == c->rank && strstr(reason.text, c->reason) && table.count == c->needed,
                       "case %d: %d of %d, %s", i, (int)rank, (int)table.count, reason.text);

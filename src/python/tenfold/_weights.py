@@ -24,6 +24,9 @@ def weights_in_a_file(keywords: Summary, comm: Communicator) -> Iterator[None]:
                 raise ValueError("weights must be an array or one file")
             has_names = any(weights.description.get("modes", ())) and b"netcdf3" in call("formats")
             keywords["weights"] = folder / ("weights.nc" if has_names else "weights.npy")
+            if has_names:
+                weights.description["variables"] = [{"name": "tenfold_weights"}]
+                keywords["weights_dataset"] = "tenfold_weights"
             if is_root(comm):
                 weights.hand_over(local_context(), None, options, tensor)
                 call("tensor_write", tensor, c_text(keywords["weights"]))

@@ -39,8 +39,8 @@ class Decomposition(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             return array
         check_is_fitted(self)
         if array.shape[1] != self.n_features_in_:
-            name = type(self).__name__
-            raise ValueError(f"X has {array.shape[1]} features, but {name} is expecting {self.n_features_in_} features")
+            wanted = f"{type(self).__name__} is expecting {self.n_features_in_} features as input"
+            raise ValueError(f"X has {array.shape[1]} features, but {wanted}")
         return array
 
     def fit(self, X: Any, y: Any = None) -> Any:

@@ -219,7 +219,7 @@ tenfold_status checkpoint_open(run *r, checkpoint **result) {
     *result = NULL;
     if (!path) return TENFOLD_OK;
     TRY(POOL_NEW(owner, 1, &file));
-    *file = (checkpoint){.path = path, .state_version = r->plan->solver->state_version};
+    *file = (checkpoint){.path = path, .state_version = r->plan->solver->state_version + r->plan->study_version};
     TRY(container_check_output(r->team, path, ".npz", true));
     TRY(describe_problem(owner, r, file));
     bool exists = false;

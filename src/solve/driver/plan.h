@@ -62,6 +62,7 @@ typedef struct plan {
     /* What a study is to find out beside the fit. A mode may be NO_MODE. */
     int64_t folds, resamples;
     int held_out_mode, split_mode, resampled_mode;
+    int study_version; /* is added to the solver's state_version where a study takes the place of its state */
 
     stop_rules rules;
     const char *given_rule; /* the option of the first stop rule that the user gave, or NULL */
