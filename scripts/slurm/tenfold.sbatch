@@ -80,6 +80,12 @@ while kill -0 "$launcher" 2>/dev/null; do wait "$launcher"; done
 wait "$launcher"
 status=$?
 
+# A launch that srun aborts can end with 0.
+if [[ $status == 0 && -n $output && ! -e $output && " $* " != *" --dry-run "* ]]; then
+    echo "The launcher ended without an error, but there is no $output" >&2
+    exit 1
+fi
+
 # 75 asks for more time, and with 1 or 2 Tenfold has named what is wrong. A crash gets another try only if the run had
 # advanced, so that no job requeues for ever.
 case $status in

@@ -89,25 +89,27 @@ static tenfold_status read_given(pool *owner, const source *x, const tenfold_opt
     return check_values(given);
 }
 
-typedef struct gathering {
-    const selection *rows;
-    block wanted;
-} gathering;
-
-static tenfold_status gather_slab(const slab *part, void *job) {
-    const gathering *to = job;
+static tenfold_status gather_slab(const slab *part, void *wanted) {
     block held = slab_block(part);
-    return exchange_selected(&part->x.layout.team->all, &held, to->rows, &to->wanted);
+    return exchange(&part->x.layout.team->all, &held, wanted);
 }
 
+/* Labels in another order are put right once all the slabs have come. */
 static tenfold_status hold_weights(pool *owner, given_weights *given, const source *x, weighting *result) {
+    SCOPED_POOL(scratch);
     box place = box_collapse(x->x.local.box, result->repeated_modes);
     tenfold_dtype type = given->source.x.local.type;
     TRY(team_check_memory(x->x.layout.team, shape_places(place.order, place.extent) * (double)dtype_bytes(type),
                           "beside the tensor, the array of weights"));
     TRY(block_create(owner, type, x->x.local.storage, &place, &result->held));
-    gathering job = {&given->meets.rows, broadcast_view(&given->meets, &result->held)};
-    return slabs_visit(source_slabs(&given->source), (pass_wishes){0}, gather_slab, &job);
+    const selection *rows = &given->meets.rows;
+    block wanted = broadcast_view(&given->meets, &result->held);
+    block fetched = wanted;
+    box span = selection_span(rows, &wanted.box);
+    if (selection_has_lists(rows)) TRY(block_create(&scratch, type, C_ORDER, &span, &fetched));
+    TRY(slabs_visit(source_slabs(&given->source), (pass_wishes){0}, gather_slab, &fetched));
+    return selection_has_lists(rows) ? block_visit_lists(&fetched, rows, &wanted.box, block_copy_into, &wanted)
+                                     : TENFOLD_OK;
 }
 
 static tenfold_status fetch_from_file(const void *state, const block *wanted) {

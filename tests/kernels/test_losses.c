@@ -53,10 +53,11 @@ static void check_loss(const loss_kind *kind, loss by, uint64_t *state) {
     point below = evaluate(kind, by, x, m - h, weight), above = evaluate(kind, by, x, m + h, weight);
     EXPECT_BELOW(fabs(at.deviance - weight * textbook_deviance(by, x, m)), 1e-11 * (1 + at.deviance));
     EXPECT_BELOW(fabs((above.deviance - below.deviance) / (4 * h) - at.slope), 1e-6 * (1 + fabs(at.slope)));
-    /* The curvature may lie above the second derivative. Gamma's has the same mean, so it is exact where x = m. */
+    /* The curvature is the second derivative where x = m, and near the bottom of Huber's loss. */
     double second = (above.slope - below.slope) / (2 * h);
-    EXPECT(at.curvature >= 0 && (by.id == LOSS_GAMMA || at.curvature >= second - 1e-5 * (1 + fabs(second))));
-    if (by.id == LOSS_GAMMA) EXPECT_BELOW(fabs(evaluate(kind, by, m, m, 1).curvature * m * m - 1), 1e-12);
+    double at_the_bottom = (evaluate(kind, by, m, m + h, 1).slope - evaluate(kind, by, m, m - h, 1).slope) / (2 * h);
+    EXPECT(at.curvature >= 0 && (kind->is_positive || at.curvature >= second - 1e-5));
+    if (!kind->link) EXPECT_BELOW(fabs(evaluate(kind, by, m, m, 1).curvature / at_the_bottom - 1), 1e-5);
     if (by.id == LOSS_POISSON || by.id == LOSS_SQUARES) EXPECT_BELOW(at.curvature - second, 1e-5 * (1 + second));
 }
 

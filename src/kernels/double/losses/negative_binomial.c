@@ -7,7 +7,7 @@ static inline vector deviance(vector x, vector m, ratio r, double k) {
     return 2 * (divergence(x, m, r) - divergence(x + k, m + k, (ratio){shifted, vector_log(shifted)}));
 }
 
-/* The curvature is above the second derivative, which can be negative, and its mean is Fisher's information. */
+/* The second derivative can be negative. This curvature has the same mean. */
 static inline derivatives derivatives_at(vector x, vector m, double k) {
     vector inverse = 1 / m;
     vector share = k / (m + k);
