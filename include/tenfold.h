@@ -36,7 +36,15 @@ typedef enum tenfold_status {
 
 typedef enum tenfold_dtype { TENFOLD_FLOAT32, TENFOLD_FLOAT64, TENFOLD_COMPLEX64, TENFOLD_COMPLEX128 } tenfold_dtype;
 
-typedef enum tenfold_kind { TENFOLD_CP, TENFOLD_TUCKER, TENFOLD_BTD, TENFOLD_LL1 } tenfold_kind;
+/* The last two are models of several parts. */
+typedef enum tenfold_kind {
+    TENFOLD_CP,
+    TENFOLD_TUCKER,
+    TENFOLD_BTD,
+    TENFOLD_LL1,
+    TENFOLD_COUPLED,
+    TENFOLD_PARAFAC2
+} tenfold_kind;
 
 typedef struct tenfold_options tenfold_options;
 typedef struct tenfold_context tenfold_context;
@@ -192,6 +200,12 @@ TENFOLD_API const char *tenfold_tensor_storage(const tenfold_tensor *tensor);
 /* Names its modes and their indices, which its models then remember. `names` is a JSON object with "modes" and
  * "variables", as in a model file's "meta". */
 TENFOLD_API tenfold_status tenfold_tensor_set_names(tenfold_tensor *tensor, const char *names);
+/* Makes a matrix stand for PARAFAC2's slices, one below the other, which have so many rows each. */
+TENFOLD_API tenfold_status tenfold_tensor_set_slices(tenfold_tensor *tensor, int64_t count, const int64_t *lengths);
+/* One that stands for these tensors in a coupled fit or its projection, and is good for nothing else. They must outlive
+ * it. */
+TENFOLD_API tenfold_status tenfold_tensor_couple(int64_t count, const tenfold_tensor *const *parts,
+                                                 tenfold_tensor **tensor);
 /* Describes a long table of so many `entries` that the caller holds, as a file's would be. In its `description`, each
  * mode has its distinct "labels", and "is_unordered" if these are texts to be put in order. Reports the description
  * for tenfold_tensor_set_names, each mode's "places", which are the indices of the labels as they were given, and the
@@ -278,6 +292,11 @@ TENFOLD_API tenfold_status tenfold_model_fill(const tenfold_model *model, tenfol
 /* Reports "relative_error", of the tensor as the model centres and scales it, and "max_error". Uses the option "by". */
 TENFOLD_API tenfold_status tenfold_model_assess(const tenfold_model *model, tenfold_tensor *tensor,
                                                 const tenfold_options *options, tenfold_report **report);
+/* How many parts a coupled or PARAFAC2 model has, and 0 for any other. Local. */
+TENFOLD_API int64_t tenfold_model_part_count(const tenfold_model *model);
+/* One of them, as a CP model with the components in their order. The calls that give or judge a model's values take
+ * only that. */
+TENFOLD_API tenfold_status tenfold_model_part(const tenfold_model *model, int64_t number, tenfold_model **part);
 /* A model of new samples: this one, with the factor of the mode "along" fitted to them. It uses the model's centring,
  * loss and constraints, and the option "weights". Reports what tenfold_model_assess does by that mode, judged against
  * the model's own samples. Give tenfold_tensor_open_beside the same "along", even if it is 0. */

@@ -10,7 +10,7 @@ UNCOUNTED := $(BUILD)/src/kernels/tuned/along_% $(BUILD)/src/kernels/tuned/few_r
 $(filter-out $(UNCOUNTED),$(LIBRARY_OBJECTS)): COMPILE += -fsanitize-coverage=trace-pc
 $(LIBRARY_OBJECTS) $(BUILD)/$(SIMULATOR)/simulate.o: COMPILE += -include $(SIMULATOR)/counted.h
 $(BUILD)/simulate: $(BUILD)/$(SIMULATOR)/counted.o
-$(BUILD)/simulate: LINK += -Wl,--wrap=contract,--wrap=contract_paired
+$(BUILD)/simulate: LINK += -Wl,--wrap=contract,--wrap=contract_paired,--wrap=thin_loops_of
 endif
 
 $(BUILD)/simulate: $(BUILD)/$(SIMULATOR)/simulate.o $(LIBRARY_OBJECTS)

@@ -45,7 +45,7 @@ esac
 # ---- The same everywhere.
 
 case ${1-} in
-cp | tucker | btd | ll1 | rank | archive) ;;
+cp | tucker | btd | ll1 | coupled | parafac2 | rank | archive) ;;
 *) # The other commands keep no checkpoint, so they use their time to the end.
     trap '' USR1
     "${launch[@]}" "$tenfold" "$@"

@@ -7,6 +7,7 @@
 #include "job/decompose.h"
 #include "job/summary.h"
 #include "model/describe.h"
+#include "study/rank.h"
 
 static tenfold_status check_settled_sizes(const tenfold_options *options, const char *name, int order,
                                           const int64_t *sizes) {
@@ -38,13 +39,15 @@ static tenfold_status fit_tensor(call *c, tenfold_tensor *handle, bool chooses_r
     if (start && start->context != c->context) return INVALID("the starting model belongs to another context");
     if (handle->source.x.layout.order < 2)
         return INVALID("%s has one mode, and a decomposition needs two", handle->source.name);
-    TRY(check_settled_options(options, &handle->source.x));
+    bool has_parts = kind_table[chooses_rank ? rank_kind(options) : kind].has_parts;
+    if (!has_parts) TRY(check_settled_options(options, &handle->source.x));
     TRY(call_new_model(c));
     TRY(call_new_report(c));
-    json_t *summary = NULL;
-    TRY(decompose(&c->model->memory, &handle->source, &job, &c->model->model, &summary));
-    TRY(json_own(&c->report->memory, json_deep_copy(summary), &c->report->summary));
-    return summary_as_meta(&c->model->memory, &handle->source, options, summary, &c->model->meta);
+    fitted found;
+    TRY(decompose(&c->model->memory, &handle->source, &job, &found));
+    c->model->model = found.model;
+    TRY(json_own(&c->report->memory, json_deep_copy(found.summary), &c->report->summary));
+    return summary_as_meta(&c->model->memory, found.description, options, found.summary, &c->model->meta);
 }
 
 tenfold_status tenfold_decompose(tenfold_tensor *tensor, tenfold_kind kind, const tenfold_options *options,
@@ -65,12 +68,13 @@ tenfold_status tenfold_choose_rank(tenfold_tensor *tensor, const tenfold_options
 
 static tenfold_status generate(call *c, tenfold_kind kind, const tenfold_options *options) {
     TRY(check_kind(kind));
+    if (kind_table[kind].has_parts) return INVALID("a %s model cannot be generated", kind_name(kind));
     TRY(call_new_tensor(c));
     TRY(call_new_model(c));
     TRY(source_of_planting(&c->model->memory, c->team, kind, options, &c->tensor->source, &c->model->model));
     json_t *summary = NULL;
     TRY(json_own(&c->model->memory, json_pack("{ss}", "command", "generate"), &summary));
-    return summary_as_meta(&c->model->memory, &c->tensor->source, options, summary, &c->model->meta);
+    return summary_as_meta(&c->model->memory, c->tensor->source.description, options, summary, &c->model->meta);
 }
 
 tenfold_status tenfold_generate(tenfold_context *context, tenfold_kind kind, const tenfold_options *options,

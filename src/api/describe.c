@@ -9,6 +9,7 @@
 #include "description/description.h"
 #include "dist/memory.h"
 #include "model/describe.h"
+#include "model/parts.h"
 #include "tensor/spectrum.h"
 
 static tenfold_status find_mode_ranks(const dataset *data, double tolerance, int64_t *ranks) {
@@ -60,16 +61,18 @@ static tenfold_status describe_model(call *c, const tenfold_model *handle) {
     TRY(json_put(summary, "kind", json_string(kind_name(m->size.kind))));
     TRY(summarise_shape(summary, &m->layout, m->type));
     TRY(summarise_size(summary, m));
+    if (m->size.stack) TRY(summarise_parts(summary, m));
     if (m->weights) TRY(json_put(summary, "weights", json_of_reals(m->size.terms, m->weights)));
     TRY(json_put(summary, "loss", json_string(loss_text(extras_of(m).loss).text)));
     for (int n = 0; extras_of(m).intervals && n < m->layout.order; n++)
         if (extras_of(m).intervals->modes & 1U << n) TRY(json_push_to(summary, "intervals", json_integer(n)));
-    static const char *const remembered[] = {"method",    "iterations", "relative_error", "deviance", "weighted",
-                                             "max_error", "stop"};
+    static const char *const remembered[] = {"method",   "iterations", "relative_error", "deviance",
+                                             "weighted", "max_error",  "stop",           "parts"};
     for (int i = 0; i < COUNT_OF(remembered); i++) {
         json_t *value = json_object_get(json_object_get(handle->meta, "summary"), remembered[i]);
         if (value) TRY(json_put(summary, remembered[i], json_incref(value)));
     }
+    if (kind_of(&m->size)->stacks_modes) return TENFOLD_OK;
     return summarise_description(summary, described_on(&m->layout, handle->meta));
 }
 

@@ -7,6 +7,7 @@
 #include "job/comparison.h"
 #include "job/project.h"
 #include "model/packed.h"
+#include "model/parts.h"
 
 /* One small read is seldom the last. The model stays what it was. */
 static tenfold_status keep_decoded(const tenfold_model *handle) {
@@ -14,6 +15,7 @@ static tenfold_status keep_decoded(const tenfold_model *handle) {
 }
 
 static tenfold_status reconstruct(call *c, const tenfold_model *handle, const tenfold_options *options) {
+    TRY(refuse_parts(&handle->model));
     TRY(call_new_tensor(c));
     if (option_given(options, "at"))
         return source_of_values_at(&handle->model, handle->meta, options, &c->tensor->source);
@@ -34,6 +36,7 @@ static tenfold_status give_values(const tenfold_model *handle, int64_t count, co
     SCOPED_POOL(scratch);
     const model *m = &handle->model;
     entry_store *places = NULL;
+    TRY(refuse_parts(m));
     if (count > 0) REQUIRE(values);
     TRY(list_callers_places(&scratch, dtype_wide(m->type), m->layout.order, m->layout.shape, count, indices, &places));
     TRY(keep_decoded(handle));
@@ -52,6 +55,7 @@ static tenfold_status measure(call *c, const tenfold_model *fitted, tenfold_tens
                               const tenfold_options *options, bool fills) {
     const model *m = &fitted->model;
     REQUIRE(handle);
+    TRY(refuse_parts(m));
     if (option_given(options, "skip")) return INVALID("--skip is for two models; a model and a tensor take --by");
     if (fills && handle->source.lent) return INVALID("a lent tensor is never changed, so it cannot be filled");
     TRY(check_same_context(fitted->context, handle->context));

@@ -4,6 +4,8 @@
 #include "io/model_file.h"
 #include "io/tensor_file.h"
 #include "job/estimate.h"
+#include "job/parts/read.h"
+#include "model/parts.h"
 
 const char *tenfold_formats(void) {
     return container_formats();
@@ -36,6 +38,15 @@ tenfold_status tenfold_tensor_read_to_fit(tenfold_context *context, int64_t coun
     return call_end(&c, read_to_fit(&c, count, paths, kind, options), wanted);
 }
 
+/* Only a projection takes the whole of such a model. */
+static tenfold_status read_beside_parts(call *c, int64_t count, const char *const *paths, const tenfold_model *model,
+                                        const tenfold_options *options) {
+    if (!option_given(options, "along")) return refuse_parts(&model->model);
+    TRY(begin_reading(c, count, paths, options));
+    return read_parts(c->team, (path_list){count, paths}, model->model.size.kind, options, described_model_of(model),
+                      &c->tensor->source);
+}
+
 tenfold_status tenfold_tensor_open_beside(tenfold_context *context, int64_t count, const char *const *paths,
                                           const tenfold_model *model, const tenfold_options *options,
                                           tenfold_tensor **tensor) {
@@ -47,6 +58,8 @@ tenfold_status tenfold_tensor_open_beside(tenfold_context *context, int64_t coun
                                   expansion_whole_bytes(&model->model)};
     storage_wishes wishes = {.is_read_once = true, .prefers_sparse = true, .beside = model ? &outline : NULL};
     call c = call_begin(context);
+    if (model && model->model.size.stack)
+        return call_end(&c, read_beside_parts(&c, count, paths, model, options), wanted);
     return call_end(&c, read_tensor(&c, count, paths, options, wishes), wanted);
 }
 

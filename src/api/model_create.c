@@ -70,6 +70,6 @@ tenfold_status tenfold_model_create_terms(tenfold_context *context, tenfold_kind
     results wanted = results_cleared((results){.model = model});
     REQUIRE(context);
     call c = call_begin(context);
-    return call_end(&c, create_terms(&c, &(model_size){kind, terms, ranks}, dtype, order, shape, cores, factors),
-                    wanted);
+    return call_end(
+        &c, create_terms(&c, &(model_size){kind, terms, .ranks = ranks}, dtype, order, shape, cores, factors), wanted);
 }

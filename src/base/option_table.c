@@ -5,23 +5,25 @@
 
 #include "base/sizes.h"
 
-#define SOLVERS "cp tucker btd ll1 rank"
-#define READERS SOLVERS " project info compare convert reconstruct"
+#define OF_ONE_TENSOR "cp tucker btd ll1 rank"
+#define SOLVERS OF_ONE_TENSOR " coupled parafac2"
+#define OTHER_READERS " project info compare convert reconstruct"
+#define READERS SOLVERS OTHER_READERS
 #define EVERY_COMMAND READERS " generate bench"
 
 /* clang-format off */
 const option_row option_table[] = {
-    {{"rank", "R", NULL, "cp generate bench", "the number of CP components"},
+    {{"rank", "R", NULL, "cp coupled parafac2 generate bench", "the number of components"},
      DEFINES_PROBLEM, .type = OPTION_INTEGER, .least = 1, .most = 30000},
     {{"max-rank", "R", NULL, "rank", "try the ranks from 1 to R"},
      DEFINES_PROBLEM, .type = OPTION_INTEGER, .least = 1, .most = 1000},
-    {{"kind", "KIND", "cp", "rank", "the model whose size is chosen: cp, tucker or ll1"},
-     DEFINES_PROBLEM, .type = OPTION_CHOICE, .choices = "cp tucker ll1"},
+    {{"kind", "KIND", "cp", "rank", "the model whose size is chosen: cp, tucker, ll1, coupled or parafac2"},
+     DEFINES_PROBLEM, .type = OPTION_CHOICE, .choices = "cp tucker ll1 coupled parafac2"},
     {{"max-size", "L", NULL, "rank", "for ll1, try terms of rank up to L; by default 4"},
      DEFINES_PROBLEM, .type = OPTION_INTEGER, .least = 1, .most = 100},
     {{"folds", "K", NULL, SOLVERS, "also hide each of K random shares of the entries in turn, and give the error there"},
      MAY_CHANGE, .type = OPTION_INTEGER, .least = 2, .most = 10000},
-    {{"hold-out", "MODE", NULL, SOLVERS, "the folds hide whole fibres along this mode"},
+    {{"hold-out", "MODE", NULL, OF_ONE_TENSOR " coupled", "the folds hide whole fibres along this mode"},
      DEFINES_PROBLEM, .type = OPTION_MODES, .most = 1},
     {{"bootstrap", "N", NULL, "cp", "give the loadings 95% intervals, from N resamples of the mode of --along"},
      MAY_CHANGE, .type = OPTION_INTEGER, .least = 2, .most = 1000000},
@@ -47,6 +49,12 @@ const option_row option_table[] = {
      MAY_CHANGE, .type = OPTION_INTEGER, .least = 1, .most = 1 << 20},
     {{"blocks", "SIZES", NULL, "btd ll1 generate bench", "the terms' sizes: 3x3x3,2x4x3 for btd, and 2,3,4 for ll1"},
      DEFINES_PROBLEM, .type = OPTION_TEXT},
+    {{"indices", "ijk,il", NULL, "coupled rank", "name the modes of each coupled tensor by a letter; by default they go by their names"},
+     DEFINES_PROBLEM, .type = OPTION_TEXT},
+    {{"part-weights", "W,...", NULL, "coupled rank", "what each coupled tensor's loss is multiplied by; by default all count the same"},
+     DEFINES_PROBLEM, .type = OPTION_TEXT},
+    {{"for-part", "K:OPTION=VALUE", NULL, "coupled rank project", "an option for coupled tensor K alone, such as 1:loss=poisson; may be repeated"},
+     SHAPES_INPUT, .type = OPTION_REPEATED},
 
     {{"method", "M", "auto", SOLVERS " bench", "the algorithm; auto is the fastest way to a good answer"},
      DEFINES_PROBLEM, .type = OPTION_TEXT},
@@ -58,17 +66,17 @@ const option_row option_table[] = {
      DEFINES_PROBLEM, .type = OPTION_INTEGER, .least = 0, .most = INFINITY},
     {{"learning-rate", "RATE", NULL, "cp rank bench", "the fixed step of the method gd, in place of a line search"},
      MAY_CHANGE, .type = OPTION_POSITIVE, .most = INFINITY},
-    {{"loss", "LOSS", "squares", "cp rank compare generate bench",
+    {{"loss", "LOSS", "squares", "cp rank coupled compare generate bench",
       "squares, poisson, bernoulli, gamma, negative-binomial=K or huber[=D]; compare takes the model's own"},
      DEFINES_PROBLEM, .type = OPTION_TEXT},
-    {{"weights", "FILE", NULL, SOLVERS " compare project", "multiply each entry's loss by this array, which broadcasts; 0 means missing"},
+    {{"weights", "FILE", NULL, OF_ONE_TENSOR " coupled compare project", "multiply each entry's loss by this array, which broadcasts; 0 means missing"},
      SHAPES_INPUT, .type = OPTION_TEXT},
-    {{"weights-dataset", "NAME", NULL, SOLVERS " compare project", "which array or column of that file holds the weights"},
+    {{"weights-dataset", "NAME", NULL, OF_ONE_TENSOR " coupled compare project", "which array or column of that file holds the weights"},
      SHAPES_INPUT, .type = OPTION_TEXT},
     {{"ridge", "auto|W", NULL, SOLVERS " bench",
       "shrink what gaps leave open (auto, the default of the method auto), or by a fixed weight; 0 is the plain fit"},
      DEFINES_PROBLEM, .type = OPTION_TEXT},
-    {{"constraint", "[MODE:]KIND[=WEIGHT]", NULL, "cp tucker ll1 rank bench",
+    {{"constraint", "[MODE:]KIND[=WEIGHT]", NULL, "cp tucker ll1 rank coupled parafac2 bench",
       "nonneg, unimodal, orthogonal, sparse or smooth, on one mode or all; may be repeated"},
      DEFINES_PROBLEM, .type = OPTION_REPEATED},
     {{"fix", "MODE,...", NULL, "cp", "keep these factors of the starting model, and its order of components"},
@@ -100,16 +108,18 @@ const option_row option_table[] = {
      MAY_CHANGE, .type = OPTION_TEXT},
     {{"checkpoint-every", "SECONDS", "600", SOLVERS, "the time between checkpoints"},
      MAY_CHANGE, .type = OPTION_REAL, .least = 0, .most = INFINITY},
-    {{"processes", "P", NULL, SOLVERS " bench", "the number of processes that a dry run sizes the job for"},
+    {{"processes", "P", NULL, OF_ONE_TENSOR " bench", "the number of processes that a dry run sizes the job for"},
      MAY_CHANGE, .type = OPTION_INTEGER, .least = 1, .most = INT_MAX},
 
+    {{"part", "K", NULL, "reconstruct convert compare info project", "take only this part of a coupled or PARAFAC2 model, which is a CP model"},
+     MAY_CHANGE, .type = OPTION_INTEGER, .least = 0, .most = INT_MAX},
     {{"slice", "SLICE", NULL, "reconstruct", "a NumPy-style part of the tensor, such as 0:10,:,3"},
      MAY_CHANGE, .type = OPTION_TEXT},
     {{"by", "MODE", NULL, "compare", "give each slice of this mode its residual and leverage, and name the outliers"},
      MAY_CHANGE, .type = OPTION_MODES, .most = 1},
     {{"skip", "MODE,...", NULL, "compare", "match two models without these modes, whose lengths may differ"},
      MAY_CHANGE, .type = OPTION_MODES, .most = MAX_ORDER},
-    {{"by-position", NULL, NULL, SOLVERS " compare reconstruct project",
+    {{"by-position", NULL, NULL, OF_ONE_TENSOR " compare reconstruct project",
       "pair a model with a tensor or another model index by index, whatever their names and labels say"},
      DEFINES_PROBLEM, .type = OPTION_FLAG},
     {{"at", "LIST", NULL, "reconstruct", "give only the values at the coordinates or the table's rows in LIST"},
@@ -138,7 +148,7 @@ const option_row option_table[] = {
      SHAPES_INPUT, .type = OPTION_CHOICE, .choices = "dmy mdy ymd dm md my ym none"},
     {{"files", "LIST", NULL, SOLVERS " project info compare convert archive", "read the names of the files from LIST, one a line"},
      SHAPES_INPUT, .type = OPTION_TEXT},
-    {{"join", "MODE", NULL, READERS " archive", "join the files along this mode of theirs, and do not stack them along a new one"},
+    {{"join", "MODE", NULL, OF_ONE_TENSOR OTHER_READERS " archive", "join the files along this mode of theirs, and do not stack them along a new one"},
      SHAPES_INPUT, .type = OPTION_MODES, .most = 1},
     {{"missing-value", "V", NULL, READERS, "entries that are stored as V are missing; compare, --fill and --fix take the model's V unless this is nan"},
      SHAPES_INPUT, .type = OPTION_MARK, .least = -INFINITY, .most = INFINITY},
@@ -160,9 +170,9 @@ const option_row option_table[] = {
     {{"memory", "SIZE", NULL, READERS " archive", "the most that each process may use, such as 300M or 8G; by default what is free"},
      MAY_CHANGE, .type = OPTION_BYTES},
 
-    {{"grid", "P0xP1x...", NULL, EVERY_COMMAND, "the process grid; by default the one with the least work"},
+    {{"grid", "P0xP1x...", NULL, OF_ONE_TENSOR OTHER_READERS " generate bench", "the process grid; by default the one with the least work"},
      MAY_CHANGE, .type = OPTION_SIZES, .least = 1, .most = INT_MAX},
-    {{"device", "KIND", "cpu", SOLVERS " bench", "where the tensor is held and contracted: cpu, or a gpu for each process"},
+    {{"device", "KIND", "cpu", OF_ONE_TENSOR " bench", "where the tensor is held and contracted: cpu, or a gpu for each process"},
      MAY_CHANGE, .type = OPTION_CHOICE, .choices = "cpu gpu"},
     {{"threads", "N", NULL, EVERY_COMMAND " archive", "threads in each process; by default its share of the cores it may use"},
      MAY_CHANGE, .type = OPTION_INTEGER, .least = 1, .most = 1024},

@@ -192,3 +192,10 @@ tenfold_dtype option_dtype(const tenfold_options *options, tenfold_dtype otherwi
         if (option_is(options, "dtype", dtype_name((tenfold_dtype)type))) return (tenfold_dtype)type;
     return otherwise;
 }
+
+tenfold_options options_without(const tenfold_options *options, const char *names) {
+    tenfold_options view = {0};
+    for (int i = 0; options && i < option_count; i++)
+        if (!text_has_word(names, option_table[i].info.name)) view.values[i] = options->values[i];
+    return view;
+}

@@ -17,6 +17,8 @@ MUST_CHECK tenfold_status options_set(tenfold_options *options, const char *name
 MUST_CHECK tenfold_status options_copy(pool *owner, const tenfold_options *options, tenfold_options **result);
 /* A view in which one option has another value, which is not checked. */
 tenfold_options options_with(const tenfold_options *options, const char *name, const char *value);
+/* One that leaves out the space-separated `names`. */
+tenfold_options options_without(const tenfold_options *options, const char *names);
 /* Refuses the first option that was set and that `command` does not take. */
 MUST_CHECK tenfold_status options_check_for(const tenfold_options *options, const char *command);
 /* The options that were set, as a new object; NULL if memory ran out. */

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SOLVERS "cp rank tucker btd ll1"
+#define OF_ONE_TENSOR "cp rank tucker btd ll1"
+#define SOLVERS OF_ONE_TENSOR " coupled parafac2"
 #define EVERY_COMMAND SOLVERS " project archive reconstruct compare info generate convert bench"
 
 enum { OUTPUT, TRUTH, FILL, DRY_RUN, JSON, QUIET, HELP, OWN_OPTION_COUNT, MOST_OPTIONS = 128 };
@@ -14,7 +15,7 @@ static const tenfold_option_info own_options[OWN_OPTION_COUNT] = {
                 "where the result goes; the extension chooses the format"},
     [TRUTH] = {"truth", "MODEL", NULL, "generate", "also write the planted model"},
     [FILL] = {"fill", "X", NULL, "reconstruct", "write the tensor X with its missing entries filled from the model"},
-    [DRY_RUN] = {"dry-run", NULL, NULL, SOLVERS " bench", "only size the job, from the shape of its tensor"},
+    [DRY_RUN] = {"dry-run", NULL, NULL, OF_ONE_TENSOR " bench", "only size the job, from the shape of its tensor"},
     [JSON] = {"json", NULL, NULL, EVERY_COMMAND, "the summary as one JSON object, alone on standard output"},
     [QUIET] = {"quiet", NULL, NULL, EVERY_COMMAND, "no progress"},
     [HELP] = {"help", NULL, NULL, EVERY_COMMAND, "show this help"},

@@ -13,13 +13,10 @@
 #include "base/printable.h"
 #include "cli/progress.h"
 
-const command *const commands[] = {&cp_command,       &rank_command,
-                                   &tucker_command,   &btd_command,
-                                   &ll1_command,      &project_command,
-                                   &archive_command,  &reconstruct_command,
-                                   &compare_command,  &info_command,
-                                   &generate_command, &convert_command,
-                                   &bench_command,    NULL};
+const command *const commands[] = {&cp_command,       &rank_command,        &tucker_command,   &btd_command,
+                                   &ll1_command,      &coupled_command,     &parafac2_command, &project_command,
+                                   &archive_command,  &reconstruct_command, &compare_command,  &info_command,
+                                   &generate_command, &convert_command,     &bench_command,    NULL};
 
 int refuse(const invocation *call, const char *format, ...) {
     if (!call->is_root) return TENFOLD_INVALID;
@@ -53,11 +50,30 @@ int find_model(invocation *call, int first, int count, int *holds_model) {
                         tenfold_file_holds_model(call->context, call->operands[first], call->options, holds_model));
 }
 
+/* Of two models that are compared, one may have no parts. */
+int read_model(invocation *call, int operand) {
+    const char *number = tenfold_options_get(call->options, "part");
+    tenfold_model *whole = NULL;
+    CHECK(call, tenfold_model_read(call->context, call->operands[operand], &call->models[operand]));
+    if (!number || (call->command == &compare_command && tenfold_model_part_count(call->models[operand]) == 0))
+        return 0;
+    whole = call->models[operand];
+    tenfold_status status = tenfold_model_part(whole, strtoll(number, NULL, 10), &call->models[operand]);
+    tenfold_model_free(whole);
+    call->has_taken_part = true;
+    return show_failure(call, status);
+}
+
+int refuse_unused_part(const invocation *call) {
+    if (call->has_taken_part || !tenfold_options_get(call->options, "part")) return 0;
+    return refuse(call, "--part is for coupled and parafac2 models, and %s is none", call->operands[0]);
+}
+
 int read_operands(invocation *call, int first, int count) {
     const char *const *paths = operands_from(call, first);
     int holds_model = 0;
     STEP(find_model(call, first, count, &holds_model));
-    if (holds_model) return show_failure(call, tenfold_model_read(call->context, *paths, &call->models[first]));
+    if (holds_model) return read_model(call, first);
     if (call->tensor)
         return refuse(call, "%s and %s are both tensors; one must be a model", call->operands[0], call->operands[1]);
     const tenfold_model *beside = call->models[0] ? call->models[0] : call->models[1];

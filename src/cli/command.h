@@ -19,7 +19,8 @@ typedef struct invocation {
 
     bool is_root;     /* the one process that prints */
     bool has_verdict; /* so the summary is shown whatever the status */
-    double began;     /* by program_seconds */
+    bool has_taken_part;
+    double began; /* by program_seconds */
     tenfold_context *context;
     tenfold_tensor *tensor;
     tenfold_model *models[MOST_MODELS];
@@ -41,9 +42,9 @@ typedef struct command {
     int (*run)(invocation *call);
 } command;
 
-extern const command cp_command, rank_command, tucker_command, btd_command, ll1_command, project_command,
-    archive_command, reconstruct_command, compare_command, info_command, generate_command, convert_command,
-    bench_command;
+extern const command cp_command, rank_command, tucker_command, btd_command, ll1_command, coupled_command,
+    parafac2_command, project_command, archive_command, reconstruct_command, compare_command, info_command,
+    generate_command, convert_command, bench_command;
 /* In the order of the help, ending with NULL. */
 extern const command *const commands[];
 
@@ -67,6 +68,10 @@ static inline const char *const *operands_from(const invocation *call, int first
 }
 /* Whether so many operands from the first are a single file that holds a model. */
 int find_model(invocation *call, int first, int count, int *holds_model);
+/* Reads an operand into call->models[operand], or only its part if that is asked for. */
+int read_model(invocation *call, int operand);
+/* Refuses the option "part" where no model has had one. */
+int refuse_unused_part(const invocation *call);
 /* Reads them into call->models[first] if they are, and otherwise into call->tensor. */
 int read_operands(invocation *call, int first, int count);
 /* Writes call->tensor to the output, and describes it in the summary. */

@@ -14,6 +14,7 @@ static int compare(invocation *call) {
     if (is_model_first) STEP(read_operands(call, 0, 1));
     STEP(read_operands(call, 1, call->operand_count - 1));
     if (!is_model_first) STEP(read_operands(call, 0, 1));
+    STEP(refuse_unused_part(call));
     if (!call->tensor) STEP(refuse_tensor_options(call, NULL));
     if (call->tensor)
         CHECK(call,

@@ -16,6 +16,7 @@ static int convert(invocation *call) {
     STEP(find_model(call, 0, call->operand_count, &holds_model));
     STEP(check_output(call, call->output, holds_model, call->operands[0]));
     if (!holds_model || tenfold_options_get(call->options, "dataset")) {
+        STEP(refuse_unused_part(call));
         STEP(settle_raw_order(call));
         CHECK(call, tenfold_tensor_open_beside(call->context, call->operand_count, operands_from(call, 0), NULL,
                                                call->options, &call->tensor));
@@ -23,7 +24,7 @@ static int convert(invocation *call) {
         return write_tensor(call);
     }
     STEP(refuse_tensor_options(call, NULL));
-    CHECK(call, tenfold_model_read(call->context, call->operands[0], call->models));
+    STEP(read_model(call, 0));
     CHECK(call, tenfold_model_unpack(call->models[0]));
     CHECK(call, tenfold_model_describe(call->models[0], &call->report));
     CHECK(call, tenfold_model_write(call->models[0], call->output));

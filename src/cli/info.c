@@ -4,6 +4,7 @@ static int info(invocation *call) {
     bool is_whole = call->operand_count == 1 && !tenfold_options_get(call->options, "dataset");
     if (is_whole && names_archive(call, call->operands[0])) return describe_archive(call);
     STEP(read_operands(call, 0, call->operand_count));
+    STEP(refuse_unused_part(call));
     bool wants_n_rank =
         tenfold_options_get(call->options, "n-rank") || tenfold_options_get(call->options, "n-rank-tol");
     if (!call->tensor) STEP(refuse_tensor_options(call, NULL));

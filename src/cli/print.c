@@ -67,7 +67,8 @@ static void print_row(json_t *columns, json_t *row) {
 }
 
 static bool is_by_slice(const char *key) {
-    return strncmp(key, "slice_", strlen("slice_")) == 0 || strcmp(key, "leverage") == 0 || strcmp(key, "labels") == 0;
+    return strncmp(key, "slice_", strlen("slice_")) == 0 || strcmp(key, "leverage") == 0 ||
+           strcmp(key, "labels") == 0 || strcmp(key, "part_errors") == 0;
 }
 
 static void print_entry(const char *key, json_t *value) {

@@ -4,7 +4,7 @@ static int project(invocation *call) {
     STEP(check_output(call, call->output, true, call->operands[0]));
     STEP(check_output(call, call->output, true, tenfold_options_get(call->options, "weights")));
     if (!tenfold_options_get(call->options, "along")) CHECK(call, tenfold_options_set(call->options, "along", "0"));
-    CHECK(call, tenfold_model_read(call->context, call->operands[0], &call->models[0]));
+    STEP(read_model(call, 0));
     CHECK(call, tenfold_tensor_open_beside(call->context, call->operand_count - 1, operands_from(call, 1),
                                            call->models[0], call->options, &call->tensor));
     STEP(protect_inputs(call));

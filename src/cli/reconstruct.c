@@ -30,7 +30,7 @@ static int expand(invocation *call) {
 static int reconstruct(invocation *call) {
     STEP(check_output(call, call->output, false, call->operands[0]));
     if (names_archive(call, call->operands[0])) return restore_archive(call);
-    CHECK(call, tenfold_model_read(call->context, call->operands[0], call->models));
+    STEP(read_model(call, 0));
     STEP(call->fill ? fill(call) : expand(call));
     return write_tensor(call);
 }

@@ -7,6 +7,8 @@
 static tenfold_kind kind_of(const command *chosen) {
     if (chosen == &tucker_command) return TENFOLD_TUCKER;
     if (chosen == &btd_command) return TENFOLD_BTD;
+    if (chosen == &coupled_command) return TENFOLD_COUPLED;
+    if (chosen == &parafac2_command) return TENFOLD_PARAFAC2;
     return chosen == &ll1_command ? TENFOLD_LL1 : TENFOLD_CP;
 }
 
@@ -88,7 +90,7 @@ const command cp_command = {"cp", "X... --rank R", "Fit a CP model: a sum of ran
                             "  tenfold cp X.npy --rank 3 --method gn --init svd --json\n",
                             SOLVER};
 
-const command rank_command = {"rank", "X... --max-rank R", "Choose a CP rank by error, core consistency and agreement",
+const command rank_command = {"rank", "X... --max-rank R", "Choose a rank by what predicts and what replicates",
                               "  tenfold rank X.npy --max-rank 8\n"
                               "  tenfold rank X.npy --max-rank 8 -o suggested.npz --json\n",
                               SOLVER};
@@ -107,3 +109,15 @@ const command ll1_command = {"ll1", "X... --blocks 2,3,4", "Fit rank-(Lr,Lr,1) t
                              "  mpirun -np 4 tenfold ll1 X.npy --blocks 2,3,4 -o model.npz\n"
                              "  tenfold ll1 image.npy --blocks 20,20,20 --constraint nonneg -o model.npz\n",
                              SOLVER};
+
+const command coupled_command = {
+    "coupled", "X Y... --rank R", "Fit CP models to several tensors that share modes",
+    "  tenfold coupled spectra.nc assays.nc --rank 4 -o model.npz\n"
+    "  tenfold coupled X.npy Y.npy --indices ijk,il --for-part 1:loss=poisson --rank 4 -o model.npz\n",
+    SOLVER};
+
+const command parafac2_command = {
+    "parafac2", "A B... --rank R", "Fit slices whose profiles drift and whose lengths differ",
+    "  tenfold parafac2 run*.npy --rank 3 -o model.npz\n"
+    "  tenfold parafac2 runs.csv --modes run,time,mass --rank 3 --constraint nonneg -o model.npz\n",
+    SOLVER};

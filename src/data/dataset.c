@@ -142,7 +142,7 @@ void data_invalidate_all(const dataset *data) {
 }
 
 void data_release_cache(const dataset *data) {
-    tree_release(data->tree);
+    if (data->tree) tree_release(data->tree);
 }
 
 int64_t data_contracted_columns(const dataset *data, int mode) {

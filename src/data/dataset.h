@@ -49,6 +49,8 @@ typedef struct dataset {
     source *source;        /* NULL for a tensor that the library made itself */
     struct device *device; /* that holds the block, or NULL */
 
+    const struct ensemble *ensemble; /* if it stands for coupled tensors */
+
     /* The rest is for src/data alone. */
     const struct storage *storage;
     const sparse_tensor *sparse; /* its listed entries, or NULL */

@@ -86,8 +86,13 @@ tenfold_status misfit_create(pool *owner, const dataset *data, loss by, const we
                                    : TENFOLD_OK;
 }
 
+/* So that they need no visit. */
+static bool zeros_have_formula(const misfit *of) {
+    return loss_kind_of(of->loss)->is_linear_at_zero || (of->loss.id == LOSS_SQUARES && !of->weights);
+}
+
 static bool has_too_many_zeros(const misfit *of, double most_places) {
-    if (!has_unlisted_zeros(of->data) || loss_kind_of(of->loss)->is_linear_at_zero) return false;
+    if (!has_unlisted_zeros(of->data) || zeros_have_formula(of)) return false;
     return layout_places(&of->data->layout) > fmax(most_places, PLACES_FOR_EACH_ENTRY * of->data->sparse->listed);
 }
 
@@ -104,8 +109,7 @@ tenfold_status misfit_prepare(pool *owner, misfit *of, int64_t seed) {
 }
 
 bool misfit_is_tiled(const misfit *of) {
-    return !of->data->sparse ||
-           (has_unlisted_zeros(of->data) && !of->zeros && !loss_kind_of(of->loss)->is_linear_at_zero);
+    return !of->data->sparse || (has_unlisted_zeros(of->data) && !of->zeros && !zeros_have_formula(of));
 }
 
 double misfit_pass_entries(const misfit *of) {

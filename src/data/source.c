@@ -251,6 +251,8 @@ tenfold_status source_hold(pool *owner, source *from, tensor *result) {
 }
 
 bool source_uses_file(const source *from, const char *path) {
+    for (int64_t k = 0; k < from->part_count; k++)
+        if (source_uses_file(from->parts[k], path)) return true;
     for (int64_t i = 0; i < from->files.count; i++)
         if (files_are_same(from->files.paths[i], path) || container_refers_to(from->files.paths[i], path)) return true;
     return false;

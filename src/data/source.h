@@ -29,6 +29,9 @@ typedef struct source {
     path_list files;        /* that it was read from */
     bool is_all_of_file;    /* so writing it there loses nothing */
 
+    struct source *const *parts; /* of coupled tensors, which has no entries itself; or NULL */
+    int64_t part_count;
+
     struct source *original; /* of which this is an edited form (edited.h), or NULL */
     scaling *scaling;
     uint64_t fingerprint; /* of the original, if a checkpoint needs it. The scaling's last bits depend on the grid */

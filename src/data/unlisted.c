@@ -5,6 +5,7 @@
 #include "dist/memory.h"
 #include "linalg/entry_sort.h"
 #include "model/listed.h"
+#include "model/observed.h"
 
 static tenfold_status sum_rows(pool *owner, factor *a) {
     matrix all = a->local;
@@ -30,6 +31,34 @@ static tenfold_status add_linear_fits(const row_request *asked, const row_sums *
     return TENFOLD_OK;
 }
 
+/* Under plain least squares, a CP model's zeros have the Gram matrix V of the other factors as their curvature. */
+static tenfold_status add_squares(const row_request *asked, const row_sums *sums) {
+    SCOPED_POOL(scratch);
+    const model *m = asked->model;
+    matrix a = m->factors[asked->mode].local;
+    matrix weights = matrix_over(a.type, 1, a.columns, m->weights);
+    matrix gram;
+    matrix other;
+    matrix slopes;
+    TRY(matrix_product(&scratch, weights, TRANSPOSED, weights, PLAIN, &gram));
+    for (int n = 0; n < m->layout.order; n++) {
+        if (n == asked->mode) continue;
+        TRY(matrix_product(&scratch, m->factors[n].local, TRANSPOSED, m->factors[n].local, PLAIN, &other));
+        matrix_hadamard(gram, other);
+    }
+    TRY(matrix_product(&scratch, a, PLAIN, gram, PLAIN, &slopes));
+    if (asked->derives) matrix_axpby(1, slopes, 1, sums->slopes.local);
+    for (int64_t i = 0; i < a.rows; i++) {
+        double squares = creal(matrix_inner(matrix_rows(a, i, 1), matrix_rows(slopes, i, 1)));
+        double *pairs = matrix_at(sums->curvatures.local, i, 0);
+        for (int k = 0; asked->measures && k < FIT_COLUMNS; k++)
+            *(double *)matrix_at(sums->fits.local, i, k) += squares;
+        for (int64_t s = 0; asked->form == CURVATURE_PAIRS && s < a.columns; s++)
+            for (int64_t r = 0; r <= s; r++) pairs[pair_index(r, s)] += creal(matrix_get(gram, r, s));
+    }
+    return TENFOLD_OK;
+}
+
 tenfold_status zeros_add_all(const row_request *asked, const weighting *weights, const row_sums *sums) {
     SCOPED_POOL(scratch);
     bool is_linear = loss_kind_of(asked->loss)->is_linear_at_zero;
@@ -40,6 +69,7 @@ tenfold_status zeros_add_all(const row_request *asked, const weighting *weights,
     block zeros = {TENFOLD_FLOAT64, C_ORDER, .box = layout_box(&collapsed.layout)};
     block their_weights;
     if (box_size(&zeros.box) == 0) return TENFOLD_OK;
+    if (asked->loss.id == LOSS_SQUARES && !weights && collapsed.weights) return add_squares(asked, sums);
     for (int n = 0; n < zeros.box.order; n++) {
         if (!(summed & 1U << n)) continue;
         TRY(sum_rows(&scratch, &collapsed.factors[n]));

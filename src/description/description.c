@@ -74,8 +74,8 @@ json_t *mode_of_variables(const json_t *description) {
 }
 
 tenfold_status description_copy(json_t *to, const json_t *from) {
-    static const char *const keys[] = {"modes",      "variables", "scalars",    "companions",
-                                       "attributes", "gaps",      "index_base", "python"};
+    static const char *const keys[] = {"modes", "variables",  "scalars", "companions", "attributes",
+                                       "gaps",  "index_base", "python",  "structure"};
     for (int i = 0; i < COUNT_OF(keys); i++)
         if (json_object_get(from, keys[i])) TRY(json_put(to, keys[i], json_incref(json_object_get(from, keys[i]))));
     return TENFOLD_OK;

@@ -11,6 +11,7 @@
  *   "attributes"   those of its file. All attributes are in the forms of typed.h
  *   "gaps"         how they were marked: by a "missing_value", and whether "unlisted" entries are "zero" or "missing"
  *   "index_base"   what the indices of its file of coordinates counted from
+ *   "structure"    of data in several parts: see model/stack.h
  *   "python"       what only the Python package needs to give back the object that came in
  *   "warnings"     what was doubtful about the reading. A model does not keep these
  * All in this folder is local. */

@@ -68,7 +68,7 @@ static tenfold_status add_cut(grid *home, const partition *cut) {
     uneven_cut *made = NULL;
     TRY(POOL_NEW(&memory, 1, &made));
     for (int n = 0; n < cut->order; n++)
-        TRY(copy_numbers(&memory, cut->parts[n] + 1, cut->bounds[n], &made->bounds[n]));
+        if (cut->bounds[n]) TRY(copy_numbers(&memory, cut->parts[n] + 1, cut->bounds[n], &made->bounds[n]));
     pool_adopt(&made->memory, &memory);
     made->next = home->cuts;
     home->cuts = made;

@@ -226,7 +226,8 @@ module tenfold
     integer(c_int), parameter :: TENFOLD_OK = 0, TENFOLD_FAILED = 1, TENFOLD_INVALID = 2
     integer(c_int), parameter :: TENFOLD_FLOAT32 = 0, TENFOLD_FLOAT64 = 1, TENFOLD_COMPLEX64 = 2, TENFOLD_COMPLEX128 &
             = 3
-    integer(c_int), parameter :: TENFOLD_CP = 0, TENFOLD_TUCKER = 1, TENFOLD_BTD = 2, TENFOLD_LL1 = 3
+    integer(c_int), parameter :: TENFOLD_CP = 0, TENFOLD_TUCKER = 1, TENFOLD_BTD = 2, TENFOLD_LL1 = 3, &
+            TENFOLD_COUPLED = 4, TENFOLD_PARAFAC2 = 5
     type, bind(C) :: tenfold_option_info
         type(c_ptr) :: name
         type(c_ptr) :: placeholder
@@ -377,6 +378,19 @@ module tenfold
         integer(c_int) function tenfold_tensor_dtype(tensor) bind(C, name="tenfold_tensor_dtype")
             import
             type(c_ptr), value :: tensor
+        end function
+        integer(c_int) function tenfold_tensor_set_slices(tensor, count, lengths) bind(C, &
+                name="tenfold_tensor_set_slices")
+            import
+            type(c_ptr), value :: tensor
+            integer(c_int64_t), value :: count
+            integer(c_int64_t), intent(in), optional :: lengths(*)
+        end function
+        integer(c_int) function tenfold_tensor_couple(count, parts, tensor) bind(C, name="tenfold_tensor_couple")
+            import
+            integer(c_int64_t), value :: count
+            type(c_ptr), intent(in), optional :: parts(*)
+            type(c_ptr), intent(out), optional :: tensor
         end function
         subroutine tenfold_tensor_allow_overwrite(tensor) bind(C, name="tenfold_tensor_allow_overwrite")
             import
@@ -540,6 +554,16 @@ module tenfold
             type(c_ptr), value :: tensor
             type(c_ptr), value :: options
             type(c_ptr), intent(out), optional :: report
+        end function
+        integer(c_int64_t) function tenfold_model_part_count(model) bind(C, name="tenfold_model_part_count")
+            import
+            type(c_ptr), value :: model
+        end function
+        integer(c_int) function tenfold_model_part(model, number, part) bind(C, name="tenfold_model_part")
+            import
+            type(c_ptr), value :: model
+            integer(c_int64_t), value :: number
+            type(c_ptr), intent(out), optional :: part
         end function
         integer(c_int) function tenfold_model_project(model, samples, options, projected, report) bind(C, &
                 name="tenfold_model_project")

@@ -11,6 +11,7 @@
 #include "description/shown.h"
 #include "io/file.h"
 #include "io/replace.h"
+#include "model/coupled.h"
 #include "model/extras.h"
 
 /* The columns that some factor needs. */
@@ -95,13 +96,10 @@ static tenfold_status write_table(int64_t count, const loadings *list, const cha
         to.has_intervals |= of->lower.data != NULL;
     }
     put_heading(&to);
-    for (const loadings *of = list; of < list + count; of++) {
-        SCOPED_POOL(of_mode);
-        json_t *shown = NULL;
-        TRY(mode_shown_labels(&of_mode, of->described, of->values.rows, &shown));
+    for (const loadings *of = list; of < list + count; of++)
         for (int64_t r = 0; r < of->values.columns; r++)
-            for (int64_t i = 0; i < of->values.rows; i++) put_row(&to, of, json_array_get(shown, (size_t)i), i, r);
-    }
+            for (int64_t i = 0; i < of->values.rows; i++)
+                put_row(&to, of, json_array_get(of->shown, (size_t)(of->first + i)), i, r);
     if (fflush(to.file) != 0 || ferror(to.file)) return FAILED("cannot be written: %s", strerror(errno));
     return file_flush(fileno(to.file));
 }
@@ -119,7 +117,11 @@ tenfold_status loadings_write(team *crew, int64_t count, const loadings *list, c
     return status_about(path, team_agree(crew, replace_table(crew, count, list, path)));
 }
 
-tenfold_status loadings_of_model(pool *owner, const model *m, const json_t *meta, loadings *list) {
+static tenfold_status show_labels(pool *owner, loadings *of) {
+    return mode_shown_labels(owner, of->described, of->values.rows, (json_t **)&of->shown);
+}
+
+static tenfold_status list_factors(pool *owner, const model *m, const json_t *meta, loadings *list) {
     const intervals *bounds = extras_of(m).intervals;
     int order = m->layout.order;
     for (int n = 0; n < order; n++) {
@@ -128,11 +130,59 @@ tenfold_status loadings_of_model(pool *owner, const model *m, const json_t *meta
         if (has_terms) TRY(POOL_NEW(owner, m->factors[n].local.columns, &terms));
         for (int64_t term = 0, r = 0; terms && term < m->size.terms; term++)
             while (r < columns_before(&m->size, order, term + 1, n)) terms[r++] = term;
-        list[n] = (loadings){NULL, n, description_mode(meta, n), .weights = m->weights, terms};
+        list[n] = (loadings){NULL, n, .described = description_mode(meta, n), .weights = m->weights, terms};
         TRY(factor_gather(owner, &m->factors[n], &list[n].values));
+        TRY(show_labels(owner, &list[n]));
         if (!bounds || !(bounds->modes & 1U << n)) continue;
         TRY(factor_gather(owner, &bounds->lower[n], &list[n].lower));
         TRY(factor_gather(owner, &bounds->upper[n], &list[n].upper));
     }
     return TENFOLD_OK;
+}
+
+/* Each slice has its own rows of mode 1, which are named by its label or else its number. */
+static tenfold_status list_slices(pool *owner, const stack *slices, loadings *list) {
+    loadings rows = list[1];
+    list[slices->count + 1] = list[2];
+    for (int64_t k = 0; k < slices->count; k++) {
+        const json_t *name = json_array_get(list->shown, (size_t)k);
+        loadings *own = &list[k + 1];
+        *own = rows;
+        own->values = matrix_rows(rows.values, slices->starts[k], stack_length(slices, k));
+        own->first = mode_labels(rows.described, rows.values.rows) ? slices->starts[k] : 0;
+        own->part = json_string_value(name);
+        if (!own->part) TRY(pool_format(owner, (char **)&own->part, "%.15g", json_number_value(name)));
+    }
+    return TENFOLD_OK;
+}
+
+/* After the modes comes one of the parts, whose loadings are their weights. */
+static tenfold_status list_coupled(pool *owner, const model *m, const json_t *meta, loadings *list) {
+    const json_t *structure = description_structure(meta);
+    const stack *modes = m->size.stack;
+    json_t *of_parts = NULL;
+    coupled_factors all;
+    TRY(coupled_gather(owner, m, &all));
+    TRY(json_own(owner, json_pack("{ss}", "name", "part"), &of_parts));
+    for (int64_t k = 0; k < modes->part_count; k++) {
+        const char *name = json_text_at(json_array_get(json_object_get(structure, "parts"), (size_t)k), "name");
+        TRY(json_push_to(of_parts, "labels", json_string(name ? name : "")));
+        matrix_scale(matrix_rows(all.weights, k, 1), modes->parts[k].unit);
+    }
+    for (int n = 0; n <= modes->count; n++) {
+        list[n] = n < modes->count
+                      ? (loadings){NULL, n, .described = description_mode(structure, n), coupled_mode(&all, n)}
+                      : (loadings){NULL, n, .described = of_parts, all.weights};
+        TRY(show_labels(owner, &list[n]));
+    }
+    return TENFOLD_OK;
+}
+
+tenfold_status loadings_of_model(pool *owner, const model *m, const json_t *meta, int64_t *count, loadings **list) {
+    const stack *parts = m->size.stack;
+    *count = parts ? parts->count + m->layout.order - 1 : m->layout.order;
+    TRY(POOL_NEW(owner, *count, list));
+    if (kind_of(&m->size)->stacks_modes) return list_coupled(owner, m, meta, *list);
+    TRY(list_factors(owner, m, meta, *list));
+    return parts ? list_slices(owner, parts, *list) : TENFOLD_OK;
 }

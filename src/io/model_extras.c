@@ -1,5 +1,6 @@
 #include "io/model_extras.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -9,6 +10,7 @@
 #include "dist/memory.h"
 #include "kernels/elements.h"
 #include "model/packed.h"
+#include "model/parts.h"
 #include "tensor/tensor.h"
 
 enum { PACKED, SCALING, MASK, CORRECTIONS, PART_COUNT };
@@ -31,6 +33,31 @@ static void add_bound(const char *name, tenfold_dtype type, const factor *a, con
         held_array_of(name, 2, (int64_t[]){a->rows.length, a->local.columns}, type, &own, split_is_primary(&a->rows));
 }
 
+static label prefix_of_part(int64_t number) {
+    label prefix;
+    snprintf(prefix.text, sizeof prefix.text, "part_%" PRId64 "_", number);
+    return prefix;
+}
+
+static label joined(const char *prefix, const char *name) {
+    label whole;
+    snprintf(whole.text, sizeof whole.text, "%.40s%s", prefix, name);
+    return whole;
+}
+
+/* `on` is the model's layout, or one on its solo team. */
+static void add_scaling(const char *prefix, const scaling *s, const model *m, const layout *on,
+                        container_contents *contents) {
+    if (!s) return;
+    bool is_root = team_is_root(m->layout.team);
+    box cells = box_collapse(box_whole(on->order, on->shape), s->centred_modes);
+    contents->arrays[contents->count++] =
+        held_array_of(joined(prefix, "offset").text, on->order, cells.extent, m->type, &s->offset,
+                      on == &m->layout ? scaling_is_primary(s, on) : is_root);
+    contents->arrays[contents->count++] =
+        held_array_of(joined(prefix, "scale").text, on->order, s->scale.box.extent, s->scale.type, &s->scale, is_root);
+}
+
 void extras_add_arrays(const model *m, container_contents *contents) {
     const layout *on = &m->layout;
     model_extras parts = extras_of(m);
@@ -44,13 +71,11 @@ void extras_add_arrays(const model *m, container_contents *contents) {
         add_bound(numbered_text("lower", n).text, m->type, &parts.intervals->lower[n], contents);
         add_bound(numbered_text("upper", n).text, m->type, &parts.intervals->upper[n], contents);
     }
-    const scaling *s = parts.scaling;
-    if (!s) return;
-    box cells = box_collapse(box_whole(on->order, on->shape), s->centred_modes);
-    contents->arrays[contents->count++] =
-        held_array_of("offset", on->order, cells.extent, m->type, &s->offset, scaling_is_primary(s, on));
-    contents->arrays[contents->count++] =
-        held_array_of("scale", on->order, s->scale.box.extent, s->scale.type, &s->scale, team_is_root(on->team));
+    add_scaling("", parts.scaling, m, on, contents);
+    for (int64_t k = 0; parts.part_scalings && k < parts_scaling_count(m); k++) {
+        layout whole = parts_scaling_layout(m, k);
+        add_scaling(prefix_of_part(k).text, parts.part_scalings[k], m, &whole, contents);
+    }
 }
 
 tenfold_status extras_list_parts(const model *m, json_t *meta) {
@@ -59,6 +84,9 @@ tenfold_status extras_list_parts(const model *m, json_t *meta) {
     json_object_del(meta, "parts");
     json_object_del(meta, "loss");
     json_object_del(meta, "intervals");
+    json_object_del(meta, "scaled_parts");
+    for (int64_t k = 0; parts.part_scalings && k < parts_scaling_count(m); k++)
+        if (parts.part_scalings[k]) TRY(json_push_to(meta, "scaled_parts", json_integer(k)));
     for (int n = 0; parts.intervals && n < m->layout.order; n++)
         if (parts.intervals->modes & 1U << n) TRY(json_push_to(meta, "intervals", json_integer(n)));
     if (parts.loss.id != LOSS_SQUARES) TRY(json_put(meta, "loss", json_string(loss_text(parts.loss).text)));
@@ -189,14 +217,14 @@ static tenfold_status read_finite(const container *file, const array_header *arr
     return INVALID("%s: %s holds a NaN or an infinity", file->path, array->name);
 }
 
-static tenfold_status read_scaling(pool *owner, const container *file, const model *m, scaling **result) {
-    const layout *on = &m->layout;
+static tenfold_status read_scaling(pool *owner, const container *file, const char *prefix, const model *m,
+                                   const layout *on, scaling **result) {
     const array_header *offset = NULL;
     const array_header *scale = NULL;
     unsigned centred = 0;
     unsigned unscaled = 0;
-    TRY(find_broadcast_entry(file, "offset", on, dtype_is_complex(m->type), &offset, &centred));
-    TRY(find_broadcast_entry(file, "scale", on, false, &scale, &unscaled));
+    TRY(find_broadcast_entry(file, joined(prefix, "offset").text, on, dtype_is_complex(m->type), &offset, &centred));
+    TRY(find_broadcast_entry(file, joined(prefix, "scale").text, on, false, &scale, &unscaled));
     unsigned scaled = every_mode(on->order) & ~unscaled;
     if (__builtin_popcount(scaled) > 1) return INVALID("%s: scale varies along more than one mode", file->path);
     TRY(scaling_create(owner, on, m->type, centred, scaled ? __builtin_ctz(scaled) : NO_MODE, result));
@@ -237,6 +265,18 @@ static tenfold_status read_intervals(pool *owner, const container *file, const j
     return TENFOLD_OK;
 }
 
+static tenfold_status read_part_scalings(pool *owner, const container *file, const json_t *listed, const model *m,
+                                         scaling ***result) {
+    TRY(pool_zeroed(owner, parts_scaling_count(m), sizeof(scaling *), (void *)result));
+    for (size_t i = 0; i < json_array_size(listed); i++) {
+        int64_t k = json_integer_value(json_array_get(listed, i));
+        if (k < 0 || k >= parts_scaling_count(m)) return INVALID("%s: its scaled_parts are damaged", file->path);
+        layout whole = parts_scaling_layout(m, k);
+        TRY(read_scaling(owner, file, prefix_of_part(k).text, m, &whole, &(*result)[k]));
+    }
+    return TENFOLD_OK;
+}
+
 tenfold_status extras_read(pool *owner, const container *file, const json_t *meta, packed_tucker *packed, model *m) {
     model_extras *parts = NULL;
     TRY(POOL_NEW(owner, 1, &parts));
@@ -244,11 +284,13 @@ tenfold_status extras_read(pool *owner, const container *file, const json_t *met
     TRY(status_about(file->path, status_about("its loss", loss_parse(json_text_at(meta, "loss"), &parts->loss))));
     if (parts->loss.id != LOSS_SQUARES && dtype_is_complex(m->type))
         return INVALID("%s: the model is complex, and its loss is for real numbers", file->path);
-    if (lists_part(meta, SCALING)) TRY(read_scaling(owner, file, m, &parts->scaling));
+    if (lists_part(meta, SCALING)) TRY(read_scaling(owner, file, "", m, &m->layout, &parts->scaling));
     if (lists_part(meta, MASK)) TRY(read_overlay(owner, file, "mask", &m->layout, &parts->mask));
     if (lists_part(meta, CORRECTIONS)) TRY(read_overlay(owner, file, "corrections", &m->layout, &parts->corrections));
     const json_t *with_intervals = json_object_get(meta, "intervals");
     if (with_intervals) TRY(read_intervals(owner, file, with_intervals, m, &parts->intervals));
+    if (m->size.stack)
+        TRY(read_part_scalings(owner, file, json_object_get(meta, "scaled_parts"), m, &parts->part_scalings));
     m->extras = parts;
     return TENFOLD_OK;
 }

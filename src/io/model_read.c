@@ -7,6 +7,7 @@
 #include "dist/memory.h"
 #include "io/model_extras.h"
 #include "io/model_file.h"
+#include "model/stack.h"
 
 /* A model's arrays in a container. */
 typedef struct entries {
@@ -74,7 +75,7 @@ static tenfold_status read_core_shape(entries *in, const array_header *core, int
 
 static tenfold_status find_cores(pool *owner, entries *in, model_size *size) {
     int64_t *ranks = NULL;
-    *size = (model_size){find_entry(in, "core", -1) ? TENFOLD_TUCKER : TENFOLD_LL1, 1, NULL};
+    *size = (model_size){find_entry(in, "core", -1) ? TENFOLD_TUCKER : TENFOLD_LL1, 1, .ranks = NULL};
     while (!kind_of(size)->has_one_term && find_entry(in, "core", size->terms)) size->terms++;
     TRY(POOL_NEW(owner, size->terms * in->order, &ranks));
     size->ranks = ranks;
@@ -92,7 +93,7 @@ static tenfold_status find_size(pool *owner, entries *in, model_size *size) {
     if (kinds != 1) return INVALID("a model has exactly one of weights, core and core_0, but this file has %d", kinds);
     if (weights) {
         if (*weights->flaw) return INVALID("weights %s", weights->flaw);
-        *size = (model_size){TENFOLD_CP, size_product(weights->order, weights->shape), NULL};
+        *size = (model_size){TENFOLD_CP, size_product(weights->order, weights->shape), .ranks = NULL};
         in->type = dtype_of(dtype_is_complex(in->type) || dtype_is_complex(weights->type), dtype_is_single(in->type));
     } else {
         TRY(find_cores(owner, in, size));
@@ -180,6 +181,7 @@ static bool is_name_of_models(const char *name) {
     label word = {""};
     snprintf(word.text, sizeof word.text, "%.*s", (int)stem, name);
     bool is_numbered = name[stem] && text_to_integer(name + stem, &(int64_t){0});
+    if (strcmp(word.text, "part_") == 0) return true;
     return is_numbered ? text_has_word("factor_ core_ packed_factor_ lower_ upper_", word.text)
                        : text_has_word("meta weights core packed_core offset scale mask corrections", name);
 }
@@ -190,6 +192,22 @@ static tenfold_status note_other_arrays(const container *file, json_t *meta) {
         if (!is_name_of_models(file->arrays[i].name))
             return json_put(meta, OTHER_ARRAY_KEY, json_of_text(file->arrays[i].name));
     return TENFOLD_OK;
+}
+
+/* The checkpoint of a PARAFAC2 fit shows the CP model of its stacked slices. */
+static tenfold_status find_parts(pool *owner, json_t *meta, model *m) {
+    const char *name = json_text_at(meta, "kind");
+    int kind = 0;
+    while (kind < kind_count && !(name && kind_table[kind].has_parts && strcmp(name, kind_table[kind].name) == 0))
+        kind++;
+    bool is_plain = kind == kind_count || (!kind_table[kind].stacks_modes && m->layout.order == 2);
+    if (is_plain) json_object_del(meta, "structure");
+    if (is_plain) return TENFOLD_OK;
+    m->size.kind = (tenfold_kind)kind;
+    TRY(stack_read(owner, meta, m->size.kind, m->layout.shape[1], (stack **)&m->size.stack));
+    bool fits = m->weights && !dtype_is_complex(m->type) && m->layout.order == 3 - kind_table[kind].stacks_modes;
+    return fits && m->layout.shape[0] == m->size.stack->part_count ? TENFOLD_OK
+                                                                   : INVALID("its factors are not those of its parts");
 }
 
 tenfold_status model_file_read(pool *owner, team *crew, const char *path, model *result, json_t **meta) {
@@ -205,6 +223,7 @@ tenfold_status model_file_read(pool *owner, team *crew, const char *path, model 
     if (container_holds_packed_model(&file)) crew->memory_limit = 0;
     TRY(extras_read_packed(owner, &file, *meta, limit, &packed, result));
     if (!packed) TRY(model_file_load(owner, &file, "", NULL, result));
+    TRY(status_about(path, team_agree(crew, find_parts(owner, *meta, result))));
     TRY(extras_read(owner, &file, *meta, packed, result));
     crew->memory_limit = limit;
     const char *kind = json_string_value(json_object_get(*meta, "kind"));

@@ -8,10 +8,12 @@
 #include "io/model_extras.h"
 #include "io/model_file.h"
 #include "kernels/elements.h"
+#include "model/parts.h"
 #include "tensor/fingerprint.h"
 
 int model_array_count(const model *m) {
-    return m->layout.order + (m->weights ? 1 : (int)m->size.terms) + (m->extras ? MOST_EXTRA_ARRAYS : 0);
+    int of_parts = extras_of(m).part_scalings ? 2 * (int)parts_scaling_count(m) : 0;
+    return of_parts + m->layout.order + (m->weights ? 1 : (int)m->size.terms) + (m->extras ? MOST_EXTRA_ARRAYS : 0);
 }
 
 static void add_array(container_contents *contents, const char *prefix, const char *name, const int64_t *shape,
@@ -75,7 +77,7 @@ tenfold_status model_meta_text(pool *owner, const model *m, const json_t *meta, 
     json_t *whole = NULL;
     TRY(json_own(&scratch, meta ? json_copy((json_t *)meta) : json_object(), &whole));
     TRY(extras_list_parts(m, whole));
-    int version = loss_has_link(extras_of(m).loss) ? 3 : json_object_get(whole, "parts") ? 2 : 1;
+    int version = loss_has_link(extras_of(m).loss) || m->size.stack ? 3 : json_object_get(whole, "parts") ? 2 : 1;
     TRY(json_put(whole, "format_version", json_integer(version)));
     TRY(json_put(whole, "kind", json_string(kind_name(m->size.kind))));
     json_object_del(whole, OTHER_ARRAY_KEY);
@@ -84,9 +86,10 @@ tenfold_status model_meta_text(pool *owner, const model *m, const json_t *meta, 
 
 static tenfold_status write_loadings(const model *m, const json_t *meta, const char *path) {
     SCOPED_POOL(scratch);
-    loadings list[MAX_ORDER];
-    TRY(loadings_of_model(&scratch, m, meta, list));
-    return loadings_write(m->layout.team, m->layout.order, list, path);
+    loadings *list = NULL;
+    int64_t count = 0;
+    TRY(loadings_of_model(&scratch, m, meta, &count, &list));
+    return loadings_write(m->layout.team, count, list, path);
 }
 
 tenfold_status model_file_write(const model *m, const json_t *meta, const char *path) {

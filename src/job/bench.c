@@ -62,11 +62,11 @@ tenfold_status bench_job(pool *owner, team *crew, tenfold_kind kind, const tenfo
     decomposition job = {false, kind, &for_solver, .observer = watcher};
     source planted = source_in_memory(&scratch, "the generated tensor");
     model unused;
-    json_t *fitted = NULL;
     double began = clock_seconds();
     TRY(options_check_for(options, "bench"));
     if (option_given(options, "processes")) return INVALID("--processes is for --dry-run");
     TRY(refuse_if_too_large(crew, kind, options));
+    if (kind_table[kind].has_parts) return INVALID("a %s model cannot be generated", kind_name(kind));
     {
         SCOPED_POOL(truth);
         TRY(source_of_planting(&truth, crew, kind, options, &planted, &unused));
@@ -76,13 +76,15 @@ tenfold_status bench_job(pool *owner, team *crew, tenfold_kind kind, const tenfo
 
     meter before = *crew->spent;
     double generated = clock_seconds();
-    TRY(decompose(&scratch, &planted, &job, &unused, &fitted));
-    TRY(summarise_spending(crew, &before, clock_seconds() - generated, fitted));
-    if (planted.sparse) TRY(json_put(fitted, "entries", json_object()));
-    if (planted.sparse) TRY(add_spread(crew, (double)planted.sparse->local.count, json_object_get(fitted, "entries")));
-    TRY(json_put(fitted, "command", json_string("bench")));
-    TRY(json_put(fitted, "kind", json_string(kind_name(kind))));
-    json_object_del(json_object_get(fitted, "seconds"), "read");
-    TRY(json_put(json_object_get(fitted, "seconds"), "generate", json_real(generated - began)));
-    return json_own(owner, json_incref(fitted), summary);
+    fitted found;
+    TRY(decompose(&scratch, &planted, &job, &found));
+    json_t *report = found.summary;
+    TRY(summarise_spending(crew, &before, clock_seconds() - generated, report));
+    if (planted.sparse) TRY(json_put(report, "entries", json_object()));
+    if (planted.sparse) TRY(add_spread(crew, (double)planted.sparse->local.count, json_object_get(report, "entries")));
+    TRY(json_put(report, "command", json_string("bench")));
+    TRY(json_put(report, "kind", json_string(kind_name(kind))));
+    json_object_del(json_object_get(report, "seconds"), "read");
+    TRY(json_put(json_object_get(report, "seconds"), "generate", json_real(generated - began)));
+    return json_own(owner, json_incref(report), summary);
 }

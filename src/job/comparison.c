@@ -7,6 +7,8 @@
 #include "description/mode_options.h"
 #include "model/extras.h"
 #include "model/match.h"
+#include "model/parts.h"
+#include "model/stack.h"
 
 /* Two copies of the terms, which are brought to the same centring and scaling. */
 typedef struct model_pair {
@@ -100,6 +102,10 @@ tenfold_status compare_models(described_model a, described_model b, const tenfol
     double score = 0;
     int64_t *permutation = NULL;
     if (option_given(options, "by")) return INVALID("--by is for a model and a tensor; two models take --skip");
+    bool are_alike = sizes[0]->kind == sizes[1]->kind &&
+                     (!kind_of(sizes[0])->stacks_modes ||
+                      (stacks_are_alike(sizes[0]->stack, sizes[1]->stack) && !option_given(options, "skip")));
+    for (int i = 0; !are_alike && i < 2; i++) TRY(refuse_parts(i == 0 ? a.model : b.model));
     TRY(align_models(&scratch, a, b, options, summary, &pair.skipped, &meets));
     if (kind_of(sizes[0])->has_one_term || kind_of(sizes[1])->has_one_term)
         return INVALID("a Tucker model has no terms to match; compare it with a tensor");

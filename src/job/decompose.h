@@ -1,18 +1,13 @@
 /* A decomposition from its beginning to its end. */
 #pragma once
 
-#include "job/request.h"
-#include "job/start.h"
-#include "job/watch.h"
+#include "job/pose.h"
 
-typedef struct decomposition {
-    bool chooses_rank;
-    tenfold_kind kind;
-    const tenfold_options *options;
-    described_model start; /* a NULL model leaves it to the option "init" */
-    observer observer;
-} decomposition;
+typedef struct fitted {
+    model model; /* in normal form and the tensor's units */
+    json_t *summary;
+    const json_t *description; /* which may be the source's */
+} fitted;
 
-/* Collective. The model is in normal form and the tensor's units. */
-MUST_CHECK tenfold_status decompose(pool *owner, source *from, const decomposition *asked, model *result,
-                                    json_t **summary);
+/* Collective. */
+MUST_CHECK tenfold_status decompose(pool *owner, source *from, const decomposition *asked, fitted *result);

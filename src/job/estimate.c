@@ -15,17 +15,11 @@
 #include "io/collection/open.h"
 #include "io/model_file.h"
 #include "job/cost/cost.h"
+#include "job/parts/read.h"
 #include "model/planted.h"
 #include "solve/checkpoint/checkpoint.h"
 #include "solve/cost/steps.h"
-
-/* A view of the options that leaves out the space-separated `names`. */
-static tenfold_options options_without(const tenfold_options *options, const char *names) {
-    tenfold_options view = {0};
-    for (int i = 0; options && i < option_count; i++)
-        if (!text_has_word(names, option_table[i].info.name)) view.values[i] = options->values[i];
-    return view;
-}
+#include "study/rank.h"
 
 tenfold_options options_after_planting(const tenfold_options *options) {
     return options_without(options, option_given(options, "error") ? "noise collinearity entries skew ranks"
@@ -317,6 +311,10 @@ static tenfold_status estimate(team *crew, const tenfold_options *options, sizin
     return is_for_team ? find_shortage(crew, s, room, summary) : TENFOLD_OK;
 }
 
+static tenfold_kind kind_asked_for(tenfold_kind kind, const tenfold_options *options) {
+    return kind == TENFOLD_CP && option_given(options, "max-rank") ? rank_kind(options) : kind;
+}
+
 static request request_of(tenfold_kind kind, const tenfold_options *options) {
     return (request){kind == TENFOLD_CP && option_given(options, "max-rank"), kind, .options = options};
 }
@@ -326,6 +324,8 @@ tenfold_status estimate_job(pool *owner, team *crew, path_list files, tenfold_ki
     SCOPED_POOL(scratch);
     tenfold_options generated = options_after_planting(options);
     sizing s;
+    if (kind_table[kind_asked_for(kind, options)].has_parts)
+        return INVALID("a dry run cannot size a model of several parts");
     TRY(plan_job(&scratch, crew, files, request_of(kind, names_files(files, options) ? options : &generated),
                  option_given(options, "entries"), &s));
     TRY(json_own(owner, json_pack("{ssss}", "command", s.job.command, "kind", kind_name(kind)), summary));
@@ -339,6 +339,8 @@ tenfold_status read_for_job(team *crew, path_list files, tenfold_kind kind, cons
     double began = clock_seconds();
     json_t *sized = NULL;
     sizing s;
+    if (kind_table[kind_asked_for(kind, options)].has_parts)
+        return read_parts(crew, files, kind_asked_for(kind, options), options, (described_model){0}, result);
     TRY(plan_job(&scratch, crew, files, request_of(kind, options), false, &s));
     TRY(json_own(&scratch, json_object(), &sized));
     if (!is_sparse(&s.job)) TRY(estimate(crew, options, &s, sized));

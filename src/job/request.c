@@ -5,8 +5,10 @@
 #include "base/text.h"
 #include "description/mode_options.h"
 #include "solve/btd/btd.h"
+#include "solve/coupled/coupled.h"
 #include "solve/cp/cp.h"
 #include "solve/loss/loss.h"
+#include "solve/parafac2/parafac2.h"
 #include "solve/tucker/tucker.h"
 #include "study/rank.h"
 #include "study/studies.h"
@@ -24,10 +26,9 @@ bool options_name_start_file(const tenfold_options *options) {
     return place_among(init_words, option_text(options, "init")) == INIT_FILE;
 }
 
-static const solver *const solvers[] = {[TENFOLD_CP] = &cp_solver,
-                                        [TENFOLD_TUCKER] = &tucker_solver,
-                                        [TENFOLD_BTD] = &btd_solver,
-                                        [TENFOLD_LL1] = &ll1_solver};
+static const solver *const solvers[] = {
+    [TENFOLD_CP] = &cp_solver,   [TENFOLD_TUCKER] = &tucker_solver,   [TENFOLD_BTD] = &btd_solver,
+    [TENFOLD_LL1] = &ll1_solver, [TENFOLD_COUPLED] = &coupled_solver, [TENFOLD_PARAFAC2] = &parafac2_solver};
 
 const solver *solver_named(const char *command) {
     for (int kind = 0; kind < kind_count; kind++)
@@ -124,6 +125,15 @@ void plan_settle_storage(list_facts listing, plan *job) {
     plan_set_traits(job, data_traits_of(listing.is_sparse && !job->needs_dense));
 }
 
+/* The command rank takes the options of all its kinds. */
+static tenfold_status refuse_options_of_parts(const tenfold_options *options, tenfold_kind kind) {
+    tenfold_options of_fit = options_without(options, "max-rank kind split-half");
+    if (kind_table[kind].has_parts) return options_check_for(&of_fit, kind_name(kind));
+    bool has_any =
+        option_given(options, "indices") || option_given(options, "part-weights") || option_given(options, "for-part");
+    return has_any ? INVALID("--indices, --part-weights and --for-part are for --kind coupled") : TENFOLD_OK;
+}
+
 tenfold_status request_plan(pool *owner, const request *given, plan *result) {
     request numbered = *given;
     const request *asked = &numbered;
@@ -133,6 +143,9 @@ tenfold_status request_plan(pool *owner, const request *given, plan *result) {
     TRY(options_number_modes(owner, x, given->options, options));
     TRY(options_check_for(options, given->chooses_rank ? "rank" : kind_name(given->kind)));
     if (given->chooses_rank) TRY(rank_largest_fit(owner, options, x.order, x.shape, &numbered.kind, options));
+    if (kind_table[numbered.kind].has_parts && !asked->stack)
+        return INVALID("this is for models of one tensor, and %s has several parts", kind_name(numbered.kind));
+    if (given->chooses_rank) TRY(refuse_options_of_parts(options, numbered.kind));
     numbered.options = options;
     *result = read_options(asked);
     result->variable_mode = described_variable_mode(x);
@@ -145,6 +158,7 @@ tenfold_status request_plan(pool *owner, const request *given, plan *result) {
     if (result->is_on_gpu && option_is(asked->options, "storage", "stream"))
         return INVALID("--device gpu holds the tensor in memory, so it does not go with --storage stream");
     TRY(result->solver->complete_plan(owner, result));
+    result->size.stack = asked->stack;
     TRY(read_ridge(result));
     TRY(loss_complete_plan(owner, result));
     TRY(studies_complete_plan(result));

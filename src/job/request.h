@@ -19,6 +19,7 @@ typedef struct request {
     const json_t *description;
     bool has_model; /* to start from, in place of the option "init" */
     list_facts listing;
+    const struct stack *stack; /* of a model of several parts */
 } request;
 
 /* Refuses options that cannot be honoured. Local. */

@@ -4,6 +4,7 @@
 #include "data/statistics.h"
 #include "description/mode_options.h"
 #include "io/model_file.h"
+#include "model/parts.h"
 
 static tenfold_status refuse_shape(const layout *has, const layout *needs) {
     return INVALID("models a %s tensor, not one of %s", shape_text(has->order, has->shape).text,
@@ -39,17 +40,25 @@ static int first_cut_mode(const users_start *start, const plan *job, unsigned am
     return NO_MODE;
 }
 
+tenfold_status start_read(pool *owner, const plan *job, described_model callers, team *crew, const json_t **meta,
+                          users_start *result) {
+    *result = (users_start){.name = callers.model ? "the starting model" : job->init_name};
+    *meta = callers.description;
+    if (!callers.model) return model_file_read(owner, crew, job->init_name, &result->given, (json_t **)meta);
+    result->given = *callers.model;
+    return TENFOLD_OK;
+}
+
 tenfold_status start_open(pool *owner, const plan *job, described_model callers, const source *from, json_t *notes,
                           users_start *result) {
-    json_t *meta = NULL;
-    *result = (users_start){.name = callers.model ? "the starting model" : job->init_name};
-    if (callers.model) result->given = *callers.model;
-    if (!callers.model) TRY(model_file_read(owner, from->x.layout.team, job->init_name, &result->given, &meta));
+    const json_t *meta = NULL;
+    TRY(start_read(owner, job, callers, from->x.layout.team, &meta, result));
+    TRY(status_about(result->name, refuse_parts(&result->given)));
     if (dtype_is_complex(result->given.type) && !dtype_is_complex(job->type))
         return INVALID("%s: is complex, and the tensor is real", result->name);
     if (loss_has_link(extras_of(&result->given).loss) && !loss_has_link(job->loss))
         return INVALID("%s: its terms are log-odds, so it is a start only for --loss bernoulli", result->name);
-    TRY(align_start(owner, job, callers.model ? callers.description : meta, from, notes, result));
+    TRY(align_start(owner, job, meta, from, notes, result));
     int cut = first_cut_mode(result, job, every_mode(job->order));
     if (cut == NO_MODE) return TENFOLD_OK;
     return json_warn(notes,

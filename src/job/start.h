@@ -17,7 +17,10 @@ typedef struct users_start {
     alignment meets;
 } users_start;
 
-/* Takes the caller's model, or where that is NULL the file of the option "init", and aligns it with the tensor. */
+/* Takes the caller's model, or where that is NULL the file of the option "init". */
+MUST_CHECK tenfold_status start_read(pool *owner, const plan *job, described_model callers, team *crew,
+                                     const json_t **meta, users_start *result);
+/* And aligns it with the tensor. */
 MUST_CHECK tenfold_status start_open(pool *owner, const plan *job, described_model callers, const source *from,
                                      json_t *notes, users_start *result);
 

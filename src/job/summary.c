@@ -47,9 +47,9 @@ tenfold_status summarise_run(pool *owner, const run *r, const model *m, stop_rea
     return json_copy_warnings(*summary, r->summary);
 }
 
-tenfold_status summary_as_meta(pool *owner, const source *from, const tenfold_options *options, json_t *summary,
+tenfold_status summary_as_meta(pool *owner, const json_t *description, const tenfold_options *options, json_t *summary,
                                json_t **meta) {
     TRY(json_own(owner, json_pack("{sssO}", "version", TENFOLD_VERSION, "summary", summary), meta));
-    TRY(description_copy(*meta, from->description));
+    TRY(description_copy(*meta, description));
     return json_put(*meta, "options", options_to_json(options));
 }

@@ -8,5 +8,5 @@
 MUST_CHECK tenfold_status summarise_run(pool *owner, const run *r, const model *m, stop_reason interruption,
                                         json_t **summary);
 /* What a model file records of its making. */
-MUST_CHECK tenfold_status summary_as_meta(pool *owner, const source *from, const tenfold_options *options,
+MUST_CHECK tenfold_status summary_as_meta(pool *owner, const json_t *description, const tenfold_options *options,
                                           json_t *summary, json_t **meta);

@@ -46,7 +46,7 @@ static tenfold_status save(watch *w, bool is_final) {
     TRY(run_final_model(&scratch, w->run, &shown));
     shown.extras = &extras;
     TRY(summarise_run(&scratch, w->run, &shown, w->stop, &summary));
-    TRY(summary_as_meta(&scratch, w->run->problem.data->source, w->run->plan->options, summary, &meta));
+    TRY(summary_as_meta(&scratch, w->run->problem.data->source->description, w->run->plan->options, summary, &meta));
     TRY(checkpoint_save(w->checkpoint, &shown, meta, is_final));
     w->last_look = w->last_save = clock_seconds();
     w->longest_save = fmax(w->longest_save, w->last_save - began);

@@ -5,7 +5,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { MOST_THIN_COLUMNS = 128 };
+enum { MOST_THIN_COLUMNS = 128, ROOTS_AT_ONCE = 8 };
+
+/* In numbers, aligned to a cache line. */
+static inline int64_t roots_workspace(int64_t side) {
+    return ROOTS_AT_ONCE * 2 * side * side;
+}
 
 /* Its entry (i, j) is data[i * row_step + j * column_step]. */
 typedef struct strided {
@@ -28,6 +33,9 @@ typedef struct thin_loops {
     /* x[i, j] *= factors[j], and sums[j] += Σᵢ x[i, j] y[i, j] */
     void (*scale_columns)(int64_t rows, int64_t columns, double *x, int64_t stride, const double *factors);
     void (*add_column_products)(int64_t rows, int64_t columns, strided x, strided y, double *sums);
+    /* Overwrites up to ROOTS_AT_ONCE symmetric squares, which follow each other, with their pseudo-inverse square
+     * roots. `traces` receives those of their square roots. */
+    void (*inverse_roots)(int count, int64_t side, double *squares, double *traces, double *workspace);
 } thin_loops;
 
 extern const thin_loops thin_float64_baseline, thin_float64_avx2, thin_float64_avx512;

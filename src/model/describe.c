@@ -29,6 +29,7 @@ tenfold_status summarise_size(json_t *summary, const model *m) {
         for (int64_t term = 0; term < m->size.terms; term++)
             TRY(json_push(json_object_get(summary, "blocks"), json_of_sizes(order, m->size.ranks + term * order)));
     }
+    if (m->size.stack) return TENFOLD_OK;
     if (!extras_of(m).packed) return json_put(summary, "compression", json_of_real(entries / model_parameters(m)));
     int64_t bytes = extras_bytes(m->extras);
     TRY(json_put(summary, "bytes", json_integer(bytes)));

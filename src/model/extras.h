@@ -20,7 +20,8 @@ typedef struct model_extras {
     coded *corrections; /* to be added, in the user's units */
     packed_tucker *packed; /* which decodes to the model's terms */
     intervals *intervals;
-    loss loss; /* that it was fitted under, in the units of the centred and scaled tensor */
+    scaling **part_scalings; /* on the solo team, or NULL: of each coupled part, or the one of the stacked slices */
+    loss loss;               /* that it was fitted under, in the units of the centred and scaled tensor */
 } model_extras;
 
 static inline model_extras extras_of(const model *m) {

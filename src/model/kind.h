@@ -11,6 +11,8 @@ typedef struct kind_traits {
     bool has_cores;       /* or else a weight for each term, which has one column in each mode */
     bool has_one_term;    /* so there are none to tell apart or to match, and the core may be large */
     bool has_vector_mode; /* each term is a matrix in modes 0 and 1, times a vector in mode 2 */
+    bool has_parts;       /* see stack.h */
+    bool stacks_modes;    /* so its factors are not those of a tensor: see coupled.h */
     /* For advice: what a term is called, how to ask for less, and the constraints that keep terms from cancelling. */
     const char *term_name, *smaller, *steadying_constraints;
 } kind_traits;
@@ -22,11 +24,12 @@ extern const int kind_count;
 typedef struct model_size {
     tenfold_kind kind;
     int64_t terms;
-    const int64_t *ranks; /* [term * order + mode]; NULL without cores */
+    const int64_t *ranks;      /* [term * order + mode]; NULL without cores */
+    const struct stack *stack; /* NULL without parts */
 } model_size;
 
-#define CP_SIZE(rank) ((model_size){TENFOLD_CP, (rank), NULL})
-#define TUCKER_SIZE(ranks) ((model_size){TENFOLD_TUCKER, 1, (ranks)})
+#define CP_SIZE(rank) ((model_size){TENFOLD_CP, (rank), NULL, NULL})
+#define TUCKER_SIZE(ranks) ((model_size){TENFOLD_TUCKER, 1, (ranks), NULL})
 
 static inline const kind_traits *kind_of(const model_size *size) {
     return &kind_table[size->kind];

@@ -10,6 +10,11 @@ MUST_CHECK tenfold_status loss_parse(const char *text, loss *result);
 /* It reads back the same. */
 label loss_text(loss of);
 
+/* Huber's threshold, until a fit has found one. */
+static inline bool loss_lacks_parameter(loss of) {
+    return loss_kind_of(of)->parameter_name && of.parameter == 0;
+}
+
 /* Whether the model's terms add up to something else than the entries' means. */
 static inline bool loss_has_link(loss of) {
     return loss_kind_of(of)->link != NULL;

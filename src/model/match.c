@@ -5,6 +5,7 @@
 #include "dist/collectives.h"
 #include "kernels/elements.h"
 #include "linalg/assignment.h"
+#include "model/coupled.h"
 #include "model/normal_form.h"
 #include "tensor/product.h"
 
@@ -82,6 +83,7 @@ static tenfold_status term_products(pool *owner, const model *a, const model *b,
     matrix *crosses = with.crosses;
     summand parts[MAX_ORDER];
     int count = 0;
+    if (kind_of(&a->size)->stacks_modes) return coupled_term_products(owner, a, b, products);
     for (int n = 0; n < a->layout.order; n++) {
         if (with.skipped & 1U << n) continue;
         TRY(matrix_create(&scratch, wide, a->factors[n].local.columns, b->factors[n].local.columns, &crosses[n]));
@@ -145,6 +147,7 @@ tenfold_status model_match_apart(const model *a, const model *b, const selection
     SCOPED_POOL(scratch);
     tenfold_dtype type = dtype_of(dtype_is_complex(a->type) || dtype_is_complex(b->type), false);
     model alike[2];
+    if (kind_of(&a->size)->stacks_modes) return match(a, b, 0, score, permutation);
     for (int i = 0; i < 2; i++) {
         model own;
         TRY(model_clone(&scratch, i == 0 ? a : b, &own));

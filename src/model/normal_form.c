@@ -5,6 +5,7 @@
 
 #include "dist/collectives.h"
 #include "linalg/fibre.h"
+#include "model/coupled.h"
 #include "tensor/product.h"
 
 /* core = core ×ₙ square */
@@ -161,6 +162,10 @@ static tenfold_status sort_components(const model *m) {
 }
 
 tenfold_status model_normalise(const model *m, form_limits limits) {
+    if (kind_of(&m->size)->stacks_modes) {
+        TRY(coupled_normalise(m, limits.keep_phases != 0));
+        return limits.keep_order ? TENFOLD_OK : sort_components(m);
+    }
     TRY(model_unit_columns(m));
     if (m->cores) {
         for (int n = 0; !limits.keep_bases && n < m->layout.order; n++) TRY(orthonormalise_terms(m, n));

@@ -46,7 +46,7 @@ double packed_factors_bytes(const packed_tucker *packed) {
 tenfold_status packed_decode_factors(pool *owner, const packed_tucker *packed, const layout *on, model *result) {
     const coded_header *core = &packed->core->header;
     TRY(team_check_memory(on->team, packed_factors_bytes(packed), "decoding the factors"));
-    *result = (model){{TENFOLD_TUCKER, 1, core->whole.extent}, core->type, .layout = *on};
+    *result = (model){TUCKER_SIZE(core->whole.extent), core->type, .layout = *on};
     for (int n = 0; n < on->order; n++) {
         TRY(factor_create(owner, &on->modes[n], core->type, core->whole.extent[n], &result->factors[n]));
         TRY(decode_factor(packed->factors[n], &result->factors[n]));

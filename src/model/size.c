@@ -85,7 +85,7 @@ tenfold_status model_size_from_options(pool *owner, const tenfold_options *optio
         if (strcmp(other->size_option, name) != 0 && option_given(options, other->size_option))
             return INVALID("%s is sized by --%s, not --%s", own->name, name, other->size_option);
     if (!option_given(options, name)) return INVALID("%s needs --%s", own->name, name);
-    *result = (model_size){kind, own->has_cores ? 1 : option_integer(options, name), NULL};
+    *result = (model_size){kind, own->has_cores ? 1 : option_integer(options, name), .ranks = NULL};
     if (!own->has_cores) return TENFOLD_OK;
     if (!own->has_one_term) return parse_blocks(owner, option_text(options, name), order, shape, result);
     int64_t *ranks = NULL;

@@ -137,7 +137,7 @@ tenfold_status list_even_terms(candidate_list *list) {
     for (int64_t terms = 1; terms <= largest->terms; terms++)
         for (int64_t size = 1; size <= largest->ranks[0]; size++) {
             for (int64_t i = 0; i < 3 * terms; i++) ranks[i] = i % 3 == 2 ? 1 : size;
-            TRY(candidates_add(list, (model_size){largest->kind, terms, ranks}));
+            TRY(candidates_add(list, (model_size){largest->kind, terms, .ranks = ranks}));
         }
     return TENFOLD_OK;
 }
@@ -152,7 +152,7 @@ tenfold_status list_smaller_terms(candidate_list *list, model_size size) {
         TRY(POOL_NEW(&scratch, 3 * size.terms, &ranks));
         memcpy(ranks, size.ranks, (size_t)(3 * size.terms) * sizeof *ranks);
         ranks[3 * term] = ranks[3 * term + 1] = own - 1;
-        TRY(candidates_add(list, (model_size){size.kind, size.terms, ranks}));
+        TRY(candidates_add(list, (model_size){size.kind, size.terms, .ranks = ranks}));
     }
     return TENFOLD_OK;
 }

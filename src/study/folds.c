@@ -4,8 +4,15 @@
 #include <math.h>
 
 #include "base/json.h"
+#include "model/stack.h"
 
 tenfold_status folds_check(const plan *job) {
+    for (int64_t k = 0; job->parts && k < job->size.stack->part_count; k++) {
+        plan part = job->parts[k];
+        part.folds = job->folds;
+        TRY(folds_check(&part));
+    }
+    if (kind_of(&job->size)->stacks_modes) return TENFOLD_OK;
     int along = job->held_out_mode;
     double units = shape_places(job->order, job->shape) / (along == NO_MODE ? 1 : (double)job->shape[along]);
     for (int n = 0; n < job->order; n++) {

@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "data/copies.h"
 #include "dist/memory.h"
+#include "model/stack.h"
 #include "solve/cp/cp.h"
 #include "study/suggest.h"
 #include "study/verdict.h"
@@ -18,15 +19,19 @@ static tenfold_status join_sizes(pool *owner, int64_t count, const int64_t *size
     return TENFOLD_OK;
 }
 
+tenfold_kind rank_kind(const tenfold_options *options) {
+    int kind = 0;
+    while (!option_is(options, "kind", kind_table[kind].name)) kind++;
+    return (tenfold_kind)kind;
+}
+
 tenfold_status rank_largest_fit(pool *owner, const tenfold_options *options, int order, const int64_t *shape,
                                 tenfold_kind *kind, tenfold_options *result) {
     enum { USUAL_SIZE = 4 };
     int64_t most = option_integer(options, "max-rank");
     int64_t sizes[MAX_ORDER] = {most};
     char *text = NULL;
-    *kind = option_is(options, "kind", "tucker") ? TENFOLD_TUCKER
-            : option_is(options, "kind", "ll1")  ? TENFOLD_LL1
-                                                 : TENFOLD_CP;
+    *kind = rank_kind(options);
     const kind_traits *traits = &kind_table[*kind];
     if (most == 0) return INVALID("rank needs --max-rank");
     if (option_given(options, "max-size") && !traits->has_vector_mode) return INVALID("--max-size is for --kind ll1");
@@ -45,7 +50,14 @@ tenfold_status rank_largest_fit(pool *owner, const tenfold_options *options, int
     return TENFOLD_OK;
 }
 
+/* Coupled tensors count their modes in a stack, whose stretches are the slices of PARAFAC2. */
+static int64_t split_length(const plan *job, int mode) {
+    if (kind_of(&job->size)->stacks_modes) return stack_length(job->size.stack, mode);
+    return job->size.stack && mode == 0 ? job->size.stack->count : job->shape[mode];
+}
+
 static tenfold_status check_halves(const plan *job) {
+    if (job->size.stack) return split_length(job, job->split_mode) > 1 ? TENFOLD_OK : INVALID("it has a single index");
     plan shorter = job->plain ? *job->plain : *job;
     shorter.shape[job->split_mode] /= 2;
     if (job->shape[job->split_mode] < 2) return INVALID("mode %d has a single index", job->split_mode);
@@ -79,7 +91,8 @@ static tenfold_status summarise_candidate(const plan *job, const candidate *row,
     TRY(json_put(cells, kind->size_option, json_of_candidate(job, row)));
     TRY(json_put(cells, "relative_error", json_of_real(found ? found->error : NAN)));
     if (job->plain) TRY(json_put(cells, "deviance", json_of_real(found ? found->deviance : NAN)));
-    if (!kind->has_cores) TRY(json_put(cells, "core_consistency", json_of_real(found ? found->consistency : NAN)));
+    if (!kind->has_cores && !kind->has_parts)
+        TRY(json_put(cells, "core_consistency", json_of_real(found ? found->consistency : NAN)));
     if (!kind->has_one_term) TRY(json_put(cells, "agreement", json_of_real(row->agreement)));
     if (job->folds) TRY(summarise_held_out(cells, row->has_folds ? &row->predicts : NULL, job->plain != NULL));
     if (job->split_mode != NO_MODE)
@@ -131,9 +144,10 @@ static tenfold_status fit_ranks(candidate_list *list, rank_evidence *table, rank
 /* The samples are mode 0 by custom. */
 static int mode_to_split(const plan *job) {
     enum { LEAST_LENGTH = 4 };
+    if (kind_of(&job->size)->stacks_modes) return stack_most_shared(job->size.stack);
     for (int n = 0; n < job->order; n++) {
         const mode_constraint *limit = &job->constraints.modes[n];
-        if (job->shape[n] >= LEAST_LENGTH && !limit->orthogonal) return n;
+        if (split_length(job, n) >= LEAST_LENGTH && !limit->orthogonal) return n;
     }
     return NO_MODE;
 }
@@ -159,7 +173,10 @@ static tenfold_status choose_cp_rank(candidate_list *list, verdict *result) {
     plan *job = list->study->job;
     rank_signs *signs = NULL;
     bool is_firm = false;
-    for (int64_t rank = 1; rank <= job->size.terms; rank++) TRY(candidates_add(list, CP_SIZE(rank)));
+    for (model_size size = {job->size.kind, 1, .stack = job->size.stack}; size.terms <= job->size.terms; size.terms++)
+        TRY(candidates_add(list, size));
+    /* The signs are those of a CP model. */
+    if (job->size.stack && job->folds == 0 && job->split_mode == NO_MODE) TRY(plan_evidence(list->study));
     TRY(POOL_NEW(&scratch, list->count, &signs));
     rank_evidence table = {job->order,
                            job->shape,
@@ -195,7 +212,7 @@ static tenfold_status choose_sizes(candidate_list *list) {
 static tenfold_status settle_loss(study *s) {
     SCOPED_POOL(scratch);
     outcome *largest = NULL;
-    if (!loss_kind_of(s->job->loss)->parameter_name || s->job->loss.parameter > 0) return TENFOLD_OK;
+    if (!loss_lacks_parameter(s->job->loss)) return TENFOLD_OK;
     TRY(study_fit(&scratch, s, 1, &(trial){VIEW_WHOLE, 0, s->job->size, 0}, &largest));
     s->job->loss.parameter = largest->found.loss_parameter;
     return TENFOLD_OK;

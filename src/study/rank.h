@@ -13,3 +13,6 @@ enum { RANK_USUAL_STARTS = 3 }; /* for CP, so that their agreement means somethi
 
 /* Leaves the suggested model as the run's best. Collective. */
 MUST_CHECK tenfold_status choose_rank(run *r);
+
+/* That of the option "kind". Local. */
+tenfold_kind rank_kind(const tenfold_options *options);

@@ -2,8 +2,7 @@
  *
  *     A (G Kᵀ conj(K) Gᴴ) = X₍ₙ₎ conj(K) Gᴴ.
  *
- * Otherwise each row takes Newton steps of its own, which are halved where they overshoot. So no sample's scores depend
- * on the others. */
+ * Otherwise the rows descend as in row_descent.h. */
 #include "study/scores.h"
 
 #include <float.h>
@@ -11,14 +10,13 @@
 
 #include "data/gaps.h"
 #include "dist/collectives.h"
-#include "dist/memory.h"
 #include "model/distance.h"
 #include "model/observed.h"
 #include "model/unfolded_cores.h"
 #include "solve/constraints/factor_problem.h"
 #include "solve/constraints/penalties.h"
-#include "solve/loss/newton.h"
 #include "solve/loss/scale.h"
+#include "study/row_descent.h"
 
 /* A CP model's weights are in its scores here, as the penalties are posed. */
 typedef struct scoring {
@@ -31,26 +29,6 @@ typedef struct scoring {
 
 bool scores_need_misfit(const dataset *data, const model *m) {
     return data->missing && !dtype_is_complex(data->type) && !m->core_layout;
-}
-
-static tenfold_status find_moments(pool *owner, const training *known, scoring *s) {
-    const factor *a = &known->model->factors[known->mode];
-    int64_t rank = a->local.columns;
-    matrix own = factor_share(a);
-    TRY(POOL_NEW(owner, 2 * rank, &s->means));
-    double *squares = s->precisions = s->means + rank;
-    for (int64_t i = 0; i < own.rows; i++)
-        for (int64_t r = 0; r < rank; r++) {
-            double score = creal(matrix_get(own, i, r)) * (known->model->weights ? known->model->weights[r] : 1);
-            s->means[r] += score / (double)a->rows.length;
-            squares[r] += score * score / (double)a->rows.length;
-        }
-    TRY(team_total(a->rows.along.team, 2 * rank, s->means));
-    for (int64_t r = 0; r < rank; r++) {
-        double variance = squares[r] - s->means[r] * s->means[r] * (1 - 1 / (double)a->rows.length);
-        s->precisions[r] = variance > 0 ? known->noise / variance : 0;
-    }
-    return TENFOLD_OK;
 }
 
 /* The penalties that the trained scores were under. That on log-odds is the one of solve/loss/loss.c. */
@@ -148,79 +126,21 @@ static tenfold_status find_gaps(pool *owner, const scoring *s, double **shares) 
     return TENFOLD_OK;
 }
 
-/* A sample with gaps is pulled toward the mean of the trained ones, as by a normal prior with their variance, and the
- * more, the more it lacks. Adds that to its sums, and returns its objective. */
-static double complete_row(const scoring *s, const row_sums *sums, int64_t i, double gaps) {
-    const double *row = matrix_at(s->model.factors[s->mode].local, i, 0);
-    double *slopes = matrix_at(sums->slopes.local, i, 0);
-    double *pairs = matrix_at(sums->curvatures.local, i, 0);
-    double objective = creal(matrix_get(sums->fits.local, i, FIT_DEVIANCE));
-    for (int64_t r = 0; r < sums->slopes.local.columns; r++) {
-        double pull = gaps > 0 ? gaps * s->precisions[r] * s->posed->misfit->mean_weight : 0;
-        slopes[r] += pull * (row[r] - s->means[r]);
-        pairs[pair_index(r, r)] += pull;
-        objective += pull * pow(row[r] - s->means[r], 2) + 2 * s->rules.l1 * fabs(row[r]) +
-                     (s->rules.ridge ? s->rules.ridge[r] * row[r] * row[r] : 0);
-    }
-    return objective;
+static tenfold_status sum_rows(pool *owner, const void *state, row_sums *sums) {
+    const scoring *s = state;
+    return sum_rows_of_samples(owner, s->posed->misfit, &s->model, s->mode, sums);
 }
 
-typedef struct descent {
-    double *gaps, *objectives; /* the latter of the best scores so far */
-    factor best;
-    bool is_unsettled;
-} descent;
-
-static tenfold_status take_newton_step(const scoring *s, descent *d) {
-    const double settled = 1e-11;
-    SCOPED_POOL(scratch);
-    const factor *b = &s->model.factors[s->mode];
-    row_request asked = {.model = &s->model, s->mode, true, true, true, CURVATURE_PAIRS};
-    row_sums sums;
-    factor halved;
-    bool *overshot = NULL;
-    TRY(misfit_sum_rows(&scratch, s->posed->misfit, asked, &sums));
-    TRY(factor_sum_copies(&sums.fits));
-    TRY(factor_sum_copies(&sums.slopes));
-    TRY(factor_sum_copies(&sums.curvatures));
-    TRY(POOL_NEW(&scratch, b->local.rows, &overshot));
-    d->is_unsettled = false;
-    for (int64_t i = 0; i < b->local.rows; i++) {
-        double objective = complete_row(s, &sums, i, d->gaps[i]);
-        d->is_unsettled |= !(fabs(objective - d->objectives[i]) <= settled * (fabs(objective) + settled));
-        overshot[i] = !(objective <= d->objectives[i]);
-        if (overshot[i]) continue;
-        d->objectives[i] = objective;
-        matrix_copy(matrix_rows(d->best.local, i, 1), matrix_rows(b->local, i, 1));
-    }
-    TRY(factor_clone(&scratch, b, &halved));
-    matrix_axpby(0.5, d->best.local, 0.5, halved.local);
-    TRY(step_rows(b, CURVATURE_PAIRS, &sums, &s->rules));
-    for (int64_t i = 0; i < b->local.rows; i++)
-        if (overshot[i]) matrix_copy(matrix_rows(b->local, i, 1), matrix_rows(halved.local, i, 1));
-    TRY(factor_unify(b));
-    return team_any(s->model.layout.team, &d->is_unsettled);
-}
-
-/* One step is exact for squares. */
 static tenfold_status score_by_newton(const scoring *s) {
-    enum { MOST_STEPS = 200 };
     SCOPED_POOL(scratch);
-    const factor *b = &s->model.factors[s->mode];
-    double row_bytes = 2 * (double)row_sums_workspace(b->local.columns, CURVATURE_PAIRS) * sizeof(double);
-    descent d = {.is_unsettled = true};
-    TRY(team_check_memory(s->model.layout.team, (double)b->local.rows * row_bytes, "the equations of each sample"));
-    TRY(find_gaps(&scratch, s, &d.gaps));
-    TRY(POOL_NEW(&scratch, b->local.rows, &d.objectives));
-    for (int64_t i = 0; i < b->local.rows; i++) {
-        matrix_copy(matrix_rows(b->local, i, 1), matrix_over(TENFOLD_FLOAT64, 1, b->local.columns, s->means));
-        d.objectives[i] = INFINITY;
-    }
-    TRY(factor_clone(&scratch, b, &d.best));
-    if (s->posed->misfit->loss.id == LOSS_SQUARES) return take_newton_step(s, &d);
-    for (int step = 0; step < MOST_STEPS && d.is_unsettled; step++) TRY(take_newton_step(s, &d));
-    matrix_copy(b->local, d.best.local);
-    return TENFOLD_OK;
+    const misfit *of = s->posed->misfit;
+    row_descent d = {&s->model.factors[s->mode], s->rules, of->loss.id == LOSS_SQUARES, sum_rows, s, s->means,
+                     .precisions = s->precisions};
+    double *gaps = NULL;
+    TRY(find_gaps(&scratch, s, &gaps));
+    for (int64_t i = 0; i < d.rows->local.rows; i++) gaps[i] *= of->mean_weight;
+    d.pulls = gaps;
+    return descend_rows(&d);
 }
 
 tenfold_status find_scores(const problem *posed, const training *known, const model *m, int mode) {
@@ -228,7 +148,8 @@ tenfold_status find_scores(const problem *posed, const training *known, const mo
     scoring s = {posed, *m, .mode = mode};
     if (m->weights) TRY(POOL_NEW(&scratch, m->size.terms, &s.model.weights));
     for (int64_t r = 0; m->weights && r < m->size.terms; r++) s.model.weights[r] = m->weights[r] != 0;
-    TRY(find_moments(&scratch, known, &s));
+    TRY(find_moments(&scratch, &known->model->factors[known->mode], known->model->weights, known->noise, &s.means,
+                     &s.precisions));
     TRY(take_penalties(&scratch, known, &s));
     TRY(posed->misfit ? score_by_newton(&s) : score_by_contraction(&s));
     if (!m->weights) return TENFOLD_OK;

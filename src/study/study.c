@@ -12,11 +12,12 @@
 #include "dist/collectives.h"
 #include "dist/memory.h"
 #include "solve/driver/iterate.h"
+#include "solve/driver/solver.h"
 #include "study/dealing.h"
 
 bool data_is_small(const dataset *data) {
     const double most_entries = 0x1p22;
-    return data_pass_entries(data) <= most_entries && !data->device &&
+    return data_pass_entries(data) <= most_entries && !data->device && !data->ensemble &&
            !source_is_streamed(source_original(data->source));
 }
 
@@ -34,7 +35,7 @@ static tenfold_status choose_threads(const run *r, int64_t trials, int *threads)
                                          !source_is_streamed(source_original(data->source)));
     double spare = 0;
     *threads = 0;
-    if (!suits || (of && of->weights && !of->weights->held.data)) return TENFOLD_OK;
+    if (!suits || data->ensemble || (of && of->weights && !of->weights->held.data)) return TENFOLD_OK;
     TRY(team_find_spare_memory(r->team, &spare));
     spare -= 2 * replica_bytes(data) + 3 * (double)trials * model;
     if (spare >= r->team->least_threads * (COPIES * replica_bytes(data) + MODEL_COPIES * model))
@@ -106,7 +107,7 @@ int64_t study_workers(const study *s) {
 
 bool study_splits_starts(const study *s) {
     loss by = s->job->loss;
-    return s->threads > 0 && !s->run->problem.data->missing && !(loss_kind_of(by)->parameter_name && by.parameter == 0);
+    return s->threads > 0 && !s->run->problem.data->missing && !loss_lacks_parameter(by);
 }
 
 /* Of all that may change when a run is resumed, and that the outcome or its record depends on. */

@@ -4,7 +4,9 @@
 
 #include "base/json.h"
 #include "data/halves.h"
+#include "data/parts/ensemble.h"
 #include "dist/collectives.h"
+#include "model/coupled.h"
 #include "model/match.h"
 #include "model/planted.h"
 #include "solve/loss/loss.h"
@@ -12,18 +14,6 @@
 #include "study/consistency.h"
 #include "study/diagnosis.h"
 #include "study/views.h"
-
-tenfold_status plan_resized(pool *owner, const plan *job, model_size size, plan **result) {
-    TRY(POOL_NEW(owner, 2, result));
-    plan *copy = *result;
-    *copy = *job;
-    copy->size = size;
-    if (!job->plain) return TENFOLD_OK;
-    copy->plain = copy + 1;
-    *copy->plain = *job->plain;
-    copy->plain->size = size;
-    return TENFOLD_OK;
-}
 
 /* A fit to a view, which lasts as long as its section's pool. */
 typedef struct view_fit {
@@ -82,7 +72,7 @@ static void note_fit(const run *r, const fit *f, findings *found) {
 static tenfold_status judge_whole(pool *owner, run *r, outcome *result) {
     const fit *f = r->best;
     const json_t *agreement = json_object_get(r->summary, "agreement");
-    bool has_consistency = r->plan->chooses_rank && !kind_of(&f->model.size)->has_cores && !r->problem.misfit;
+    bool has_consistency = r->plan->chooses_rank && f->model.size.kind == TENFOLD_CP && !r->problem.misfit;
     TRY(diagnose(r));
     if (has_consistency) TRY(cp_core_consistency(r, &f->model, &result->found.consistency));
     result->found.agreement = json_is_number(agreement) ? json_number_value(agreement) : NAN;
@@ -142,10 +132,12 @@ static tenfold_status judge_on_fold(const view *hidden, const plan *job, const m
     misfit_totals totals = {0};
     model_shift(m, -data->exponent);
     if (job->plain) TRY(misfit_create(&scratch, data, job->loss, hidden->weights, &of));
-    TRY(of ? misfit_measure(of, m, &totals) : data_residual(data, m, false, &totals.squares));
+    TRY(data->ensemble ? ensemble_measure(data->ensemble, m, &totals)
+        : of           ? misfit_measure(of, m, &totals)
+                       : data_residual(data, m, false, &totals.squares));
     found->held_out_residual = ldexp(sqrt(totals.squares), data->exponent);
     found->held_out_norm = ldexp(data->norm, data->exponent);
-    found->held_out_deviance = of ? misfit_for_user(of, totals.deviance) : NAN;
+    found->held_out_deviance = of ? misfit_for_user(of, totals.deviance) : data->ensemble ? totals.deviance : NAN;
     return TENFOLD_OK;
 }
 
@@ -153,17 +145,17 @@ static tenfold_status judge_on_fold(const view *hidden, const plan *job, const m
 static tenfold_status try_fold(workplace *at, view_fit *v, int64_t fold, findings *found) {
     SCOPED_POOL(scratch);
     SCOPED_POOL(training);
-    scaling *by = NULL;
+    scaling **by = NULL;
     model fitted;
     view hidden;
     TRY(plan_fold(at, v));
-    TRY(fold_scaling_create(&scratch, at, v->job, &by));
-    TRY(view_without_fold(&training, at, v->job, fold, by, &v->seen));
+    TRY(fold_scalings_create(&scratch, at, v->job, &by));
+    TRY(view_at_fold(&training, at, v->job, fold, false, by, &v->seen));
     TRY(fit_view(at, v));
     TRY(v->run ? run_final_model(&scratch, v->run, &fitted)
                : model_create(&scratch, &v->job->size, at->data->type, &at->data->layout, &fitted));
     pool_release(&training);
-    TRY(view_of_fold(&scratch, at, v->job, fold, by, &hidden));
+    TRY(view_at_fold(&scratch, at, v->job, fold, true, by, &hidden));
     return judge_on_fold(&hidden, v->job, &fitted, found);
 }
 
@@ -190,11 +182,14 @@ static tenfold_status fit_half(pool *owner, workplace *at, const view_fit *both,
     SCOPED_POOL(scratch);
     int mode = both->job->split_mode;
     view_fit v = {section_within(&both->on, numbered_text("half", parity).text, NULL), .given = NULL};
-    layout even = layout_with_length(&at->data->layout, mode, half_length(both->job->shape[mode], parity));
+    bool is_shorter = !halves_keep_shape(both->job);
+    layout even = !is_shorter
+                      ? at->data->layout
+                      : layout_with_length(&at->data->layout, mode, half_length(both->job->shape[mode], parity));
     model fitted;
     TRY(plan_resized(v.on.owner, both->job, both->job->size, &v.job));
-    for (plan *job = v.job; job; job = job->plain) job->shape[mode] = even.shape[mode];
-    TRY(view_of_half(v.on.store ? v.on.owner : &scratch, at, mode, parity, &v.seen));
+    for (plan *job = v.job; job && is_shorter; job = job->plain) job->shape[mode] = even.shape[mode];
+    TRY(view_of_half(v.on.store ? v.on.owner : &scratch, at, both->job, parity, &v.seen));
     TRY(fit_view(at, &v));
     if (!v.run) return TENFOLD_OK;
     TRY(run_final_model(&scratch, v.run, &fitted));
@@ -212,7 +207,8 @@ static tenfold_status try_halves(workplace *at, const view_fit *v, findings *fou
         return TENFOLD_OK;
     }
     if (kind_of(&v->job->size)->has_one_term) return match_subspaces(halves, mode, found);
-    TRY(model_match_apart(&halves[0], &halves[1], NULL, 1U << mode, &found->match, NULL));
+    for (int parity = 0; v->job->parts && parity < 2; parity++) coupled_flatten_mode(&halves[parity], mode);
+    TRY(model_match_apart(&halves[0], &halves[1], NULL, v->job->parts ? 0 : 1U << mode, &found->match, NULL));
     found->terms_at_odds = (1 - found->match) * (double)v->job->size.terms;
     return TENFOLD_OK;
 }

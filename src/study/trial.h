@@ -68,6 +68,3 @@ typedef struct workplace {
  * RUN_STOPPED, and has an outcome all the same if it got as far as a model of the whole view. Collective. */
 MUST_CHECK tenfold_status trial_run(pool *owner, const section *on, workplace *at, const plan *job, const trial *t,
                                     outcome *result);
-
-/* The plan of a fit of another size, with a plain one of its own if it has any. Local. */
-MUST_CHECK tenfold_status plan_resized(pool *owner, const plan *job, model_size size, plan **result);

@@ -8,15 +8,18 @@ typedef struct view {
     const weighting *weights;
 } view;
 
-/* A scaling for a fold to find by its own statistics, or NULL if the data have had none that needs it. Local. */
-MUST_CHECK tenfold_status fold_scaling_create(pool *owner, const workplace *at, const plan *job, scaling **result);
-/* The entries outside a fold, which complete that scaling. */
-MUST_CHECK tenfold_status view_without_fold(pool *owner, const workplace *at, const plan *job, int64_t fold,
-                                            scaling *by, view *result);
-/* Those inside it, under that scaling. */
-MUST_CHECK tenfold_status view_of_fold(pool *owner, const workplace *at, const plan *job, int64_t fold, scaling *by,
-                                       view *result);
-MUST_CHECK tenfold_status view_of_half(pool *owner, const workplace *at, int mode, int parity, view *result);
+/* For each tensor, a scaling for a fold to find by its own statistics, or NULL if the data have had none that needs it.
+ * Local. */
+MUST_CHECK tenfold_status fold_scalings_create(pool *owner, const workplace *at, const plan *job, scaling ***result);
+
+/* The entries outside a fold, which complete those scalings; or with `keeps_fold` those inside it, under them. */
+MUST_CHECK tenfold_status view_at_fold(pool *owner, const workplace *at, const plan *job, int64_t fold, bool keeps_fold,
+                                       scaling *const *by, view *result);
+
+/* Of the plan's split mode. In data of several parts the other half is blanked, since their structure must hold. */
+MUST_CHECK tenfold_status view_of_half(pool *owner, const workplace *at, const plan *job, int parity, view *result);
+bool halves_keep_shape(const plan *job);
+
 /* Each slice counts as often as it was drawn. For plain least squares that is done by scaling it, and then the start's
  * row too. */
 MUST_CHECK tenfold_status view_of_resample(pool *owner, const workplace *at, const plan *job, int64_t number,

@@ -71,6 +71,12 @@ tenfold_status sparse_assemble(pool *owner, team *crew, const tenfold_options *o
     TRY(partition_balance(&scratch, crew, options, crew->all.size, list, result->listed, &chosen));
     TRY(layout_of_partition(crew, list->box.extent, &chosen.cut, &result->layout));
     TRY(send_to_owners(crew, &chosen.cut, entries));
+    return sparse_settle(owner, entries, repeats, result);
+}
+
+tenfold_status sparse_settle(pool *owner, entry_store *entries, repeat_rule repeats, sparse_tensor *result) {
+    team *crew = result->layout.team;
+    entry_list *list = &entries->list;
     list->box = layout_box(&result->layout);
     for (int n = 0; n < list->box.order; n++)
         for (int64_t i = 0; list->box.start[n] > 0 && i < list->count; i++)
@@ -78,7 +84,7 @@ tenfold_status sparse_assemble(pool *owner, team *crew, const tenfold_options *o
     TRY(entries_choose_fibres(list));
     TRY(entries_sort(list, every_mode(list->box.order), crew->cpu.threads));
     TRY(settle_repeats(crew, list, repeats));
-    if (unlisted_are_missing) entries_drop_gaps(list);
+    if (result->unlisted_are_missing) entries_drop_gaps(list);
     TRY(entries_find_reach(owner, list));
     result->local = *list;
     result->listed = (double)list->count;

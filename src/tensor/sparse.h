@@ -24,6 +24,11 @@ typedef struct repeat_rule {
  * takes over the store. Where unlisted entries are missing, those that are NaN are taken out. */
 MUST_CHECK tenfold_status sparse_assemble(pool *owner, team *crew, const tenfold_options *options, entry_store *entries,
                                           bool unlisted_are_missing, repeat_rule repeats, sparse_tensor *result);
+/* Its last step, for a result that has its layout and its rule for unlisted entries. Each process has those of its
+ * block.
+ */
+MUST_CHECK tenfold_status sparse_settle(pool *owner, entry_store *entries, repeat_rule repeats, sparse_tensor *result);
+
 /* Sends such entries to the processes whose blocks they lie in, on the layout of a sparse tensor. */
 MUST_CHECK tenfold_status sparse_send_to_layout(const layout *on, entry_store *entries);
 /* Gives every process the indices of the lowest one that `has` any, and says whether there is one. */

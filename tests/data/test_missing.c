@@ -61,7 +61,8 @@ TEST(each_row_gets_the_gram_matrix_of_its_observed_entries) {
         int order = orders[trial % 5];
         gappy x =
             make_gappy(&scratch, trial, order, shapes[trial % 5], 1 + trial % 7, trial % 5 < 2 && trial % 3 ? 70 : 1);
-        model m = random_model(&scratch, &x, (model_size){TENFOLD_CP, trial < 6 ? 12 : 1 + trial % 7, NULL}, trial);
+        model m =
+            random_model(&scratch, &x, (model_size){TENFOLD_CP, trial < 6 ? 12 : 1 + trial % 7, .ranks = NULL}, trial);
         *cpu = (engine){test_kernel(trial), trial == 6 ? 3 : 1};
         for (int n = 0; n < order; n++) {
             factor grams;

@@ -61,7 +61,7 @@ TEST(mttkrps_stay_right_as_the_factors_change) {
         int64_t shape[MAX_ORDER];
         int order = 2 + (int)(trial % 7);
         for (int n = 0; n < order; n++) shape[n] = 1 + test_choice(&state, order > 4 ? 3 : 8);
-        exercise(trial, order, shape, &(model_size){TENFOLD_CP, 1 + test_choice(&state, 3), NULL});
+        exercise(trial, order, shape, &(model_size){TENFOLD_CP, 1 + test_choice(&state, 3), .ranks = NULL});
     }
 }
 
@@ -72,7 +72,7 @@ TEST(each_block_term_meets_only_its_own_columns) {
         int order = 2 + (int)(trial % 3);
         for (int n = 0; n < order; n++) shape[n] = 3 + test_choice(&state, 4);
         for (int i = 0; i < 3 * order; i++) ranks[i] = 1 + test_choice(&state, 3);
-        exercise(trial, order, shape, &(model_size){TENFOLD_BTD, 1 + (int64_t)trial / 3, ranks});
+        exercise(trial, order, shape, &(model_size){TENFOLD_BTD, 1 + (int64_t)trial / 3, .ranks = ranks});
     }
 }
 

@@ -24,13 +24,13 @@ static const tenfold_kind kinds[] = {TENFOLD_CP, TENFOLD_BTD, TENFOLD_LL1};
 static model_size random_size(pool *owner, uint64_t *state, tenfold_kind kind, int order, const int64_t *shape) {
     int64_t terms = 1 + test_choice(state, 4);
     int64_t *ranks = NULL;
-    if (kind == TENFOLD_CP) return (model_size){kind, terms, NULL};
+    if (kind == TENFOLD_CP) return (model_size){kind, terms, .ranks = NULL};
     EXPECT_OK(POOL_NEW(owner, terms * order, &ranks));
     for (int64_t i = 0; i < terms * order; i++) {
         ranks[i] = 1 + test_choice(state, min64(3, shape[i % order]));
         if (kind == TENFOLD_LL1 && i % order > 0) ranks[i] = i % order == 1 ? ranks[i - 1] : 1;
     }
-    return (model_size){kind, terms, ranks};
+    return (model_size){kind, terms, .ranks = ranks};
 }
 
 static void set_up(pool *owner, tenfold_kind kind, uint64_t seed, bool has_gaps, setting *s) {

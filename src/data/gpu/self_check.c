@@ -79,7 +79,7 @@ static tenfold_status try_operations(findings *found, const dataset *data) {
     model cp;
     model terms;
     TRY(model_create(&scratch, &CP_SIZE(RANK), data->type, &data->layout, &cp));
-    TRY(model_create(&scratch, &(model_size){TENFOLD_BTD, TERMS, ranks}, data->type, &data->layout, &terms));
+    TRY(model_create(&scratch, &(model_size){TENFOLD_BTD, TERMS, .ranks = ranks}, data->type, &data->layout, &terms));
     model_randomise(&cp, random_stream(1, "self-check"));
     model_randomise(&terms, random_stream(2, "self-check"));
     TRY(note_number(found, "the survey", data->norm));

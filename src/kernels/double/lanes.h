@@ -32,6 +32,15 @@ INLINE vector smaller(vector a, vector b) {
 #endif
 }
 
+INLINE vector square_root(vector a) {
+#if defined(ISA_avx512) || defined(ISA_avx2)
+    __asm__("vsqrtpd %1, %0" : "=v"(a) : "v"(a));
+#else
+    for (int i = 0; i < LANES; i++) a[i] = sqrt(a[i]);
+#endif
+    return a;
+}
+
 INLINE vector magnitude(vector a) {
     return larger(a, -a);
 }

@@ -11,3 +11,5 @@ void TUNED(design_rows)(const design *from, const int32_t *const *index, int64_t
 void TUNED(add_panel)(const row_job *job, const panel *part, double *workspace);
 entry_loop TUNED(add_entries);
 unsigned TUNED(solve_programs)(const row_programs *job, int64_t first, int count, double *workspace);
+
+void TUNED(inverse_roots)(int count, int64_t side, double *squares, double *traces, double *workspace);

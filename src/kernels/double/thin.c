@@ -1,7 +1,7 @@
 #include "kernels/thin.h"
 
 #include "base/sizes.h"
-#include "kernels/double/lanes.h"
+#include "kernels/double/loops.h"
 
 #if defined(ISA_avx512) || defined(ISA_avx2)
 #include <immintrin.h>
@@ -126,4 +126,4 @@ static void add_column_products(int64_t rows, int64_t columns, strided x, stride
         }
 }
 
-const thin_loops TUNED(thin) = {LANES >= 4, multiply, scale_columns, add_column_products};
+const thin_loops TUNED(thin) = {LANES >= 4, multiply, scale_columns, add_column_products, TUNED(inverse_roots)};

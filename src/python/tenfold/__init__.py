@@ -9,24 +9,28 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tenfold._archives import archive
-    from tenfold._fits import btd, choose_rank, cp, ll1, tucker
+    from tenfold._fits import btd, choose_rank, coupled, cp, ll1, parafac2, tucker
     from tenfold._library import TenfoldWarning
-    from tenfold._models import BlockTermModel, CPModel, Model, TuckerModel, load
+    from tenfold._models import BlockTermModel, CoupledModel, CPModel, Model, Parafac2Model, TuckerModel, load
     from tenfold._tensors import Entries
 
 __all__ = [
     "BlockTermModel",
     "CPModel",
+    "CoupledModel",
     "Entries",
     "Model",
+    "Parafac2Model",
     "TenfoldWarning",
     "TuckerModel",
     "archive",
     "btd",
     "choose_rank",
+    "coupled",
     "cp",
     "ll1",
     "load",
+    "parafac2",
     "tucker",
 ]
 

@@ -6,7 +6,7 @@ from typing import Any
 # fmt: off
 STATUS_NAMES = ("ok", "failed", "invalid")
 DTYPE_NAMES = ("float32", "float64", "complex64", "complex128")
-KIND_NAMES = ("cp", "tucker", "btd", "ll1")
+KIND_NAMES = ("cp", "tucker", "btd", "ll1", "coupled", "parafac2")
 
 
 class OptionInfo(Structure):
@@ -76,6 +76,8 @@ SIGNATURES: dict[str, list[Any]] = {
     "tensor_dtype": [c_int, c_void_p],
     "tensor_storage": [c_char_p, c_void_p],
     "tensor_set_names": ["status", c_void_p, c_char_p],
+    "tensor_set_slices": ["status", c_void_p, c_int64, c_void_p],
+    "tensor_couple": ["status", c_int64, c_void_p, c_void_p],
     "table_describe": ["status", c_void_p, c_char_p, c_int64, c_void_p, c_void_p, c_void_p],
     "tensor_uses_file": [c_int, c_void_p, c_char_p],
     "tensor_allow_overwrite": [None, c_void_p],
@@ -107,6 +109,8 @@ SIGNATURES: dict[str, list[Any]] = {
     "model_values": ["status", c_void_p, c_int64, c_void_p, c_void_p],
     "model_fill": ["status", c_void_p, c_void_p, c_void_p],
     "model_assess": ["status", c_void_p, c_void_p, c_void_p, c_void_p],
+    "model_part_count": [c_int64, c_void_p],
+    "model_part": ["status", c_void_p, c_int64, c_void_p],
     "model_project": ["status", c_void_p, c_void_p, c_void_p, c_void_p, c_void_p],
     "model_match": ["status", c_void_p, c_void_p, c_void_p, c_void_p],
     "model_free": [None, c_void_p],

@@ -8,11 +8,11 @@ from typing import Any, cast
 from tenfold._contexts import Communicator, check_same_mpi, context_for, is_root, together
 from tenfold._declarations import KIND_NAMES
 from tenfold._library import Handle, Summary, call, call_for_report, warn
-from tenfold._models import BlockTermModel, CPModel, Model, TuckerModel, adopt, file_of, handle_in, load, model_of_parts
+from tenfold._models import BlockTermModel, CoupledModel, CPModel, Model, Parafac2Model, TuckerModel, adopt, file_of, handle_in, load, model_of_parts
 from tenfold._options import make_options, takes_options_of
+from tenfold._parts import prepare_data
 from tenfold._progress import someone_watches, watching
-from tenfold._tensors import Files, prepare_call
-from tenfold._weights import weights_in_a_file
+from tenfold._tensors import Files
 
 SHARED_HELP = """Parameters
 ----------
@@ -36,6 +36,8 @@ def take_start(kind: str, keywords: Summary) -> tuple[Model | None, Model | None
     keeps_factors = keywords.get("fix") is not None
     if given is None or isinstance(given, str | os.PathLike):
         return None, load(given) if given and keeps_factors and os.path.isfile(given) else None
+    if not isinstance(given, Model) and kind in ("coupled", "parafac2"):
+        raise ValueError(f"init must be a {kind} model, its file, or a start's name")
     if not isinstance(given, Model) and not (isinstance(given, Iterable) and len(given := tuple(given)) == 2):
         raise ValueError("init must be a model, its file, a start's name, or a pair such as (weights, factors)")
     start = given if isinstance(given, Model) else model_of_parts(kind, *given)
@@ -57,13 +59,13 @@ def fit(
     command: str, X: Any, keywords: Summary, comm: Communicator, offsets: Sequence[int] | None, progress: bool | None
 ) -> Model:
     kind = "cp" if command == "rank" else command
+    sized_kind = keywords.get("kind") or kind
     check_same_mpi(comm)
     with together(comm):
         start, kept = take_start(kind, keywords)
     shows_bar = is_root(comm) and (someone_watches() if progress is None else progress)
     with ExitStack() as held:
-        held.enter_context(weights_in_a_file(keywords, comm))
-        argument = prepare_call(command, X, keywords, comm, offsets, kept)
+        argument = held.enter_context(prepare_data(command, sized_kind, X, keywords, comm, offsets, kept))
         context = held.enter_context(context_for(comm, keywords.get("threads")))
         options = held.enter_context(make_options(keywords))
         start_handle = held.enter_context(handle_in(start, context, comm)) if start is not None else None
@@ -158,3 +160,21 @@ def ll1(
 ) -> BlockTermModel:
     """Fits a sum of maps over modes 0 and 1, whose ranks are `blocks`, each times a profile along mode 2."""
     return cast(BlockTermModel, fit("ll1", X, {"blocks": blocks, **options}, comm, offsets, progress))
+
+
+@takes_options_of("coupled")
+def coupled(
+    parts: Any, rank: int, *, comm: Communicator = None, progress: bool | None = None, **options: Any
+) -> CoupledModel:
+    """Fits a CP model to each of a list of tensors, with one factor for the modes that they share by name or by
+    `indices`. Each is given as to `cp`. `for_part={1: {"loss": "poisson"}}` sets options for one of them."""
+    return cast(CoupledModel, fit("coupled", parts, {"rank": rank, **options}, comm, None, progress))
+
+
+@takes_options_of("parafac2")
+def parafac2(
+    slices: Any, rank: int, *, comm: Communicator = None, progress: bool | None = None, **options: Any
+) -> Parafac2Model:
+    """Fits slice k by Bₖ diag(cₖ) Aᵀ, with the same BₖᵀBₖ for all. `slices` is a list of dense or sparse matrices with
+    the same columns, or of files; or one tensor or long table, whose mode 0 counts them."""
+    return cast(Parafac2Model, fit("parafac2", slices, {"rank": rank, **options}, comm, None, progress))

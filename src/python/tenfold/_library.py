@@ -7,7 +7,7 @@ import threading
 import warnings
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -122,6 +122,7 @@ class Handle:
     def __init__(self, kind: str, borrowed: object = None) -> None:
         self.kind = kind
         self.borrowed = borrowed  # which must outlive it
+        self.children = ExitStack()  # of handles that are freed after it
         self._as_parameter_ = ctypes.c_void_p()
         self.out = ctypes.byref(self._as_parameter_)
 
@@ -136,6 +137,7 @@ class Handle:
     def __exit__(self, *exception: object) -> None:
         call(f"{self.kind}_free", self)
         self._as_parameter_.value = None
+        self.children.close()
 
 
 def call_for_report(name: str, *arguments: Any) -> Summary:

@@ -34,9 +34,9 @@ from tenfold._library import (
     warn,
 )
 from tenfold._options import check_keywords, make_options, takes_options_of
+from tenfold._parts import prepare_data
 from tenfold._progress import watching
 from tenfold._tensors import Files, gather, index_rows, prepare_call, working_dtype
-from tenfold._weights import weights_in_a_file
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -70,7 +70,7 @@ class Model:
 
     @property
     def kind(self) -> str:
-        """One of "cp", "tucker", "btd" and "ll1"."""
+        """One of "cp", "tucker", "btd", "ll1", "coupled" and "parafac2"."""
         return str(KIND_NAMES[call("model_kind", self._handle)])
 
     @cached_property
@@ -281,8 +281,7 @@ class Model:
         """The handles of this model, of a tensor, of the options and of their context."""
         check_same_mpi(comm)
         with ExitStack() as held:
-            held.enter_context(weights_in_a_file(keywords, comm))
-            argument = prepare_call(command, X, keywords, comm, offsets, self)
+            argument = held.enter_context(prepare_data(command, self.kind, X, keywords, comm, offsets, self))
             context = held.enter_context(context_for(comm, keywords.get("threads")))
             options = held.enter_context(make_options(keywords))
             model = held.enter_context(handle_in(self, context, comm))
@@ -470,7 +469,99 @@ class BlockTermModel(Model):
         return super()._facts() | {"blocks": self.blocks}
 
 
+class Parts(Sequence[CPModel]):
+    """Each is made when it is asked for."""
+
+    def __init__(self, whole: Model) -> None:
+        self._whole = whole
+
+    def __len__(self) -> int:
+        return int(call("model_part_count", self._whole._handle))
+
+    def __getitem__(self, key: Any) -> Any:
+        numbers = range(len(self))[key]
+        if isinstance(numbers, range):
+            return [self[number] for number in numbers]
+        with Handle("model") as part:
+            call("model_part", self._whole._handle, numbers, part.out)
+            return adopt(part, self._whole._context, None)
+
+
+class ModelOfParts(Model):
+    """Its values are those of its `parts`, which are CP models with the same components."""
+
+    @property
+    def parts(self) -> Parts:
+        return Parts(self)
+
+    @property
+    def rank(self) -> int:
+        return int(call("model_terms", self._handle))
+
+    @property
+    def _weights(self) -> Array:
+        return read_only(array_at(call("model_weights", self._handle), self.rank, float).copy())
+
+    @cached_property
+    def _term_ranks(self) -> list[tuple[int, ...]]:
+        return [(1,) * self.ndim] * self.rank
+
+    def _refuse(self, *_: Any, **__: Any) -> Any:
+        raise ValueError(f"a {self.kind} model has no values of its own; each of its .parts has")
+
+    _reconstruct = _scaling = __getitem__ = values_at = fill = _refuse
+
+    def _facts(self) -> Summary:
+        return super()._facts() | {"rank": self.rank, "parts": len(self.parts)}
+
+
+class CoupledModel(ModelOfParts):
+    """CP models that share factors. `factors` has one for each distinct mode."""
+
+    @cached_property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(mode["length"] for mode in self._modes)
+
+    @property
+    def _modes(self) -> list[Summary]:
+        return list(self._meta["structure"]["modes"])
+
+    @cached_property
+    def _stacked(self) -> list[Array]:
+        return [self._fetch("factor", n, (length, self.rank)) for n, length in enumerate(shape_of(self._handle))]
+
+    @cached_property
+    def _factors(self) -> list[Array]:
+        return np.split(self._stacked[1], np.cumsum(self.shape)[:-1])
+
+    @property
+    def part_weights(self) -> Array:
+        """A row for each part, with the weights that its components have on `factors`."""
+        units = np.array([[part["unit"]] for part in self._meta["structure"]["parts"]])
+        return read_only(units * self._stacked[0] * self._weights)
+
+    def _arrays(self) -> dict[str, Array]:
+        stacked = {"factor_0": self._stacked[0], "factor_1": self._stacked[1], "weights": self._weights}
+        return stacked | {"meta": super()._arrays()["meta"]}
+
+
+class Parafac2Model(ModelOfParts):
+    """Slice k is profiles[k] @ diag(weights * C[k]) @ A.T. `factors` has C, all the profiles stacked, and A."""
+
+    @property
+    def weights(self) -> Array:
+        return self._weights
+
+    @property
+    def profiles(self) -> list[Array]:
+        return np.split(self.factors[1], np.cumsum(self._meta["structure"]["lengths"])[:-1])
+
+    def _arrays(self) -> dict[str, Array]:
+        return super()._arrays() | {"weights": self.weights}
+
+
 CLASSES: dict[str, Any] = {"cp": CPModel, "tucker": TuckerModel, "btd": BlockTermModel, "ll1": BlockTermModel}
+CLASSES |= {"coupled": CoupledModel, "parafac2": Parafac2Model}
 
 
 def model_of_parts(kind: str, *parts: Any) -> Model:

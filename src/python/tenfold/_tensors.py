@@ -274,6 +274,8 @@ def read_object(given: Any, keywords: Summary) -> Described | LongTable:
         given = given.to_pandas()
     if is_from("pandas", given):
         return read_frame(given, keywords.get("modes"), keywords.get("dataset"))
+    if isinstance(given, list | tuple) and len({item.shape for item in given if getattr(item, "ndim", 0) == 2}) > 1:
+        raise ValueError("matrices of different shapes are no tensor; tenfold.parafac2 fits slices whose rows differ")
     if isinstance(given, list | tuple) and any(has_labels(item) and np.ndim(item) > 1 for item in given[:1]):
         return read_items(given, keywords)
     refuse_keywords(keywords, ("modes", "dates"), "an array")
@@ -326,9 +328,13 @@ def bring_gap_marks(beside: Beside | None, keywords: Summary, *names: str) -> No
             keywords[name] = beside._meta["gaps"][name]
 
 
+def is_path(given: Any) -> bool:
+    return isinstance(given, str | os.PathLike)
+
+
 def read_argument(given: Any, keywords: Summary, offsets: Sequence[int] | None, beside: Beside | None) -> Argument:
     paths = given if isinstance(given, list | tuple) else [given]
-    if all(isinstance(path, str | os.PathLike) for path in paths) or (given is None and keywords.get("files")):
+    if all(map(is_path, paths)) or (given is None and keywords.get("files")):
         return Files([] if given is None else paths)
     if not as_entries(given) and offsets is None and wants_streaming(given, keywords):
         refuse_keywords(keywords, (*FILE_KEYWORDS, "unlisted", "modes", "dates", "dataset"), "an array", "files")

@@ -20,7 +20,7 @@ tenfold_status widened_size(pool *owner, const model_size *size, const layout *o
         ranks[3 * r] = ranks[3 * r + 1] = min64(ranks[3 * r], ranks[3 * r + 1]);
         ranks[3 * r + 2] = 1;
     }
-    *result = (model_size){size->kind, size->terms, ranks};
+    *result = (model_size){size->kind, size->terms, .ranks = ranks};
     return TENFOLD_OK;
 }
 

@@ -91,7 +91,7 @@ static bool can_trade(const int64_t *first, const int64_t *second, int order, co
         ranks[order + n] = second[n];
         always_meet &= first[n] + second[n] > shape[n];
     }
-    return always_meet || is_overdrawn(&(model_size){TENFOLD_BTD, 2, ranks}, order, shape);
+    return always_meet || is_overdrawn(&(model_size){TENFOLD_BTD, 2, .ranks = ranks}, order, shape);
 }
 
 /* L × L × 2, in any order and with any further modes of rank 1. */

@@ -1,4 +1,5 @@
 #include "solve/driver/fit.h"
+#include "data/parts/ensemble.h"
 #include "model/distance.h"
 
 #include <math.h>
@@ -164,6 +165,7 @@ fit *run_leader(const run *r) {
 model_extras run_extras(const run *r) {
     const misfit *of = r->problem.misfit;
     model_extras extras = {.scaling = r->problem.data->source->scaling};
+    if (r->problem.data->ensemble) extras.part_scalings = r->problem.data->ensemble->scalings;
     if (of) extras.loss = (loss){of->loss.id, ldexp(of->loss.parameter, of->data->exponent), 0};
     return extras;
 }

@@ -54,6 +54,8 @@ typedef struct plan {
     bool is_weighted;
     struct plan *plain; /* under either, the same plan for least squares; and otherwise NULL */
 
+    const struct plan *parts; /* of coupled tensors: each one's, as CP under a misfit */
+
     bool shrinks; /* by as much as the gaps call for */
     double ridge; /* or by this fixed weight */
     constraints constraints;

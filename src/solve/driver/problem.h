@@ -36,7 +36,8 @@ typedef struct problem {
     dataset *data;
     constraints constraints;
     prior prior;
-    const misfit *misfit; /* of that data. If set, its deviance takes the place of the squares */
+    const misfit *misfit;    /* of that data. If set, its deviance takes the place of the squares */
+    const struct run *parts; /* of coupled tensors: a run with each one's own problem */
 } problem;
 
 static inline problem least_squares(dataset *data) {

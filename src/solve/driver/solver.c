@@ -64,3 +64,15 @@ tenfold_status run_choose_method(const run *r, const method **result) {
     return INVALID("%s cannot fit a tensor with missing entries; %s can", r->plan->method_name,
                    words_for(r->plan, needs, " and ").text);
 }
+
+tenfold_status plan_resized(pool *owner, const plan *job, model_size size, plan **result) {
+    TRY(POOL_NEW(owner, 2, result));
+    plan *copy = *result;
+    *copy = *job;
+    copy->size = size;
+    if (!job->plain) return TENFOLD_OK;
+    copy->plain = copy + 1;
+    *copy->plain = *job->plain;
+    copy->plain->size = size;
+    return TENFOLD_OK;
+}

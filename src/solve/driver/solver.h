@@ -42,3 +42,6 @@ MUST_CHECK tenfold_status run_choose_method(const run *r, const method **result)
 static inline double method_bytes(const plan *job, method_cost own, double fits) {
     return own.state_bytes * (job->checkpoint ? fits : 1) + own.scratch_bytes;
 }
+
+/* The plan of a fit of another size, with a plain one of its own if it has any. */
+MUST_CHECK tenfold_status plan_resized(pool *owner, const plan *job, model_size size, plan **result);

@@ -28,6 +28,7 @@ tenfold_status start_for_data(pool *owner, const model *given, const selection *
     TRY(packed_decode_core(&scratch, &decoded));
     TRY(model_move(owner, &decoded, s, data->type, &data->layout, result));
     result->size.kind = size->kind;
+    result->size.stack = size->stack;
     model_shift(result, -data->exponent);
     return TENFOLD_OK;
 }

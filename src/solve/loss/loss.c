@@ -51,10 +51,6 @@ static tenfold_status choose_own_prior(run *r) {
     return TENFOLD_OK;
 }
 
-static bool lacks_threshold(loss by) {
-    return loss_kind_of(by)->parameter_name && by.parameter == 0;
-}
-
 static tenfold_status make_start(run *r, const section *on, route *way, starting_point *start) {
     (void)on;
     if (way->number > 0) return loss_start_random(r, run_key(r, "start", way->number), &start->model);
@@ -66,9 +62,8 @@ static tenfold_status make_start(run *r, const section *on, route *way, starting
 static tenfold_status improve_first_start(run *r, const model *first) {
     section again = section_within(&r->section, "again", NULL);
     bool searches = r->plan->is_auto && r->plan->init == INIT_AUTO && !r->given && r->plan->first_start == 0;
-    if (lacks_threshold(r->plan->loss)) TRY(choose_threshold(r, &r->section, first));
     if (searches) TRY(loss_search(r, &r->section, first));
-    return searches && lacks_threshold(r->plan->loss) ? choose_threshold(r, &again, first) : TENFOLD_OK;
+    return searches && loss_lacks_parameter(r->plan->loss) ? choose_threshold(r, &again, first) : TENFOLD_OK;
 }
 
 static form_limits limits_of(const plan *job) {
@@ -88,17 +83,24 @@ static tenfold_status report_prior(const run *r) {
     return json_put(r->summary, "shrunk_toward", json_string(prior_target(held)));
 }
 
-static tenfold_status solve(run *r) {
+tenfold_status loss_settle_problem(run *r, model **start) {
     const plan *job = r->plan;
     bool fits_plainly = !r->given && job->first_start == 0 && starts_from_least_squares(job);
-    model *first = NULL;
-    TRY(POOL_NEW(r->section.owner, 1, &first));
+    TRY(POOL_NEW(r->section.owner, 1, start));
+    model *first = *start;
     TRY(model_create(r->section.owner, &job->size, r->problem.data->type, &r->problem.data->layout, first));
     r->limits = limits_of(job);
     TRY(choose_own_prior(r));
     if (fits_plainly || loss_is_of_residuals(job->loss)) TRY(consult_least_squares(r, fits_plainly, first));
     if (r->given) model_copy(first, &r->given->model);
     TRY(r->given || fits_plainly ? loss_prepare(r, first) : loss_start_random(r, run_key(r, "start", 0), first));
+    return loss_lacks_parameter(job->loss) ? choose_threshold(r, &r->section, first) : TENFOLD_OK;
+}
+
+static tenfold_status solve(run *r) {
+    const plan *job = r->plan;
+    model *first = NULL;
+    TRY(loss_settle_problem(r, &first));
     TRY(improve_first_start(r, first));
     TRY(solve_by_route(r, &(route){.size = job->size, .polish = job->method, .make_start = make_start, .first = first},
                        1));

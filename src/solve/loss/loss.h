@@ -8,3 +8,6 @@
 MUST_CHECK tenfold_status loss_complete_plan(pool *owner, plan *job);
 /* The second step alone. A method that this solver lacks leaves the plan with none. */
 MUST_CHECK tenfold_status loss_take_over_plan(pool *owner, plan *job);
+
+/* Gives a run of such a plan its prior and its loss's parameter, and makes a start. Collective. */
+MUST_CHECK tenfold_status loss_settle_problem(run *r, model **start);

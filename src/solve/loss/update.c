@@ -89,6 +89,7 @@ static curvature_form choose_form(const updater *u, int mode) {
     const misfit *of = misfit_of(u);
     double entries = u->multiplies ? 0 : f->data->traits.has_slabs ? layout_places(&f->data->layout) : of->nonzeros;
     int64_t rank = u->multiplies ? INT32_MAX : f->model.factors[mode].local.columns;
+    if (u->needs_pairs) return CURVATURE_PAIRS;
     return curvature_form_for(f->run->plan, mode, rank, entries);
 }
 
@@ -147,6 +148,13 @@ tenfold_status updater_pose(pool *owner, updater *u, int mode, equations *result
     return found ? measure(u, &result->sums, found) : TENFOLD_OK;
 }
 
+tenfold_status updater_measure(updater *u, measurement *found) {
+    SCOPED_POOL(scratch);
+    row_sums sums;
+    TRY(misfit_sum_rows(&scratch, misfit_of(u), (row_request){.model = &u->fit->model, .measures = true}, &sums));
+    return measure(u, &sums, found);
+}
+
 static void note_slice_weights(const factor *curvatures, int64_t rank, matrix result) {
     matrix_zero(result);
     for (int64_t r = 0; r < rank; r++)
@@ -187,8 +195,7 @@ static tenfold_status take_back(const model *m, const model *view, int mode) {
     return factor_unify(a);
 }
 
-tenfold_status updater_solve(const updater *u, equations *posed) {
-    SCOPED_POOL(scratch);
+tenfold_status updater_complete(pool *owner, const updater *u, equations *posed, step_rules *rules) {
     const fit *f = u->fit;
     const model *m = &f->model;
     int mode = posed->asked.mode;
@@ -200,17 +207,29 @@ tenfold_status updater_solve(const updater *u, equations *posed) {
     TRY(shrinkage_add_counts(f, &u->shrinks, &u->sizes, &posed->asked, &posed->sums));
     if (m->cores)
         note_slice_weights(&posed->sums.curvatures, m->factors[mode].local.columns, u->slice_weights[mode].local);
-    if (m->weights) TRY(POOL_NEW(&scratch, m->size.terms, &ridge));
+    if (m->weights) TRY(POOL_NEW(owner, m->size.terms, &ridge));
     for (int64_t r = 0; m->weights && r < m->size.terms; r++)
         ridge[r] = penalties_ridge(&u->penalties, mode, r, m->weights[r] * norm_beside(u, NO_MODE, r)) / weight;
-    step_rules rules = {*limit_of(u, mode),
-                        u->penalties.l1[mode] / weight,
-                        u->penalties.smooth[mode] / weight,
-                        ridge,
-                        loss_kind_of(misfit_of(u)->loss)->is_positive,
-                        loss_scale_of(misfit_of(u)).curvature * data_observed_share(f->data),
-                        u->damping};
-    if (rules.limit.fixed) return solve_weights(u, posed, &rules);
+    *rules = (step_rules){*limit_of(u, mode),
+                          u->penalties.l1[mode] / weight,
+                          u->penalties.smooth[mode] / weight,
+                          ridge,
+                          loss_kind_of(misfit_of(u)->loss)->is_positive,
+                          loss_scale_of(misfit_of(u)).curvature * data_observed_share(f->data),
+                          u->damping};
+    return TENFOLD_OK;
+}
+
+tenfold_status updater_solve(const updater *u, equations *posed) {
+    SCOPED_POOL(scratch);
+    int mode = posed->asked.mode;
+    step_rules rules;
+    TRY(updater_complete(&scratch, u, posed, &rules));
+    if (rules.limit.fixed || u->moves_weights_alone) return solve_weights(u, posed, &rules);
     TRY(step_rows(&posed->view.factors[mode], posed->asked.form, &posed->sums, &rules));
-    return take_back(m, &posed->view, mode);
+    return take_back(&u->fit->model, &posed->view, mode);
+}
+
+double updater_length(const updater *u, int mode, int64_t r) {
+    return u->fit->model.weights[r] * norm_beside(u, mode, r);
 }

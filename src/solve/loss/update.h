@@ -5,15 +5,17 @@
 #pragma once
 
 #include "solve/constraints/penalties.h"
+#include "solve/loss/newton.h"
 #include "solve/loss/shrinkage.h"
 
 typedef struct updater {
     const fit *fit;
     column_sizes sizes;
     penalties penalties;
-    shrinkage shrinks;                /* at the latest measurement */
-    factor slice_weights[MAX_ORDER];  /* see cores.h */
-    bool multiplies;                  /* a positive model takes multiplicative steps wherever it can */
+    shrinkage shrinks;               /* at the latest measurement */
+    factor slice_weights[MAX_ORDER]; /* see cores.h */
+    bool multiplies;                 /* a positive model takes multiplicative steps wherever it can */
+    bool needs_pairs, moves_weights_alone;
     double damping, sample_doublings; /* which a sweep that has failed raises */
 } updater;
 
@@ -35,7 +37,16 @@ MUST_CHECK tenfold_status updater_refresh(updater *u, int mode);
 
 /* A pass. Unless `found` is NULL, it measures the model too. */
 MUST_CHECK tenfold_status updater_pose(pool *owner, updater *u, int mode, equations *result, measurement *found);
-/* Improves the equations' factor, or if that is fixed the weights, and uses them up. */
+/* A pass that only measures. */
+MUST_CHECK tenfold_status updater_measure(updater *u, measurement *found);
+
+/* Sums the equations over the processes, adds the prior, and gives the rules of a step. */
+MUST_CHECK tenfold_status updater_complete(pool *owner, const updater *u, equations *posed, step_rules *rules);
+
+/* What a column of a CP factor is multiplied by in b. Local. */
+double updater_length(const updater *u, int mode, int64_t r);
+
+/* Completes them and improves their factor, or if that is fixed the weights, and uses them up. */
 MUST_CHECK tenfold_status updater_solve(const updater *u, equations *posed);
 
 /* What a mode's equations have of H, for so many entries in all. Local. */

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "kernels/contract.h"
+#include "kernels/thin.h"
 
 static const double microsecond = 1e-6, seconds_per_block = 0.4e-9;
 static const double kernel_flops_per_second = 64e9, blas_flops_per_second = 32e9, lapack_flops_per_second = 12e9;
@@ -90,5 +91,20 @@ tenfold_status __wrap_contract(const engine *cpu, const contraction *job) {
 
 tenfold_status __wrap_contract_paired(const engine *cpu, const contraction *job) {
     return count_contraction(__real_contract_paired, cpu, job, job->width);
+}
+const thin_loops *__real_thin_loops_of(const struct kernel *kernel), *__wrap_thin_loops_of(const struct kernel *kernel);
+
+static void count_thin_product(const thin_product *p) {
+    int64_t blocks_before = blocks;
+    __real_thin_loops_of(NULL)->multiply(p);
+    blocks = blocks_before;
+    owed_seconds += 0.05 * microsecond + 2 * (double)(p->rows * p->depth * p->columns) / kernel_flops_per_second;
+}
+
+const thin_loops *__wrap_thin_loops_of(const struct kernel *kernel) {
+    static thin_loops counting;
+    counting = *__real_thin_loops_of(kernel);
+    counting.multiply = count_thin_product;
+    return &counting;
 }
 // NOLINTEND(bugprone-reserved-identifier)

@@ -22,6 +22,7 @@ void count_svd(double rows, double columns);
 void count_pencil(double order);
 
 #define MPI_Allgather(...) (counted_pay(), MPI_Allgather(__VA_ARGS__))
+#define MPI_Allgatherv(...) (counted_pay(), MPI_Allgatherv(__VA_ARGS__))
 #define MPI_Allreduce(...) (counted_pay(), MPI_Allreduce(__VA_ARGS__))
 #define MPI_Bcast(...) (counted_pay(), MPI_Bcast(__VA_ARGS__))
 #define MPI_Reduce(...) (counted_pay(), MPI_Reduce(__VA_ARGS__))

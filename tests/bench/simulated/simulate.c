@@ -1,8 +1,9 @@
 /* Times a solver under SimGrid's simulated MPI, and prints one line of JSON.
  *
- * Usage: simulate sweep|run KIND GRID BLOCK [OPTION VALUE]...
+ * Usage: simulate sweep|run|fits KIND GRID BLOCK [OPTION VALUE]...
  *
- * `sweep` times one iteration on noise, and `run` a whole call on a planted tensor.
+ * `sweep` times one iteration on noise, and `run` a whole call on a planted tensor. `fits` times a study of
+ * a small one, whose whole shape is BLOCK.
  *
  * The simulated processes share one address space, so they can all lend the same few blocks: the tensor is those
  * blocks repeated, and may be far larger than this machine. Every process still computes on its whole block. */
@@ -22,7 +23,7 @@ static const int64_t shared_bytes = 512 << 20;
 enum { SECONDS, CONTRACTING, COMMUNICATING, BYTES_SENT, MEASURES };
 
 typedef struct study {
-    bool is_whole_run;
+    bool is_whole_run, is_small;
     tenfold_kind kind;
     int order;
     int64_t parts[MAX_ORDER], extents[MAX_ORDER];
@@ -121,9 +122,19 @@ static tenfold_tensor *lend_tensor(pool *owner, tenfold_context *context, const 
     return x;
 }
 
+static tenfold_tensor *small_tensor(tenfold_context *context, const study *asked) {
+    label shape = shape_text(asked->order, asked->extents);
+    tenfold_options options = options_with(NULL, "rank", option_text(asked->options, "rank"));
+    tenfold_tensor *x = NULL;
+    options = options_with(&options, "shape", shape.text);
+    options = options_with(&options, "noise", "0.3");
+    require(!tenfold_generate(context, asked->kind, &options, &x, NULL));
+    return x;
+}
+
 static study read_study(int count, char **words) {
     require(count >= 4);
-    study asked = {.is_whole_run = strcmp(words[0], "run") == 0, .kind = TENFOLD_CP};
+    study asked = {.is_whole_run = strcmp(words[0], "sweep") != 0, strcmp(words[0], "fits") == 0, .kind = TENFOLD_CP};
     while (asked.kind < TENFOLD_LL1 && strcmp(kind_name(asked.kind), words[1]) != 0) asked.kind++;
     asked.order = text_to_integers(words[2], "x", MAX_ORDER, asked.parts);
     require(asked.order > 0 && text_to_integers(words[3], "x", MAX_ORDER, asked.extents) == asked.order);
@@ -152,7 +163,7 @@ int main(int argc, char **argv) {
     tenfold_context *context = NULL;
     tenfold_report *report = NULL;
     require(!tenfold_context_create(MPI_COMM_WORLD, asked.options, &context));
-    tenfold_tensor *x = lend_tensor(&memory, context, &asked);
+    tenfold_tensor *x = asked.is_small ? small_tensor(context, &asked) : lend_tensor(&memory, context, &asked);
     stopwatch watch = {.spent = context->team->spent};
     double first[MEASURES], last[MEASURES];
     tenfold_context_set_progress(context, take_times, &watch);

@@ -18,6 +18,7 @@ from tenfold.plot.terms import Terms, read_terms
 # What can be read across a page, and across a third of it.
 NAMES_IN_ROW, BARS_IN_ROW = 56, 170
 NAMES_IN_PANEL, BARS_IN_PANEL = 12, 48
+MOST_PROFILES = 60
 MOST_NAMES = 20 * NAMES_IN_ROW  # beyond which a mode is drawn as dots, with some of its names
 
 
@@ -48,6 +49,16 @@ def draw_lines(axes: Axes, panel: Panel) -> None:
             axes.fill_between(x, *panel.bounds[:, :, column], color=line.get_color(), alpha=0.25, linewidth=0)
 
 
+def draw_profiles(axes: Axes, panel: Panel, starts: Array) -> None:
+    """Those of many slices lie over each other, so that their drift shows."""
+    step = math.ceil((len(starts) + 1) / MOST_PROFILES)
+    slices = list(zip(np.split(place_along(axes.xaxis, panel.axis), starts), np.split(panel.values, starts), strict=True))
+    look = {"linestyle": "-", "marker": "", "linewidth": 0.6, "alpha": max(0.3, 1 / math.sqrt(len(slices)))}
+    for x, values in slices[::step]:
+        for column, series in enumerate(panel.series):
+            draw_series(axes, x, values[:, column], series, **look)
+
+
 def draw_bars(axes: Axes, panel: Panel) -> None:
     width = 0.8 / len(panel.series)
     for column, series in enumerate(panel.series):
@@ -72,7 +83,10 @@ def draw_panel(axes: Axes, panel: Panel, terms: Terms) -> None:
         draw_heat_map(axes, panel, terms)
     else:
         axes.axhline(0, color="0.85", linewidth=0.6, zorder=0)
-        (draw_bars if panel.has_names else draw_lines)(axes, panel)
+        if panel.mode == 1 and terms.slice_starts is not None:
+            draw_profiles(axes, panel, terms.slice_starts)
+        else:
+            (draw_bars if panel.has_names else draw_lines)(axes, panel)
         axes.set_ylabel(panel.quantity)
     if panel.has_names:
         axes.set_xticks(range(len(panel.axis)), [literal(name) for name in panel.axis], rotation=90, fontsize=7)

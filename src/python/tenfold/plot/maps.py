@@ -48,8 +48,8 @@ def plot_maps(source: Source, settings: Settings) -> Figure:
     order = len(terms.axes)
     are_images = is_ll1(source)
     modes = list(settings.modes or ((0, 1) if are_images else (order - 2, order - 1)))
-    if not terms.cores:
-        raise Refusal("a Tucker model has no terms to map")
+    if terms.slice_starts is not None or not terms.cores:
+        raise Refusal("a Tucker model has no terms to map, and a model of several parts has them only in each part")
     if len(modes) != 2 or modes[0] == modes[1] or not all(0 <= mode < order for mode in modes):
         raise Refusal(f"--modes needs two different modes, from 0 to {order - 1}")
     each = order - 1

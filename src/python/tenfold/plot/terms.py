@@ -1,5 +1,6 @@
 """A model's terms and its modes' axes, as the pictures need them."""
 
+import json
 import math
 import os
 from collections.abc import Mapping, Sequence
@@ -27,6 +28,7 @@ class Terms:
     axis_titles: list[str]
     intervals: dict[int, Array]  # by mode: the lower and the upper bounds, each with the chosen columns
     quantity: str  # that the factors hold
+    slice_starts: Array | None  # of a PARAFAC2 model's profiles, but the first, which mode 1 stacks
 
 
 def is_ll1(source: Source) -> bool:
@@ -89,9 +91,25 @@ def axis_titles(settings: Settings, order: int, remembered: Sequence[Mapping[str
     return titles
 
 
+def unstack_coupled(model: Model) -> Model:
+    """A factor for each mode, and then one with the components' shares of each part."""
+    meta = meta_of(model)
+    if meta.get("kind") != "coupled":
+        return model
+    modes, parts = meta["structure"]["modes"], meta["structure"]["parts"]
+    squares = (model["factor_0"] * model["weights"]) ** 2
+    factors = np.split(model["factor_1"], np.cumsum([mode["length"] for mode in modes])[:-1])
+    factors.append(squares / np.maximum(squares.sum(1, keepdims=True), np.finfo(float).tiny))
+    of_parts = {"name": "Share of each part", "labels": [Path(part["name"]).name for part in parts]}
+    unstacked = {f"factor_{mode}": factor for mode, factor in enumerate(factors)}
+    return unstacked | {"meta": np.array(json.dumps({"modes": [*modes, of_parts]}))}
+
+
 def read_terms(source: Source, settings: Settings, usual_count: int = len(COLOURS)) -> Terms:
-    with open_model(source) as model:
+    with open_model(source) as stored:
+        model = unstack_coupled(stored)
         factors = numbered(model, "factor")
+        lengths = meta_of(model).get("structure", {}).get("lengths") if len(factors) == 3 else None
         names, columns, cores = split_terms(model, factors)
         remembered = remembered_modes(model)
         bounded = [mode for mode in range(len(factors)) if {f"lower_{mode}", f"upper_{mode}"} <= set(model)]
@@ -100,13 +118,17 @@ def read_terms(source: Source, settings: Settings, usual_count: int = len(COLOUR
     chosen = settings.components or range(min(len(names), usual_count))
     if not 0 <= min(chosen) <= max(chosen) < len(names):
         raise Refusal(f"--components: there is no {max(chosen, key=abs)}; the model has 0 to {len(names) - 1}")
+    axes = mode_axes(settings, [len(factor) for factor in factors], remembered)
+    if lengths and (axes[1].dtype.kind == "U" or np.array_equal(axes[1], range(len(axes[1])))):
+        axes[1] = np.concatenate([np.arange(length) for length in lengths])
     return Terms(
         list(labels_for(settings, [names[r] for r in chosen])),
         [[groups[r] for r in chosen] for groups in columns],
         [cores[r] for r in chosen if cores],
         f"The first {len(chosen)} of {len(names)}" if len(chosen) < len(names) and not settings.components else None,
-        mode_axes(settings, [len(factor) for factor in factors], remembered),
+        axes,
         axis_titles(settings, len(factors), remembered),
         {mode: bounds[:, :, list(chosen)] for mode, bounds in intervals.items()},
         "Loading (log-odds)" if has_link else "Loading",
+        np.cumsum(lengths)[:-1] if lengths else None,
     )

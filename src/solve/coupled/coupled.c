@@ -1,0 +1,155 @@
+#include "solve/coupled/coupled.h"
+
+#include <math.h>
+
+#include "base/json.h"
+#include "data/parts/ensemble.h"
+#include "model/coupled.h"
+#include "solve/coupled/sweep.h"
+#include "solve/driver/route.h"
+#include "solve/loss/loss.h"
+#include "solve/loss/start.h"
+
+static const method_row methods[] = {{"auto", &coupled_extrapolated_als}, {"als", &coupled_als}, {0}};
+
+static tenfold_status complete_plan(pool *owner, plan *job) {
+    TRY(model_size_from_options(owner, job->options, job->size.kind, job->order, job->shape, &job->size));
+    return plan_choose_method(job);
+}
+
+/* The part whose own fit says the most: that of the most modes, and then of the most entries. */
+static int64_t leading_part(const ensemble *all) {
+    int64_t leader = 0;
+    for (int64_t k = 1; k < all->stack->part_count; k++) {
+        const dataset *own = all->members[k].data;
+        const dataset *best = all->members[leader].data;
+        int more_modes = (own->layout.order > 2) - (best->layout.order > 2);
+        if (more_modes > 0 || (more_modes == 0 && data_observed(own) > data_observed(best))) leader = k;
+    }
+    return leader;
+}
+
+static tenfold_status take_part(const ensemble *all, int64_t k, const model *own, const coupled_factors *whole) {
+    for (int n = 0; n < own->layout.order; n++) {
+        SCOPED_POOL(scratch);
+        const pick *rows = &all->stack->parts[k].rows.picks[n];
+        matrix given;
+        TRY(factor_gather(&scratch, &own->factors[n], &given));
+        for (int64_t i = 0; i < given.rows; i++)
+            matrix_copy(matrix_rows(coupled_mode(whole, rows->mode), pick_index(rows, i), 1), matrix_rows(given, i, 1));
+    }
+    for (int64_t r = 0; r < own->size.terms; r++)
+        matrix_set(whole->weights, k, r, own->weights[r] / ensemble_unit(all, k));
+    return TENFOLD_OK;
+}
+
+/* Each part has a random start, but for the leading one if it has `fitted`. That gives the shared modes theirs. */
+static tenfold_status start_from_parts(const run *r, random_key key, const model *fitted, const model *m) {
+    SCOPED_POOL(scratch);
+    const ensemble *all = r->problem.data->ensemble;
+    coupled_factors whole;
+    TRY(coupled_gather(&scratch, m, &whole));
+    for (int64_t turn = 1; turn <= all->stack->part_count; turn++) {
+        SCOPED_POOL(of_part);
+        int64_t k = (leading_part(all) + turn) % all->stack->part_count;
+        const run *own = &r->problem.parts[k];
+        model drawn;
+        TRY(model_create(&of_part, &own->plan->size, own->problem.data->type, &own->problem.data->layout, &drawn));
+        TRY(loss_start_random(own, random_branch(key, k), &drawn));
+        TRY(take_part(all, k, fitted && k == leading_part(all) ? fitted : &drawn, &whole));
+    }
+    coupled_scatter(&whole, m);
+    return r->plan->method->prepare(r, m);
+}
+
+enum { ATTEMPTS, WORK, OBJECTIVE, REPEATS, TALLY_LENGTH };
+
+static tenfold_status make_attempt(run *r, const section *on, const route *way, double *tally, const model *best) {
+    static const stop_rules rough_fit = {50, .tol = 1e-4};
+    const double same = 1e-3;
+    SCOPED_POOL(scratch);
+    int64_t number = (int64_t)tally[ATTEMPTS];
+    section own = section_within(on, numbered_text("attempt", number).text, &scratch);
+    run preparing = run_preparing(r, r->problem, rough_fit);
+    const fit *f = NULL;
+    model trial;
+    preparing.section.owner = own.owner;
+    TRY(model_clone(own.owner, best, &trial));
+    if (!fit_is_saved(&own))
+        TRY(start_from_parts(r, run_key(r, "attempt", number), number == 0 ? way->first : NULL, &trial));
+    TRY(iterate(&preparing, &own, way->polish, start_at(&trial), &f));
+    section_forget(&own);
+    if (fit_objective(f) < (1 - same) * tally[OBJECTIVE]) tally[REPEATS] = 0;
+    if (fit_objective(f) < (1 + same) * tally[OBJECTIVE]) tally[REPEATS]++;
+    if (fit_objective(f) < tally[OBJECTIVE]) model_copy(best, &trial);
+    tally[OBJECTIVE] = fmin(tally[OBJECTIVE], fit_objective(f));
+    tally[ATTEMPTS]++;
+    for (int64_t k = 0; k < best->size.stack->part_count; k++) {
+        const problem *part = &r->problem.parts[k].problem;
+        tally[WORK] += (double)(f->history.count * part->data->layout.order) *
+                       work_of_pass(TENFOLD_FLOAT64, misfit_pass_entries(part->misfit), 4 * (double)best->size.terms);
+    }
+    return TENFOLD_OK;
+}
+
+/* Rough fits go on for a few seconds, or until the best minimum has been found several times. */
+static tenfold_status make_start(run *r, const section *outer, route *way, starting_point *start) {
+    enum { MOST_ATTEMPTS = 16, ENOUGH_REPEATS = 3, SECONDS = 4 };
+    section on = section_within(outer, "search", NULL);
+    double *tally = NULL;
+    if (way->number > 0 || !r->plan->is_auto || r->plan->init != INIT_AUTO)
+        return start_from_parts(r, run_key(r, "start", way->number), way->number == 0 ? way->first : NULL,
+                                &start->model);
+    TRY(POOL_NEW(on.owner, TALLY_LENGTH, &tally));
+    tally[OBJECTIVE] = INFINITY;
+    TRY(keep_numbers(&on, "tally", TALLY_LENGTH, tally));
+    TRY(keep_model(&on, "best", &start->model));
+    while (tally[ATTEMPTS] < MOST_ATTEMPTS && tally[REPEATS] < ENOUGH_REPEATS &&
+           tally[WORK] < SECONDS * WORK_PER_SECOND) {
+        if (tally[ATTEMPTS] > 0) TRY(run_set_provisional(r, &start->model));
+        TRY(make_attempt(r, &on, way, tally, &start->model));
+    }
+    section_forget(&on);
+    return TENFOLD_OK;
+}
+
+/* Each part is shrunk as it would be alone. Only the leading one is fitted alone, and one that needs a threshold. */
+static tenfold_status pose_part(run *r, int64_t k, run *result, model **start) {
+    const ensemble *all = r->problem.data->ensemble;
+    plan *job = NULL;
+    run *own = NULL;
+    TRY(plan_resized(r->section.owner, &r->plan->parts[k], CP_SIZE(r->plan->size.terms), &job));
+    bool is_fitted = k == leading_part(all) && !r->given && r->plan->first_start == 0;
+    if (!is_fitted && !loss_lacks_parameter(job->loss)) job->init = INIT_RANDOM;
+    problem posed = {all->members[k].data, job->constraints, .misfit = all->members[k].misfit};
+    TRY(run_create(r->section.owner, posed, job, job->rules, &own));
+    own->section = section_within(&r->section, numbered_text("part", k).text, NULL);
+    own->monitor = r->monitor;
+    TRY(loss_settle_problem(own, start));
+    *result = *own;
+    return TENFOLD_OK;
+}
+
+static tenfold_status solve(run *r) {
+    const ensemble *all = r->problem.data->ensemble;
+    route way = {r->plan->size, r->plan->method, .make_start = make_start};
+    run *parts = NULL;
+    TRY(POOL_NEW(r->section.owner, all->stack->part_count, &parts));
+    for (int64_t k = 0; k < all->stack->part_count; k++) {
+        model *start = NULL;
+        TRY(pose_part(r, k, &parts[k], &start));
+        if (k == leading_part(all)) way.first = start;
+        r->limits.keep_phases |= parts[k].limits.keep_phases;
+    }
+    r->problem.parts = parts;
+    TRY(solve_by_route(r, &way, 1));
+    return coupled_summarise(r);
+}
+
+/* The parts' datasets are opened with their own. */
+static cost cost_of(const job_share *share, const plan *job) {
+    (void)share, (void)job;
+    return (cost){0};
+}
+
+const solver coupled_solver = {methods, "auto random", "", complete_plan, solve, cost_of, .state_version = 1};
