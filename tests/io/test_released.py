@@ -39,6 +39,14 @@ def test_an_archive_decodes_as_it_did(path, facts):
         np.testing.assert_allclose(decoded(path), values, rtol=0, atol=rounding)
 
 
+@pytest.mark.parametrize("path, facts", saved("analyses"))
+def test_an_analysis_opens_whole(path, facts):
+    tenfold("convert", path, "-o", "model.npz")
+    assert set(np.load("model.npz")) == set(np.load(path.with_suffix(".npz")))
+    tenfold("reconstruct", "model.npz", *facts["part"], "-o", "values.npy")
+    np.testing.assert_allclose(np.load("values.npy"), np.load(path.parent / facts["values"]), rtol=0, atol=1e-12)
+
+
 @pytest.mark.usefixtures("netcdf")
 @pytest.mark.parametrize("path, facts", saved("datasets"))
 def test_an_archive_of_a_dataset_opens_whole(path, facts):
@@ -130,3 +138,12 @@ def test_an_option_that_a_checkpoint_does_not_name_had_its_default():
     job = ("cp", path.parent / "complex.npy", "--rank", 3, "--method", "als", "--checkpoint", "state.npz")
     assert "its seed is 0, not 1" in complaint(*job, "--seed", 1)
     assert tenfold(*job)["resumed_from"] == 2
+
+
+@pytest.mark.parametrize("path, facts", saved("analysing"))
+def test_the_checkpoint_of_an_analysis_goes_on(path, facts):
+    shutil.copyfile(path, "state.npz")
+    words = [path.parent / word if word.endswith(".npy") else word for word in facts["job"].split()]
+    summary = tenfold(*words, "--checkpoint", "state.npz")
+    assert summary["resumed_from"] == facts["resumed_from"]
+    assert summary["relative_error"] <= facts["error"] * (1 + 1e-3)

@@ -39,3 +39,15 @@ def test_scaling():
 def test_the_readme(rng):
     np.save("X.npy", cp_tensor([rng.random((n, 5)) for n in (20, 21, 22)]))
     assert follow("README.md", leaving_out="bootstrap|pip ")[0]["model"].relative_error < 1e-4
+
+
+def test_parafac2():
+    found, printed = follow("docs/parafac2.md")
+    assert re.search(r"suggested +3", printed) and found["scored"].summary["outliers"] == []
+    assert np.corrcoef(found["C"].T, found["amounts"][:12].T)[:3, 3:].max(0).min() > 0.999
+
+
+def test_coupled():
+    found, printed = follow("docs/coupled.md")
+    assert re.search(r"suggested +3", printed) and min(found["shares"][1]) < 0.01 < min(found["shares"][0])
+    assert np.corrcoef(found["predicted"].ravel(), found["counts"][30:].ravel())[0, 1] > 0.99

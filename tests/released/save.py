@@ -1,6 +1,6 @@
 """Usage: PYTHONPATH=tests/support python3 tests/released/save.py FOLDER [GROUP...]
 
-The groups are models, archives, datasets, checkpoints and phases.
+The groups are models, archives, datasets, checkpoints, phases and analyses.
 Saves those groups of files, or all, with today's program, for tests/io/test_released.py to open with every later one.
 Run it for each new version of the format or of a solver's state, and never change a folder that has been released.
 The phases need strace.
@@ -65,6 +65,14 @@ PHASES = {
     "tucker-filling": ("tucker gaps.npy --error 0.1", 4),
     "btd-searching": ("btd real.npy --blocks 2x2x2,1x1x1", 2),
     "ll1-gaps": ("ll1 gaps.npy --blocks 1,1,1", 1),
+}
+# Models under a loss, with intervals or of several parts. Each has a checkpoint too.
+ANALYSES = {
+    "bernoulli": "cp events.npy --rank 2 --loss bernoulli",
+    "intervals": "cp real.npy --rank 3 --bootstrap 5",
+    "coupled": "coupled gaps.npy events.npy --indices ijk,ilm --rank 3 --for-part 1:loss=bernoulli --for-part 0:scale=j",
+    "parafac2": "parafac2 gaps.npy --rank 2 --standardize 2",
+    "parafac2-nonneg": "parafac2 events.npy --rank 2 --constraint nonneg",
 }
 
 
@@ -161,11 +169,20 @@ def save_phase(path, job, saves):
     return {"job": job, "error": tenfold(*job.split())["relative_error"]}
 
 
+def save_analysis(name, job):
+    """With the values of its last part, or of the whole."""
+    for extension in ("npz", "h5", "mat"):
+        count = tenfold(*job.split(), "-o", f"{name}.{extension}").get("part_count")
+    part = ["--part", str(count - 1)] if count else []
+    tenfold("reconstruct", f"{name}.npz", *part, "-o", f"{name}-values.npy")
+    return {f"{name}.{extension}": {"values": f"{name}-values.npy", "part": part} for extension in ("npz", "h5", "mat")}
+
+
 def main():
     folder, *groups = sys.argv[1:]
     Path(folder).mkdir()
     os.chdir(folder)
-    index = {"models": {}, "archives": {}, "datasets": {}, "checkpoints": {}, "phases": {}}
+    index = {"models": {}, "archives": {}, "datasets": {}, "checkpoints": {}, "phases": {}, "analyses": {}}
     groups = groups or list(index)
     if "datasets" in groups:
         index["datasets"] = save_datasets()
@@ -181,6 +198,10 @@ def main():
         index["checkpoints"][f"state-{name}.npz"] = save_checkpoint(f"state-{name}.npz", job)
     for name, (job, saves) in PHASES.items() if "phases" in groups else ():
         index["phases"][f"phase-{name}.npz"] = save_phase(f"phase-{name}.npz", job, saves)
+    for name, job in ANALYSES.items() if "analyses" in groups else ():
+        np.save("events.npy", np.load("real.npy") > 0)
+        index["analyses"] |= save_analysis(name, job)
+        index.setdefault("analysing", {})[f"state-{name}.npz"] = save_checkpoint(f"state-{name}.npz", job)
     Path("index.json").write_text(json.dumps(index, indent=1) + "\n")
 
 

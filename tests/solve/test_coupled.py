@@ -81,8 +81,8 @@ def test_labels_are_matched_and_one_that_a_part_lacks_is_predicted(rng):
 
 @pytest.mark.parametrize("loss", ["poisson", "bernoulli", "huber"])
 def test_each_part_has_its_own_loss(rng, loss):
-    x, terms = planted(rng, 200, rng.random)
-    means = {"poisson": 20 * terms, "bernoulli": expit(4 * terms - 4 * terms.mean()), "huber": terms}[loss]
+    x, terms = planted(rng, 200, None if loss == "bernoulli" else rng.random)
+    means = {"poisson": 20 * terms, "bernoulli": expit(terms), "huber": terms}[loss]
     drawn = {"poisson": rng.poisson(means), "bernoulli": rng.random(means.shape) < means}
     y = drawn.get(loss, terms + 3 * (rng.random(means.shape) < 0.03)) * 1.0
     hidden = rng.random(y.shape) < 0.2

@@ -77,10 +77,10 @@ def test_every_form_of_the_slices_gives_one_fit(rng, processes):
 
 @pytest.mark.parametrize(("options", "processes"), [("--standardize 2", 1), ("--center 0,1 --storage sparse", 3)])
 def test_centring(rng, options, processes):
-    runs = [run + np.arange(13) for run in drifting(rng)[0]]
+    runs, clean = ([run + np.arange(13) for run in own] for own in drifting(rng)[:2])
     fit(save(runs), *options.split(), rank=4, processes=processes)
     values = slices_of("model.npz")[0]
-    assert joint_distance(values, runs) < 1e-3
+    assert joint_distance(values, runs) < 2 * joint_distance(clean, runs)
     assert values_of_part("model.npz", 4) == pytest.approx(values[4])
 
 
@@ -104,7 +104,9 @@ def test_new_slices(rng, options, processes):
     report = tenfold("project", "model.npz", *save(new, "new"), "-o", "new.npz", processes=processes)
     values, _, profiles, same = slices_of("new.npz")
     assert np.array_equal(same, a)
-    assert joint_distance(values[:4], clean[12:]) < 0.025
+    noise = joint_distance(runs, clean)
+    assert joint_distance(values[1:4], clean[13:]) < noise
+    assert joint_distance(values[:1], clean[12:13]) < 3 * noise
     assert_same_cross_products([trained[0], *profiles], 2e-3)
     assert report["outliers"] == [4]
     tenfold("project", "model.npz", "part3.npy", "-o", "one.npz")

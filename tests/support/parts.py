@@ -58,7 +58,7 @@ def coupled_parts_of(path):
 
 def drifting(rng, count=11, columns=13, noise=0.02):
     """Three peaks that shift together, in runs of different lengths."""
-    spectra, clean = rng.random((columns, 3)) ** 4, []
+    spectra, clean = 0.05 + rng.random((columns, 3)) ** 3, []
     for amounts in rng.random((count, 3)) + 0.2:
         times = np.arange(50 + rng.integers(10))[:, None] - rng.uniform(-4, 4)
         clean.append(amounts * np.exp(-(((times - [17, 24, 31]) / 4) ** 2)) @ spectra.T)

@@ -180,6 +180,16 @@ static tenfold_status stack_dense(source *from, kept_rows *kept, source *result)
         if (!is_empty_row(matrix_rows(rows, i, 1), kept->has_labels && unlisted && strcmp(unlisted, "zero") == 0))
             keep_row(kept, held.local.box.start[0] + i / shape[1], i % shape[1]);
     TRY(describe_rows(from, kept, result));
+    bool drops_rows = kept->count < rows.rows;
+    TRY(team_any(kept->whole.team, &drops_rows));
+    if (!drops_rows) {
+        result->x.local.data = rows.data;
+        bool is_shared = rows.data == from->x.local.data;
+        result->may_be_overwritten = !is_shared || from->may_be_overwritten;
+        result->lent = is_shared && from->lent ? &result->x.local : NULL;
+        pool_adopt(result->memory, &scratch);
+        return TENFOLD_OK;
+    }
     TRY(create_dense(result));
     matrix stacked = matrix_over(rows.type, kept->count, shape[2], result->x.local.data);
     for (int64_t k = 0, i = 0; k < held.local.box.extent[0]; k++)

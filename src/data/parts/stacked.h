@@ -14,7 +14,7 @@ typedef struct part_files {
 MUST_CHECK tenfold_status stack_files(team *crew, part_files given, const tenfold_options *options, source *result);
 
 /* Of a tensor whose mode 0 counts the slices, or of a matrix whose description has their lengths. Rows that a slice
- * does not have are left out. The result may share the entries of such a matrix. */
+ * does not have are left out. The result may share its entries. */
 MUST_CHECK tenfold_status stack_tensor(source *from, const tenfold_options *options, source *result);
 
 /* The rest is for this folder. Process p is to have the slices from first[p] on, for about equal sums of `work`. Local.

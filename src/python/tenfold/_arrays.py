@@ -34,6 +34,7 @@ def stack(items: list[Array]) -> Array:
     if len(shapes := {item.shape for item in items}) > 1:
         raise ValueError(
             f"the items of a list must have one shape, and these have {', '.join(map(str, sorted(shapes)[:3]))}"
+            + ("; tenfold.parafac2 fits matrices whose rows differ" if {len(shape) for shape in shapes} == {2} else "")
         )
     return np.asanyarray((ma.stack if any(map(ma.isMaskedArray, items)) else np.stack)(items))
 

@@ -274,8 +274,6 @@ def read_object(given: Any, keywords: Summary) -> Described | LongTable:
         given = given.to_pandas()
     if is_from("pandas", given):
         return read_frame(given, keywords.get("modes"), keywords.get("dataset"))
-    if isinstance(given, list | tuple) and len({item.shape for item in given if getattr(item, "ndim", 0) == 2}) > 1:
-        raise ValueError("matrices of different shapes are no tensor; tenfold.parafac2 fits slices whose rows differ")
     if isinstance(given, list | tuple) and any(has_labels(item) and np.ndim(item) > 1 for item in given[:1]):
         return read_items(given, keywords)
     refuse_keywords(keywords, ("modes", "dates"), "an array")

@@ -9,6 +9,7 @@
 #include "solve/driver/route.h"
 #include "solve/loss/loss.h"
 #include "solve/loss/start.h"
+#include "solve/search/rough_fits.h"
 
 static const method_row methods[] = {{"auto", &coupled_extrapolated_als}, {"als", &coupled_als}, {0}};
 
@@ -62,55 +63,22 @@ static tenfold_status start_from_parts(const run *r, random_key key, const model
     return r->plan->method->prepare(r, m);
 }
 
-enum { ATTEMPTS, WORK, OBJECTIVE, REPEATS, TALLY_LENGTH };
-
-static tenfold_status make_attempt(run *r, const section *on, const route *way, double *tally, const model *best) {
-    static const stop_rules rough_fit = {50, .tol = 1e-4};
-    const double same = 1e-3;
-    SCOPED_POOL(scratch);
-    int64_t number = (int64_t)tally[ATTEMPTS];
-    section own = section_within(on, numbered_text("attempt", number).text, &scratch);
-    run preparing = run_preparing(r, r->problem, rough_fit);
-    const fit *f = NULL;
-    model trial;
-    preparing.section.owner = own.owner;
-    TRY(model_clone(own.owner, best, &trial));
-    if (!fit_is_saved(&own))
-        TRY(start_from_parts(r, run_key(r, "attempt", number), number == 0 ? way->first : NULL, &trial));
-    TRY(iterate(&preparing, &own, way->polish, start_at(&trial), &f));
-    section_forget(&own);
-    if (fit_objective(f) < (1 - same) * tally[OBJECTIVE]) tally[REPEATS] = 0;
-    if (fit_objective(f) < (1 + same) * tally[OBJECTIVE]) tally[REPEATS]++;
-    if (fit_objective(f) < tally[OBJECTIVE]) model_copy(best, &trial);
-    tally[OBJECTIVE] = fmin(tally[OBJECTIVE], fit_objective(f));
-    tally[ATTEMPTS]++;
-    for (int64_t k = 0; k < best->size.stack->part_count; k++) {
-        const problem *part = &r->problem.parts[k].problem;
-        tally[WORK] += (double)(f->history.count * part->data->layout.order) *
-                       work_of_pass(TENFOLD_FLOAT64, misfit_pass_entries(part->misfit), 4 * (double)best->size.terms);
-    }
-    return TENFOLD_OK;
+static tenfold_status start_attempt(run *r, const void *fitted, int64_t number, const model *m, double *good_enough) {
+    *good_enough = 0;
+    return start_from_parts(r, run_key(r, "attempt", number), number == 0 ? fitted : NULL, m);
 }
 
-/* Rough fits go on for a few seconds, or until the best minimum has been found several times. */
-static tenfold_status make_start(run *r, const section *outer, route *way, starting_point *start) {
-    enum { MOST_ATTEMPTS = 16, ENOUGH_REPEATS = 3, SECONDS = 4 };
-    section on = section_within(outer, "search", NULL);
-    double *tally = NULL;
+static tenfold_status make_start(run *r, const section *on, route *way, starting_point *start) {
+    rough_fits attempts = {start_attempt, way->first, way->polish, .rules = {50, .tol = 1e-4}};
     if (way->number > 0 || !r->plan->is_auto || r->plan->init != INIT_AUTO)
         return start_from_parts(r, run_key(r, "start", way->number), way->number == 0 ? way->first : NULL,
                                 &start->model);
-    TRY(POOL_NEW(on.owner, TALLY_LENGTH, &tally));
-    tally[OBJECTIVE] = INFINITY;
-    TRY(keep_numbers(&on, "tally", TALLY_LENGTH, tally));
-    TRY(keep_model(&on, "best", &start->model));
-    while (tally[ATTEMPTS] < MOST_ATTEMPTS && tally[REPEATS] < ENOUGH_REPEATS &&
-           tally[WORK] < SECONDS * WORK_PER_SECOND) {
-        if (tally[ATTEMPTS] > 0) TRY(run_set_provisional(r, &start->model));
-        TRY(make_attempt(r, &on, way, tally, &start->model));
+    for (int64_t k = 0; k < way->size.stack->part_count; k++) {
+        const problem *part = &r->problem.parts[k].problem;
+        double entries = part->data->layout.order * misfit_pass_entries(part->misfit);
+        attempts.iteration_work += work_of_pass(TENFOLD_FLOAT64, entries, 4 * (double)way->size.terms);
     }
-    section_forget(&on);
-    return TENFOLD_OK;
+    return best_of_rough_fits(r, on, &attempts, &start->model);
 }
 
 /* Each part is shrunk as it would be alone. Only the leading one is fitted alone, and one that needs a threshold. */

@@ -6,6 +6,7 @@
 #include "solve/parafac2/methods.h"
 #include "solve/parafac2/search.h"
 #include "solve/search/compress.h"
+#include "solve/search/rough_fits.h"
 
 static const method_row methods[] = {{"auto", &parafac2_extrapolated_als}, {"als", &parafac2_als}, {0}};
 
@@ -20,11 +21,31 @@ static tenfold_status complete_plan(pool *owner, plan *job) {
     return plan_choose_method(job);
 }
 
+/* The search knows nothing of the signs of B and A. If they cost little over its error, it has found their minimum. */
+static tenfold_status start_attempt(run *r, const void *unused, int64_t number, const model *m, double *good_enough) {
+    const double small_cost = 1.02;
+    (void)unused;
+    if (number > 0) return parafac2_start_positive(run_key(r, "positive", number), r->problem.data->norm, m);
+    TRY(parafac2_search(r, 0, m));
+    TRY(run_measure(r, m, good_enough));
+    *good_enough *= small_cost;
+    return parafac2_prepare(r, m);
+}
+
 static tenfold_status make_start(run *r, const section *on, route *way, starting_point *start) {
+    enum { ROUGH_SWEEPS = 20, WIDTH_FOR_ADMM = 10 };
+    const dataset *data = r->problem.data;
+    const constraints *limits = &r->problem.constraints;
+    const model *m = &start->model;
     bool searches = r->plan->init == INIT_AUTO;
-    TRY(searches ? parafac2_search(r, on, way->number, &start->model)
-                 : parafac2_start_random(run_key(r, "start", way->number), r->problem.data->norm, &start->model));
-    return parafac2_prepare(r, &start->model);
+    if (searches && way->number == 0 && r->plan->is_auto && (limits->modes[0].nonneg || limits->modes[1].nonneg)) {
+        double work = work_of_pass(data->type, data_pass_entries(data), WIDTH_FOR_ADMM * (double)m->size.terms);
+        return best_of_rough_fits(
+            r, on, &(rough_fits){start_attempt, NULL, way->polish, {ROUGH_SWEEPS, .tol = 1e-4}, work}, m);
+    }
+    TRY(searches ? parafac2_search(r, way->number, m)
+                 : parafac2_start_random(run_key(r, "start", way->number), data->norm, m));
+    return parafac2_prepare(r, m);
 }
 
 static tenfold_status solve(run *r) {
@@ -47,7 +68,7 @@ static cost cost_of(const job_share *share, const plan *job) {
 }
 
 static double passes(const job_share *share, const plan *job, int64_t iterations) {
-    return (double)plan_starts(job, 1) * (2 * COMPRESSION_SWEEPS + (double)iterations * cost_of(share, job).passes);
+    return (double)plan_starts(job, 1) * (2 * BASIS_ITERATIONS + 1 + (double)iterations * cost_of(share, job).passes);
 }
 
 const solver parafac2_solver = {methods, "auto random",          "nonneg",          complete_plan, solve, cost_of,

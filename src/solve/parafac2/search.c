@@ -9,9 +9,11 @@
 #include "linalg/factorise.h"
 #include "model/normal_form.h"
 #include "solve/driver/iterate.h"
+#include "solve/missing/guess.h"
 #include "solve/parafac2/methods.h"
 #include "solve/parafac2/profiles.h"
 #include "solve/search/compress.h"
+#include "model/planted.h"
 
 /* A slice with fewer rows than the others' triangles gets rows of zeros. */
 typedef struct triangles {
@@ -22,9 +24,9 @@ typedef struct triangles {
 typedef struct searching {
     run *run;
     int64_t start, rank, side;
-    const compression *compressed;
-    split own;    /* of the slices */
-    factor bases; /* the Qₖ */
+    factor columns; /* U */
+    split own;      /* of the slices */
+    factor bases;   /* the Qₖ */
     triangles all, sample;
 } searching;
 
@@ -40,6 +42,17 @@ tenfold_status parafac2_start_random(random_key key, double norm, const model *m
     }
     TRY(model_unit_columns(m));
     for (int64_t r = 0; r < m->size.terms; r++) m->weights[r] = norm / sqrt((double)m->size.terms);
+    return TENFOLD_OK;
+}
+
+tenfold_status parafac2_start_positive(random_key key, double norm, const model *m) {
+    model_randomise(m, key);
+    for (int n = 0; n < 2; n++) {
+        matrix a = m->factors[n].local;
+        for (int64_t i = 0; i < a.rows * a.columns; i++) ((double *)a.data)[i] = fabs(((double *)a.data)[i]);
+    }
+    TRY(model_unit_columns(m));
+    for (int64_t r = 0; r < m->size.terms; r++) m->weights[r] = norm / (double)m->size.terms;
     return TENFOLD_OK;
 }
 
@@ -75,18 +88,31 @@ static tenfold_status factorise_slice(const searching *s, int64_t k) {
     return TENFOLD_OK;
 }
 
-static tenfold_status compress_slices(pool *owner, const section *on, searching *s) {
-    const int64_t ranks[] = {s->side, s->side};
-    const stack *slices = s->run->plan->size.stack;
+/* By subspace iteration, U ← orth(Xᵀ X U). It leaves X U in the bases. */
+static tenfold_status find_column_basis(pool *owner, searching *s) {
     const dataset *data = s->run->problem.data;
+    TRY(guess_gaps(s->run, (int64_t[]){s->side, s->side}));
+    TRY(factor_create(owner, &data->layout.modes[0], data->type, s->side, &s->bases));
+    TRY(factor_create(owner, &data->layout.modes[1], data->type, s->side, &s->columns));
+    factor both[] = {s->bases, s->columns};
+    factor_randomise(&s->columns, run_key(s->run, "compression", 0));
+    data_use_factors(data, both, s->side, NULL);
+    tenfold_status status = TENFOLD_OK;
+    for (int pass = 0; pass <= 2 * BASIS_ITERATIONS && status == TENFOLD_OK; pass++) {
+        if (pass % 2 == 0) TRY(factor_orthonormalise(&s->columns, NULL));
+        data_invalidate_all(data);
+        status = data_contract(data, pass % 2, &both[pass % 2]);
+    }
+    data_release_cache(data);
+    return status;
+}
+
+static tenfold_status compress_slices(pool *owner, searching *s) {
+    const stack *slices = s->run->plan->size.stack;
     first_failure failure = {0};
-    TRY(compress(s->run, on, ranks, &s->compressed));
-    TRY(slices_split(owner, slices, data->layout.modes, &s->own));
+    TRY(find_column_basis(owner, s));
+    TRY(slices_split(owner, slices, s->run->problem.data->layout.modes, &s->own));
     TRY(create_triangles(owner, s->run->team, slices->count, s->own.bounds, s, &s->all));
-    TRY(factor_create(owner, data->layout.modes, data->type, s->side, &s->bases));
-    data_use_factors(data, s->compressed->bases, s->side, NULL);
-    data_invalidate_all(data);
-    TRY(data_contract(data, 0, &s->bases));
 #pragma omp parallel for num_threads(factor_threads(&s->bases))
     for (int64_t k = 0; k < split_count(&s->own); k++) {
         tenfold_status status = factorise_slice(s, k);
@@ -202,14 +228,14 @@ static tenfold_status fit_all_triangles(pool *owner, const searching *s, const m
 static void expand(const searching *s, const model *small, const model *m) {
     int64_t height = s->all.slices.starts[1];
     model_copy_cores(m, small);
-    matrix_multiply(1, s->compressed->bases[1].local, PLAIN, small->factors[1].local, PLAIN, 0, m->factors[1].local);
+    matrix_multiply(1, s->columns.local, PLAIN, small->factors[1].local, PLAIN, 0, m->factors[1].local);
     for (int64_t k = 0; k < split_count(&s->own); k++)
         matrix_multiply(1, slice_rows(m->size.stack, &s->own, &s->bases, k), PLAIN,
                         matrix_rows(small->factors->local, k * height, s->side), PLAIN, 0,
                         slice_rows(m->size.stack, &s->own, m->factors, k));
 }
 
-tenfold_status parafac2_search(run *r, const section *on, int64_t start, const model *m) {
+tenfold_status parafac2_search(run *r, int64_t start, const model *m) {
     enum { SPARE_COLUMNS = 4 };
     SCOPED_POOL(scratch);
     searching s = {
@@ -217,7 +243,7 @@ tenfold_status parafac2_search(run *r, const section *on, int64_t start, const m
         .side = min64(min64(m->layout.shape[0], m->layout.shape[1]), oversampled_rank(m->size.terms) + SPARE_COLUMNS)};
     model best;
     model small;
-    TRY(compress_slices(&scratch, on, &s));
+    TRY(compress_slices(&scratch, &s));
     TRY(gather_sample(&scratch, &s));
     TRY(make_attempts(&scratch, &s, &best));
     TRY(fit_all_triangles(&scratch, &s, &best, &small));
