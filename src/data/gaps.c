@@ -100,16 +100,26 @@ tenfold_status gaps_by_slice(dataset *data, int mode, const double **counts) {
     return TENFOLD_OK;
 }
 
+tenfold_status gaps_count_observed(pool *owner, dataset *data, int mode, double **counts) {
+    int64_t length = data->layout.shape[mode];
+    const double *gaps = NULL;
+    if (data->missing && data->sparse) return sparse_count_by_slice(owner, data->sparse, mode, counts);
+    if (data->missing) TRY(gaps_by_slice(data, mode, &gaps));
+    TRY(POOL_NEW(owner, length, counts));
+    for (int64_t i = 0; i < length; i++)
+        (*counts)[i] = layout_places(&data->layout) / (double)length - (gaps ? gaps[i] : 0);
+    return TENFOLD_OK;
+}
+
 tenfold_status gaps_census(dataset *data, int mode, int64_t needed, slice_census *result) {
     SCOPED_POOL(scratch);
     const layout *on = &data->layout;
     double entries = layout_places(on) / (double)on->shape[mode];
-    const double *counts = NULL;
+    double *counts = NULL;
     *result = (slice_census){.observed = 1};
-    TRY(data->sparse ? sparse_count_by_slice(&scratch, data->sparse, mode, (double **)&counts)
-                     : gaps_by_slice(data, mode, &counts));
+    TRY(gaps_count_observed(&scratch, data, mode, &counts));
     for (int64_t i = 0; i < on->shape[mode]; i++) {
-        double observed = data->sparse ? counts[i] : entries - counts[i];
+        double observed = counts[i];
         if (observed == 0 && result->empty++ == 0) result->first_empty = i;
         result->thin += observed > 0 && observed < (double)needed;
         result->observed = fmin(result->observed, observed / entries);

@@ -14,6 +14,9 @@ typedef struct slice_census {
 } slice_census;
 
 MUST_CHECK tenfold_status gaps_census(dataset *data, int mode, int64_t needed, slice_census *result);
+/* The observed entries in each slice of a mode, the same on every process. This one takes complete data too. */
+MUST_CHECK tenfold_status gaps_count_observed(pool *owner, dataset *data, int mode, double **counts);
+
 /* Whether a CP fit of that rank is quicker with data_observed_grams than with refilling the gaps. */
 MUST_CHECK tenfold_status gaps_are_best_left_out(dataset *data, int64_t rank, bool *result);
 /* The rest is for a dataset with slabs. The missing entries in each slice of a mode, the same on every process. They

@@ -106,6 +106,7 @@ static tenfold_status create_proposal(pool *owner, const sparse_tensor *x, propo
 }
 
 static double chance_of(const proposal *p, int mode, int64_t index) {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it supposes a tensor with no modes
     return p->cumulative[mode][index + 1] - p->cumulative[mode][index];
 }
 

@@ -182,7 +182,7 @@ tenfold_status loadings_of_model(pool *owner, const model *m, const json_t *meta
     const stack *parts = m->size.stack;
     *count = parts ? parts->count + m->layout.order - 1 : m->layout.order;
     TRY(POOL_NEW(owner, *count, list));
-    if (kind_of(&m->size)->stacks_modes) return list_coupled(owner, m, meta, *list);
+    if (parts && kind_of(&m->size)->stacks_modes) return list_coupled(owner, m, meta, *list);
     TRY(list_factors(owner, m, meta, *list));
     return parts ? list_slices(owner, parts, *list) : TENFOLD_OK;
 }

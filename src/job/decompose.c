@@ -32,8 +32,8 @@ static tenfold_status solve_watched(run *r, watch *w) {
 }
 
 static tenfold_status add_seconds(json_t *summary, const source *from, double began, const meter *before) {
-    double read_seconds = 0;
-    for (const source *each = from; each; each = each->original) read_seconds += each->read_seconds;
+    double read_seconds = from->read_seconds;
+    for (const source *each = from->original; each; each = each->original) read_seconds += each->read_seconds;
     const meter *spent = from->x.layout.team->spent;
     return json_put(summary, "seconds",
                     json_pack("{sfsfsfsf}", "read", read_seconds, "solve", clock_seconds() - began, "contract",

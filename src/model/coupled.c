@@ -94,30 +94,41 @@ tenfold_status coupled_term_products(pool *owner, const model *a, const model *b
     return team_share_matrix(a->layout.team, *products);
 }
 
-/* Each column's largest entry is positive, unless its mode is a part's own and can keep that part's weight so. */
-static void fix_signs(const coupled_factors *all, double *signs) {
-    for (int64_t turn = 0; turn < 2 * all->stack->count; turn++) {
-        int64_t mode = turn % all->stack->count;
-        int64_t part = 0;
+/* The first mode that the part alone has and whose signs are free, or NO_MODE. */
+static int find_carrier(const stack *of, int64_t part, unsigned keep_signs) {
+    for (int n = 0; n < of->parts[part].rows.order; n++) {
+        int mode = of->parts[part].rows.picks[n].mode;
+        if (stack_parts_with(of, mode) == 1 && !(keep_signs & coupled_mode_bit(mode))) return mode;
+    }
+    return NO_MODE;
+}
+
+/* Each column's largest entry is positive, but in a part's carrier, which keeps that part's weight so. */
+static void fix_signs(const coupled_factors *all, unsigned keep_signs, double *signs) {
+    for (int64_t mode = 0; mode < all->stack->count; mode++) {
         matrix a = coupled_mode(all, mode);
-        if (turn > mode && stack_parts_with(all->stack, mode) != 1) continue;
-        while (turn > mode && stack_mode_in_part(all->stack, part, mode) == NO_MODE) part++;
         for (int64_t r = 0; r < a.columns; r++) {
-            double leading = turn > mode ? creal(matrix_get(all->weights, part, r)) : 0;
-            for (int64_t i = 0; turn == mode && i < a.rows; i++)
+            double leading = 0;
+            for (int64_t i = 0; i < a.rows; i++)
                 if (cabs(matrix_get(a, i, r)) > fabs(leading)) leading = creal(matrix_get(a, i, r));
-            signs[r] = leading < 0 ? -1 : 1;
+            signs[r] = leading < 0 && !(keep_signs & coupled_mode_bit(mode)) ? -1 : 1;
         }
         move_scale(all, mode, signs);
     }
+    for (int64_t k = 0; k < all->stack->part_count; k++) {
+        int carrier = find_carrier(all->stack, k, keep_signs);
+        for (int64_t r = 0; r < all->weights.columns; r++)
+            signs[r] = creal(matrix_get(all->weights, k, r)) < 0 ? -1 : 1;
+        if (carrier != NO_MODE) move_scale(all, carrier, signs);
+    }
 }
 
-tenfold_status coupled_normalise(const model *m, bool keeps_signs) {
+tenfold_status coupled_normalise(const model *m, unsigned keep_signs) {
     SCOPED_POOL(scratch);
     coupled_factors all;
     TRY(coupled_gather(&scratch, m, &all));
     TRY(coupled_unit_columns(&all));
-    if (!keeps_signs) fix_signs(&all, m->weights);
+    fix_signs(&all, keep_signs, m->weights);
     coupled_scatter(&all, m);
     return factor_normalise(&m->factors[0], m->weights);
 }

@@ -32,6 +32,11 @@ MUST_CHECK tenfold_status coupled_unit_columns(const coupled_factors *all);
 /* Makes a mode's factor constant, so that a match goes by the others. Local. */
 void coupled_flatten_mode(const model *m, int64_t mode);
 
+/* For the modes that keep their signs. Very many share the last bit. */
+static inline unsigned coupled_mode_bit(int64_t mode) {
+    return 1U << min64(mode, 31);
+}
+
 /* As model_term_products and model_normalise. Both are collective. */
 MUST_CHECK tenfold_status coupled_term_products(pool *owner, const model *a, const model *b, matrix *products);
-MUST_CHECK tenfold_status coupled_normalise(const model *m, bool keeps_signs);
+MUST_CHECK tenfold_status coupled_normalise(const model *m, unsigned keep_signs);

@@ -163,7 +163,7 @@ static tenfold_status sort_components(const model *m) {
 
 tenfold_status model_normalise(const model *m, form_limits limits) {
     if (kind_of(&m->size)->stacks_modes) {
-        TRY(coupled_normalise(m, limits.keep_phases != 0));
+        TRY(coupled_normalise(m, limits.keep_phases));
         return limits.keep_order ? TENFOLD_OK : sort_components(m);
     }
     TRY(model_unit_columns(m));

@@ -124,6 +124,7 @@ tenfold_status list_tucker_ranks(candidate_list *list) {
     for (int n = 0; n < job->order; n++) ranks[n] = 1;
     for (int next = 0; ranks[next] <= job->size.ranks[next]; ranks[next]++) {
         if (is_multilinear_rank(job->order, ranks)) TRY(candidates_add(list, TUCKER_SIZE(ranks)));
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it supposes that the model has fewer modes than its plan
         for (int n = 0; n < job->order; n++) next = strengths[n][ranks[n]] > strengths[next][ranks[next]] ? n : next;
     }
     return TENFOLD_OK;

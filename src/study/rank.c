@@ -132,8 +132,10 @@ static tenfold_status fit_ranks(candidate_list *list, rank_evidence *table, rank
                                    : ceil_div(TRIALS_FOR_EACH_WORKER * study_workers(s), s->job->starts);
     for (; table->count < list->count && (is_asked || !higher_ranks_are_hopeless(table)); table->count++) {
         const candidate *row = &list->rows[table->count];
-        if (!row->best) TRY(summarise_candidates(list, table->count));
-        if (!row->best) TRY(candidates_fit(list, table->count, min64(table->count + wave, list->count)));
+        if (!row->best) {
+            TRY(summarise_candidates(list, table->count));
+            TRY(candidates_fit(list, table->count, min64(table->count + wave, list->count)));
+        }
         signs[table->count] = signs_of(list, row, table->vanishing);
     }
     for (int64_t i = table->count; i < list->count; i++)

@@ -114,15 +114,11 @@ static tenfold_status find_gaps(pool *owner, const scoring *s, double **shares) 
     dataset *data = s->posed->data;
     const split *rows = &data->layout.modes[s->mode];
     double places = layout_places(&data->layout) / (double)rows->length;
-    const double *counts = NULL;
+    double *counts = NULL;
     TRY(POOL_NEW(owner, split_count(rows), shares));
     if (!data->missing || !loss_is_of_residuals(s->posed->misfit->loss)) return TENFOLD_OK;
-    TRY(data->traits.has_slabs ? gaps_by_slice(data, s->mode, &counts)
-                               : sparse_count_by_slice(owner, data->source->sparse, s->mode, (double **)&counts));
-    for (int64_t i = 0; i < split_count(rows); i++) {
-        double share = counts[split_start(rows) + i] / places;
-        (*shares)[i] = data->traits.has_slabs ? share : 1 - share;
-    }
+    TRY(gaps_count_observed(owner, data, s->mode, &counts));
+    for (int64_t i = 0; i < split_count(rows); i++) (*shares)[i] = 1 - counts[split_start(rows) + i] / places;
     return TENFOLD_OK;
 }
 

@@ -99,6 +99,7 @@ static tenfold_status try_whole(pool *owner, workplace *at, view_fit *v, outcome
 /* The user's start may have been fitted to the hidden entries, so only its fixed factors are kept. A fold has gaps,
  * which a direct method cannot take. */
 static tenfold_status plan_fold(const workplace *at, view_fit *v) {
+    bool keeps_factors = v->job->has_fixed_modes;
     starting_point *start = NULL;
     for (plan *job = v->job; job; job = job->plain) {
         job->has_start = job->has_fixed_modes;
@@ -113,7 +114,7 @@ static tenfold_status plan_fold(const workplace *at, view_fit *v) {
         job->learning_rate = 0;
         TRY(plan_choose_method(job));
     }
-    if (!v->job->has_fixed_modes) return TENFOLD_OK;
+    if (!keeps_factors) return TENFOLD_OK;
     TRY(POOL_NEW(v->on.owner, 1, &start));
     TRY(model_clone(v->on.owner, &at->given->model, &start->model));
     model_randomise(&start->model, random_stream(v->job->seed, "start"));

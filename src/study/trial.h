@@ -3,7 +3,7 @@
 #pragma once
 
 #include "solve/driver/fit.h"
-#include "solve/search/compress.h"
+#include "study/views.h"
 
 typedef enum view_kind {
     VIEW_WHOLE,
@@ -50,19 +50,6 @@ typedef struct outcome {
     const char *notes; /* the solver's own keys and warnings, as JSON. These three are the whole view's */
     model model;       /* of the whole view or a resample; with no terms otherwise */
 } outcome;
-
-/* A team's copy of what trials need, which is the run's own or a worker's. */
-typedef struct workplace {
-    dataset *data;
-    const weighting *weights;
-    const scaling *scaling;      /* that the data has had, or NULL */
-    const starting_point *given; /* or NULL */
-    const monitor *monitor;
-    pool memory;
-    misfit *whole_misfit;
-    shared_compression shared;
-    const run *current; /* that is being solved, or NULL */
-} workplace;
 
 /* `job` is the study's plan. The outcome's model is on the workplace's layout. A trial that is stopped returns
  * RUN_STOPPED, and has an outcome all the same if it got as far as a model of the whole view. Collective. */

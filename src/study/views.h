@@ -1,7 +1,21 @@
 /* The views of a workplace's data that trials fit. Whatever returns a status is collective. */
 #pragma once
 
-#include "study/trial.h"
+#include "solve/driver/fit.h"
+#include "solve/search/compress.h"
+
+/* A team's copy of what trials need, which is the run's own or a worker's. */
+typedef struct workplace {
+    dataset *data;
+    const weighting *weights;
+    const scaling *scaling;      /* that the data has had, or NULL */
+    const starting_point *given; /* or NULL */
+    const monitor *monitor;
+    pool memory;
+    misfit *whole_misfit;
+    shared_compression shared;
+    const run *current; /* that is being solved, or NULL */
+} workplace;
 
 typedef struct view {
     dataset *data;

@@ -249,3 +249,37 @@ def test_outliers_are_named_where_the_program_finds_them(plot, factors, rng):
     (panel,) = plot("outliers", "by.json")
     assert [summary["leverage"][17], summary["slice_mean_squares"][17]] in curves(panel)[1].tolist()
     assert {text.get_text() for text in panel.texts} == set(map(str, summary["outliers"]))
+
+
+def write_table(rng, names):
+    days = np.datetime64("2021-12-20") + np.arange(30)
+    x = cp_tensor([rng.random((n, 5)) for n in (12, len(days), names)]) + 0.05 * rng.random((12, len(days), names))
+    rows = [f"p{i},{days[j]},gene {k},{x[i, j, k]}" for i, j, k in np.ndindex(x.shape)]
+    Path("x.csv").write_text("\n".join(["patient,day,gene,value", *rows]))
+
+
+def tick_texts(panels):
+    return {label.get_text() for panel in panels for label in panel.get_xticklabels()}
+
+
+@pytest.mark.parametrize(("names", "is_heat_map"), [(20, False), (70, True)])
+def test_names_get_bars_or_a_heat_map_and_dates_are_dates(plot, rng, names, is_heat_map):
+    write_table(rng, names)
+    tenfold("cp", "x.csv", "--rank", 5, "--max-iters", 5, "-o", "model.npz")
+    panels = plot("factors", "model.npz")
+    of_genes = [panel for panel in panels if panel.get_xlabel() == "gene"]
+    assert tick_texts(of_genes) == {f"gene {k}" for k in range(names)}
+    assert all(bool(panel.images) == is_heat_map != bool(panel.patches) for panel in of_genes)
+    assert any("Jan" in text or "2022" in text for text in tick_texts(p for p in panels if p.get_xlabel() == "day"))
+
+
+def test_intervals_groups_and_the_held_out_error_are_drawn(plot, rng):
+    write_table(rng, 6)
+    tenfold("cp", "x.csv", "--rank", 2, "--bootstrap", 10, "-o", "model.npz")
+    assert [len(panel.collections) for panel in plot("factors", "model.npz")] == [0, 2, 2]
+    Path("groups.txt").write_text("treated\ncontrol\ncontrol\n" * 4)
+    (panel,) = plot("scores", "model.npz", "--groups", "groups.txt")
+    assert [len(line.get_xdata()) for line in panel.lines] == [4, 8]
+    rows = tenfold("rank", "x.csv", "--max-rank", 2, "--folds", 2, "-o", "model.npz")["candidates"]
+    (line,) = (line for line in plot("rank", "model.npz")[0].lines if line.get_label() == "Held out")
+    assert list(line.get_ydata()) == [row["held_out_error"] for row in rows]

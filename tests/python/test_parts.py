@@ -6,11 +6,10 @@ import numpy as np
 import pandas
 import pytest
 import scipy.sparse
+import tenfold
 import xarray
 from parts import drifting, joint_distance, save
 from reference import cp_tensor, distance
-
-import tenfold
 
 
 def test_slices_in_every_form(rng):
@@ -36,7 +35,9 @@ def test_a_lent_tensor_of_slices_is_not_changed(rng):
     x = np.stack([run[:50] for run in drifting(rng)[0]]) * 1e200
     x[0, 3, 4] = np.nan
     kept = x.copy()
-    assert tenfold.parafac2(x, 3, scale=2).relative_error == pytest.approx(tenfold.parafac2(x / 1e200, 3, scale=2).relative_error, rel=1e-4)
+    assert tenfold.parafac2(x, 3, scale=2).relative_error == pytest.approx(
+        tenfold.parafac2(x / 1e200, 3, scale=2).relative_error, rel=1e-4
+    )
     assert np.array_equal(x, kept, equal_nan=True)
 
 

@@ -84,4 +84,6 @@ print(CP().set_params(rank=1).fit_transform(numpy.ones((2, 3, 3))).round(6).toli
 
 
 def test_pip_brings_the_program():
-    assert tenfold.__version__ in subprocess.check_output([Path(sys.executable).with_name("tenfold"), "--version"], text=True)
+    assert tenfold.__version__ in subprocess.check_output(
+        [Path(sys.executable).with_name("tenfold"), "--version"], text=True
+    )

@@ -70,7 +70,8 @@ PHASES = {
 ANALYSES = {
     "bernoulli": "cp events.npy --rank 2 --loss bernoulli",
     "intervals": "cp real.npy --rank 3 --bootstrap 5",
-    "coupled": "coupled gaps.npy events.npy --indices ijk,ilm --rank 3 --for-part 1:loss=bernoulli --for-part 0:scale=j",
+    "coupled": "coupled gaps.npy events.npy --indices ijk,ilm --rank 3 "
+    "--for-part 1:loss=bernoulli --for-part 0:scale=j",
     "parafac2": "parafac2 gaps.npy --rank 2 --standardize 2",
     "parafac2-nonneg": "parafac2 events.npy --rank 2 --constraint nonneg",
 }

@@ -25,7 +25,9 @@ def noisy(rng, arrays, level=0.02):
     return [x + level * x.std() * rng.standard_normal(x.shape) for x in arrays]
 
 
-@pytest.mark.parametrize(("processes", "dtype", "storage"), [(1, "float64", "dense"), (3, "float32", "stream"), (4, "float64", "sparse")])
+@pytest.mark.parametrize(
+    ("processes", "dtype", "storage"), [(1, "float64", "dense"), (3, "float32", "stream"), (4, "float64", "sparse")]
+)
 def test_data_that_no_model_made(rng, processes, dtype, storage):
     x, y = rng.random((7, 5, 3)).cumsum(1).astype(dtype), rng.random((7, 2)).astype(dtype)
     options = ["--part-weights", "1,4", "--tol", 1e-9, "--for-part", f"0:storage={storage}"]
@@ -52,8 +54,26 @@ def test_three_parts_in_a_ring_with_constraints(rng):
     a, b, c, d = (rng.random((n, 3)) for n in (17, 11, 7, 13))
     clean = [cp_tensor([a, b, c]), d @ a.T, cp_tensor([b, d], np.array([3.0, 1, 2]))]
     fit(save(noisy(rng, clean)), "--constraint", "nonneg", indices="ijk,li,jl", processes=2)
-    assert all(distance(found, x) < 0.01 for found, x in zip(coupled_parts_of("model.npz"), clean))
+    assert all(distance(found, x) < 0.01 for found, x in zip(coupled_parts_of("model.npz"), clean, strict=False))
     assert np.load("model.npz")["factor_1"].min() >= 0
+
+
+@pytest.mark.parametrize("method", ["auto", "als"])
+def test_parts_that_share_all_their_modes_may_differ_in_sign(rng, method):
+    factors = [rng.standard_normal((n, 2)) for n in (9, 7, 5)]
+    clean = [cp_tensor(factors, np.array(weights)) for weights in ([1.0, 2], [3.0, -1])]
+    report = fit(save(noisy(rng, clean)), "--method", method, rank=2, indices="ijk,ijk")
+    assert all(distance(found, x) < 0.01 for found, x in zip(coupled_parts_of("model.npz"), clean, strict=False))
+    assert report["part_errors"] == pytest.approx([0.02, 0.02], rel=0.15)
+
+
+def test_a_lost_sample_gets_a_usual_score_on_a_private_component(rng):
+    a, b, c, d = (rng.random((n, 3)) ** 2 for n in (40, 30, 20, 25))
+    x = noisy(rng, [cp_tensor([a, b, c])])[0]
+    x[:8] = np.nan
+    report = fit(save([x, rng.poisson(500 * a[:, :2] @ d[:, :2].T)]), "--for-part", "1:loss=poisson")
+    private = np.load("model.npz")["factor_1"][:40, np.argmin(report["parts"][1]["shares"])]
+    assert np.sqrt(np.mean((private[:8] - private[8:].mean()) ** 2)) < private[8:].std()
 
 
 def write_table(path, names, x, samples):
@@ -136,7 +156,9 @@ def test_new_samples_of_one_part_predict_the_other(rng, options, processes):
 
 def test_the_rank_that_predicts_and_replicates(rng):
     files = save(noisy(rng, planted(rng), 0.1))
-    report = tenfold("rank", *files, "--kind", "coupled", "--indices", "ijk,il", "--max-rank", 4, "--starts", 2, processes=2)
+    report = tenfold(
+        "rank", *files, "--kind", "coupled", "--indices", "ijk,il", "--max-rank", 4, "--starts", 2, processes=2
+    )
     assert (report["suggested"], report["predicts"], report["replicates"]) == (3, 3, 3)
     assert 0.1 < report["held_out_error"] < 0.13
 

@@ -18,13 +18,17 @@ def assert_same_cross_products(profiles, tolerance=1e-7):
         assert own.T @ own == pytest.approx(profiles[0].T @ profiles[0], abs=tolerance)
 
 
-@pytest.mark.parametrize(("processes", "dtype", "options"), [(1, "float64", ""), (3, "float32", ""), (5, "float64", "--starts 2")])
+@pytest.mark.parametrize(
+    ("processes", "dtype", "options"), [(1, "float64", ""), (3, "float32", ""), (5, "float64", "--starts 2")]
+)
 def test_data_that_no_model_made(rng, processes, dtype, options):
     slices = [rng.random((n, 7)).cumsum(0).astype(dtype) for n in (5, 13, 3, 11)]
     report = fit(save(slices), "--tol", 1e-9, *options.split(), rank=2, processes=processes)
     values, _, profiles, _ = slices_of("model.npz")
     assert report["relative_error"] == pytest.approx(joint_distance(values, slices), rel=1e-4)
-    assert report["part_errors"] == pytest.approx([joint_distance([a], [b]) for a, b in zip(values, slices)], rel=1e-3)
+    assert report["part_errors"] == pytest.approx(
+        [joint_distance([a], [b]) for a, b in zip(values, slices, strict=False)], rel=1e-3
+    )
     assert report["relative_error"] < 1.0002 * min(naive_parafac2(slices, 2, rng) for _ in range(3))
     assert_same_cross_products(profiles, 1e-5)
     assert values_of_part("model.npz", 1) == pytest.approx(values[1], rel=1e-4)
@@ -37,7 +41,9 @@ def test_the_search_ends_at_the_noise(seed):
     assert joint_distance(slices_of("model.npz")[0], runs) < joint_distance(clean, runs)
 
 
-@pytest.mark.parametrize(("constraint", "gaps", "processes"), [("nonneg", 0, 1), ("nonneg", 0.2, 2), ("0:nonneg,2:nonneg", 0.3, 1)])
+@pytest.mark.parametrize(
+    ("constraint", "gaps", "processes"), [("nonneg", 0, 1), ("nonneg", 0.2, 2), ("0:nonneg,2:nonneg", 0.3, 1)]
+)
 def test_constraints_and_gaps(rng, constraint, gaps, processes):
     runs, clean, _ = drifting(rng)
     holed = [np.where(rng.random(run.shape) < gaps, np.nan, run) for run in runs]
@@ -71,7 +77,11 @@ def test_every_form_of_the_slices_gives_one_fit(rng, processes):
         assert report["relative_error"] == pytest.approx(expected, rel=1e-5), words
         assert (report["storage"], report["shape"][:2]) == (storage, [5, 55])
     tenfold("convert", "model.npz", "--part", 2, "-o", "part.csv")
-    labels = {row["label"] for row in csv.DictReader(Path("part.csv").read_text("utf-8-sig").splitlines()) if row["mode"] == "cell"}
+    labels = {
+        row["label"]
+        for row in csv.DictReader(Path("part.csv").read_text("utf-8-sig").splitlines())
+        if row["mode"] == "cell"
+    }
     assert labels == {f"c2-{i}" for i in range(7)}
 
 

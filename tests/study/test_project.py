@@ -55,10 +55,14 @@ def test_scores_are_those_of_least_squares(rng, job, mode, dtype, gaps, storage,
     assert distance(read_model("new.npz")[f"factor_{mode}"], meant) < (1e-3 if gaps else 1e-5)
     assert found["slice_residuals"] == pytest.approx(np.nansum(abs(samples - meant @ design) ** 2, 1), rel=2e-3)
     assert found["leverage"] == pytest.approx(np.sum(abs(meant @ np.linalg.pinv(trained)) ** 2, 1), rel=2e-3)
-    assert np.array_equal(read_model("new.npz")[f"factor_{(mode + 1) % 3}"], read_model("old.npz")[f"factor_{(mode + 1) % 3}"])
+    assert np.array_equal(
+        read_model("new.npz")[f"factor_{(mode + 1) % 3}"], read_model("old.npz")[f"factor_{(mode + 1) % 3}"]
+    )
 
 
-@pytest.mark.parametrize("options", ["--center 0 --scale 2", "--center 1 --scale 0", "--constraint nonneg,0:sparse,2:smooth", "--ridge 0.2"])
+@pytest.mark.parametrize(
+    "options", ["--center 0 --scale 2", "--center 1 --scale 0", "--constraint nonneg,0:sparse,2:smooth", "--ridge 0.2"]
+)
 def test_the_trained_samples_get_their_own_scores(rng, options):
     np.save("old.npy", draw(rng, "squares"))
     fitted = tenfold("cp", "old.npy", "--rank", 2, *options.split(), "--tol", 1e-12, "-o", "old.npz")
@@ -83,7 +87,9 @@ def test_scores_follow_the_loss_and_the_sign(rng, loss):
             return deviances(loss, sample, a @ design).sum()
 
         start = nnls(design.T, sample)[0] + 0.01
-        assert scores.min() >= 0 and deviance(scores) < minimize(deviance, start, bounds=[(1e-9, None)] * 3).fun * (1 + 1e-7)
+        assert scores.min() >= 0 and deviance(scores) < minimize(deviance, start, bounds=[(1e-9, None)] * 3).fun * (
+            1 + 1e-7
+        )
 
 
 def test_samples_that_do_not_belong_stand_out(rng):
@@ -119,7 +125,9 @@ def test_labels_pair_and_one_sample_needs_no_mode(rng):
     assert tenfold("project", "old.npz", "new.csv", "--along", "patient", "-o", "new.npz")["labels"] == ["p3", "q"]
     tenfold("project", "old.npz", "lone.npy", "-o", "lone.npz", processes=2)
     both, lone = read_model("new.npz"), read_model("lone.npz")
-    assert np.allclose(both["factor_0"][1:], lone["factor_0"]) and np.allclose(both["offset"], new.mean(1, keepdims=True))
+    assert np.allclose(both["factor_0"][1:], lone["factor_0"]) and np.allclose(
+        both["offset"], new.mean(1, keepdims=True)
+    )
     Path("odd.csv").write_text(Path("new.csv").read_text().replace("m07", "other"))
     np.save("short.npy", new[:, 1:])
     assert "other" in complaint("project", "old.npz", "odd.csv")

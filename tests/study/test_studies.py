@@ -39,10 +39,15 @@ def test_noise_cannot_be_predicted(rng, job):
 def test_a_model_that_has_seen_the_data_is_no_start_for_a_fold(rng):
     np.save("x.npy", rng.standard_normal((6, 11, 13)))
     tenfold("cp", "x.npy", "--rank", 5, "-o", "seen.npz")
-    assert tenfold("cp", "x.npy", "--rank", 5, "--init", "seen.npz", "--max-iters", 1, "--folds", 3)["held_out_error"] > 0.995
+    assert (
+        tenfold("cp", "x.npy", "--rank", 5, "--init", "seen.npz", "--max-iters", 1, "--folds", 3)["held_out_error"]
+        > 0.995
+    )
 
 
-@pytest.mark.parametrize(("dtype", "more"), [("float64", ""), ("complex64", ""), ("float32", "--storage sparse --unlisted missing")])
+@pytest.mark.parametrize(
+    ("dtype", "more"), [("float64", ""), ("complex64", ""), ("float32", "--storage sparse --unlisted missing")]
+)
 def test_held_out_error_is_the_noise_however_the_fits_are_dealt(rng, dtype, more):
     x = noisy(rng, cp_tensor([noise(rng, (n, 2), dtype) for n in (13, 11, 17)]), 0.3).astype(dtype)
     np.save("x.npy", np.where(rng.random(x.shape) < 0.2, np.nan, x) if more else x)
@@ -77,7 +82,12 @@ def test_a_component_of_one_sample_predicts_but_does_not_replicate(rng):
 def test_the_sizes_of_other_kinds_are_found(rng):
     shape = 13, 11, 12
     core = rng.standard_normal((3, 2, 4))
-    np.save("x.npy", noisy(rng, tucker_tensor(core, [rng.standard_normal(pair) for pair in zip(shape, core.shape, strict=True)]), 0.1))
+    np.save(
+        "x.npy",
+        noisy(
+            rng, tucker_tensor(core, [rng.standard_normal(pair) for pair in zip(shape, core.shape, strict=True)]), 0.1
+        ),
+    )
     assert tenfold("rank", "x.npy", "--kind", "tucker", "--max-rank", 5, "--folds", 3)["suggested"] == [3, 2, 4]
     factors = [rng.standard_normal((n, 3)) for n in shape]
     factors[2][:, 1] = factors[2][:, 0]
@@ -100,7 +110,7 @@ def test_intervals_cover_the_truth_and_need_no_grid(rng, loss):
         unit = truth[n] / np.linalg.norm(truth[n], axis=0)
         meant = unit[:, np.argmax(unit.T @ model[f"factor_{n}"], 0)]
         covered += list((model[f"lower_{n}"] <= meant) & (meant <= model[f"upper_{n}"]))
-    assert 0.8 < np.mean(covered) and "lower_1" not in model and np.mean(model["upper_0"] - model["lower_0"]) < 0.03
+    assert np.mean(covered) > 0.8 and "lower_1" not in model and np.mean(model["upper_0"] - model["lower_0"]) < 0.03
     assert np.allclose(read_model("again.npz")["upper_2"], model["upper_2"], atol=1e-3)
 
 
@@ -128,7 +138,12 @@ def test_a_stopped_study_keeps_its_fits(rng):
 
 @pytest.mark.parametrize(
     ("options", "cause"),
-    [("--folds 13", "only 12 entries"), ("--bootstrap 9", "too short to resample"), ("--hold-out 2 --folds 4", "only 3 fibres"), ("--along 1", "--bootstrap")],
+    [
+        ("--folds 13", "only 12 entries"),
+        ("--bootstrap 9", "too short to resample"),
+        ("--hold-out 2 --folds 4", "only 3 fibres"),
+        ("--along 1", "--bootstrap"),
+    ],
 )
 def test_bad_studies_are_refused(rng, options, cause):
     np.save("x.npy", rng.random((3, 4, 5)))
@@ -147,7 +162,9 @@ def test_a_table_keeps_text_as_text_and_dates_as_dates(rng, netcdf):
     tenfold("convert", "m.npz", "-o", "m.csv", processes=2)
     rows, model = rows_of("m.csv"), read_model("m.npz")
     assert [row["label"] for row in rows[12:19]] == ["'=1+1", "'+x", "'@home", "-2", names[4], "' =A1", "größe"]
-    assert [row["label"] for row in rows[3:5]] == ["2000-02-30 12:00:00", "2000-03-01 00:00:00"] and not rows[0]["lower"]
+    assert [row["label"] for row in rows[3:5]] == ["2000-02-30 12:00:00", "2000-03-01 00:00:00"] and not rows[0][
+        "lower"
+    ]
     for row in rows[12:]:
         place = int(row["index"]), int(row["component"])
         expected = [model[name][place] for name in ("factor_1", "lower_1", "upper_1")] + [model["weights"][place[1]]]

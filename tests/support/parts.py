@@ -39,7 +39,9 @@ def slices_of(path):
     meta = json.loads(np.load(path)["meta"].item())
     c, stacked, a = model["factors"]
     starts = np.cumsum(meta["structure"]["lengths"])[:-1]
-    values = np.concatenate([b * own * model["weights"] @ a.T for b, own in zip(np.split(stacked, starts), c, strict=True)])
+    values = np.concatenate(
+        [b * own * model["weights"] @ a.T for b, own in zip(np.split(stacked, starts), c, strict=True)]
+    )
     values = values * model.get("part_0_scale", 1) + model.get("part_0_offset", 0)
     return np.split(values, starts), c, np.split(stacked, starts), a
 
@@ -51,7 +53,9 @@ def coupled_parts_of(path):
     structure = meta["structure"]
     modes = np.split(model["factors"][1], np.cumsum([mode["length"] for mode in structure["modes"]])[:-1])
     for k, part in enumerate(structure["parts"]):
-        factors = [modes[n][slice(None) if rows is None else rows] for n, rows in zip(part["modes"], part["rows"], strict=True)]
+        factors = [
+            modes[n][slice(None) if rows is None else rows] for n, rows in zip(part["modes"], part["rows"], strict=True)
+        ]
         terms = cp_tensor(factors, part["unit"] * model["weights"] * model["factors"][0][k])
         yield terms * model.get(f"part_{k}_scale", 1) + model.get(f"part_{k}_offset", 0)
 
@@ -70,7 +74,9 @@ def naive_parafac2(slices, rank, rng, sweeps=300):
     """Kiers, ten Berge and Bro's direct fit. Gives its error."""
     a, h, c = rng.random((slices[0].shape[1], rank)), np.eye(rank), np.ones((len(slices), rank))
     for _ in range(sweeps):
-        decompositions = [np.linalg.svd(x @ a * own @ h.T, full_matrices=False) for x, own in zip(slices, c, strict=True)]
+        decompositions = [
+            np.linalg.svd(x @ a * own @ h.T, full_matrices=False) for x, own in zip(slices, c, strict=True)
+        ]
         p = [u @ vt for u, _, vt in decompositions]
         y = np.stack([own.T @ x for own, x in zip(p, slices, strict=True)])
         h = np.einsum("ksj,kr,jr->sr", y, c, a) @ np.linalg.pinv(c.T @ c * (a.T @ a))

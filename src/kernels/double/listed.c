@@ -22,7 +22,7 @@ static int64_t pick_entries(const entry_job *job, int64_t next, int64_t end, bat
     const int32_t *rows = job->own.index;
     uint32_t first_row = (uint32_t)job->first_row;
     uint32_t row_count = (uint32_t)job->end_row - first_row;
-    int64_t taken[BATCH];
+    int64_t taken[BATCH] = {0};
     int64_t count = 0;
     for (; next < end && count < BATCH; next++) {
         taken[count] = next;

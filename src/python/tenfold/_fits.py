@@ -8,7 +8,19 @@ from typing import Any, cast
 from tenfold._contexts import Communicator, check_same_mpi, context_for, is_root, together
 from tenfold._declarations import KIND_NAMES
 from tenfold._library import Handle, Summary, call, call_for_report, warn
-from tenfold._models import BlockTermModel, CoupledModel, CPModel, Model, Parafac2Model, TuckerModel, adopt, file_of, handle_in, load, model_of_parts
+from tenfold._models import (
+    BlockTermModel,
+    CoupledModel,
+    CPModel,
+    Model,
+    Parafac2Model,
+    TuckerModel,
+    adopt,
+    file_of,
+    handle_in,
+    load,
+    model_of_parts,
+)
 from tenfold._options import make_options, takes_options_of
 from tenfold._parts import prepare_data
 from tenfold._progress import someone_watches, watching

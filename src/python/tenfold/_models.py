@@ -13,7 +13,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tenfold._contexts import Communicator, check_same_mpi, context_for, is_root, local_context, scratch_folder, together
+from tenfold._contexts import (
+    Communicator,
+    check_same_mpi,
+    context_for,
+    is_root,
+    local_context,
+    scratch_folder,
+    together,
+)
 from tenfold._datasets import as_xarray
 from tenfold._declarations import KIND_NAMES
 from tenfold._display import as_html, one_line

@@ -111,7 +111,9 @@ class Coupled:
                 else:
                     part.hand_over(context, comm, own, handle)
             call("tensor_allow_overwrite", handle)
-        call("tensor_couple", len(handles), np.array([own._as_parameter_.value for own in handles], np.uintp), tensor.out)
+        call(
+            "tensor_couple", len(handles), np.array([own._as_parameter_.value for own in handles], np.uintp), tensor.out
+        )
 
 
 @contextmanager
@@ -123,11 +125,15 @@ def prepare_coupled(
     settings = {int(k): dict(own) for k, own in (keywords.pop("for_part", None) or {}).items()}
     if hasattr(given, "data_vars"):
         given = [given[name] for name in keywords.pop("dataset", None) or given.data_vars]
-    parts = list(given.values() if isinstance(given, Mapping) else given if isinstance(given, list | tuple) else [given])
+    parts = list(
+        given.values() if isinstance(given, Mapping) else given if isinstance(given, list | tuple) else [given]
+    )
     with ExitStack() as held:
         for own in settings.values():
             held.enter_context(weights_in_a_file(own, comm))
-        texts = [f"{k}:{key.replace('_', '-')}={as_text(value)}" for k in settings for key, value in settings[k].items()]
+        texts = [
+            f"{k}:{key.replace('_', '-')}={as_text(value)}" for k in settings for key, value in settings[k].items()
+        ]
         shared = {key: value for key, value in keywords.items() if key != "along"}
         own_keywords = [shared | settings.get(k, {}) for k in range(len(parts))]
         keywords["for_part"] = texts or None

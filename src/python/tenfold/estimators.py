@@ -9,6 +9,7 @@ import numpy as np
 
 import tenfold
 from tenfold._library import Array, Summary
+from tenfold._packing import ma
 
 try:
     from sklearn.base import BaseEstimator, TransformerMixin
@@ -31,7 +32,7 @@ class Decomposition(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         raise NotImplementedError
 
     def _check(self, X: Any, is_fit: bool) -> Array:
-        values = np.ma.filled(X.astype(float), np.nan) if np.ma.isMaskedArray(X) else X
+        values = ma.filled(X.astype(float), np.nan) if ma.isMaskedArray(X) else X
         gaps = "ensure_all_finite" if "ensure_all_finite" in check_array.__code__.co_varnames else "force_all_finite"
         array: Array = check_array(values, dtype=[np.float64, np.float32], allow_nd=True, **{gaps: "allow-nan"})
         if is_fit:
@@ -99,8 +100,8 @@ class CP(Decomposition):
         return tenfold.cp(X, **keywords)
 
     def _scores(self, X: Array) -> Array:
-        weights, factors = self.model_.project(X)  # type: ignore[misc]
-        return np.asarray(factors[0] * weights)
+        scored: Any = self.model_.project(X)
+        return np.asarray(scored.factors[0] * scored.weights)
 
 
 class Tucker(Decomposition):
@@ -127,5 +128,5 @@ class Tucker(Decomposition):
         return tenfold.tucker(X, **keywords)
 
     def _scores(self, X: Array) -> Array:
-        core, factors = self.model_.project(X)  # type: ignore[misc]
-        return np.asarray(factors[0] * np.linalg.norm(core.reshape(len(core), -1), axis=1))
+        scored: Any = self.model_.project(X)
+        return np.asarray(scored.factors[0] * np.linalg.norm(scored.core.reshape(len(scored.core), -1), axis=1))

@@ -107,9 +107,12 @@ static tenfold_status solve(run *r) {
         model *start = NULL;
         TRY(pose_part(r, k, &parts[k], &start));
         if (k == leading_part(all)) way.first = start;
-        r->limits.keep_phases |= parts[k].limits.keep_phases;
     }
     r->problem.parts = parts;
+    for (int64_t mode = 0; mode < all->stack->count; mode++) {
+        mode_constraint limit = coupled_limit(r, mode);
+        if (mode_keeps_sign(&limit)) r->limits.keep_phases |= coupled_mode_bit(mode);
+    }
     TRY(solve_by_route(r, &way, 1));
     return coupled_summarise(r);
 }

@@ -15,6 +15,7 @@
 #include "dist/collectives.h"
 #include "model/coupled.h"
 #include "model/observed.h"
+#include "solve/coupled/lacking.h"
 #include "solve/loss/scale.h"
 #include "solve/loss/update.h"
 
@@ -29,6 +30,7 @@ typedef struct sweeper {
     const ensemble *data;
     part_fit *parts;
     coupled_factors whole;
+    lacking_rows lacking;
     double objective;
 } sweeper;
 
@@ -45,33 +47,55 @@ mode_constraint coupled_limit(const run *r, int64_t mode) {
     return limit;
 }
 
-static tenfold_status measure(sweeper *s) {
-    double squares = 0;
-    s->objective = 0;
-    for (int64_t k = 0; k < s->data->stack->part_count; k++) {
+static tenfold_status measure_parts(const sweeper *s) {
+    for (int64_t k = 0; k < s->data->stack->part_count; k++)
         TRY(updater_measure(&s->parts[k].updates, &s->parts[k].found));
+    return TENFOLD_OK;
+}
+
+static void add_up(sweeper *s) {
+    double squares = 0;
+    s->objective = lacking_penalty(&s->lacking, &s->whole);
+    for (int64_t k = 0; k < s->data->stack->part_count; k++) {
         s->objective += s->data->members[k].weight * s->parts[k].found.objective;
         squares += s->data->members[k].error_weight * s->parts[k].found.misfit.squares;
     }
     s->fit->error = sqrt(squares) / s->fit->data->norm;
     s->fit->penalty = s->objective / (s->fit->data->norm * s->fit->data->norm) - s->fit->error * s->fit->error;
     if (fabs(s->fit->penalty) < 1e-12 * s->fit->error * s->fit->error) s->fit->penalty = 0; /* which is rounding */
-    return TENFOLD_OK;
 }
 
-/* A part's weights must be positive. A mode that it alone has can take their signs. */
-static void make_weights_positive(const sweeper *s, int64_t k) {
-    const stack *of = s->data->stack;
-    for (int64_t r = 0; r < s->whole.weights.columns; r++) {
-        double *weight = matrix_at(s->whole.weights, k, r);
-        for (int n = 0; *weight < 0 && n < of->parts[k].rows.order; n++) {
-            int mode = of->parts[k].rows.picks[n].mode;
-            if (stack_parts_with(of, mode) > 1 || coupled_limit(s->fit->run, mode).nonneg) continue;
-            matrix_scale(matrix_columns(coupled_mode(&s->whole, mode), r, 1), -1);
-            *weight = -*weight;
-        }
-        *weight = fmax(*weight, DBL_EPSILON * DBL_EPSILON);
+/* The prior stays as it is within a step. It goes by the part with the most noise. */
+static void renew_prior(sweeper *s) {
+    double noise = 0;
+    for (int64_t k = 0; k < s->data->stack->part_count; k++) {
+        const member_data *own = &s->data->members[k];
+        noise = fmax(noise, own->weight * s->parts[k].found.misfit.deviance / data_observed(own->data));
     }
+    lacking_measure(&s->lacking, &s->whole, noise);
+    add_up(s);
+}
+
+/* A part's own model has positive weights, so its factor 0 takes their signs. */
+static double sign_in_part(const sweeper *s, int64_t k, int n, int64_t r) {
+    return n == 0 && creal(matrix_get(s->whole.weights, k, r)) < 0 ? -1 : 1;
+}
+
+static tenfold_status give_factor(const sweeper *s, int64_t k, int n) {
+    const factor *a = &s->parts[k].fit.model.factors[n];
+    coupled_fill_factor(&s->whole, k, n, a);
+    for (int64_t r = 0; r < a->local.columns; r++)
+        if (sign_in_part(s, k, n, r) < 0) matrix_scale(matrix_columns(a->local, r, 1), -1);
+    return updater_refresh(&s->parts[k].updates, n);
+}
+
+static tenfold_status give_part(const sweeper *s, int64_t k) {
+    const model *own = &s->parts[k].fit.model;
+    for (int64_t r = 0; r < own->size.terms; r++)
+        own->weights[r] =
+            ensemble_unit(s->data, k) * fmax(cabs(matrix_get(s->whole.weights, k, r)), DBL_EPSILON * DBL_EPSILON);
+    for (int n = 0; n < own->layout.order; n++) TRY(give_factor(s, k, n));
+    return TENFOLD_OK;
 }
 
 static tenfold_status refresh(fit *f) {
@@ -81,13 +105,10 @@ static tenfold_status refresh(fit *f) {
     TRY(coupled_gather(&scratch, &f->model, &given));
     matrix_copy(s->whole.rows, given.rows);
     matrix_copy(s->whole.weights, given.weights);
-    for (int64_t k = 0; k < s->data->stack->part_count; k++) make_weights_positive(s, k);
-    for (int64_t k = 0; k < s->data->stack->part_count; k++) {
-        const model *own = &s->parts[k].fit.model;
-        coupled_fill_part(&s->whole, k, ensemble_unit(s->data, k), own);
-        for (int n = 0; n < own->layout.order; n++) TRY(updater_refresh(&s->parts[k].updates, n));
-    }
-    return measure(s);
+    for (int64_t k = 0; k < s->data->stack->part_count; k++) TRY(give_part(s, k));
+    TRY(measure_parts(s));
+    renew_prior(s);
+    return TENFOLD_OK;
 }
 
 /* A mode's equations are in its factor times `lengths`, in which each column's curvature is about 1. */
@@ -145,8 +166,8 @@ static tenfold_status add_part(const sweeper *s, int64_t k, int n, joint_equatio
     TRY(updater_complete(&scratch, u, &own, &rules));
     TRY(POOL_NEW(&scratch, rank, &ratios));
     for (int64_t r = 0; r < rank; r++) {
-        ratios[r] = updater_length(u, n, r) / joint->lengths[r];
-        joint->rules.l1 += weight_of(s, k) * rules.l1 * ratios[r] / (double)rank;
+        ratios[r] = sign_in_part(s, k, n, r) * updater_length(u, n, r) / joint->lengths[r];
+        joint->rules.l1 += weight_of(s, k) * rules.l1 * fabs(ratios[r]) / (double)rank;
         joint->rules.smooth += weight_of(s, k) * rules.smooth * ratios[r] * ratios[r] / (double)rank;
     }
     joint->rules.is_positive |= rules.is_positive;
@@ -168,6 +189,7 @@ static tenfold_status update_mode(const sweeper *s, int64_t mode, double damping
         if (stack_mode_in_part(of, k, mode) != NO_MODE) TRY(add_part(s, k, stack_mode_in_part(of, k, mode), &joint));
     TRY(factor_sum_copies(&joint.sums.slopes));
     TRY(factor_sum_copies(&joint.sums.curvatures));
+    lacking_add(&s->lacking, &s->whole, mode, joint.lengths, &joint.sums);
     factor_scale_columns(&a, joint.lengths);
     TRY(step_rows(&a, CURVATURE_PAIRS, &joint.sums, &joint.rules));
     for (int64_t r = 0; r < a.local.columns; r++) joint.lengths[r] = 1 / joint.lengths[r];
@@ -175,29 +197,36 @@ static tenfold_status update_mode(const sweeper *s, int64_t mode, double damping
     TRY(factor_unify(&a));
     for (int64_t k = 0; k < of->part_count; k++) {
         int n = stack_mode_in_part(of, k, mode);
-        if (n == NO_MODE) continue;
-        coupled_fill_factor(&s->whole, k, n, &s->parts[k].fit.model.factors[n]);
-        TRY(updater_refresh(&s->parts[k].updates, n));
+        if (n != NO_MODE) TRY(give_factor(s, k, n));
     }
     return TENFOLD_OK;
 }
 
+/* A weight may be negative, unless all the part's modes keep their signs. */
 static tenfold_status update_weights(const sweeper *s, int64_t k, double damping) {
     SCOPED_POOL(scratch);
     const selection *rows = &s->data->stack->parts[k].rows;
     updater *u = &s->parts[k].updates;
+    double *scales = NULL;
+    bool is_free = false;
     equations own;
-    for (int n = 0; n < rows->order; n++)
+    step_rules rules;
+    for (int n = 0; n < rows->order; n++) {
+        mode_constraint limit = coupled_limit(s->fit->run, rows->picks[n].mode);
         if (stack_parts_with(s->data->stack, rows->picks[n].mode) == 1) return TENFOLD_OK;
-    u->damping = damping;
-    TRY(updater_pose(&scratch, u, 0, &own, NULL));
-    TRY(updater_solve(u, &own));
-    for (int64_t r = 0; r < s->whole.weights.columns; r++) {
-        double *weight = &u->fit->model.weights[r];
-        *weight = fmax(*weight, DBL_EPSILON * u->fit->data->norm);
-        matrix_set(s->whole.weights, k, r, *weight / ensemble_unit(s->data, k));
+        is_free |= !mode_keeps_sign(&limit);
     }
-    return TENFOLD_OK;
+    TRY(updater_pose(&scratch, u, 0, &own, NULL));
+    TRY(updater_complete(&scratch, u, &own, &rules));
+    TRY(POOL_NEW(&scratch, s->whole.weights.columns, &scales));
+    rules.damping = damping;
+    rules.frees_scales = is_free;
+    TRY(step_scales(own.view.factors, &own.sums, &rules, scales));
+    for (int64_t r = 0; r < s->whole.weights.columns; r++) {
+        double *weight = matrix_at(s->whole.weights, k, r);
+        *weight = copysign(fmax(fabs(*weight * scales[r]), DBL_EPSILON), *weight * scales[r]);
+    }
+    return give_part(s, k);
 }
 
 /* The modes that one part has come first, so that a start's shared factors are not spoilt by random ones. */
@@ -208,7 +237,9 @@ static tenfold_status sweep(sweeper *s, double damping) {
         for (int64_t mode = 0; mode < of->count; mode++)
             if ((stack_parts_with(of, mode) > 1) == is_shared) TRY(update_mode(s, mode, damping));
     }
-    return measure(s);
+    TRY(measure_parts(s));
+    add_up(s);
+    return TENFOLD_OK;
 }
 
 /* A sweep that raises the objective is made again with more damping. The first may have to, to meet the constraints. */
@@ -224,11 +255,14 @@ static tenfold_status step(fit *f) {
     }
     TRY(coupled_unit_columns(&s->whole));
     coupled_scatter(&s->whole, &f->model);
+    for (int64_t k = 0; k < s->data->stack->part_count; k++) TRY(give_part(s, k));
+    renew_prior(s);
     return TENFOLD_OK;
 }
 
 static tenfold_status begin(fit *f, const section *on) {
     sweeper *s = NULL;
+    bool shrinks = false;
     TRY(POOL_NEW(on->owner, 1, &s));
     f->state = s;
     *s = (sweeper){f, .data = f->data->ensemble};
@@ -242,25 +276,31 @@ static tenfold_status begin(fit *f, const section *on) {
         part->fit = fit_of(own, &m);
         part->fit.prior = prior_strength_for(&own->problem, &m.size);
         TRY(updater_create(on->owner, &part->fit, &part->updates));
-        part->updates.needs_pairs = part->updates.moves_weights_alone = true;
+        part->updates.needs_pairs = true;
+        shrinks |= own->plan->shrinks;
     }
+    TRY(lacking_find(on->owner, s->data, f->model.size.terms, shrinks, &s->lacking));
     return refresh(f);
 }
 
 /* An entry that must keep its sign falls by at most a share of itself. */
-static tenfold_status extrapolate(fit *f, double momentum) {
+static double moved_on(double entry, double by, bool keeps_sign) {
     const double least_kept = 0.5;
+    bool falls_too_far = keeps_sign && (entry == 0 ? by < 0 : (entry + by) / entry < least_kept);
+    return falls_too_far ? least_kept * entry : entry + by;
+}
+
+static tenfold_status extrapolate(fit *f, double momentum) {
     const stack *of = f->data->ensemble->stack;
     for (int n = 0; n < 2; n++) {
         const factor *a = &f->model.factors[n];
         for (int64_t i = 0; i < a->local.rows; i++) {
-            mode_constraint limit = {.nonneg = true};
+            mode_constraint limit = {0};
             if (n == 1) limit = coupled_limit(f->run, stack_first_from(of, split_start(&a->rows) + i + 1) - 1);
             double *row = matrix_at(a->local, i, 0);
             const double *earlier = matrix_at(f->earlier.factors[n].local, i, 0);
             for (int64_t r = 0; !limit.unimodal && !limit.orthogonal && r < a->local.columns; r++)
-                row[r] =
-                    fmax(row[r] + momentum * (row[r] - earlier[r]), limit.nonneg ? least_kept * row[r] : -INFINITY);
+                row[r] = moved_on(row[r], momentum * (row[r] - earlier[r]), limit.nonneg || n == 0);
         }
     }
     return TENFOLD_OK;

@@ -203,6 +203,7 @@ tenfold_status step_scales(const factor *b, const row_sums *sums, const step_rul
     }
     TRY(team_sum(crew, 2, (summand[]){{total.slopes.local, false}, {total.curvatures.local, false}}));
     matrix_fill(ones.local, 1);
-    step_rules plain = {{.nonneg = true}, .is_positive = rules->is_positive, .curvature = DBL_MIN, rules->damping};
+    step_rules plain = {
+        {.nonneg = !rules->frees_scales}, .is_positive = rules->is_positive, .curvature = DBL_MIN, rules->damping};
     return solve_rows(&ones, &total, &plain);
 }

@@ -11,6 +11,7 @@ typedef struct step_rules {
     bool is_positive;    /* the model must not reach 0 where the data are above it */
     double curvature;    /* the size of H in a usual row */
     double damping;      /* the share by which H's diagonal is raised */
+    bool frees_scales;   /* of step_scales, to be negative */
 } step_rules;
 
 /* Newton's step under the constraints, or where the sums have only H b, the multiplicative one. It overwrites the sums.

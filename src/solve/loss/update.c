@@ -216,7 +216,7 @@ tenfold_status updater_complete(pool *owner, const updater *u, equations *posed,
                           ridge,
                           loss_kind_of(misfit_of(u)->loss)->is_positive,
                           loss_scale_of(misfit_of(u)).curvature * data_observed_share(f->data),
-                          u->damping};
+                          .damping = u->damping};
     return TENFOLD_OK;
 }
 
@@ -225,7 +225,7 @@ tenfold_status updater_solve(const updater *u, equations *posed) {
     int mode = posed->asked.mode;
     step_rules rules;
     TRY(updater_complete(&scratch, u, posed, &rules));
-    if (rules.limit.fixed || u->moves_weights_alone) return solve_weights(u, posed, &rules);
+    if (rules.limit.fixed) return solve_weights(u, posed, &rules);
     TRY(step_rows(&posed->view.factors[mode], posed->asked.form, &posed->sums, &rules));
     return take_back(&u->fit->model, &posed->view, mode);
 }

@@ -15,7 +15,7 @@ typedef struct updater {
     shrinkage shrinks;               /* at the latest measurement */
     factor slice_weights[MAX_ORDER]; /* see cores.h */
     bool multiplies;                 /* a positive model takes multiplicative steps wherever it can */
-    bool needs_pairs, moves_weights_alone;
+    bool needs_pairs;
     double damping, sample_doublings; /* which a sweep that has failed raises */
 } updater;
 

@@ -8,12 +8,12 @@
 #include "dist/collectives.h"
 #include "linalg/factorise.h"
 #include "model/normal_form.h"
+#include "model/planted.h"
 #include "solve/driver/iterate.h"
 #include "solve/missing/guess.h"
 #include "solve/parafac2/methods.h"
 #include "solve/parafac2/profiles.h"
 #include "solve/search/compress.h"
-#include "model/planted.h"
 
 /* A slice with fewer rows than the others' triangles gets rows of zeros. */
 typedef struct triangles {

@@ -27,8 +27,9 @@ static inline vector divergence(vector x, vector m, ratio r) {
 /* A gap gets a weight of 0, and an x that every loss can have. */
 INLINE vector load_entries(const loss_batch *batch, int64_t i, vector *weights) {
     vector x = load(batch->x + i);
-    *weights = pick_lanes(x == x, batch->weights ? load(batch->weights + i) : splat(1), splat(0));
-    return pick_lanes(x == x, x, splat(1));
+    __auto_type is_observed = x == x; // NOLINT(misc-redundant-expression): it is false for NaN
+    *weights = pick_lanes(is_observed, batch->weights ? load(batch->weights + i) : splat(1), splat(0));
+    return pick_lanes(is_observed, x, splat(1));
 }
 
 INLINE vector load_values(const loss_batch *batch, int64_t i, bool is_positive) {

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from dateutil import parser  # which Matplotlib brings
+from dateutil import parser  # type: ignore[import]  # which Matplotlib brings
 
 from tenfold.plot.reading import Array
 
@@ -17,7 +17,8 @@ FIRST_DAY = parser.parse("2000-01-01")
 def counted_times(counts: Array, attributes: Mapping[str, Any]) -> Array | None:
     """A model calendar's dates are not NumPy's, so they become years with a fraction."""
     found = re.match(r"\s*(\w+) since (\d+)-(\d+)-(\d+)(.*)", str(attributes.get("units")), re.IGNORECASE)
-    step = found and next((length for stem, length in STEP_SECONDS.items() if found[1].lower().startswith(stem)), 0)
+    unit = found[1].lower() if found else ""
+    step = next((length for stem, length in STEP_SECONDS.items() if unit.startswith(stem)), 0.0)
     if not found or not step:
         return None
     year, month, day = map(int, found.groups()[1:4])

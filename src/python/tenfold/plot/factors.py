@@ -52,7 +52,9 @@ def draw_lines(axes: Axes, panel: Panel) -> None:
 def draw_profiles(axes: Axes, panel: Panel, starts: Array) -> None:
     """Those of many slices lie over each other, so that their drift shows."""
     step = math.ceil((len(starts) + 1) / MOST_PROFILES)
-    slices = list(zip(np.split(place_along(axes.xaxis, panel.axis), starts), np.split(panel.values, starts), strict=True))
+    slices = list(
+        zip(np.split(place_along(axes.xaxis, panel.axis), starts), np.split(panel.values, starts), strict=True)
+    )
     look = {"linestyle": "-", "marker": "", "linewidth": 0.6, "alpha": max(0.3, 1 / math.sqrt(len(slices)))}
     for x, values in slices[::step]:
         for column, series in enumerate(panel.series):
@@ -111,7 +113,9 @@ def wrapped(panel: Panel) -> Iterator[Panel]:
 
 
 def list_panels(terms: Terms, is_complex: bool) -> Iterator[Panel]:
-    parts: dict[str, Any] = {"Real part": np.real, "Imaginary part": np.imag} if is_complex else {terms.quantity: np.real}
+    parts: dict[str, Any] = (
+        {"Real part": np.real, "Imaginary part": np.imag} if is_complex else {terms.quantity: np.real}
+    )
     for mode, groups in enumerate(terms.columns):
         series = [number for number, group in enumerate(groups) for _ in group.T]
         for quantity, part in parts.items() if series else ():
@@ -151,7 +155,9 @@ def plot_factors(source: Source, settings: Settings) -> Figure:
     for strip, row in zip(strips, rows, strict=True):
         for place, panel in enumerate(row):
             draw_panel(axes := strip.add_subplot(1, 1 if panel.room else columns, place + 1), panel, terms)
-            if is_complex and place:  # on a scale of its own, an imaginary part of rounding errors would look like a result
+            if (
+                is_complex and place
+            ):  # on a scale of its own, an imaginary part of rounding errors would look like a result
                 axes.sharey(strip.axes[0])
                 strip.axes[0].autoscale(axis="y")
     if not all(panel.is_heat_map for panel in panels):

@@ -89,7 +89,9 @@ def plot_rank(source: Source, settings: Settings) -> Figure:
         names, suggested = [size_name(row[key], key) for row in rows], size_name(summary["suggested"], key)
         places = column(rows, key) if key == "rank" else np.arange(len(rows))
         guide = int(suggested) if key == "rank" else names.index(suggested)
-        table = {name: column([{name: None, **row} for row in rows], name) for row in rows for name in row.keys() - {key}}
+        table = {
+            name: column([{name: None, **row} for row in rows], name) for row in rows for name in row.keys() - {key}
+        }
         table = {name: values for name, values in table.items() if not np.all(np.isnan(values))}
         signs = [name for name in ("core_consistency", *SCORE_TITLES) if name in table]
         figure, panels = new_panels(settings, 1 + len(signs), (1, 2, 3, 2)[len(signs)] if key == "rank" else 1)

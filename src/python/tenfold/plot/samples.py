@@ -86,7 +86,9 @@ def plot_outliers(source: Source, settings: Settings) -> Figure:
     with about(source):
         summary = read_summary(source)
         if "leverage" not in summary:
-            raise ValueError("is not what `tenfold compare MODEL X --by MODE --json` or `tenfold project --json` prints")
+            raise ValueError(
+                "is not what `tenfold compare MODEL X --by MODE --json` or `tenfold project --json` prints"
+            )
         measure = "mean_deviance" if "slice_mean_deviances" in summary else "mean_square"
         leverage, residuals = (np.array(summary[key], float) for key in ("leverage", f"slice_{measure}s"))
         usual = summary.get("training", {})

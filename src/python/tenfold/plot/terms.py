@@ -12,7 +12,17 @@ import numpy as np
 
 from tenfold.plot.dates import as_dates
 from tenfold.plot.drawing import COLOURS, by_mode, labels_for, mode_names
-from tenfold.plot.reading import Array, Model, Refusal, Source, meta_of, numbered, open_model, read_ticks, remembered_modes
+from tenfold.plot.reading import (
+    Array,
+    Model,
+    Refusal,
+    Source,
+    meta_of,
+    numbered,
+    open_model,
+    read_ticks,
+    remembered_modes,
+)
 from tenfold.plot.settings import Settings
 
 
