@@ -77,7 +77,7 @@ const option_row option_table[] = {
       "shrink what gaps leave open (auto, the default of the method auto), or by a fixed weight; 0 is the plain fit"},
      DEFINES_PROBLEM, .type = OPTION_TEXT},
     {{"constraint", "[MODE:]KIND[=WEIGHT]", NULL, "cp tucker ll1 rank coupled parafac2 bench",
-      "nonneg, unimodal, orthogonal, sparse or smooth, on one mode or all; may be repeated"},
+      "nonneg, unimodal, orthogonal, sparse or smooth, on one mode or all; may be repeated. Some kinds take only nonneg"},
      DEFINES_PROBLEM, .type = OPTION_REPEATED},
     {{"fix", "MODE,...", NULL, "cp", "keep these factors of the starting model, and its order of components"},
      DEFINES_PROBLEM, .type = OPTION_MODES, .most = MAX_ORDER},

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/printable.h"
+#include "cli/command.h"
 
 enum { NAME_WIDTH = 18, CELL_WIDTH = 12, MOST_SLICES = 30 };
 
@@ -97,7 +98,7 @@ static bool is_worth_showing(const json_t *summary, const char *key, const json_
     if (strcmp(key, "missing") == 0 || strcmp(key, "resumed_from") == 0) return json_integer_value(value) != 0;
     if (strcmp(key, "relative_error") == 0) return !json_is_null(value);
     if (strcmp(key, "device") == 0) return strcmp(json_string_value(value), "cpu") != 0;
-    return strcmp(key, "command") != 0 && !strstr(key, "history") && strcmp(key, "warnings") != 0;
+    return !has_word("command warnings calibration", key) && !strstr(key, "history");
 }
 
 void print_summary(json_t *summary) {

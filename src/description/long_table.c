@@ -35,12 +35,20 @@ static tenfold_status take_models_labels(long_table *table, described model, con
 
 /* A misspelt label, a row of totals and a column of measurements all show as combinations that are not listed. */
 static tenfold_status note_unlisted(const long_table *table) {
+    enum { MOST_DISTINCT_COLUMNS = 4, LEAST_TELLING_ROWS = 8 };
     double rows = table->entries;
     int longest = 0;
     for (int n = 0; n < table->order; n++) {
         if (!table->places[n]) rows /= (double)table->shape[n];
         if (table->shape[n] > table->shape[longest]) longest = n;
     }
+    int distinct = 0;
+    for (int n = 0; n < table->order; n++) distinct += (double)table->shape[n] == rows;
+    if (distinct >= MOST_DISTINCT_COLUMNS && rows >= LEAST_TELLING_ROWS)
+        return INVALID(
+            "%d of its columns have another value in every row, so it looks like a matrix, which needs a header of "
+            "numbers; --unlisted missing reads it as a long table all the same",
+            distinct);
     bool counts_rows = (double)table->shape[longest] == rows;
     return json_warn(table->description,
                      "its labels make a %.200s tensor; its %.0f rows do not list every combination, and the rest are "

@@ -48,7 +48,8 @@ static tenfold_status apply_settings(pool *owner, const char *given, int64_t par
 }
 
 /* Each item is a mode, or for `is_prefix` may begin with one and a colon. */
-static tenfold_status renumber(pool *owner, const json_t *structure, int64_t part, bool is_prefix, const char **list) {
+static tenfold_status renumber(pool *owner, const json_t *structure, int64_t part, bool is_prefix, bool is_own,
+                               const char **list) {
     const json_t *modes = json_object_get(json_array_get(json_object_get(structure, "parts"), (size_t)part), "modes");
     char *items = NULL;
     char *kept = NULL;
@@ -62,6 +63,10 @@ static tenfold_status renumber(pool *owner, const json_t *structure, int64_t par
         if (colon || !is_prefix) {
             TRY(structure_find_mode(structure, text_trim(item), &mode));
             while (own < json_array_size(modes) && json_integer_value(json_array_get(modes, own)) != mode) own++;
+            if (own == json_array_size(modes) && is_own)
+                return INVALID("part %" PRId64
+                               " does not have the mode %s; the numbers here count the modes of all the parts",
+                               part, item);
             if (own == json_array_size(modes)) continue;
             TRY(pool_format(owner, &item, "%zu%s%s", own, colon ? ":" : "", colon ? colon + 1 : ""));
         }
@@ -83,7 +88,8 @@ tenfold_status options_of_part(pool *owner, const tenfold_options *options, cons
         if (!text_has_word(row->info.commands, "cp")) result->values[i] = NULL;
         if (!result->values[i] || (row->type != OPTION_MODES && !is_prefix)) continue;
         TRY(pool_format(owner, &subject, "--%s", row->info.name));
-        TRY(status_about(subject, renumber(owner, structure, part, is_prefix, &result->values[i])));
+        TRY(status_about(subject, renumber(owner, structure, part, is_prefix, result->values[i] != options->values[i],
+                                           &result->values[i])));
     }
     return TENFOLD_OK;
 }

@@ -5,8 +5,27 @@
 #include "base/scalar.h"
 #include "dist/team.h"
 
+static _Thread_local errand own_errand;
+static _Thread_local double since_errand;
+
+void work_set_errand(errand task) {
+    own_errand = task;
+    since_errand = 0;
+}
+
+/* The errand may announce work itself. */
+static void run_errand_if_due(double flops) {
+    errand task = own_errand;
+    since_errand += flops;
+    if (!task.run || since_errand < task.every) return;
+    work_set_errand((errand){0});
+    task.run(task.context);
+    work_set_errand(task);
+}
+
 tenfold_status work_announce(team *crew, double flops) {
     work_counter *work = &crew->work;
+    run_errand_if_due(flops);
     if (work->poll && work->holds == 0 && work->done - work->at_latest_poll > work->poll_every * crew->all.size) {
         work_postpone_poll(crew);
         TRY(work->poll(work->context));

@@ -23,6 +23,15 @@ MUST_CHECK tenfold_status work_announce(struct team *crew, double flops);
 /* The next announcement will not poll. */
 void work_postpone_poll(struct team *crew);
 
+/* An errand that this thread runs after each so much work, whichever team announces it, and also where polls are held.
+ * It cannot stop the work. All zeros is none. */
+typedef struct errand {
+    void (*run)(void *context);
+    void *context;
+    double every;
+} errand;
+void work_set_errand(errand task);
+
 /* Makes a call that must not be stopped halfway, and gives its status. */
 #define WITHOUT_POLLS(crew, call) (work_hold_polls(crew), work_resume_polls(crew, call))
 void work_hold_polls(struct team *crew);

@@ -134,9 +134,14 @@ static void synchronise(dealer *d) {
     d->is_over = true;
 }
 
+/* All the other processes wait for the last to come here, so it is an errand, which a trial's inner fits run too. */
+static void synchronise_if_due(void *context) {
+    dealer *d = context;
+    if (!d->is_over && clock_seconds() >= d->next_sync) synchronise(d);
+}
+
 static tenfold_status poll_worker(void *context) {
     worker *w = context;
-    if (w->is_first && !w->all->is_over && clock_seconds() >= w->all->next_sync) synchronise(w->all);
     stopping stops = w->all->stops;
     w->hooks.run = w->at->current;
     w->hooks.is_asked_to_stop = stops != GOES_ON;
@@ -155,8 +160,10 @@ static tenfold_status make_trial(worker *w, int64_t number) {
     team *alone = w->at->data->layout.team;
     outcome found;
     alone->work = (work_counter){.poll_every = POLL_SECONDS * WORK_PER_SECOND, .poll = poll_worker, .context = w};
+    if (w->is_first) work_set_errand((errand){synchronise_if_due, d, POLL_SECONDS * WORK_PER_SECOND});
     tenfold_status status =
         trial_run(&scratch, &(section){.owner = &scratch}, w->at, d->work->job, &d->work->trials[number], &found);
+    work_set_errand((errand){0});
     alone->agreed = TENFOLD_OK;
     if (status != RUN_STOPPED) TRY(status);
     found.found.is_unfinished = status == RUN_STOPPED || w->hooks.is_asked_to_stop;
@@ -191,7 +198,8 @@ static void work_until_over(dealer *d, int thread) {
     worker w = {d, &d->work->places[thread], {pause_worker, &w, NULL, false}, thread == 0};
     w.at->monitor = &w.hooks;
     while (!d->is_over) {
-        if (make_next_trial(&w)) continue;
+        if (w.is_first) synchronise_if_due(d);
+        if (d->is_over || make_next_trial(&w)) continue;
         if (d->work->threads > 1) usleep(NAP_MICROSECONDS);
         if (w.is_first) synchronise(d);
     }

@@ -46,7 +46,10 @@ tenfold_status held_out_of(pool *owner, int64_t folds, const outcome *outcomes, 
     return TENFOLD_OK;
 }
 
-tenfold_status summarise_held_out(json_t *summary, const held_out *found, bool has_loss) {
+tenfold_status summarise_held_out(json_t *summary, const held_out *found, const plan *job) {
+    bool has_loss = job->plain != NULL;
+    for (int64_t k = 0; job->parts && k < job->size.stack->part_count; k++)
+        has_loss |= job->parts[k].loss.id != LOSS_SQUARES;
     TRY(json_put(summary, "held_out_error", json_of_real(found ? found->error : NAN)));
     TRY(json_put(summary, "held_out_spread", json_of_real(found ? found->spread : NAN)));
     return has_loss ? json_put(summary, "held_out_deviance", json_of_real(found ? found->deviance : NAN)) : TENFOLD_OK;
@@ -64,5 +67,5 @@ tenfold_status cross_validate(run *r) {
     for (int64_t k = 0; k < folds; k++) trials[k] = (trial){VIEW_FOLD, k, r->best->model.size, ALL_STARTS};
     TRY(study_fit(&scratch, s, folds, trials, &outcomes));
     TRY(held_out_of(&scratch, folds, outcomes, &found));
-    return summarise_held_out(r->summary, &found, r->problem.misfit != NULL);
+    return summarise_held_out(r->summary, &found, r->plan);
 }

@@ -17,7 +17,7 @@ typedef struct held_out {
 /* From one outcome for each fold. */
 MUST_CHECK tenfold_status held_out_of(pool *owner, int64_t folds, const outcome *outcomes, held_out *result);
 /* NULL gives nulls. */
-MUST_CHECK tenfold_status summarise_held_out(json_t *summary, const held_out *found, bool has_loss);
+MUST_CHECK tenfold_status summarise_held_out(json_t *summary, const held_out *found, const plan *job);
 
 /* Adds those of the run's best fit to its summary. */
 MUST_CHECK tenfold_status cross_validate(run *r);

@@ -94,7 +94,7 @@ static tenfold_status summarise_candidate(const plan *job, const candidate *row,
     if (!kind->has_cores && !kind->has_parts)
         TRY(json_put(cells, "core_consistency", json_of_real(found ? found->consistency : NAN)));
     if (!kind->has_one_term) TRY(json_put(cells, "agreement", json_of_real(row->agreement)));
-    if (job->folds) TRY(summarise_held_out(cells, row->has_folds ? &row->predicts : NULL, job->plain != NULL));
+    if (job->folds) TRY(summarise_held_out(cells, row->has_folds ? &row->predicts : NULL, job));
     if (job->split_mode != NO_MODE)
         TRY(json_put(cells, "split_half", json_of_real(row->has_halves ? row->halves.match : NAN)));
     return kind->has_one_term ? TENFOLD_OK
@@ -230,7 +230,7 @@ static tenfold_status summarise_verdict(const candidate_list *list, const verdic
     if (job->folds > 0) TRY(json_put(summary, "predicts", json_of_candidate(job, found->predicts)));
     if (job->split_mode != NO_MODE) TRY(json_put(summary, "replicates", json_of_candidate(job, found->replicates)));
     if (job->split_mode != NO_MODE) TRY(json_put(summary, "split_mode", json_integer(job->split_mode)));
-    if (found->suggested->has_folds) TRY(summarise_held_out(summary, &found->suggested->predicts, job->plain != NULL));
+    if (found->suggested->has_folds) TRY(summarise_held_out(summary, &found->suggested->predicts, job));
     if (isnan(empty)) return TENFOLD_OK;
     return json_warn(summary, "--split-half: the %s indices hold only zeros and gaps", empty != 0 ? "odd" : "even");
 }

@@ -86,3 +86,24 @@ def test_bad_input(rng):
     ]:
         with pytest.raises(ValueError, match=cause):
             fit()
+
+
+def test_slices_are_matched_by_their_names_and_labels(rng):
+    runs = [run[10:36:2] for run in drifting(rng)[0]]
+    labelled = [xarray.DataArray(run, {"mass": range(13)}, ("time", "mass")) for run in runs]
+    model = tenfold.parafac2(labelled, 3)
+    mixed = [runs[0], labelled[1], labelled[2].T, *(own[:, rng.permutation(13)] for own in labelled[3:])]
+    assert tenfold.parafac2(mixed, 3).relative_error == pytest.approx(model.relative_error, rel=1e-4)
+    assert model.project(labelled[4].T).factors[0] == pytest.approx(model.factors[0][4:5], rel=0.02)
+    for k, own in enumerate([labelled[0], labelled[1].T]):
+        own.to_netcdf(f"{k}.nc")
+    with pytest.raises(ValueError, match="1.nc.*transpose"):
+        tenfold.parafac2(["0.nc", "1.nc"], 3)
+    with pytest.raises(ValueError, match="transpose"):
+        model.project("1.nc")
+
+
+def test_a_default_index_is_matched_with_a_shuffled_one(rng):
+    a, b, c = (rng.standard_normal((n, 2)) for n in (30, 8, 7))
+    frames = [pandas.DataFrame(a @ b.T), pandas.DataFrame(a @ c.T).sample(frac=0.9, random_state=0)]
+    assert tenfold.coupled(frames, 2, indices="ij,ik").relative_error < 1e-4

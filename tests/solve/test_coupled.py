@@ -176,3 +176,19 @@ def test_bad_input(rng):
         ([*files[:2], "--indices", "ijk,il", "--for-part", "1:loss=poisson"], "part1.npy"),
     ]:
         assert cause in complaint("coupled", *words, "--rank", 2, processes=2 if ".npy" in cause else 1)
+
+
+def test_a_part_that_the_other_says_nothing_of_is_predicted_by_its_mean(rng):
+    """Both have strong components of their own, which a low rank makes one."""
+    x, y = planted(rng, 200)[0], planted(rng, 200)[1]
+    fit(save([x[:100], y[:100]]), rank=4)
+    tenfold("project", "model.npz", *save([x[100:]], "new"), "-o", "new.npz")
+    assert distance(values_of_part("new.npz", 1), y[100:]) < 1.06
+
+
+def test_options_that_cannot_mean_what_they_say(rng):
+    words = ["coupled", *save(planted(rng)), "--indices", "ijk,il", "--rank", 2, "--max-iters", 2]
+    assert "part 1 does not have the mode 1" in complaint(*words, "--for-part", "1:scale=1")
+    assert any("only some parts are centred" in note for note in tenfold(*words, "--standardize", "l")["warnings"])
+    Path("wide.csv").write_text("\n".join(["a,b,c,d,e", *(",".join(map(str, row)) for row in rng.random((31, 5)))]))
+    assert "looks like a matrix" in complaint("coupled", "part0.npy", "wide.csv", "--rank", 2)

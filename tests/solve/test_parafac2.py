@@ -108,15 +108,15 @@ def test_a_fit_goes_on_from_a_checkpoint_or_a_model(rng, options):
 def test_new_slices(rng, options, processes):
     runs, clean, _ = drifting(rng, 16)
     fit(save(runs[:12]), *options.split())
-    _, _, trained, a = slices_of("model.npz")
+    fitted, _, trained, a = slices_of("model.npz")
     new = [*runs[12:], rng.random((40, 13)) * runs[0].max() / 2]
     new[0] = np.where(rng.random(new[0].shape) < 0.2, np.nan, new[0])
     report = tenfold("project", "model.npz", *save(new, "new"), "-o", "new.npz", processes=processes)
     values, _, profiles, same = slices_of("new.npz")
     assert np.array_equal(same, a)
-    noise = joint_distance(runs, clean)
-    assert joint_distance(values[1:4], clean[13:]) < noise
-    assert joint_distance(values[:1], clean[12:13]) < 3 * noise
+    usual = joint_distance(fitted, clean[:12])
+    assert joint_distance(values[1:4], clean[13:]) < 1.3 * usual
+    assert joint_distance(values[:1], clean[12:13]) < 5 * usual
     assert_same_cross_products([trained[0], *profiles], 2e-3)
     assert report["outliers"] == [4]
     tenfold("project", "model.npz", "part3.npy", "-o", "one.npz")

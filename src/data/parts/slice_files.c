@@ -47,6 +47,16 @@ static tenfold_status match_columns(const source *first, slice_file *slice) {
     const source *own = &slice->source;
     int64_t columns = own->x.layout.shape[1];
     pairing labels = {0};
+    for (int n = 0; n < 2; n++) {
+        const char *name = mode_name(description_mode(own->description, n));
+        const char *other = mode_name(description_mode(first->description, 1 - n));
+        if (name && other && strcmp(name, other) == 0)
+            return INVALID("%s: has %.60s as its %s, unlike %s; transpose it", own->name, name, n ? "columns" : "rows",
+                           first->name);
+    }
+    if (described_labels(source_described(own), 1) && !described_labels(source_described(first), 1))
+        return INVALID("%s: has labels for its columns, and the first slice, %s, has none to match them with",
+                       own->name, first->name);
     if (described_labels(source_described(own), 1) && described_labels(source_described(first), 1))
         TRY(labels_pair(&slice->memory, description_mode(own->description, 1), description_mode(first->description, 1),
                         first->name, &labels));

@@ -121,7 +121,7 @@ static tenfold_status take_rest_as_modes(choice *made, int most) {
     if (count_left(made) > most || made->names->width > MOST_CELLS)
         return INVALID_LINE(header->line,
                             "has %" PRId64 " columns; a long table has one for each of up to %d modes, and one for the "
-                            "values. --modes picks some",
+                            "values. --modes picks some, and a matrix needs a header of numbers",
                             made->names->width, MAX_ORDER);
     for (int column = 0; column < kept_width(made->names); column++)
         if (is_left(made, column)) header->mode_columns[header->order++] = column;

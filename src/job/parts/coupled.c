@@ -72,12 +72,9 @@ static tenfold_status plan_whole(const decomposition *asked, const coupling *c) 
     return rank_check(&job->plan);
 }
 
-static tenfold_status plan_part(const coupling *c, int64_t k, posed_job *part) {
+static tenfold_status plan_part(const coupling *c, tenfold_options *own, posed_job *part) {
     const plan *whole = &c->whole->plan;
-    tenfold_options *own = NULL;
     char *number = NULL;
-    TRY(POOL_NEW(part->memory, 1, &own));
-    TRY(options_of_part(part->memory, c->options, c->structure, k, c->count, own));
     TRY(pool_format(part->memory, &number, "%" PRId64, whole->size.terms));
     *own = options_with(own, "rank", number);
     TRY(pool_format(part->memory, &number, "%" PRId64, whole->folds));
@@ -105,7 +102,10 @@ static tenfold_status pose_part(const coupling *c, int64_t k) {
     pool *memory = c->whole->memory;
     posed_job part = {memory, memory, .from = c->whole->from->parts[k]};
     team *crew = part.from->x.layout.team;
-    TRY(status_about(part.from->name, team_agree(crew, plan_part(c, k, &part))));
+    tenfold_options *own = NULL;
+    TRY(POOL_NEW(memory, 1, &own));
+    TRY(options_of_part(memory, c->options, c->structure, k, c->count, own));
+    TRY(status_about(part.from->name, team_agree(crew, plan_part(c, own, &part))));
     TRY(pose_data(&part));
     tenfold_status status = data_survey(part.data);
     if (status != DATA_SURPRISED) TRY(status);
@@ -114,6 +114,24 @@ static tenfold_status pose_part(const coupling *c, int64_t k) {
     c->whole->plan.is_constrained |= part.plan.is_constrained;
     TRY(member_data_create(memory, part.data, part.plan.loss, part.weights, part.plan.seed, &c->all->members[k]));
     return record_part(c, k, &part);
+}
+
+/* One part's factor then has lost its mean, and the other's has not. */
+static tenfold_status warn_of_uneven_centring(const coupling *c) {
+    for (int mode = 0; mode < c->stack->count; mode++) {
+        int64_t centred = 0;
+        for (int64_t k = 0; k < c->count; k++) {
+            int own = stack_mode_in_part(c->stack, k, mode);
+            centred += own != NO_MODE && c->plans[k].centred_modes & 1U << own;
+        }
+        if (centred > 0 && centred < stack_parts_with(c->stack, mode))
+            TRY(json_warn(
+                c->whole->notes,
+                "only some parts are centred over %s, so their factors of it differ by a mean that the model lacks; "
+                "centre all of them over it, or only --scale",
+                mode_title(c->structure, mode).text));
+    }
+    return TENFOLD_OK;
 }
 
 static tenfold_status read_weights(pool *owner, const char *text, int64_t count, double **weights) {
@@ -219,6 +237,7 @@ tenfold_status pose_coupled(const decomposition *asked, posed_job *job) {
     TRY(pool_zeroed(job->model_memory, c.count, sizeof(scaling *), (void *)&c.all->scalings));
     TRY(plan_whole(asked, &c));
     for (int64_t k = 0; k < c.count; k++) TRY(pose_part(&c, k));
+    TRY(warn_of_uneven_centring(&c));
     TRY(weigh_parts(&c, weights));
     TRY(open_whole(&c));
     return job->plan.has_start ? open_start(asked, &c) : TENFOLD_OK;

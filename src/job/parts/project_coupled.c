@@ -146,8 +146,37 @@ static tenfold_status assess_parts(pool *owner, const joint_projection *j, asses
     return TENFOLD_OK;
 }
 
-/* A sample is pulled toward the trained ones by the share that it lacks of all the parts' entries. Log-odds need that
- * pull in any case, since they may have no finite best. */
+/* See solve/coupled/summary.c. The scores here have the model's weights in them. */
+static tenfold_status calibrate_scores(const joint_projection *j, const double *means) {
+    SCOPED_POOL(scratch);
+    const json_t *known = json_object_get(json_object_get(j->whole.meta, "summary"), "calibration");
+    const json_t *map = json_array_get(json_object_get(known, "maps"), (size_t)j->count - 1);
+    const double *weights = j->whole.trained.weights;
+    matrix scores = j->scores.local;
+    int64_t rank = scores.columns;
+    matrix g;
+    matrix moved;
+    if (json_count_at(known, "mode") != j->whole.mode || json_array_size(map) != (size_t)(rank * rank))
+        return TENFOLD_OK;
+    TRY(matrix_create(&scratch, scores.type, rank, rank, &g));
+    for (int64_t i = 0; i < rank * rank; i++)
+        if (weights[i / rank] > 0)
+            ((double *)g.data)[i] =
+                json_number_value(json_array_get(map, (size_t)i)) * weights[i % rank] / weights[i / rank];
+    for (int64_t i = 0; i < scores.rows; i++)
+        matrix_axpby(-1, matrix_over(scores.type, 1, rank, means), 1, matrix_rows(scores, i, 1));
+    TRY(matrix_product(&scratch, scores, PLAIN, g, PLAIN, &moved));
+    for (int64_t i = 0; i < scores.rows; i++)
+        for (int64_t r = 0; r < rank; r++) {
+            double score = means[r] + creal(matrix_get(moved, i, r));
+            matrix_set(scores, i, r,
+                       j->rules.limit.nonneg ? fmax(score, j->rules.is_positive * 1e-3 * means[r]) : score);
+        }
+    return TENFOLD_OK;
+}
+
+/* A sample is pulled toward the trained ones by the share of the entries that it lacks. The pull is whole where a part
+ * is not given, and for log-odds, which may have no finite best. */
 static tenfold_status find_joint_scores(const joint_projection *j, const factor *trained) {
     SCOPED_POOL(scratch);
     const stack *modes = j->whole.trained.size.stack;
@@ -155,20 +184,21 @@ static tenfold_status find_joint_scores(const joint_projection *j, const factor 
     assessment counted;
     double noise = 0;
     double places = 0;
-    bool has_link = false;
+    bool pulls_wholly = j->count < stack_parts_with(modes, j->whole.mode);
     TRY(assess_parts(&scratch, j, &counted, &noise));
     for (int64_t k = 0; k < modes->part_count; k++) {
         layout whole = parts_scaling_layout(&j->whole.trained, k);
         int mode = stack_mode_in_part(modes, k, j->whole.mode);
         if (mode != NO_MODE) places += layout_places(&whole) / (double)whole.shape[mode];
-        has_link |= k < j->count && loss_has_link(j->parts[k].misfit->loss);
+        pulls_wholly |= k < j->count && loss_has_link(j->parts[k].misfit->loss);
     }
     for (int64_t i = 0; i < counted.slices; i++)
-        counted.slice_counts[i] = has_link ? 1 : fmax(0, 1 - counted.slice_counts[i] / places);
+        counted.slice_counts[i] = pulls_wholly ? 1 : fmax(0, 1 - counted.slice_counts[i] / places);
     d.pulls = counted.slice_counts;
     TRY(find_moments(&scratch, trained, j->whole.trained.weights, isnan(noise) ? 0 : noise, (double **)&d.means,
                      (double **)&d.precisions));
-    return descend_rows(&d);
+    TRY(descend_rows(&d));
+    return calibrate_scores(j, d.means);
 }
 
 /* Every part that has the samples' mode gets all the new samples. */

@@ -117,6 +117,7 @@ tenfold_status project_slices(pool *owner, projection whole, fitted_samples *res
     p.from = job.from;
     p.trained.size.stack = slices;
     TRY(samples_meet(&scratch, &p, result->summary));
+    if (p.mode_of_data != 0) return INVALID("%s: has the model's columns as its rows; transpose it", p.from->name);
     TRY(samples_open(&scratch, &scratch, &p, &job.data, &none, &fitted));
     TRY(find_cross_products(&scratch, &whole.trained, &phi));
     TRY(parafac2_find_scores(&(problem){job.data, .constraints = limits}, phi, &fitted));

@@ -142,7 +142,8 @@ tenfold_status finish_slices(const posed_job *job, model *m, json_t *summary) {
     model_shift(&stacked, -job->data->exponent);
     TRY(slices_assess(&scratch, job->data, &stacked, &found));
     for (int64_t k = 0; k < found.slices; k++)
-        TRY(json_push_to(summary, "part_errors", json_of_real(assessment_slice_error(&found, k))));
+        TRY(json_push_to(summary, "part_errors",
+                         json_of_real(found.slice_counts[k] > 0 ? assessment_slice_error(&found, k) : NAN)));
     bool splits_columns = json_integer_value(json_object_get(summary, "split_mode")) == 1;
     return splits_columns ? json_put(summary, "split_mode", json_integer(2)) : TENFOLD_OK;
 }

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tenfold._arrays import Described
+from tenfold._arrays import Described, is_from
 from tenfold._contexts import Communicator, check_same_mpi, together
 from tenfold._library import Handle, Summary, call
 from tenfold._options import as_text, check_keywords, make_options
@@ -29,13 +29,43 @@ from tenfold._tensors import (
 from tenfold._weights import weights_in_a_file
 
 
+def match_columns(number: int, given: Described, rows: Summary, columns: Summary) -> Described:
+    """By their mode's name and their labels."""
+    values, modes = given.values, given.description.get("modes") or [{}, {}]
+    names = [mode.get("name", ()) for mode in modes]
+    if values.ndim == 2 and (names[0] == columns.get("name") or names[1] == rows.get("name")) and names[0] != names[1]:
+        values, modes = values.T, modes[::-1]
+    own, known = modes[-1].get("labels"), columns.get("labels")
+    if values.ndim == 2 and own and known and own != known:
+        places = {label: place for place, label in enumerate(own)}
+        if len(places) != len(own) or places.keys() != set(known):
+            raise ValueError(f"slice {number} has other columns than the rest; give it NaN in those that it lacks")
+        values = values[:, [places[label] for label in known]]
+    return Described(values, {"modes": [modes[0], columns]})
+
+
+def in_one_order(slices: Sequence[Described], beside: Beside | None) -> list[Described]:
+    """That of the first slice that has labels, or else names. A model says which mode is the columns."""
+    described = [own.description["modes"] for own in slices if len(own.description.get("modes", ())) == 2]
+    rows, columns = max(described, key=lambda modes: ("labels" in modes[1], any(modes)), default=({}, {}))
+    if beside and "name" in rows and rows["name"] == beside._modes[2].get("name"):
+        rows, columns = columns, rows
+    return [match_columns(number, own, rows, columns) for number, own in enumerate(slices)]
+
+
+def number_default_axes(given: Sequence[Any], read: Sequence[Argument]) -> None:
+    """A frame's default index counts as labels beside another frame's whole numbers, as after a shuffle or a drop."""
+    frames = [own for part, own in zip(given, read, strict=True) if is_from("pandas", part) and isinstance(own, Dense)]
+    modes = [(mode, length) for own in frames for mode, length in zip(own.description["modes"], own.shape, strict=True)]
+    if any(isinstance(mode["labels"][0], int) for mode, _ in modes if "labels" in mode):
+        for mode, length in modes:
+            mode.setdefault("labels", list(range(length)))
+
+
 def describe_slices(descriptions: Sequence[Summary], lengths: Sequence[int]) -> Summary:
-    """The columns must have the same labels. The rows keep theirs if all have them, in the same units."""
+    """The rows keep their labels if all have them, in the same units."""
     modes = [description.get("modes") or [{}, {}] for description in descriptions]
     rows, columns = modes[0]
-    for number, (_, own) in enumerate(modes):
-        if own.get("labels") and columns.get("labels") and own["labels"] != columns["labels"]:
-            raise ValueError(f"slice {number} has other columns than slice 0; align them first")
     unlabelled = [{key: value for key, value in own.items() if key not in ("labels", "auxiliary")} for own, _ in modes]
     if all("labels" in own for own, _ in modes) and all(own == unlabelled[0] for own in unlabelled):
         rows = unlabelled[0] | {"labels": [label for own, _ in modes for label in own["labels"]]}
@@ -69,7 +99,7 @@ def stack_entries(slices: Sequence[Entries], keywords: Summary) -> Sparse:
     return Sparse(entries, keywords, describe_slices([{}], lengths) | gaps)
 
 
-def stack_slices(given: Sequence[Any], keywords: Summary) -> Argument:
+def stack_slices(given: Sequence[Any], keywords: Summary, beside: Beside | None) -> Argument:
     listed = [entries for own in given if (entries := as_entries(own))]
     if len(listed) == len(given):
         return stack_entries(listed, keywords)
@@ -77,22 +107,24 @@ def stack_slices(given: Sequence[Any], keywords: Summary) -> Argument:
     arrays = [own for own in slices if isinstance(own, Described)]
     if len(arrays) < len(given):
         raise ValueError("the slices must be all dense or all sparse matrices; a long table holds them all in one")
+    arrays = in_one_order(arrays, beside)
     lengths = check_shapes([own.values.shape for own in arrays])
     join = ma.concatenate if any(ma.is_masked(own.values) for own in arrays) else np.concatenate
     description = describe_slices([own.description for own in arrays], lengths)
     return Dense(Described(join([own.values for own in arrays]), description), keywords, None)
 
 
-def prepare_slices(command: str, given: Any, keywords: Summary, comm: Communicator) -> Argument:
+def prepare_slices(command: str, given: Any, keywords: Summary, comm: Communicator, beside: Beside | None) -> Argument:
     """As prepare_call. A lone matrix is one slice."""
-    if isinstance(given, np.ndarray) and given.ndim == 2:
+    is_table = is_from("pandas", given) and (keywords.get("modes") or given.shape[-1] in (1, 4))
+    if getattr(given, "ndim", 0) == 2 and not is_table:
         given = [given]
     if not isinstance(given, list | tuple) or all(map(is_path, given)):
         return prepare_call(command, given, keywords, comm, None)
     check_same_mpi(comm)
     with together(comm):
         check_keywords(command, keywords)
-        argument = stack_slices(given, keywords)
+        argument = stack_slices(given, keywords, beside)
     if comm is not None:
         check_alike(comm, argument)
     return argument
@@ -147,6 +179,7 @@ def prepare_coupled(
         with together(comm):
             models = [*beside, *[None] * len(parts)]
             read = [read_argument(part, own_keywords[k], None, models[k]) for k, part in enumerate(parts)]
+            number_default_axes(parts, read)
         for argument in read if comm is not None else ():
             check_alike(comm, argument)
         yield Coupled(read, own_keywords)
@@ -165,11 +198,13 @@ def prepare_data(
     """The data of a call on any kind of model, with its weights in a file."""
     if offsets is not None and kind in ("coupled", "parafac2"):
         raise ValueError(f"every process must pass all the data of {kind}, or their files")
+    if isinstance(given, list | tuple) and not given and not keywords.get("files"):
+        raise ValueError("the list is empty")
     with weights_in_a_file(keywords, comm):
         if kind == "coupled":
             with prepare_coupled(command, given, keywords, comm, beside.parts if beside else ()) as parts:
                 yield parts
         elif kind == "parafac2":
-            yield prepare_slices(command, given, keywords, comm)
+            yield prepare_slices(command, given, keywords, comm, beside)
         else:
             yield prepare_call(command, given, keywords, comm, offsets, beside)

@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "data/parts/ensemble.h"
 #include "model/coupled.h"
+#include "solve/coupled/summary.h"
 #include "solve/coupled/sweep.h"
 #include "solve/driver/route.h"
 #include "solve/loss/loss.h"

@@ -44,7 +44,7 @@ void lacking_measure(const lacking_rows *pull, const coupled_factors *whole, dou
         matrix a = coupled_mode(whole, mode);
         double count = 0;
         for (int64_t i = 0; i < a.rows; i++) count += !is_lacking[i];
-        for (int64_t r = 0; count > 0 && count < (double)a.rows && r < a.columns; r++) {
+        for (int64_t r = 0; count > 0 && stack_parts_with(whole->stack, mode) > 1 && r < a.columns; r++) {
             double mean = 0;
             double square = 0;
             for (int64_t i = 0; i < a.rows; i++) {

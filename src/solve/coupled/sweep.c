@@ -10,29 +10,11 @@
 #include <float.h>
 #include <math.h>
 
-#include "base/json.h"
 #include "data/parts/ensemble.h"
 #include "dist/collectives.h"
 #include "model/coupled.h"
 #include "model/observed.h"
-#include "solve/coupled/lacking.h"
 #include "solve/loss/scale.h"
-#include "solve/loss/update.h"
-
-typedef struct part_fit {
-    fit fit;
-    updater updates;
-    measurement found;
-} part_fit;
-
-typedef struct sweeper {
-    fit *fit;
-    const ensemble *data;
-    part_fit *parts;
-    coupled_factors whole;
-    lacking_rows lacking;
-    double objective;
-} sweeper;
 
 mode_constraint coupled_limit(const run *r, int64_t mode) {
     const stack *of = r->problem.data->ensemble->stack;
@@ -175,26 +157,32 @@ static tenfold_status add_part(const sweeper *s, int64_t k, int n, joint_equatio
     return TENFOLD_OK;
 }
 
-static tenfold_status update_mode(const sweeper *s, int64_t mode, double damping) {
+tenfold_status sweeper_solve_mode(const sweeper *s, int64_t mode, int64_t parts, const lacking_rows *pull,
+                                  double damping, matrix rows) {
     SCOPED_POOL(scratch);
     const stack *of = s->data->stack;
     team *crew = s->fit->run->team;
-    factor a = {{stack_length(of, mode), NULL, group_alone(crew), crew->all}, coupled_mode(&s->whole, mode)};
+    factor a = {{rows.rows, NULL, group_alone(crew), crew->all}, rows};
     joint_equations joint = {mode, .rules = {coupled_limit(s->fit->run, mode), .curvature = 1, damping}};
-    TRY(POOL_NEW(&scratch, a.local.columns, &joint.lengths));
-    TRY(factor_create(&scratch, &a.rows, a.local.type, a.local.columns, &joint.sums.slopes));
-    TRY(factor_create(&scratch, &a.rows, a.local.type, pair_index(0, a.local.columns), &joint.sums.curvatures));
+    TRY(POOL_NEW(&scratch, rows.columns, &joint.lengths));
+    TRY(factor_create(&scratch, &a.rows, rows.type, rows.columns, &joint.sums.slopes));
+    TRY(factor_create(&scratch, &a.rows, rows.type, pair_index(0, rows.columns), &joint.sums.curvatures));
     find_lengths(s, &joint);
-    for (int64_t k = 0; k < of->part_count; k++)
+    for (int64_t k = 0; k < parts; k++)
         if (stack_mode_in_part(of, k, mode) != NO_MODE) TRY(add_part(s, k, stack_mode_in_part(of, k, mode), &joint));
     TRY(factor_sum_copies(&joint.sums.slopes));
     TRY(factor_sum_copies(&joint.sums.curvatures));
-    lacking_add(&s->lacking, &s->whole, mode, joint.lengths, &joint.sums);
+    lacking_add(pull, &s->whole, mode, joint.lengths, &joint.sums);
     factor_scale_columns(&a, joint.lengths);
     TRY(step_rows(&a, CURVATURE_PAIRS, &joint.sums, &joint.rules));
-    for (int64_t r = 0; r < a.local.columns; r++) joint.lengths[r] = 1 / joint.lengths[r];
+    for (int64_t r = 0; r < rows.columns; r++) joint.lengths[r] = 1 / joint.lengths[r];
     factor_scale_columns(&a, joint.lengths);
-    TRY(factor_unify(&a));
+    return factor_unify(&a);
+}
+
+static tenfold_status update_mode(const sweeper *s, int64_t mode, double damping) {
+    const stack *of = s->data->stack;
+    TRY(sweeper_solve_mode(s, mode, of->part_count, &s->lacking, damping, coupled_mode(&s->whole, mode)));
     for (int64_t k = 0; k < of->part_count; k++) {
         int n = stack_mode_in_part(of, k, mode);
         if (n != NO_MODE) TRY(give_factor(s, k, n));
@@ -324,39 +312,3 @@ const method coupled_als = {
     "als", TAKES_CONSTRAINTS | TAKES_GAPS, .prepare = prepare, .begin = begin, step, .refresh = refresh};
 const method coupled_extrapolated_als = {
     "als", TAKES_CONSTRAINTS | TAKES_GAPS, .prepare = prepare, .begin = begin, step, .refresh = refresh, extrapolate};
-
-/* A component's share of a part is its squares over the sum of all the components'. */
-static tenfold_status summarise_part(const sweeper *s, int64_t k, json_t *row) {
-    const part_fit *part = &s->parts[k];
-    const misfit *of = part->fit.run->problem.misfit;
-    double error = sqrt(part->found.misfit.squares) / of->data->norm;
-    double total = 0;
-    TRY(json_put(row, "name", json_of_text(source_original(of->data->source)->name)));
-    TRY(json_put(row, "shape", json_of_sizes(of->data->layout.order, of->data->layout.shape)));
-    TRY(json_put(row, "storage", json_string(source_storage_name(source_original(of->data->source)))));
-    TRY(json_put(row, "missing", json_of_real((double)of->data->missing)));
-    TRY(json_put(row, "loss", json_string(loss_text(loss_shifted(of->loss, of->data->exponent)).text)));
-    TRY(json_put(row, "deviance", json_of_real(misfit_for_user(of, part->found.misfit.deviance))));
-    TRY(json_put(row, "relative_error", json_of_real(error)));
-    TRY(json_put(row, "mean_square",
-                 json_of_real(ldexp(part->found.misfit.squares, 2 * of->data->exponent) / data_observed(of->data))));
-    TRY(json_push_to(s->fit->run->summary, "part_errors", json_of_real(error)));
-    for (int64_t r = 0; r < part->fit.model.size.terms; r++)
-        total += pow(updater_length(&part->updates, NO_MODE, r), 2);
-    for (int64_t r = 0; r < part->fit.model.size.terms; r++)
-        TRY(json_push_to(row, "shares", json_of_real(pow(updater_length(&part->updates, NO_MODE, r), 2) / total)));
-    return TENFOLD_OK;
-}
-
-tenfold_status coupled_summarise(run *r) {
-    SCOPED_POOL(scratch);
-    fit shown = *r->best;
-    TRY(run_final_model(&scratch, r, &shown.model));
-    TRY(WITHOUT_POLLS(r->team, begin(&shown, &(section){.owner = &scratch})));
-    for (int64_t k = 0; k < shown.model.size.stack->part_count; k++) {
-        json_t *row = json_object();
-        TRY(json_push_to(r->summary, "parts", row));
-        TRY(summarise_part(shown.state, k, row));
-    }
-    return TENFOLD_OK;
-}

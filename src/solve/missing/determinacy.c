@@ -6,9 +6,18 @@
 #include "base/json.h"
 #include "data/gaps.h"
 #include "model/distance.h"
+#include "model/stack.h"
 
 static tenfold_status warn_of_empty_slices(run *r, int mode, const slice_census *slices) {
     if (slices->empty == 0) return TENFOLD_OK;
+    const stack *stacked = r->plan->size.stack;
+    if (stacked)
+        return json_warn(
+            r->summary,
+            "%" PRId64
+            " %s have no observed entry, so the data say nothing of the model there; the first is %s %" PRId64,
+            slices->empty, mode == 0 ? "rows" : "columns", mode == 0 ? "in slice" : "column",
+            mode == 0 ? stack_first_from(stacked, slices->first_empty + 1) - 1 : slices->first_empty);
     if (slices->empty == 1)
         return json_warn(r->summary,
                          "slice %" PRId64

@@ -113,11 +113,10 @@ def wrapped(panel: Panel) -> Iterator[Panel]:
 
 
 def list_panels(terms: Terms, is_complex: bool) -> Iterator[Panel]:
-    parts: dict[str, Any] = (
-        {"Real part": np.real, "Imaginary part": np.imag} if is_complex else {terms.quantity: np.real}
-    )
+    of_complex: dict[str, Any] = {"Real part": np.real, "Imaginary part": np.imag}
     for mode, groups in enumerate(terms.columns):
         series = [number for number, group in enumerate(groups) for _ in group.T]
+        parts = of_complex if is_complex else {terms.quantities[mode]: np.real}
         for quantity, part in parts.items() if series else ():
             bounds = part(terms.intervals[mode]) if mode in terms.intervals else None
             yield from wrapped(Panel(mode, terms.axes[mode], part(np.hstack(groups)), series, bounds, quantity))

@@ -37,7 +37,7 @@ class Terms:
     axes: list[Array]
     axis_titles: list[str]
     intervals: dict[int, Array]  # by mode: the lower and the upper bounds, each with the chosen columns
-    quantity: str  # that the factors hold
+    quantities: list[str]  # that the factors hold
     slice_starts: Array | None  # of a PARAFAC2 model's profiles, but the first, which mode 1 stacks
 
 
@@ -110,7 +110,7 @@ def unstack_coupled(model: Model) -> Model:
     squares = (model["factor_0"] * model["weights"]) ** 2
     factors = np.split(model["factor_1"], np.cumsum([mode["length"] for mode in modes])[:-1])
     factors.append(squares / np.maximum(squares.sum(1, keepdims=True), np.finfo(float).tiny))
-    of_parts = {"name": "Share of each part", "labels": [Path(part["name"]).name for part in parts]}
+    of_parts = {"name": "Part", "quantity": "Share", "labels": [Path(part["name"]).name for part in parts]}
     unstacked = {f"factor_{mode}": factor for mode, factor in enumerate(factors)}
     return unstacked | {"meta": np.array(json.dumps({"modes": [*modes, of_parts]}))}
 
@@ -139,6 +139,9 @@ def read_terms(source: Source, settings: Settings, usual_count: int = len(COLOUR
         axes,
         axis_titles(settings, len(factors), remembered),
         {mode: bounds[:, :, list(chosen)] for mode, bounds in intervals.items()},
-        "Loading (log-odds)" if has_link else "Loading",
+        [
+            known.get("quantity", "Loading (log-odds)" if has_link else "Loading")
+            for known in remembered or [{}] * len(factors)
+        ],
         np.cumsum(lengths)[:-1] if lengths else None,
     )
