@@ -14,11 +14,6 @@ enum {
 /* What a device holds at most beside the tensor and the solver's workspace: tiles, tallies and idle buffers. */
 static const double DEVICE_RESERVE_BYTES = 8.0 * DEVICE_TILE_BYTES;
 
-/* `count` products, whose operands follow each other at these distances in elements. */
-typedef struct batch {
-    int64_t count, a_step, b_step, c_step;
-} batch;
-
 /* c = op(a) op(b) + beta c */
 typedef struct gemm {
     matrix a;
@@ -43,7 +38,7 @@ typedef struct device_runtime {
     int (*upload)(void *to, const void *pinned, int64_t bytes);
     int (*download)(void *pinned, const void *from, int64_t bytes);
     /* No size is 0. */
-    tenfold_status (*multiply)(const device *gpu, const gemm *product, batch many);
+    tenfold_status (*multiply)(device *gpu, const gemm *product, const batches *many);
     int (*wait)(void);
 } device_runtime;
 

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { LOOP_AXES = 16, MOST_LOOP_THREADS = 1 << 18 };
+enum { LOOP_AXES = 16, BATCH_LEVELS = 3, MOST_LOOP_THREADS = 1 << 18 };
 
 typedef struct number_type {
     bool is_single;
@@ -39,6 +39,23 @@ typedef struct stacked_rows {
     int64_t columns, first[LOOP_AXES], count[LOOP_AXES];
 } stacked_rows;
 
+/* `count` products, whose operands a, b and c follow each other at these distances. */
+typedef struct batch {
+    int64_t count, steps[3];
+} batch;
+
+/* Nested ones, of which the first runs fastest. */
+typedef struct batches {
+    batch levels[BATCH_LEVELS];
+} batches;
+
+/* Their products from `first` on. */
+typedef struct batch_places {
+    const void *operands[3];
+    int64_t element_bytes, first;
+    batches many;
+} batch_places;
+
 /* Each thread adds to a tally of its own, so that no sum depends on the order in which they run. */
 typedef struct device_tally {
     double squares, real_sum, missing;
@@ -63,4 +80,8 @@ typedef struct device_loops {
     int (*khatri_rao)(number_type type, stacked_rows rows, const double *factors, void *product);
     /* Gathers the first `count` tallies in the first, and clears the others. */
     int (*gather_tallies)(int64_t count, device_tally *tallies);
+    /* pointers[operand][product] */
+    int (*point_at)(int64_t count, batch_places places, const void **pointers);
+    /* Of the loops that the calling thread starts from now on, up to MOST_LOOP_THREADS. */
+    void (*limit_threads)(int64_t most);
 } device_loops;

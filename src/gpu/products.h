@@ -5,7 +5,7 @@
 #include "kernels/contract.h"
 
 /* For matrices that are all on the device, or without one all on the host. A depth of 0 needs a beta of 1. */
-MUST_CHECK tenfold_status multiply_on(const device *gpu, gemm product);
+MUST_CHECK tenfold_status multiply_on(device *gpu, gemm product);
 
 /* As contract or contract_paired, where `x` and `out` are on the device and `thin` is on the host. It is done when it
  * returns. */

@@ -34,7 +34,7 @@ static tenfold_status find_percentiles(int64_t count, const outcome *outcomes, i
     const double tail = 0.025;
     SCOPED_POOL(scratch);
     matrix lower = result->lower[mode].local;
-    int threads = outcomes->model.layout.team->cpu.threads;
+    int threads = outcomes->model->layout.team->cpu.threads;
     int64_t numbers = lower.rows * lower.columns * dtype_parts(lower.type);
     double *workspace = NULL;
     TRY(POOL_NEW(&scratch, threads * count, &workspace));
@@ -43,7 +43,7 @@ static tenfold_status find_percentiles(int64_t count, const outcome *outcomes, i
         double *values = workspace + thread * count;
         for (int64_t i = even_split(numbers, threads, thread); i < even_split(numbers, threads, thread + 1); i++) {
             for (int64_t k = 0; k < count; k++)
-                values[k] = ((const double *)outcomes[k].model.factors[mode].local.data)[i];
+                values[k] = ((const double *)outcomes[k].model->factors[mode].local.data)[i];
             qsort(values, (size_t)count, sizeof *values, ascending);
             ((double *)lower.data)[i] = quantile(count, values, tail);
             ((double *)result->upper[mode].local.data)[i] = quantile(count, values, 1 - tail);
@@ -67,7 +67,7 @@ static tenfold_status summarise_resamples(run *r, int64_t count, const outcome *
 static tenfold_status find_intervals(run *r, int64_t count, outcome *outcomes) {
     int64_t fitted = 0;
     for (int64_t k = 0; k < count; k++)
-        if (outcomes[k].model.size.terms > 0) outcomes[fitted++] = outcomes[k];
+        if (outcomes[k].model) outcomes[fitted++] = outcomes[k];
     if (fitted == 0)
         return json_warn(r->summary, "--bootstrap: every resample held only zeros, so there are no intervals");
     TRY(intervals_create(r->section.owner, &r->best->model,

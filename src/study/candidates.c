@@ -120,7 +120,7 @@ tenfold_status list_tucker_ranks(candidate_list *list) {
     double *strengths[MAX_ORDER] = {0};
     outcome *largest = NULL;
     TRY(study_fit(&scratch, list->study, 1, &(trial){VIEW_WHOLE, 1, job->size, 0}, &largest));
-    TRY(weigh_columns(&scratch, &largest->model, strengths));
+    TRY(weigh_columns(&scratch, largest->model, strengths));
     for (int n = 0; n < job->order; n++) ranks[n] = 1;
     for (int next = 0; ranks[next] <= job->size.ranks[next]; ranks[next]++) {
         if (is_multilinear_rank(job->order, ranks)) TRY(candidates_add(list, TUCKER_SIZE(ranks)));

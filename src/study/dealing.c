@@ -167,7 +167,7 @@ static tenfold_status make_trial(worker *w, int64_t number) {
     alone->agreed = TENFOLD_OK;
     if (status != RUN_STOPPED) TRY(status);
     found.found.is_unfinished = status == RUN_STOPPED || w->hooks.is_asked_to_stop;
-    if (found.found.is_unfinished != 0 && found.model.size.terms == 0) return TENFOLD_OK;
+    if (found.found.is_unfinished != 0 && !found.model) return TENFOLD_OK;
 #pragma omp critical(dealer)
     status = record_append(&d->outbox_memory, d->work->keys[number], &found, true, &d->outbox);
     return status;

@@ -45,13 +45,13 @@ static int64_t copy_arrays(const model *m, double *numbers, bool is_to_model) {
 
 tenfold_status record_append(pool *owner, double key, const outcome *found, bool is_whole, series *list) {
     SCOPED_POOL(scratch);
-    int64_t model_length = is_whole && found->model.size.terms > 0 ? copy_arrays(&found->model, NULL, false) : 0;
+    int64_t model_length = is_whole && found->model ? copy_arrays(found->model, NULL, false) : 0;
     double head[HEAD_LENGTH] = {key, (double)found->history.count, (double)found->deviances.count,
                                 (double)ceil_div((int64_t)strlen(found->notes), LETTERS_IN_NUMBER),
                                 (double)model_length};
     double *flat = NULL;
     TRY(POOL_NEW(&scratch, model_length, &flat));
-    if (model_length > 0) copy_arrays(&found->model, flat, false);
+    if (model_length > 0) copy_arrays(found->model, flat, false);
     TRY(series_extend(owner, list, HEAD_LENGTH, head));
     TRY(series_extend(owner, list, FINDING_COUNT, found->found.numbers));
     TRY(series_extend(owner, list, found->history.count, found->history.values));
@@ -94,8 +94,9 @@ tenfold_status record_read(pool *owner, const record *from, const model_size *si
     *result = (outcome){record_findings(from), parts[HISTORY], .deviances = parts[DEVIANCES]};
     TRY(read_text(owner, parts[NOTES].count, parts[NOTES].values, (char **)&result->notes));
     if (!record_has_model(from)) return TENFOLD_OK;
-    TRY(model_create(owner, size, type, on, &result->model));
-    if (copy_arrays(&result->model, NULL, true) != parts[MODEL].count) return refuse_damage();
-    copy_arrays(&result->model, parts[MODEL].values, true);
+    TRY(POOL_NEW(owner, 1, &result->model));
+    TRY(model_create(owner, size, type, on, result->model));
+    if (copy_arrays(result->model, NULL, true) != parts[MODEL].count) return refuse_damage();
+    copy_arrays(result->model, parts[MODEL].values, true);
     return TENFOLD_OK;
 }

@@ -19,13 +19,13 @@ tenfold_status find_best_start(pool *owner, int64_t count, const outcome *outcom
     for (; result->count < count && result->best->found.stop != STOP_TARGET_ERROR; result->count++)
         if (outcomes[result->count].found.objective < result->best->found.objective)
             result->best = &outcomes[result->count];
-    if (result->count == 1 || kind_of(&outcomes->model.size)->has_one_term) return TENFOLD_OK;
+    if (result->count == 1 || kind_of(&outcomes->model->size)->has_one_term) return TENFOLD_OK;
     TRY(POOL_NEW(owner, result->count, &result->matches));
     for (const outcome *each = outcomes; each < outcomes + result->count; each++) {
         double *match = &result->matches[each - outcomes];
         *match = 1;
         if (each == result->best) continue;
-        TRY(model_match_apart(&each->model, &result->best->model, NULL, 0, match, NULL));
+        TRY(model_match_apart(each->model, result->best->model, NULL, 0, match, NULL));
         if (second && second->found.objective <= each->found.objective) continue;
         second = each;
         result->agreement = *match;

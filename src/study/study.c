@@ -163,22 +163,22 @@ static tenfold_status offer_model(study *s, const trial *t, const outcome *found
     run *r = s->run;
     double objective = isnan(found->found.objective) ? DBL_MAX : found->found.objective;
     model shown;
-    if (r->best || t->view != VIEW_WHOLE || found->model.size.terms == 0 || !(objective < s->shown_objective))
-        return TENFOLD_OK;
+    if (r->best || t->view != VIEW_WHOLE || !found->model || !(objective < s->shown_objective)) return TENFOLD_OK;
     s->shown_objective = objective;
-    TRY(model_clone(s->on.owner, &found->model, &shown));
+    TRY(model_clone(s->on.owner, found->model, &shown));
     model_shift(&shown, -r->problem.data->exponent);
     r->limits = limits_found(&found->found);
     return run_set_provisional(r, &shown);
 }
 
 /* A model that is spread over the processes is in a section of its own. */
-static tenfold_status restore_model(const study *s, const trial *t, double key, model *result) {
+static tenfold_status restore_model(const study *s, const trial *t, double key, model **result) {
     const dataset *data = s->run->problem.data;
     section own = section_of(s, "model", key, NULL);
     if (!section_holds(&own, "found")) return TENFOLD_OK;
-    TRY(model_create(own.owner, &t->size, data->type, &data->layout, result));
-    return keep_model(&own, "found", result);
+    TRY(POOL_NEW(own.owner, 1, result));
+    TRY(model_create(own.owner, &t->size, data->type, &data->layout, *result));
+    return keep_model(&own, "found", *result);
 }
 
 static tenfold_status take_record(const batch *b, const record *from) {
@@ -231,7 +231,7 @@ static tenfold_status make_in_turn(const batch *b, const wanted_trial *wanted) {
     pool_release(memory);
     found->found.is_unfinished = r->monitor && r->monitor->is_asked_to_stop;
     if (found->found.is_unfinished == 0) TRY(record_append(s->on.owner, wanted->key, found, false, &s->records));
-    if (found->model.size.terms > 0) TRY(keep_model(&of_model, "found", &found->model));
+    if (found->model) TRY(keep_model(&of_model, "found", found->model));
     r->fits_done++;
     return run_pause(r, "fitting");
 }
@@ -297,7 +297,7 @@ tenfold_status study_adopt(study *s, const outcome *chosen) {
     int exponent = r->problem.data->exponent;
     starting_point start = {0};
     misfit *of = NULL;
-    TRY(model_clone(s->on.owner, &chosen->model, &start.model));
+    TRY(model_clone(s->on.owner, chosen->model, &start.model));
     TRY(series_extend(s->on.owner, &start.history, chosen->history.count, chosen->history.values));
     model_shift(&start.model, -exponent);
     r->limits = limits_found(found);

@@ -92,7 +92,8 @@ static tenfold_status try_whole(pool *owner, workplace *at, view_fit *v, outcome
     if (status != RUN_STOPPED) TRY(status);
     if (!run_leader(v->run)) return status;
     note_fit(v->run, run_leader(v->run), &result->found);
-    TRY(run_final_model(owner, v->run, &result->model));
+    TRY(POOL_NEW(owner, 1, &result->model));
+    TRY(run_final_model(owner, v->run, result->model));
     return status == RUN_STOPPED ? status : judge_whole(owner, v->run, result);
 }
 
@@ -250,8 +251,9 @@ static tenfold_status try_resample(pool *owner, workplace *at, view_fit *v, int6
     v->given = start;
     TRY(fit_view(at, v));
     if (!v->run) return TENFOLD_OK;
-    TRY(run_final_model(owner, v->run, &result->model));
-    return align_with(&at->given->model, v->job->resampled_mode, &result->model, &result->found.match);
+    TRY(POOL_NEW(owner, 1, &result->model));
+    TRY(run_final_model(owner, v->run, result->model));
+    return align_with(&at->given->model, v->job->resampled_mode, result->model, &result->found.match);
 }
 
 tenfold_status trial_run(pool *owner, const section *on, workplace *at, const plan *job, const trial *t,

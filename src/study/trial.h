@@ -48,7 +48,7 @@ typedef struct outcome {
     findings found;
     series history, deviances;
     const char *notes; /* the solver's own keys and warnings, as JSON. These three are the whole view's */
-    model model;       /* of the whole view or a resample; with no terms otherwise */
+    model *model;      /* of the whole view or a resample, and otherwise NULL */
 } outcome;
 
 /* `job` is the study's plan. The outcome's model is on the workplace's layout. A trial that is stopped returns

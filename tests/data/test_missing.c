@@ -108,9 +108,9 @@ TEST(measuring_and_filling_touch_only_the_gaps) {
         bool is_wide = trial >= 32;
         cpu->kernel = test_kernel(trial / 8);
         gappy x = make_gappy(&scratch, trial, 3, shapes[is_wide], 5, trial % 5 ? 1 : 100);
-        const model_size sizes[] = {{TENFOLD_CP, 1 + trial % 5, NULL},
-                                    {TENFOLD_TUCKER, 1, (int64_t[]){2, 3, 4}},
-                                    {TENFOLD_BTD, 2, (int64_t[]){2, 3, 2, 3, 1, 3}}};
+        const model_size sizes[] = {{TENFOLD_CP, 1 + trial % 5, .ranks = NULL},
+                                    {TENFOLD_TUCKER, 1, .ranks = (int64_t[]){2, 3, 4}},
+                                    {TENFOLD_BTD, 2, .ranks = (int64_t[]){2, 3, 2, 3, 1, 3}}};
         model_size size = sizes[trial % 3];
         model m = random_model(&scratch, &x, size, trial);
         whole fitted = whole_of_model(&scratch, &m);

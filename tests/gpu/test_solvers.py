@@ -15,6 +15,7 @@ JOBS = [  # the type, the memory order, the share of gaps, and the command
     ("c16", "C", 0.1, f"cp --rank 3 --method gn {FEW}"),
     ("f8", "C", 0, f"cp --rank 3 --method lbfgs {FEW}"),
     ("f8", "F", 0, f"cp --rank 3 --method gd {FEW}"),
+    ("f8", "C", 0.1, f"cp --rank 2 --loss huber=0.1 --method als --init random {FEW}"),
     ("f8", "C", 0, "rank --max-rank 2 --starts 1 --method als"),
     ("c16", "F", 0, "tucker --ranks 3,4,2"),
     ("f4", "C", 0, "tucker --error 0.2"),

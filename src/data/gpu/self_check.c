@@ -11,7 +11,7 @@
 
 enum { ORDER = 3, RANK = 3, TERMS = 2, MOST_FINDINGS = 32 };
 /* One mode is deep enough for the long sums of single precision. */
-static const int64_t shape[ORDER] = {4231, 3, 2};
+static const int64_t shape[ORDER] = {4231, 3, 3};
 static const int64_t ranks[TERMS * ORDER] = {2, 2, 1, 1, 1, 1};
 
 typedef struct findings {
@@ -137,10 +137,17 @@ static tenfold_status check_operations(device *gpu, team *solo, tenfold_dtype ty
     return compare(gpu, type, &there, &here);
 }
 
-/* The trial is no part of the job's figures. */
+/* The trial is no part of the job's figures. With so few threads and so small tiles, every loop has a second round,
+ * even one over the mask's words. */
 tenfold_status gpu_check_operations(device *gpu, team *solo, tenfold_dtype type, memory_order order) {
+    enum { THREADS = 512, TILE_BYTES = 128 << 10 };
     meter before = *solo->spent;
+    int64_t tile_bytes = gpu->cached_tile_bytes;
+    gpu->cached_tile_bytes = TILE_BYTES;
+    gpu->runtime->loops->limit_threads(THREADS);
     tenfold_status status = check_operations(gpu, solo, type, order);
+    gpu->runtime->loops->limit_threads(MOST_LOOP_THREADS);
+    gpu->cached_tile_bytes = tile_bytes;
     *solo->spent = before;
     return status;
 }

@@ -4,11 +4,14 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
+#include "base/sizes.h"
+
 typedef struct cublas {
     __typeof__(cublasCreate_v2) *create;
     __typeof__(cublasDestroy_v2) *destroy;
     __typeof__(cublasGetStatusString) *status_text;
     __typeof__(cublasGemmStridedBatchedEx_64) *multiply;
+    __typeof__(cublasGemmBatchedEx_64) *multiply_at;
     cublasHandle_t handle;
 } cublas;
 
@@ -32,6 +35,7 @@ static tenfold_status load(cublas *library) {
     TRY(find_function(loaded, "cublasCreate_v2", &library->create));
     TRY(find_function(loaded, "cublasDestroy_v2", &library->destroy));
     TRY(find_function(loaded, "cublasGetStatusString", &library->status_text));
+    TRY(find_function(loaded, "cublasGemmBatchedEx_64", &library->multiply_at));
     return find_function(loaded, "cublasGemmStridedBatchedEx_64", &library->multiply);
 }
 
@@ -58,10 +62,9 @@ static cudaDataType data_type_of(tenfold_dtype type) {
     return dtype_is_single(type) ? CUDA_R_32F : CUDA_R_64F;
 }
 
-/* cuBLAS sees the transposes, so the operands change places. A handle's default mode with these compute types never
- * rounds to TF32. */
-tenfold_status cublas_multiply(const device *gpu, const gemm *product, batch many) {
-    const cublas *library = gpu->state;
+/* cuBLAS sees the transposes, so the operands change places. Only the pedantic type of computation is sure not to round
+ * to TF32, whatever the environment says. Without pointers, the products are those of `many`. */
+static tenfold_status call_cublas(const cublas *library, const gemm *product, batch many, const void **pointers) {
     matrix a = product->a;
     matrix b = product->b;
     matrix c = product->c;
@@ -71,10 +74,40 @@ tenfold_status cublas_multiply(const device *gpu, const gemm *product, batch man
     _Alignas(16) const double wide[2][2] = {{1, 0}, {product->beta, 0}};
     const void *alpha = is_single ? (const void *)narrow[0] : wide[0];
     const void *beta = is_single ? (const void *)narrow[1] : wide[1];
+    cublasComputeType_t compute = is_single ? CUBLAS_COMPUTE_32F_PEDANTIC : CUBLAS_COMPUTE_64F;
+    cublasOperation_t ops[] = {operation_of(product->b_op), operation_of(product->a_op)};
+    int64_t depth = product->a_op == PLAIN ? a.columns : a.rows;
+    if (pointers)
+        return status_of(library, library->multiply_at(library->handle, ops[0], ops[1], c.columns, c.rows, depth, alpha,
+                                                       pointers + many.count, type, b.stride, pointers, type, a.stride,
+                                                       beta, (void *const *)(pointers + 2 * many.count), type, c.stride,
+                                                       many.count, compute, CUBLAS_GEMM_DEFAULT));
     return status_of(library,
-                     library->multiply(library->handle, operation_of(product->b_op), operation_of(product->a_op),
-                                       c.columns, c.rows, product->a_op == PLAIN ? a.columns : a.rows, alpha, b.data,
-                                       type, b.stride, many.b_step, a.data, type, a.stride, many.a_step, beta, c.data,
-                                       type, c.stride, many.c_step, many.count,
-                                       is_single ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F, CUBLAS_GEMM_DEFAULT));
+                     library->multiply(library->handle, ops[0], ops[1], c.columns, c.rows, depth, alpha, b.data, type,
+                                       b.stride, many.steps[1], a.data, type, a.stride, many.steps[0], beta, c.data,
+                                       type, c.stride, many.steps[2], many.count, compute, CUBLAS_GEMM_DEFAULT));
+}
+
+static int64_t span_of(matrix a) {
+    return a.rows * a.stride;
+}
+
+/* A strided batch has one level, and may have no stride of 0. Any other goes by pointers. */
+tenfold_status cublas_multiply(device *gpu, const gemm *product, const batches *all) {
+    enum { MOST_AT_ONCE = DEVICE_TILE_BYTES / (3 * sizeof(void *)) };
+    SCOPED_POOL(scratch);
+    int64_t count = 1;
+    batch many = {1, {span_of(product->a), span_of(product->b), span_of(product->c)}};
+    batch_places places = {{product->a.data, product->b.data, product->c.data}, dtype_bytes(product->c.type), 0, *all};
+    const void **pointers = NULL;
+    for (const batch *level = all->levels; level < all->levels + BATCH_LEVELS; count *= level++->count)
+        if (level->count > 1) many = *level;
+    if (many.count == count && many.steps[0] > 0) return call_cublas(gpu->state, product, many, NULL);
+    TRY(allocate_on(gpu, &scratch, 3 * min64(count, MOST_AT_ONCE), sizeof *pointers, (void *)&pointers));
+    for (; places.first < count; places.first += MOST_AT_ONCE) {
+        many.count = min64(MOST_AT_ONCE, count - places.first);
+        TRY(DEVICE_LOOP(gpu, point_at, many.count, places, pointers));
+        TRY(call_cublas(gpu->state, product, many, pointers));
+    }
+    return TENFOLD_OK;
 }

@@ -5,4 +5,4 @@
 
 /* Sets the device's `state`, until `owner` is released. */
 MUST_CHECK tenfold_status cublas_open(pool *owner, device *gpu);
-MUST_CHECK tenfold_status cublas_multiply(const device *gpu, const gemm *product, batch many);
+MUST_CHECK tenfold_status cublas_multiply(device *gpu, const gemm *product, const batches *many);

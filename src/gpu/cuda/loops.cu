@@ -19,11 +19,17 @@ __device__ int64_t index_step() {
 
 template <typename T> struct exactly { using type = T; };
 
+thread_local int64_t most_threads = MOST_LOOP_THREADS;
+
+void limit_threads(int64_t most) {
+    most_threads = most;
+}
+
 /* Starts a kernel whose first parameter is the count of its elements. */
 template <typename... Parameters>
 int launch(void (*kernel)(int64_t, Parameters...), int64_t count, typename exactly<Parameters>::type... arguments) {
     if (count == 0) return cudaSuccess;
-    int64_t threads = count < MOST_LOOP_THREADS ? count : int64_t{MOST_LOOP_THREADS};
+    int64_t threads = count < most_threads ? count : most_threads;
     dim3 blocks(static_cast<unsigned>((threads + BLOCK_THREADS - 1) / BLOCK_THREADS));
     void *addresses[] = {&count, &arguments...};
     return cudaLaunchKernel(kernel, blocks, dim3(BLOCK_THREADS), addresses);
@@ -246,7 +252,24 @@ int gather_tallies(int64_t count, device_tally *tallies) {
     return code;
 }
 
+__global__ void point_kernel(int64_t count, batch_places places, const void **pointers) {
+    for (int64_t i = first_index(); i < count; i += index_step())
+        for (int k = 0; k < 3; k++) {
+            int64_t offset = 0;
+            int64_t rest = places.first + i;
+            for (const batch &level : places.many.levels) {
+                offset += rest % level.count * level.steps[k];
+                rest /= level.count;
+            }
+            pointers[k * count + i] = static_cast<const char *>(places.operands[k]) + places.element_bytes * offset;
+        }
+}
+
+int point_at(int64_t count, batch_places places, const void **pointers) {
+    return launch(point_kernel, count, places, pointers);
+}
+
 } // namespace
 
-extern "C" const device_loops cuda_loops = {copy,    add_arrays,    inspect,    condition,
-                                            compare, mark_observed, khatri_rao, gather_tallies};
+extern "C" const device_loops cuda_loops = {copy,          add_arrays, inspect,        condition, compare,
+                                            mark_observed, khatri_rao, gather_tallies, point_at,  limit_threads};

@@ -68,20 +68,31 @@ typedef struct operand {
     cudaDataType type;
     cublasOperation_t op;
     int64_t rows, columns, leading, step, count;
+    const int64_t *offsets; /* in place of the step, or NULL */
 } operand;
+
+UNCHECKED static inline int64_t start_of(const operand *x, int64_t which) {
+    return x->offsets ? x->offsets[which] : which * x->step;
+}
 
 static void reach(operand x, bool is_open) {
     int64_t stored_rows = x.op == CUBLAS_OP_N ? x.rows : x.columns;
     int64_t stored_columns = x.op == CUBLAS_OP_N ? x.columns : x.rows;
     DOUBLE_REQUIRE(x.op == CUBLAS_OP_N || x.op == CUBLAS_OP_T || x.op == CUBLAS_OP_C);
-    DOUBLE_REQUIRE(x.leading >= stored_rows && x.step >= 0 && (uintptr_t)x.data % (uintptr_t)bytes_of(x.type) == 0);
-    int64_t span = (x.count - 1) * x.step + (stored_columns - 1) * x.leading + stored_rows;
+    DOUBLE_REQUIRE(x.leading >= stored_rows && (x.offsets || x.step > 0) &&
+                   (uintptr_t)x.data % (uintptr_t)bytes_of(x.type) == 0);
+    int64_t last = 0;
+    for (int64_t which = 0; which < x.count; which++) {
+        DOUBLE_REQUIRE(start_of(&x, which) >= 0);
+        if (start_of(&x, which) > last) last = start_of(&x, which);
+    }
+    int64_t span = last + (stored_columns - 1) * x.leading + stored_rows;
     double_reach(x.data, (size_t)(span * bytes_of(x.type)), is_open);
 }
 
 UNCHECKED static inline double complex entry_of(const operand *x, int64_t which, int64_t i, int64_t j) {
-    if (x->op == CUBLAS_OP_N) return number_at(x->type, x->data, which * x->step + i + j * x->leading);
-    double complex value = number_at(x->type, x->data, which * x->step + j + i * x->leading);
+    if (x->op == CUBLAS_OP_N) return number_at(x->type, x->data, start_of(x, which) + i + j * x->leading);
+    double complex value = number_at(x->type, x->data, start_of(x, which) + j + i * x->leading);
     return x->op == CUBLAS_OP_C ? conj(value) : value;
 }
 
@@ -96,8 +107,31 @@ UNCHECKED static double complex inner(const operand *a, const operand *b, int64_
 
 /* The results of a batch must not overlap: they follow each other, or their columns take turns. */
 static bool lie_apart(operand c) {
-    return c.count == 1 || c.step >= (c.columns - 1) * c.leading + c.rows ||
+    return c.count == 1 || c.offsets || c.step >= (c.columns - 1) * c.leading + c.rows ||
            (c.step >= c.rows && c.leading >= (c.count - 1) * c.step + c.rows);
+}
+
+static cublasStatus_t multiply(cublasHandle_t handle, const void *alpha, const operand *all, const void *beta,
+                               cublasComputeType_t compute, cublasGemmAlgo_t algorithm) {
+    const operand *c = &all[2];
+    DOUBLE_REQUIRE(handle && handle->is_live && algorithm == CUBLAS_GEMM_DEFAULT);
+    DOUBLE_REQUIRE(c->rows > 0 && c->columns > 0 && all->columns > 0 && c->count > 0 && lie_apart(*c));
+    DOUBLE_REQUIRE(c->data != all[0].data && c->data != all[1].data && all[0].type == c->type &&
+                   all[1].type == c->type);
+    DOUBLE_REQUIRE(compute == (is_single(c->type) ? CUBLAS_COMPUTE_32F_PEDANTIC : CUBLAS_COMPUTE_64F));
+    if (double_fails()) return CUBLAS_STATUS_EXECUTION_FAILED;
+    gpu_double.products++;
+    double complex scale = number_at(c->type, alpha, 0), kept = number_at(c->type, beta, 0);
+    for (int i = 0; i < 3; i++) reach(all[i], true);
+    for (int64_t which = 0; which < c->count; which++)
+        for (int64_t j = 0; j < c->columns; j++)
+            for (int64_t i = 0; i < c->rows; i++) {
+                double complex earlier = kept == 0 ? 0 : kept * entry_of(c, which, i, j);
+                store(c->type, (void *)c->data, start_of(c, which) + i + j * c->leading,
+                      scale * inner(&all[0], &all[1], which, i, j) + earlier);
+            }
+    for (int i = 0; i < 3; i++) reach(all[i], false);
+    return CUBLAS_STATUS_SUCCESS;
 }
 
 cublasStatus_t cublasGemmStridedBatchedEx_64(cublasHandle_t handle, cublasOperation_t a_op, cublasOperation_t b_op,
@@ -106,22 +140,35 @@ cublasStatus_t cublasGemmStridedBatchedEx_64(cublasHandle_t handle, cublasOperat
                                              cudaDataType b_type, int64_t ldb, long long b_step, const void *beta,
                                              void *c, cudaDataType c_type, int64_t ldc, long long c_step, int64_t count,
                                              cublasComputeType_t compute, cublasGemmAlgo_t algorithm) {
-    operand all[] = {{a, a_type, a_op, m, k, lda, a_step, count},
-                     {b, b_type, b_op, k, n, ldb, b_step, count},
-                     {c, c_type, CUBLAS_OP_N, m, n, ldc, c_step, count}};
-    DOUBLE_REQUIRE(handle && handle->is_live && algorithm == CUBLAS_GEMM_DEFAULT);
-    DOUBLE_REQUIRE(m > 0 && n > 0 && k > 0 && count > 0 && lie_apart(all[2]) && c != a && c != b);
-    DOUBLE_REQUIRE(a_type == c_type && b_type == c_type);
-    DOUBLE_REQUIRE(compute == (is_single(c_type) ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F));
-    if (double_fails()) return CUBLAS_STATUS_EXECUTION_FAILED;
-    double complex scale = number_at(c_type, alpha, 0), kept = number_at(c_type, beta, 0);
-    for (int i = 0; i < 3; i++) reach(all[i], true);
-    for (int64_t which = 0; which < count; which++)
-        for (int64_t j = 0; j < n; j++)
-            for (int64_t i = 0; i < m; i++) {
-                double complex earlier = kept == 0 ? 0 : kept * entry_of(&all[2], which, i, j);
-                store(c_type, c, which * c_step + i + j * ldc, scale * inner(&all[0], &all[1], which, i, j) + earlier);
-            }
-    for (int i = 0; i < 3; i++) reach(all[i], false);
-    return CUBLAS_STATUS_SUCCESS;
+    operand all[] = {{a, a_type, a_op, m, k, lda, a_step, count, NULL},
+                     {b, b_type, b_op, k, n, ldb, b_step, count, NULL},
+                     {c, c_type, CUBLAS_OP_N, m, n, ldc, c_step, count, NULL}};
+    return multiply(handle, alpha, all, beta, compute, algorithm);
+}
+
+/* The pointers are in the device's memory too. */
+static void follow(const void *const *pointers, int64_t *offsets, operand *x) {
+    double_reach(pointers, (size_t)x->count * sizeof *pointers, true);
+    x->data = *pointers;
+    x->offsets = offsets;
+    for (int64_t i = 0; i < x->count; i++)
+        offsets[i] = ((const char *)pointers[i] - (const char *)x->data) / bytes_of(x->type);
+    double_reach(pointers, (size_t)x->count * sizeof *pointers, false);
+}
+
+cublasStatus_t cublasGemmBatchedEx_64(cublasHandle_t handle, cublasOperation_t a_op, cublasOperation_t b_op, int64_t m,
+                                      int64_t n, int64_t k, const void *alpha, const void *const a[],
+                                      cudaDataType a_type, int64_t lda, const void *const b[], cudaDataType b_type,
+                                      int64_t ldb, const void *beta, void *const c[], cudaDataType c_type, int64_t ldc,
+                                      int64_t count, cublasComputeType_t compute, cublasGemmAlgo_t algorithm) {
+    operand all[] = {{NULL, a_type, a_op, m, k, lda, 0, count, NULL},
+                     {NULL, b_type, b_op, k, n, ldb, 0, count, NULL},
+                     {NULL, c_type, CUBLAS_OP_N, m, n, ldc, 0, count, NULL}};
+    const void *const *pointers[] = {a, b, (const void *const *)c};
+    int64_t *offsets = calloc(3 * (size_t)count, sizeof *offsets);
+    DOUBLE_REQUIRE(offsets);
+    for (int i = 0; i < 3; i++) follow(pointers[i], offsets + i * count, &all[i]);
+    cublasStatus_t status = multiply(handle, alpha, all, beta, compute, algorithm);
+    free(offsets);
+    return status;
 }

@@ -20,7 +20,7 @@ typedef struct double_state {
     const char *skip;             /* kernels whose signature holds this text do nothing, and say nothing */
     int64_t tf32;                 /* products in single precision keep only 11 bits of their operands */
 
-    int64_t chains, uploaded, downloaded, allocated, most_allocated;
+    int64_t chains, products, uploaded, downloaded, allocated, most_allocated;
     bool has_failed;
 } double_state;
 

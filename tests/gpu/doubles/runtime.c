@@ -47,8 +47,9 @@ __attribute__((destructor)) static void write_report(void) {
     FILE *file = path ? fopen(path, "w") : NULL;
     DOUBLE_REQUIRE(allocation_count == 0);
     if (!file) return;
-    fprintf(file, "{\"device\": %d, \"uploaded\": %ld, \"downloaded\": %ld, \"most_allocated\": %ld}\n", used,
-            gpu_double.uploaded, gpu_double.downloaded, gpu_double.most_allocated);
+    fprintf(file,
+            "{\"device\": %d, \"uploaded\": %ld, \"downloaded\": %ld, \"most_allocated\": %ld, \"products\": %ld}\n",
+            used, gpu_double.uploaded, gpu_double.downloaded, gpu_double.most_allocated, gpu_double.products);
     fclose(file);
 }
 

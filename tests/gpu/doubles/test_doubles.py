@@ -47,6 +47,13 @@ def test_a_sweep_moves_bytes_in_proportion_to_the_factors(rng, job, gaps):
     assert 0 < large <= 2 * small and large < 0.1 * 8 * 40**3
 
 
+@pytest.mark.parametrize("shape", ["60000x3x4", "3x60000x4", "3x4x60000", "2x3x30000x2", "900x900x2"])
+def test_a_sweep_in_single_precision_makes_few_calls(shape):
+    job = ["bench", "cp", "--shape", shape, "--dtype=float32", "--rank=2", "--noise=1", "--method=als", "--init=random"]
+    few, many = (reported(*job, "--tol=0", "--max-iters", n)["products"] for n in (1, 3))
+    assert 0 < (many - few) / 2 <= 12 * len(shape.split("x"))
+
+
 def test_singular_vectors_leave_the_block_where_it_is(rng):
     def downloaded(side):
         np.save("x.npy", noise(rng, (side,) * 3))
@@ -91,7 +98,7 @@ def test_the_benchmark_runs_and_its_peer_makes_the_same_sweep(rng):
     Path("bandwidth").write_text("#!/bin/sh\necho 1e9\n")
     Path("bandwidth").chmod(0o755)
     lines = subprocess.check_output([script, ".", "--side", "20"], text=True).splitlines()
-    assert [line.split(",")[0].split(":")[0] for line in lines] == ["test double", "Tucker", *["CP sweep"] * 3]
+    assert [line.split(",")[0].split(":")[0] for line in lines] == ["test double", "Tucker", *["CP sweep"] * 4]
 
     factors = [rng.random((length, 2)) for length in (9, 8, 7)]
     np.savez("start.npz", weights=np.ones(2), **{f"factor_{n}": factor for n, factor in enumerate(factors)})
