@@ -34,7 +34,7 @@ static tenfold_status find_percentiles(int64_t count, const outcome *outcomes, i
     const double tail = 0.025;
     SCOPED_POOL(scratch);
     matrix lower = result->lower[mode].local;
-    int threads = outcomes->model->layout.team->cpu.threads;
+    int threads = result->lower[mode].rows.along.team->cpu.threads;
     int64_t numbers = lower.rows * lower.columns * dtype_parts(lower.type);
     double *workspace = NULL;
     TRY(POOL_NEW(&scratch, threads * count, &workspace));

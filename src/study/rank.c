@@ -114,6 +114,7 @@ static tenfold_status summarise_candidates(const candidate_list *list, int64_t c
 
 /* Under a loss the deviance's root stands for the error. Only its ratios count, so the first is given a half. */
 static rank_signs signs_of(const candidate_list *list, const candidate *row, double vanishing) {
+    if (!row->best || !list->rows->best) return (rank_signs){1, NAN, NAN};
     const findings *found = &row->best->found;
     bool goes_by_error =
         !list->study->job->plain || found->error <= fmax(vanishing, list->study->job->rules.target_error);

@@ -47,7 +47,7 @@ def match_columns(number: int, given: Described, rows: Summary, columns: Summary
 def in_one_order(slices: Sequence[Described], beside: Beside | None) -> list[Described]:
     """That of the first slice that has labels, or else names. A model says which mode is the columns."""
     described = [own.description["modes"] for own in slices if len(own.description.get("modes", ())) == 2]
-    rows, columns = max(described, key=lambda modes: ("labels" in modes[1], any(modes)), default=({}, {}))
+    rows, columns = max([*described, [{}, {}]], key=lambda modes: ("labels" in modes[1], any(modes)))
     if beside and "name" in rows and rows["name"] == beside._modes[2].get("name"):
         rows, columns = columns, rows
     return [match_columns(number, own, rows, columns) for number, own in enumerate(slices)]
