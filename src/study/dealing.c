@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <omp.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "dist/collectives.h"
@@ -95,6 +96,19 @@ static tenfold_status ask_whether_to_stop(dealer *d, bool has_news, bool has_wai
     return TENFOLD_OK;
 }
 
+/* By a sum with zeros and a broadcast, which are trees. MPI gathers long lists round a ring of all the processes. */
+static tenfold_status gather_records(pool *owner, const group *all, const hand *hands, const series *own,
+                                     series *result) {
+    int64_t first = 0;
+    *result = (series){0};
+    for (int p = 0; p < all->size; result->count += (int64_t)hands[p++].numbers)
+        if (p == all->rank) first = result->count;
+    TRY(POOL_NEW(owner, result->count, &result->values));
+    if (own->count > 0) memcpy(result->values + first, own->values, (size_t)own->count * sizeof(double));
+    TRY(group_sum_to(all, 0, matrix_over(TENFOLD_FLOAT64, 1, result->count, result->values)));
+    return group_broadcast(all, 0, result->count * (int64_t)sizeof(double), result->values);
+}
+
 static tenfold_status exchange_news(dealer *d) {
     SCOPED_POOL(scratch);
     const group *all = &d->work->run->team->all;
@@ -108,8 +122,7 @@ static tenfold_status exchange_news(dealer *d) {
     for (int p = 0; p < all->size; p++)
         sums = (hand){.busy = sums.busy + hands[p].busy, sums.numbers + hands[p].numbers};
     if (sums.numbers > 0) {
-        TRY(group_gather_lists(&scratch, all, sizeof(double), own_records.count, own_records.values, &records.count,
-                               (void *)&records.values));
+        TRY(gather_records(&scratch, all, hands, &own_records, &records));
         TRY(d->work->receive(d->work->context, &records));
     }
     TRY(ask_whether_to_stop(d, sums.numbers > 0 && d->stops == GOES_ON, hands[0].has_waited > 0));

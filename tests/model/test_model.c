@@ -9,7 +9,8 @@
 enum { TRIALS = 24 };
 
 static const int64_t ranks[] = {2, 3, 2, 1, 2, 2};
-static const model_size sizes[] = {{TENFOLD_CP, 4, NULL}, {TENFOLD_TUCKER, 1, ranks}, {TENFOLD_BTD, 2, ranks}};
+static const model_size sizes[] = {
+    {TENFOLD_CP, 4, .ranks = NULL}, {TENFOLD_TUCKER, 1, .ranks = ranks}, {TENFOLD_BTD, 2, .ranks = ranks}};
 
 /* A random tensor, and a random model on its layout. */
 static model draw(pool *owner, int trial, const int64_t *shape, whole *values, tensor *x) {
