@@ -58,7 +58,7 @@ static tenfold_status count_poll(void *unused) {
 static tenfold_status follow_script(double budget, double *error) {
     SCOPED_POOL(scratch);
     static const method reading = {"reading", .prepare = leave_as_it_is, .begin = begin, read_error};
-    route way = {.size = {TENFOLD_CP, 1, NULL},
+    route way = {.size = {TENFOLD_CP, 1, .ranks = NULL},
                  .polish = &reading,
                  .start_on_core = start,
                  .builds_on_best = builds_on_best,
