@@ -137,6 +137,8 @@ static job parse_job(const char *text) {
 static tenfold_kind kind_named(const char *name) {
     if (strcmp(name, "tucker") == 0) return TENFOLD_TUCKER;
     if (strcmp(name, "btd") == 0) return TENFOLD_BTD;
+    if (strcmp(name, "coupled") == 0) return TENFOLD_COUPLED;
+    if (strcmp(name, "parafac2") == 0) return TENFOLD_PARAFAC2;
     return strcmp(name, "ll1") == 0 ? TENFOLD_LL1 : TENFOLD_CP;
 }
 

@@ -56,8 +56,10 @@ tenfold_status slices_whiten(pool *owner, const engine *cpu, const slices *t, in
     TRY(POOL_NEW(&scratch, length, &values));
     TRY(matrix_eigen(&scratch, gram, length, values, &vectors));
     double least = fmax(floor * floor * values[0], DBL_MIN);
-    for (int64_t j = 0; j < length; j++) values[j] = 1 / sqrt(fmax(values[j], least));
+    /* The Hermitian root, since rounding alone chooses the eigenvectors of slices that are nearly white already. */
+    for (int64_t j = 0; j < length; j++) values[j] = pow(fmax(values[j], least), -0.25);
     matrix_scale_columns(vectors, values);
+    TRY(matrix_product(&scratch, vectors, PLAIN, vectors, ADJOINT, &vectors));
     TRY(block_multiply(&scratch, cpu, t, axis, vectors, ADJOINT, 0, &turned));
     block_copy(t, &turned);
     return whitener ? matrix_convert(owner, vectors, ADJOINT, vectors.type, whitener) : TENFOLD_OK;
