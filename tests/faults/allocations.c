@@ -189,9 +189,13 @@ static tenfold_status run_job(const job *task) {
     } else if (!status && strcmp(task->command, "restore") == 0) {
         status = read_archive(context, task);
     } else {
-        if (!status)
+        bool has_parts = kind == TENFOLD_COUPLED || kind == TENFOLD_PARAFAC2;
+        if (!status && !has_parts)
             status = tenfold_estimate_files(context, task->path != NULL, &task->path, kind, task->options, NULL);
-        if (!status) status = tenfold_tensor_read(context, task->path, task->options, &x);
+        if (!status)
+            status = has_parts
+                         ? tenfold_tensor_read_to_fit(context, task->path != NULL, &task->path, kind, task->options, &x)
+                         : tenfold_tensor_read(context, task->path, task->options, &x);
         if (!status)
             status = strcmp(task->command, "rank") == 0 ? tenfold_choose_rank(x, task->options, &model, NULL)
                                                         : tenfold_decompose(x, kind, task->options, NULL, &model, NULL);

@@ -49,6 +49,10 @@ JOBS = [
     "tucker x.tns ranks=2,3,2 method=hooi storage=sparse unlisted=missing",
     "bench cp shape=50x60x70 rank=2 method=als entries=300 skew=1",
 ]
+JOBS_OF_PARTS = [
+    "coupled - files=list indices=ijk,ijl rank=1 method=als init=random for-part=1:loss=huber=1",
+    "parafac2 x.npy rank=2 method=als standardize=2",
+]
 ARCHIVE_JOBS = [
     "archive run.nc max-error=T=0.1 error=rain=0.1 max-relative-error=tracer=0.1 window=2",
     "restore run.nc slice=1:",
@@ -72,7 +76,9 @@ def contents(folder):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("processes", "jobs"), [(2, JOBS), (4, JOBS_ON_A_GRID), (2, ARCHIVE_JOBS)], ids=["pair", "grid", "archives"]
+    ("processes", "jobs"),
+    [(2, JOBS), (4, JOBS_ON_A_GRID), (2, ARCHIVE_JOBS), (2, JOBS_OF_PARTS)],
+    ids=["pair", "grid", "archives", "parts"],
 )
 def test_each_allocation_may_fail_on_any_process(capsys, processes, jobs):
     tenfold("generate", "cp", "--shape", "13x12x14", "--rank", 2, "--noise", 0.01, "-o", "x.npy")
