@@ -18,7 +18,8 @@ typedef enum stopping { GOES_ON, WANTS_MODEL, ENDS_NOW } stopping;
 
 typedef struct dealer {
     const dealt_work *work;
-    /* All threads use these, in the critical section. */
+    omp_lock_t lock;
+    /* All threads use these, under the lock. */
     int64_t *queue, first_queued, end_queued;
     int64_t running, finished; /* the latter since the latest synchronisation */
     series outbox;
@@ -67,19 +68,17 @@ static void deal(dealer *d, hand *hands) {
 }
 
 static hand show_hand(dealer *d, pool *owner, series *records) {
-    hand own;
-#pragma omp critical(dealer)
-    {
-        if (d->stops == ENDS_NOW) d->first_queued = d->end_queued;
-        int64_t held = d->running + d->end_queued - d->first_queued;
-        int64_t idle = max64(0, d->work->threads - held);
-        own = (hand){(double)idle, (double)(2 * (d->work->threads + d->finished) - held - idle), (double)held,
-                     (double)d->outbox.count, clock_seconds() - d->asked_at > GRACE_SECONDS};
-        *records = d->outbox;
-        pool_adopt(owner, &d->outbox_memory);
-        d->outbox = (series){0};
-        d->finished = 0;
-    }
+    omp_set_lock(&d->lock);
+    if (d->stops == ENDS_NOW) d->first_queued = d->end_queued;
+    int64_t held = d->running + d->end_queued - d->first_queued;
+    int64_t idle = max64(0, d->work->threads - held);
+    hand own = {(double)idle, (double)(2 * (d->work->threads + d->finished) - held - idle), (double)held,
+                (double)d->outbox.count, clock_seconds() - d->asked_at > GRACE_SECONDS};
+    *records = d->outbox;
+    pool_adopt(owner, &d->outbox_memory);
+    d->outbox = (series){0};
+    d->finished = 0;
+    omp_unset_lock(&d->lock);
     return own;
 }
 
@@ -127,22 +126,24 @@ static tenfold_status exchange_news(dealer *d) {
     }
     TRY(ask_whether_to_stop(d, sums.numbers > 0 && d->stops == GOES_ON, hands[0].has_waited > 0));
     d->is_over = sums.busy == 0 && (d->stops == ENDS_NOW || d->dealt == d->work->count);
-#pragma omp critical(dealer)
+    omp_set_lock(&d->lock);
     if (d->stops != ENDS_NOW) deal(d, hands);
+    omp_unset_lock(&d->lock);
     return TENFOLD_OK;
 }
 
 /* A process that has failed leaves the others to find that out at their next synchronisation. */
 static void synchronise(dealer *d) {
-    bool has_failed = false;
-#pragma omp critical(dealer)
-    has_failed = d->failure.status != TENFOLD_OK;
+    omp_set_lock(&d->lock);
+    bool has_failed = d->failure.status != TENFOLD_OK;
+    omp_unset_lock(&d->lock);
     tenfold_status status = has_failed ? TENFOLD_FAILED : exchange_news(d);
     double now = clock_seconds();
     d->next_sync = now + fmin(MOST_INTERVAL, fmax(LEAST_INTERVAL, INTERVAL_SHARE * (now - d->began)));
     if (status == TENFOLD_OK) return;
-#pragma omp critical(dealer)
+    omp_set_lock(&d->lock);
     failure_note(&d->failure, status);
+    omp_unset_lock(&d->lock);
     d->stops = ENDS_NOW;
     d->is_over = true;
 }
@@ -181,8 +182,9 @@ static tenfold_status make_trial(worker *w, int64_t number) {
     if (status != RUN_STOPPED) TRY(status);
     found.found.is_unfinished = status == RUN_STOPPED || w->hooks.is_asked_to_stop;
     if (found.found.is_unfinished != 0 && !found.model) return TENFOLD_OK;
-#pragma omp critical(dealer)
+    omp_set_lock(&d->lock);
     status = record_append(&d->outbox_memory, d->work->keys[number], &found, true, &d->outbox);
+    omp_unset_lock(&d->lock);
     return status;
 }
 
@@ -190,19 +192,19 @@ static tenfold_status make_trial(worker *w, int64_t number) {
 static bool make_next_trial(worker *w) {
     dealer *d = w->all;
     int64_t number = -1;
-#pragma omp critical(dealer)
+    omp_set_lock(&d->lock);
     if (d->first_queued < d->end_queued && d->stops != ENDS_NOW && d->failure.status == TENFOLD_OK) {
         number = d->queue[d->first_queued++];
         d->running++;
     }
+    omp_unset_lock(&d->lock);
     if (number < 0) return false;
     tenfold_status status = make_trial(w, number);
-#pragma omp critical(dealer)
-    {
-        failure_note(&d->failure, status);
-        d->running--;
-        d->finished++;
-    }
+    omp_set_lock(&d->lock);
+    failure_note(&d->failure, status);
+    d->running--;
+    d->finished++;
+    omp_unset_lock(&d->lock);
     return true;
 }
 
@@ -223,9 +225,11 @@ tenfold_status deal_trials(const dealt_work *work) {
     SCOPED_POOL(scratch);
     dealer d = {work, .began = clock_seconds(), .asked_at = INFINITY};
     TRY(POOL_NEW(&scratch, work->count, &d.queue));
+    omp_init_lock(&d.lock);
     synchronise(&d);
 #pragma omp parallel num_threads(work->threads)
     work_until_over(&d, omp_get_thread_num());
+    omp_destroy_lock(&d.lock);
     pool_release(&d.outbox_memory);
     TRY(failure_raise(&d.failure));
     return d.stops == ENDS_NOW ? RUN_STOPPED : TENFOLD_OK;

@@ -114,11 +114,7 @@ static tenfold_status compress_slices(pool *owner, searching *s) {
     TRY(slices_split(owner, slices, s->run->problem.data->layout.modes, &s->own));
     TRY(create_triangles(owner, s->run->team, slices->count, s->own.bounds, s, &s->all));
 #pragma omp parallel for num_threads(factor_threads(&s->bases))
-    for (int64_t k = 0; k < split_count(&s->own); k++) {
-        tenfold_status status = factorise_slice(s, k);
-#pragma omp critical(factorising)
-        failure_note(&failure, status);
-    }
+    for (int64_t k = 0; k < split_count(&s->own); k++) failure_note(&failure, factorise_slice(s, k));
     return failure_raise(&failure);
 }
 
@@ -191,11 +187,8 @@ static tenfold_status make_attempts(pool *owner, const searching *s, model *best
     for (int64_t i = 0; i < count; i++)
         TRY(model_create(owner, &size, TENFOLD_FLOAT64, &s->sample.x.layout, &results[i]));
 #pragma omp parallel for num_threads(crew->cpu.threads) schedule(dynamic)
-    for (int64_t i = crew->all.rank; i < count; i += crew->all.size) {
-        tenfold_status status = make_attempt(s, i, &results[i], &errors[i]);
-#pragma omp critical(attempting)
-        failure_note(&failure, status);
-    }
+    for (int64_t i = crew->all.rank; i < count; i += crew->all.size)
+        failure_note(&failure, make_attempt(s, i, &results[i], &errors[i]));
     TRY(failure_raise(&failure));
     TRY(team_total(crew, count, errors));
     for (int64_t i = 1; i < count; i++) chosen = errors[i] < errors[chosen] ? i : chosen;
