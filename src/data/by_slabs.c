@@ -1,7 +1,7 @@
 #include "data/by_slabs.h"
 
 #include "model/maps.h"
-#include "model/observed.h"
+#include "model/observed/grams.h"
 #include "tensor/product.h"
 
 tenfold_status contract_by_slabs(const dataset *data, int mode, const factor *result) {

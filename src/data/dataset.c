@@ -7,7 +7,7 @@
 #include "dist/collectives.h"
 #include "gpu/transfer.h"
 #include "model/distance.h"
-#include "model/observed.h"
+#include "model/observed/grams.h"
 #include "tensor/fingerprint.h"
 #include "tensor/product.h"
 #include "tensor/spectrum.h"
@@ -135,6 +135,10 @@ void data_use_factors(const dataset *data, const factor *factors, int64_t terms,
 
 void data_invalidate(const dataset *data, int mode) {
     tree_factor_changed(data->tree, mode);
+}
+
+void data_columns_scaled(const dataset *data, int mode, const double *by) {
+    tree_columns_scaled(data->tree, mode, by);
 }
 
 void data_invalidate_all(const dataset *data) {

@@ -112,6 +112,7 @@ MUST_CHECK tenfold_status data_hold(pool *owner, const dataset *data, tensor *re
 /* Contractions with all the factors but one: see tensor/tree.h. The factors must stay where they are. */
 void data_use_factors(const dataset *data, const factor *factors, int64_t terms, const int64_t *ranks);
 void data_invalidate(const dataset *data, int mode);
+void data_columns_scaled(const dataset *data, int mode, const double *by);
 void data_invalidate_all(const dataset *data);
 /* Invalidates too, and gives back the memory of the partial contractions. */
 void data_release_cache(const dataset *data);
@@ -119,7 +120,8 @@ int64_t data_contracted_columns(const dataset *data, int mode);
 MUST_CHECK tenfold_status data_contract(const dataset *data, int mode, const factor *result);
 /* This process's term of that, before the sum over those that share the rows. */
 MUST_CHECK tenfold_status data_contract_part(const dataset *data, int mode, const factor *result);
-/* See model/maps.h and model/observed.h. The first needs the model's factors in use. The second makes its result. */
+/* See model/maps.h and model/observed/grams.h. The first needs the model's factors in use. The second makes its result.
+ */
 MUST_CHECK tenfold_status data_contract_maps(const dataset *data, const model *m, matrix cores, const factor *result);
 MUST_CHECK tenfold_status data_observed_grams(pool *owner, const dataset *data, const model *m, int mode,
                                               factor *result);

@@ -3,7 +3,7 @@
 #include "dist/collectives.h"
 #include "gpu/device.h"
 #include "kernels/elements.h"
-#include "model/observed.h"
+#include "model/observed/grams.h"
 #include <math.h>
 
 enum { SAMPLES = 1 << 12 }; /* of pairs of neighbours, in each mode */
@@ -143,14 +143,14 @@ tenfold_status gaps_are_scattered(dataset *data, bool *result) {
  * p observed. A missing band needs far more. */
 tenfold_status gaps_are_best_left_out(dataset *data, int64_t rank, bool *result) {
     const double reading_cost = 4;   /* in columns of a pass's arithmetic */
-    const double pair_cost = 6;      /* measured, for each pair of columns and run of observed entries */
+    const double pair_cost = 1.2;    /* measured, for each pair of columns and entry of the rarer kind */
     const double plain_passes = 1.5; /* of a sweep */
     const double filling_passes = 4;
     const layout *on = &data->layout;
     double share = data_observed_share(data);
     double pass = reading_cost + (double)rank;
     double leaving_out =
-        plain_passes * pass + pair_cost * on->order * share * (1 - share) * (double)pair_index(0, rank);
+        plain_passes * pass + pair_cost * on->order * fmin(share, 1 - share) * (double)pair_index(0, rank);
     bool are_scattered = false;
     *result = data->sparse || observed_grams_fit(on->order, on->shape, rank);
     if (!*result || data->sparse || leaving_out <= filling_passes * pass / share) return TENFOLD_OK;

@@ -5,7 +5,7 @@
 
 #include "data/scan.h"
 #include "dist/collectives.h"
-#include "model/observed.h"
+#include "model/observed/grams.h"
 
 /* A sampled zero costs what ten places of a tile do, and a fit to a sample is the worse for it. So a fit goes through
  * all the places up to a fifth of a second in each pass, or where a sample would save little. */

@@ -5,7 +5,7 @@
 #include "dist/memory.h"
 #include "linalg/entry_sort.h"
 #include "model/listed.h"
-#include "model/observed.h"
+#include "model/observed/grams.h"
 
 static tenfold_status sum_rows(pool *owner, factor *a) {
     matrix all = a->local;

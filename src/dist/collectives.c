@@ -199,21 +199,34 @@ static int64_t pack(int count, const summand *parts, double *packed, bool is_bac
     return done;
 }
 
-static tenfold_status sum_packed(team *crew, int count, const summand *parts) {
+/* By a total, or else as that message. */
+static tenfold_status sum_packed(team *crew, const message *as, int count, const summand *parts) {
     SCOPED_POOL(scratch);
     int64_t numbers = pack(count, parts, NULL, false);
     double *packed = NULL;
     TRY(pool_allocate(&scratch, numbers, sizeof *packed, &packed));
     pack(count, parts, packed, false);
-    TRY(team_total(crew, numbers, packed));
+    TRY(as ? send(*as, packed) : team_total(crew, numbers, packed));
     pack(count, parts, packed, true);
     return TENFOLD_OK;
 }
 
-tenfold_status team_sum(team *crew, int count, const summand *parts) {
-    if (crew->all.size > 1) TRY(sum_packed(crew, count, parts));
+static void mirror_parts(int count, const summand *parts) {
     for (int k = 0; k < count; k++)
         if (parts[k].is_hermitian) matrix_mirror_upper(parts[k].values);
+}
+
+tenfold_status team_sum(team *crew, int count, const summand *parts) {
+    if (crew->all.size > 1) TRY(sum_packed(crew, NULL, count, parts));
+    mirror_parts(count, parts);
+    return TENFOLD_OK;
+}
+
+tenfold_status group_sum_parts(const group *within, int64_t length, int count, const summand *parts) {
+    int64_t in_all = length * as_reals(parts->values).columns + pack(count - 1, parts + 1, NULL, false);
+    message m = sum_of_rows(within, in_all, matrix_over(TENFOLD_FLOAT64, pack(count, parts, NULL, false), 1, NULL));
+    if (within->size > 1) TRY(sum_packed(within->team, &m, count, parts));
+    mirror_parts(count, parts);
     return TENFOLD_OK;
 }
 

@@ -59,3 +59,5 @@ static inline summand summand_of_numbers(int64_t count, double *values) {
 
 /* Sums several over the team, in one message. */
 MUST_CHECK tenfold_status team_sum(team *crew, int count, const summand *parts);
+/* The same within groups. The first part is a group's own rows of a matrix that has `length` rows in all. */
+MUST_CHECK tenfold_status group_sum_parts(const group *within, int64_t length, int count, const summand *parts);

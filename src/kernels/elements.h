@@ -23,6 +23,8 @@ typedef struct element_loops {
     void (*shift)(int64_t count, void *x, int exponent);
     /* product = a ∗ b; it may be one of them */
     void (*multiply)(int64_t count, const void *a, const void *b, void *product);
+    /* sum += a ∗ b */
+    void (*add_products)(int64_t count, const void *a, const void *b, void *sum);
     void (*conjugate)(int64_t count, void *x);
     /* Σ conj(a) b */
     double complex (*inner)(int64_t count, const void *a, const void *b);

@@ -27,6 +27,16 @@ typedef struct run_table {
     void *table;
 } run_table;
 
+enum { CHOICE_WORDS = 16, MOST_CHOSEN_ROWS = CHOICE_WORDS * MASK_WORD_BITS };
+
+/* Some rows of such a table, of which only the first columns count. */
+typedef struct chosen_rows {
+    const mask_word *bits; /* one for each row */
+    int64_t words;
+    int64_t columns, width;
+    const void *table;
+} chosen_rows;
+
 typedef struct gap_loops {
     /* Overwrites the mask with the bits of the missing elements, and makes those elements 0. */
     void (*take_missing)(int64_t count, void *x, mask_word *mask);
@@ -39,6 +49,8 @@ typedef struct gap_loops {
     void (*sum_runs)(const run_table *runs, const void *row, void *sums);
     /* table[a run's start] += a ∗ b, and table[its end] −= a ∗ b */
     void (*spread_runs)(const run_table *runs, const void *a, const void *b);
+    /* square += Σ rowᴴ row, at least up to the diagonal. Its side is the table's width. */
+    void (*add_gram)(const chosen_rows *rows, void *square);
 } gap_loops;
 
 extern const gap_loops gaps_float32_baseline, gaps_float64_baseline, gaps_complex64_baseline, gaps_complex128_baseline;

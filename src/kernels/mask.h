@@ -48,3 +48,19 @@ static inline int64_t mask_clear_runs(const mask_word *mask, int64_t first, int6
     if (count & 1) edges[count++] = length;
     return count / 2;
 }
+
+/* Bit j of word i becomes bit i of word j, by swapping ever smaller blocks. */
+static inline void mask_transpose(mask_word square[MASK_WORD_BITS]) {
+    mask_word lower = ~(mask_word)0;
+#pragma GCC unroll 6
+    for (int side = MASK_WORD_BITS / 2; side > 0; side /= 2) {
+        lower ^= lower << side;
+        for (int first = 0; first < MASK_WORD_BITS; first += 2 * side)
+#pragma omp simd
+            for (int i = first; i < first + side; i++) {
+                mask_word differs = (square[i] >> side ^ square[i + side]) & lower;
+                square[i] ^= differs << side;
+                square[i + side] ^= differs;
+            }
+    }
+}

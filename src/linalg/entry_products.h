@@ -21,7 +21,7 @@ MUST_CHECK tenfold_status entries_contract(const engine *cpu, const entry_list *
 /* The reverse: adds to each value that of `unfolding` expanded by the other factors. */
 MUST_CHECK tenfold_status entries_expand(const engine *cpu, const entry_list *list, const term_factors *with, int mode,
                                          matrix unfolding);
-/* Adds the Gram matrix of each slice, as model/observed.h has them, whatever the values. */
+/* Adds the Gram matrix of each slice, as model/observed/grams.h has them, whatever the values. */
 MUST_CHECK tenfold_status entries_add_grams(const engine *cpu, const entry_list *list, const term_factors *with,
                                             int mode, matrix sums);
 

@@ -132,6 +132,10 @@ void matrix_hadamard(matrix a, matrix b) {
         elements(a.type)->multiply(a.columns, matrix_at(a, i, 0), matrix_at(b, i, 0), matrix_at(a, i, 0));
 }
 
+void matrix_add_hadamard(matrix sum, matrix a, matrix b) {
+    elements(a.type)->add_products(a.rows * a.columns, a.data, b.data, sum.data);
+}
+
 void matrix_multiply_rows(matrix a, matrix row) {
     for (int64_t i = 0; i < a.rows; i++) matrix_hadamard(matrix_rows(a, i, 1), row);
 }

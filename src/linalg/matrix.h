@@ -76,6 +76,8 @@ void matrix_axpby(double alpha, matrix x, double beta, matrix y);
 void matrix_scale(matrix a, double factor);
 /* a = a ∗ b */
 void matrix_hadamard(matrix a, matrix b);
+/* sum += a ∗ b, all dense */
+void matrix_add_hadamard(matrix sum, matrix a, matrix b);
 /* Each row of a = that row ∗ `row` */
 void matrix_multiply_rows(matrix a, matrix row);
 void matrix_conjugate(matrix a);

@@ -1,7 +1,7 @@
 #include "model/row_sums.h"
 
 #include "model/listed.h"
-#include "model/observed.h"
+#include "model/observed/grams.h"
 #include "model/unfolded_cores.h"
 
 static int64_t width_of(const row_request *asked) {

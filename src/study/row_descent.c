@@ -4,7 +4,7 @@
 
 #include "dist/collectives.h"
 #include "dist/memory.h"
-#include "model/observed.h"
+#include "model/observed/grams.h"
 
 tenfold_status find_moments(pool *owner, const factor *scores, const double *weights, double noise, double **means,
                             double **precisions) {

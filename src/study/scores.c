@@ -11,7 +11,7 @@
 #include "data/gaps.h"
 #include "dist/collectives.h"
 #include "model/distance.h"
-#include "model/observed.h"
+#include "model/observed/grams.h"
 #include "model/unfolded_cores.h"
 #include "solve/constraints/factor_problem.h"
 #include "solve/constraints/penalties.h"

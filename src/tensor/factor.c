@@ -176,15 +176,11 @@ int factor_threads(const factor *a) {
 }
 
 /* In strips that stay in the cache between the two products, and that are the same on any number of threads. */
-tenfold_status factor_solve(const factor *a, const factor *right, matrix semidefinite, double precision) {
+tenfold_status factor_solve_by_root(const factor *a, const factor *right, matrix root) {
     SCOPED_POOL(scratch);
     int64_t strip = min64(a->local.rows, max64(128, 8192 / a->local.columns));
     int threads = factor_threads(a);
-    matrix root;
     matrix halves;
-    TRY(matrix_create(&scratch, semidefinite.type, semidefinite.rows, semidefinite.rows, &root));
-    TRY(matrix_inverse_root(semidefinite, precision, root));
-    TRY(team_unify_matrix(team_of(a), root));
     TRY(matrix_create(&scratch, root.type, threads * strip, root.columns, &halves));
 #pragma omp parallel for num_threads(threads)
     for (int thread = 0; thread < threads; thread++)
@@ -194,6 +190,15 @@ tenfold_status factor_solve(const factor *a, const factor *right, matrix semidef
             matrix_multiply(1, half, PLAIN, root, ADJOINT, 0, matrix_rows(a->local, first, half.rows));
         }
     return TENFOLD_OK;
+}
+
+tenfold_status factor_solve(const factor *a, const factor *right, matrix semidefinite, double precision) {
+    SCOPED_POOL(scratch);
+    matrix root;
+    TRY(matrix_create(&scratch, semidefinite.type, semidefinite.rows, semidefinite.rows, &root));
+    TRY(matrix_inverse_root(semidefinite, precision, root));
+    TRY(team_unify_matrix(team_of(a), root));
+    return factor_solve_by_root(a, right, root);
 }
 
 void factor_scale_columns(const factor *a, const double *by) {

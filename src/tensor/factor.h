@@ -71,6 +71,9 @@ void factor_scale_columns(const factor *a, const double *by);
  * matrix_inverse_root for `precision`. */
 MUST_CHECK tenfold_status factor_solve(const factor *a, const factor *right, matrix semidefinite, double precision);
 
+/* a = right root rootᴴ. Local. */
+MUST_CHECK tenfold_status factor_solve_by_root(const factor *a, const factor *right, matrix root);
+
 /* This process's share of a sum over all rows: the local rows if it is their primary holder, and otherwise none. */
 matrix factor_share(const factor *a);
 /* An even share instead, for sums that take time. */

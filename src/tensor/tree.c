@@ -25,7 +25,8 @@ struct tree {
     const int64_t *ranks;
     node path[MAX_ORDER]; /* each is contracted from the one before it */
     int depth;
-    double budget; /* for a pass over entries in memory */
+    const double *scales[MAX_ORDER]; /* of a factor's columns since the path contracted them, or NULL */
+    double budget;                   /* for a pass over entries in memory */
 };
 
 static void release_node(node *at) {
@@ -58,6 +59,7 @@ term_factors tree_factors(const tree *t) {
 
 void tree_forget(tree *t) {
     t->depth = 0;
+    memset((void *)t->scales, 0, sizeof t->scales);
 }
 
 void tree_release(tree *t) {
@@ -74,8 +76,19 @@ static void mark_done(node *at, int mode) {
     at->done_mask |= 1U << mode;
 }
 
+static bool is_on_path(const tree *t, int mode) {
+    return t->depth > 0 && is_done(&t->path[t->depth - 1], mode);
+}
+
 void tree_factor_changed(tree *t, int mode) {
-    while (t->depth > 0 && is_done(&t->path[t->depth - 1], mode)) t->depth--;
+    while (is_on_path(t, mode)) t->depth--;
+    for (int n = 0; n < t->whole.layout.order; n++)
+        if (!is_on_path(t, n)) t->scales[n] = NULL;
+}
+
+void tree_columns_scaled(tree *t, int mode, const double *by) {
+    if (t->scales[mode]) tree_factor_changed(t, mode);
+    if (is_on_path(t, mode)) t->scales[mode] = by;
 }
 
 static int64_t term_rank(const tree *t, int64_t term, int mode) {
@@ -195,6 +208,8 @@ static void copy_leaf(const tree *t, int mode, const void *values, matrix result
     const node *leaf = &t->path[t->depth - 1];
     if (!t->ranks) {
         matrix_assign(result, matrix_over(t->whole.local.type, result.columns, result.rows, values), TRANSPOSED);
+        for (int n = 0; n < t->whole.layout.order; n++)
+            if (t->scales[n]) matrix_scale_columns(result, t->scales[n]);
         return;
     }
     for (int64_t term = 0, column = 0; term < t->terms; term++) {

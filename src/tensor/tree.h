@@ -21,6 +21,8 @@ MUST_CHECK tenfold_status tree_create(pool *owner, const tensor *x, tree **resul
 void tree_use(tree *t, const factor *factors, int64_t terms, const int64_t *ranks);
 term_factors tree_factors(const tree *t);
 void tree_factor_changed(tree *t, int mode);
+/* A CP factor's columns have been multiplied by these, which must last until it next changes. Nothing is lost. */
+void tree_columns_scaled(tree *t, int mode, const double *by);
 /* All the factors have changed, or the tensor has. */
 void tree_forget(tree *t);
 /* Forgets too, and gives back the memory of the partial contractions. */

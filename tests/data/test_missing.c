@@ -2,7 +2,8 @@
 #include <math.h>
 
 #include "data/gaps.h"
-#include "model/observed.h"
+#include "model/observed/grams.h"
+#include "model/observed/ways.h"
 #include "model/planted.h"
 #include "support/fixtures.h"
 
@@ -69,6 +70,50 @@ TEST(each_row_gets_the_gram_matrix_of_its_observed_entries) {
             EXPECT_OK(data_observed_grams(&scratch, x.data, &m, n, &grams));
             whole found = whole_of_factor(&scratch, &grams), expected = naive_grams(&scratch, &x.values, &m, n);
             EXPECT_BELOW(whole_distance(&found, &expected), 1e-13);
+        }
+    }
+    *cpu = usual;
+}
+
+static void expect_grams(const gappy *x, const model *m, int mode, const factor *grams) {
+    SCOPED_POOL(scratch);
+    EXPECT_OK(factor_sum_copies(grams));
+    whole found = whole_of_factor(&scratch, grams), expected = naive_grams(&scratch, &x->values, m, mode);
+    EXPECT_BELOW(whole_distance(&found, &expected), 1e-13);
+}
+
+typedef struct entry_visit {
+    const model *m;
+    int mode;
+    bool visits_gaps;
+    const factor *sums;
+} entry_visit;
+
+static tenfold_status visit_entries(const slab *part, void *job) {
+    const entry_visit *v = job;
+    matrix rows[MAX_ORDER];
+    for (int n = 0; n < part->place.order; n++) rows[n] = slab_rows(part, n, &v->m->factors[n]).local;
+    matrix sums = slab_rows(part, v->mode, v->sums).local;
+    return box_size(&part->place) ? grams_by_entries(part, v->mode, rows, v->visits_gaps, sums) : TENFOLD_OK;
+}
+
+/* Whichever way the costs would choose, with more slices and places than are taken at once, and every width of tile. */
+TEST(visiting_the_entries_or_the_gaps_gives_the_same_gram_matrices) {
+    const int64_t shapes[][MAX_ORDER] = {{3, 263}, {2, 1100}, {37, 2, 31}, {2, 3, 2}, {3, 1, 4, 5}};
+    const int orders[] = {2, 2, 3, 3, 4};
+    engine *cpu = &test_team()->cpu, usual = *cpu;
+    for (int trial = 0; trial < 32; trial++) {
+        SCOPED_POOL(scratch);
+        int shape = trial < 12 ? trial % 3 : 3 + trial % 2;
+        gappy x = make_gappy(&scratch, trial, orders[shape], shapes[shape], 1 + trial % 7, 1);
+        model m = random_model(&scratch, &x, (model_size){TENFOLD_CP, 1 + trial, .ranks = NULL}, trial);
+        *cpu = (engine){test_kernel(trial), trial == 5 ? 3 : 1};
+        for (int n = 0; n < orders[shape]; n++) {
+            factor grams;
+            EXPECT_OK(factor_create(&scratch, &m.factors[n].rows, m.type, pair_index(0, m.size.terms), &grams));
+            entry_visit job = {&m, n, (trial / 4 + n) % 2, &grams};
+            EXPECT_OK(slabs_visit(data_slabs(x.data), (pass_wishes){0}, visit_entries, &job));
+            expect_grams(&x, &m, n, &grams);
         }
     }
     *cpu = usual;

@@ -1,11 +1,10 @@
-/* The derivatives of CP and block terms against finite differences, and conjugate gradients against their system. */
+/* The derivatives of CP and block terms against finite differences, and Gauss-Newton's steps against their system. */
 #include <math.h>
 
 #include "api/handles.h"
 #include "model/planted.h"
 #include "solve/btd/methods.h"
 #include "solve/cp/gradient.h"
-#include "solve/optimise/conjugate_gradients.h"
 #include "support/fixtures.h"
 
 typedef struct setting {
@@ -97,57 +96,45 @@ static whole tangent(pool *owner, const setting *s, const unknowns *v) {
     return ahead;
 }
 
-TEST(the_curvature_is_the_product_of_tangents) {
+/* ⟨u, JᴴJ v⟩ */
+static double product_of_tangents(const setting *s, const unknowns *u, const unknowns *v) {
+    SCOPED_POOL(scratch);
+    whole along_u = tangent(&scratch, s, u), along_v = tangent(&scratch, s, v);
+    double product = 0;
+    for (int64_t i = 0; i < s->x.size; i++) product += creal(conj(along_u.values[i]) * along_v.values[i]);
+    return product;
+}
+
+TEST(the_curvature_is_the_square_of_the_tangent) {
     for (uint64_t seed = 0; seed < 48; seed++) {
         SCOPED_POOL(scratch);
         setting s;
+        double found = 0;
         set_up(&scratch, kinds[seed / 16], seed, false, &s);
-        whole along_u = tangent(&scratch, &s, &s.u), along_v = tangent(&scratch, &s, &s.v);
-        double expected = 0;
-        for (int64_t i = 0; i < s.x.size; i++) expected += creal(conj(along_u.values[i]) * along_v.values[i]);
         EXPECT_OK(s.goal.linearise(s.goal.context, 0.5));
-        EXPECT_OK(s.goal.curvature(s.goal.context, &s.goal.point, &s.v, &s.result));
-        EXPECT_BELOW(fabs(inner(&s.u, &s.result) - expected), 1e-7 * whole_norm(&along_u) * whole_norm(&along_v));
+        EXPECT_OK(s.goal.curvature(s.goal.context, &s.v, &found));
+        EXPECT_BELOW(fabs(found / product_of_tangents(&s, &s.v, &s.v) - 1), 1e-7);
     }
 }
 
-TEST(the_preconditioner_inverts_each_modes_own_block) {
-    for (uint64_t seed = 4; seed < 8; seed++) {
+/* The residual is small along any direction, and vanishes along the step itself. */
+TEST(a_step_solves_the_damped_system) {
+    for (uint64_t seed = 0; seed < 48; seed++) {
         SCOPED_POOL(scratch);
         setting s;
-        set_up(&scratch, TENFOLD_CP, seed, false, &s);
-        for (int64_t k = 0; k < s.v.count; k++)
-            if (k != 1) matrix_zero(s.v.parts[k].local);
-        EXPECT_OK(s.goal.linearise(s.goal.context, 0.25));
-        EXPECT_OK(s.goal.curvature(s.goal.context, &s.goal.point, &s.v, &s.result));
-        unknowns_axpby(0.25, &s.v, 1, &s.result);
-        EXPECT_OK(s.goal.precondition(s.goal.context, &s.result, &s.u));
-        matrix_axpby(-1, s.v.parts[1].local, 1, s.u.parts[1].local);
-        EXPECT_BELOW(matrix_squares(s.u.parts[1].local), 1e-22);
-    }
-}
-
-static tenfold_status curvature_of(void *goal, const unknowns *v, const unknowns *result) {
-    const objective *of = goal;
-    return of->curvature(of->context, &of->point, v, result);
-}
-
-static tenfold_status preconditioner_of(void *goal, const unknowns *v, const unknowns *result) {
-    return ((const objective *)goal)->precondition(((const objective *)goal)->context, v, result);
-}
-
-TEST(conjugate_gradients_solve_the_damped_system) {
-    for (uint64_t seed = 5; seed < 8; seed += 2) {
-        SCOPED_POOL(scratch);
-        setting s;
-        set_up(&scratch, TENFOLD_CP, seed, false, &s);
-        linear_system system = {&s.goal, curvature_of, preconditioner_of, 0.25, 1e-10, .most_iterations = 99};
-        EXPECT_OK(linear_system_allocate(&scratch, &s.v, &system));
-        EXPECT_OK(s.goal.linearise(s.goal.context, system.shift));
-        EXPECT_OK(conjugate_gradients(&system, &s.v, &s.u));
-        EXPECT_OK(s.goal.curvature(s.goal.context, &s.goal.point, &s.u, &s.result));
-        unknowns_axpby(system.shift, &s.u, 1, &s.result);
-        unknowns_axpby(-1, &s.v, 1, &s.result);
-        EXPECT_BELOW(sqrt(inner(&s.result, &s.result) / inner(&s.v, &s.v)), 1e-8);
+        double damping = 0;
+        set_up(&scratch, kinds[seed / 16], seed, false, &s);
+        EXPECT_OK(s.goal.linearise(s.goal.context, 1));
+        EXPECT_OK(s.goal.curvature(s.goal.context, &s.v, &damping));
+        damping /= inner(&s.v, &s.v);
+        EXPECT_OK(s.goal.linearise(s.goal.context, damping));
+        EXPECT_OK(s.goal.solve(s.goal.context, &s.v, &s.result));
+        const unknowns *probes[] = {&s.u, &s.result};
+        for (int i = 0; i < COUNT_OF(probes); i++) {
+            const unknowns *w = probes[i];
+            double image = product_of_tangents(&s, w, &s.result) + damping * inner(w, &s.result);
+            EXPECT_BELOW(fabs(image - inner(w, &s.v)),
+                         (i == 0 ? 3 * INNER_TOLERANCE : 1e-6) * sqrt(inner(w, w) * inner(&s.v, &s.v)));
+        }
     }
 }

@@ -4,7 +4,7 @@
 
 #include "job/cost/cost.h"
 #include "kernels/gaps.h"
-#include "model/observed.h"
+#include "model/observed/grams.h"
 #include "solve/missing/regularised.h"
 #include "solve/search/search.h"
 #include "tensor/unfolding.h"

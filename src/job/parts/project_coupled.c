@@ -9,7 +9,7 @@
 #include "job/influence.h"
 #include "job/parts/project.h"
 #include "model/coupled.h"
-#include "model/observed.h"
+#include "model/observed/grams.h"
 #include "model/parts.h"
 #include "study/row_descent.h"
 

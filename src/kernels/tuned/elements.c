@@ -71,6 +71,11 @@ static void multiply(int64_t count, const void *a, const void *b, void *product)
     for (int64_t i = 0; i < count; i++) ((scalar *)product)[i] = ((const scalar *)a)[i] * ((const scalar *)b)[i];
 }
 
+static void add_products(int64_t count, const void *a, const void *b, void *sum) {
+#pragma omp simd
+    for (int64_t i = 0; i < count; i++) ((scalar *)sum)[i] += ((const scalar *)a)[i] * ((const scalar *)b)[i];
+}
+
 static void conjugate(int64_t count, void *x) {
     real *values = x;
     for (int64_t i = 0; IS_COMPLEX && i < count; i++) values[2 * i + 1] = -values[2 * i + 1];
@@ -155,6 +160,7 @@ const element_loops TUNED(elements) = {
     .axpby = axpby,
     .shift = shift,
     .multiply = multiply,
+    .add_products = add_products,
     .conjugate = conjugate,
     .inner = inner,
     .squares = squares,

@@ -170,8 +170,74 @@ static void spread_runs(const run_table *runs, const void *a, const void *b) {
     for (; j < runs->width; j += SCALAR_LANES) spread_vectors(1, *runs, j, a, b);
 }
 
+enum { LISTED_AT_ONCE = 8 };
+
+typedef struct row_list {
+    int64_t count, width;
+    const scalar *table;
+    uint16_t index[MOST_CHOSEN_ROWS + LISTED_AT_ONCE];
+} row_list;
+
+/* A loop that ended at each word's last bit would be mispredicted each time. So it writes a few places too many. */
+INLINE int64_t list_bits(const mask_word *words, int64_t count, uint16_t *list) {
+    const mask_word last = (mask_word)1 << (MASK_WORD_BITS - 1);
+    int64_t length = 0;
+    for (int64_t w = 0; w < count; length += __builtin_popcountll(words[w++])) {
+        mask_word bits = words[w];
+        uint16_t *next = list + length;
+        do {
+            UNROLLED for (int i = 0; i < LISTED_AT_ONCE; i++, bits &= bits - 1) *next++ =
+                (uint16_t)(w * MASK_WORD_BITS + __builtin_ctzll(bits | last));
+        } while (bits);
+    }
+    return length;
+}
+
+INLINE void add_gram_tile(int rows, int vectors, const row_list *z, int64_t row, int64_t column, scalar *square) {
+    outer_tile tile;
+    int64_t width = z->width;
+    operand left = {0};
+    operand right = packed_operand(vectors, NULL);
+    UNROLLED for (int i = 0; i < rows; i++) left.offsets[i] = i;
+    outer_tile_clear(&tile, rows, vectors);
+    for (int64_t k = 0; k < z->count; k++) {
+        left.start = z->table + z->index[k] * width + row;
+        right.start = left.start + (column - row);
+        outer_tile_step(&tile, rows, vectors, &left, &right);
+    }
+    UNROLLED for (int i = 0; i < rows; i++) {
+        UNROLLED for (int v = 0; v < vectors; v++) {
+            scalar *sums = square + (row + i) * width + column + v * SCALAR_LANES;
+            if (IS_COMPLEX) tile.sums[i * PARTS + IS_COMPLEX][v] *= -1; /* which conjugates the left */
+            store(sums, load(sums) + outer_tile_result(&tile, i, v));
+        }
+    }
+}
+
+INLINE void add_gram_rows(int rows, const row_list *z, int64_t row, scalar *square) {
+    for (int64_t column = 0; column < row + rows; column += 3 * SCALAR_LANES) {
+        int64_t vectors = ceil_div(row + rows - column, SCALAR_LANES);
+        if (vectors >= 3) add_gram_tile(rows, 3, z, row, column, square);
+        if (vectors == 2) add_gram_tile(rows, 2, z, row, column, square);
+        if (vectors == 1) add_gram_tile(rows, 1, z, row, column, square);
+    }
+}
+
+static void add_gram(const chosen_rows *chosen, void *square) {
+    enum { ROWS = REGISTERS / 4 / PARTS };
+    int64_t row = 0;
+    row_list z;
+    z.count = list_bits(chosen->bits, chosen->words, z.index);
+    z.width = chosen->width;
+    z.table = chosen->table;
+    if (z.count == 0) return;
+    for (; chosen->columns - row > ROWS / 2; row += ROWS) add_gram_rows(ROWS, &z, row, square);
+    if (row < chosen->columns) add_gram_rows(ROWS / 2, &z, row, square);
+}
+
 const gap_loops TUNED(gaps) = {.take_missing = take_missing,
                                .impute = impute,
                                .impute_product = impute_product,
                                .sum_runs = sum_runs,
-                               .spread_runs = spread_runs};
+                               .spread_runs = spread_runs,
+                               .add_gram = add_gram};

@@ -8,8 +8,10 @@
 
 #include "dist/alike.h"
 #include "linalg/factorise.h"
+#include "solve/btd/coordinates.h"
 #include "solve/btd/methods.h"
 #include "solve/btd/system.h"
+#include "solve/optimise/conjugate_gradients.h"
 #include "solve/optimise/optimisers.h"
 
 typedef struct derivatives {
@@ -23,6 +25,9 @@ typedef struct derivatives {
     matrix bases[MAX_ORDER];       /* the eigenvectors of each Cₙ[r, r], on the diagonal */
     matrix adjoints[MAX_ORDER];    /* of those */
     packed_cores weights;          /* the cores' preconditioner in those bases */
+    unknowns point;
+    coordinates small; /* of order 0 where they do not pay */
+    linear_system equations;
 } derivatives;
 
 static matrix core_part(const coupling *c, const unknowns *v, int64_t term) {
@@ -111,8 +116,11 @@ static void curve_mode(const derivatives *d, int mode, matrix a, const unknowns 
     matrix_multiply(d->unit, a, PLAIN, mixing_adjoint, ADJOINT, 1, result->parts[mode].local);
 }
 
-static tenfold_status curvature(void *context, const unknowns *point, const unknowns *v, const unknowns *result) {
+/* result = JᴴJ v. This and the preconditioner multiply the factors from the right only, so they also work on
+ * coordinates. */
+static tenfold_status multiply(void *context, const unknowns *v, const unknowns *result) {
     derivatives *d = context;
+    const unknowns *point = d->small.order ? &d->small.point : &d->point;
     const coupling *c = &d->system->terms;
     TRY(work_announce(v->team, 3 * c->order * coupling_work(c)));
     TRY(unknowns_cross(point, v, c->order, d->changes));
@@ -167,6 +175,7 @@ static tenfold_status linearise(void *context, double damping) {
     TRY(read_point(s));
     for (int n = 0; n < s->terms.order; n++) TRY(coupling_others(&s->terms, s->cores[n], s->others[n]));
     TRY(invert_blocks(d, damping));
+    d->equations.shift = damping;
     for (int n = 0; n < s->terms.order; n++) {
         TRY(team_unify_matrix(crew, d->roots[n]));
         TRY(team_unify_matrix(crew, d->bases[n]));
@@ -203,6 +212,32 @@ static tenfold_status precondition(void *context, const unknowns *v, const unkno
     return TENFOLD_OK;
 }
 
+static tenfold_status curvature(void *context, const unknowns *v, double *result) {
+    derivatives *d = context;
+    if (d->small.order) TRY(coordinates_find(&d->small, &d->point, v));
+    const unknowns *own = d->small.order ? &d->small.gradient : v;
+    TRY(multiply(d, own, &d->equations.image));
+    TRY(unknowns_inner(own, &d->equations.image, result));
+    return team_unify(v->team, sizeof *result, result);
+}
+
+static tenfold_status solve(void *context, const unknowns *v, const unknowns *result) {
+    derivatives *d = context;
+    if (!d->small.order) return conjugate_gradients(&d->equations, v, result);
+    TRY(coordinates_find(&d->small, &d->point, v));
+    TRY(conjugate_gradients(&d->equations, &d->small.gradient, &d->small.direction));
+    return coordinates_lift(&d->small, result);
+}
+
+static tenfold_status create_equations(pool *owner, const model *m, derivatives *d) {
+    TRY(unknowns_of_model(owner, m, &d->point));
+    if (coordinates_pay(&d->point, m->layout.order))
+        TRY(coordinates_create(owner, &d->point, m->layout.order, &d->small));
+    d->equations = (linear_system){d, multiply, precondition, .tolerance = INNER_TOLERANCE,
+                                   .most_iterations = MOST_INNER_ITERATIONS};
+    return linear_system_allocate(owner, d->small.order ? &d->small.point : &d->point, &d->equations);
+}
+
 tenfold_status btd_objective(pool *owner, fit *f, objective *result) {
     derivatives *d = NULL;
     int64_t widest = 0;
@@ -221,8 +256,9 @@ tenfold_status btd_objective(pool *owner, fit *f, objective *result) {
     }
     TRY(matrix_create(owner, dtype_wide(f->model.type), widest, widest, &d->mixing));
     TRY(packed_create(owner, c, c->order - 1, &d->weights));
-    *result = (objective){.context = d, measure, gradient, linearise, curvature, precondition};
-    return unknowns_of_model(owner, &f->model, &result->point);
+    TRY(create_equations(owner, &f->model, d));
+    *result = (objective){d->point, d, measure, gradient, linearise, curvature, solve};
+    return TENFOLD_OK;
 }
 
 /* Gives a term's columns the length of its core's slices, on average, so that one damping suits all the unknowns. */
@@ -248,8 +284,9 @@ static tenfold_status begin(fit *f, const section *on) {
 }
 
 static method_cost cost_of(const job_share *share, const plan *job, const model_size *size) {
+    enum { OWN_VECTORS = 6 }; /* for the cores' moves and for conjugate gradients */
     (void)job;
-    return btd_system_cost(share, size, false, 3 + GAUSS_NEWTON_VECTORS);
+    return btd_system_cost(share, size, false, OWN_VECTORS + GAUSS_NEWTON_VECTORS);
 }
 
 const method btd_gauss_newton = {"gn",

@@ -4,7 +4,7 @@
 
 #include "dist/collectives.h"
 #include "kernels/rows.h"
-#include "model/observed.h"
+#include "model/observed/grams.h"
 #include "solve/constraints/program.h"
 #include "solve/constraints/smooth.h"
 #include "solve/constraints/unimodal.h"

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "linalg/quadratic.h"
-#include "model/observed.h"
+#include "model/observed/grams.h"
 
 typedef struct factor_problem {
     const factor *right;     /* M */

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "data/gaps.h"
-#include "model/observed.h"
+#include "model/observed/grams.h"
 
 /* Counts the part among those that have each of its rows with any entries. */
 static tenfold_status count_part(const ensemble *all, int64_t k, int64_t *parts_with_row) {

@@ -13,7 +13,7 @@
 #include "data/parts/ensemble.h"
 #include "dist/collectives.h"
 #include "model/coupled.h"
-#include "model/observed.h"
+#include "model/observed/grams.h"
 #include "solve/loss/scale.h"
 
 mode_constraint coupled_limit(const run *r, int64_t mode) {

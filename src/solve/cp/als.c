@@ -3,6 +3,7 @@
  *     Mₙ = X₍ₙ₎ conj(⊙ₘ Aₘ),    Vₙ = conj(∗ₘ AₘᴴAₘ),    over m ≠ n,
  *     Aₙ ← Mₙ Vₙ†,    λᵣ ← ‖aᵣ‖,    aᵣ ← aᵣ / λᵣ. */
 #include "solve/cp/als.h"
+#include "solve/cp/fused_sweep.h"
 
 tenfold_status cp_als_update(cp_system *s, int mode) {
     const model *m = s->model;
@@ -12,14 +13,20 @@ tenfold_status cp_als_update(cp_system *s, int mode) {
     return cp_system_normalise(s, mode, a);
 }
 
+tenfold_status cp_als_sweep(cp_system *s, fit *f) {
+    int order = f->model.layout.order;
+    bool is_fused = fused_sweep_pays(s);
+    for (int n = 0; !is_fused && n < order; n++) TRY(cp_als_update(s, n));
+    if (is_fused) TRY(fused_sweep(s));
+    return fit_estimate(f, cp_system_overlap(s, order - 1));
+}
+
 static tenfold_status begin(fit *f, const section *on) {
     return cp_system_of_fit(on->owner, f, (cp_system **)&f->state);
 }
 
 static tenfold_status sweep(fit *f) {
-    int order = f->model.layout.order;
-    for (int n = 0; n < order; n++) TRY(cp_als_update(f->state, n));
-    return fit_estimate(f, cp_system_overlap(f->state, order - 1));
+    return cp_als_sweep(f->state, f);
 }
 
 static tenfold_status refresh(fit *f) {

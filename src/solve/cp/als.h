@@ -8,3 +8,5 @@ extern const method cp_als, cp_extrapolated_als;
 
 /* Aₙ = Mₙ Vₙ†, and then the column norms move into the weights. Collective. */
 MUST_CHECK tenfold_status cp_als_update(cp_system *s, int mode);
+/* Updates each mode in turn, and sets the error of the fit whose system that is. */
+MUST_CHECK tenfold_status cp_als_sweep(cp_system *s, fit *f);

@@ -10,6 +10,7 @@
 #include "dist/alike.h"
 #include "linalg/factorise.h"
 #include "solve/cost/steps.h"
+#include "solve/cp/curvature.h"
 #include "solve/cp/system.h"
 #include "solve/optimise/optimisers.h"
 
@@ -20,10 +21,7 @@ typedef struct cp_loss {
     double unit;           /* 1 / ‖X‖² */
     bool has_first_mttkrp; /* from measuring the present point */
 
-    /* For Gauss-Newton: all are R × R. */
-    matrix inverses[MAX_ORDER]; /* (unit Vₙ + damping I)⁻¹ */
-    matrix crosses[MAX_ORDER];
-    matrix derivative, term;
+    cp_curvature *curvature; /* for Gauss-Newton */
 } cp_loss;
 
 /* The pass that gives the error serves the gradient too. */
@@ -52,74 +50,31 @@ static tenfold_status gradient(void *context, const unknowns *result) {
     return TENFOLD_OK;
 }
 
-/* The preconditioner is the block diagonal of JᴴJ, with which a step would be that of ALS in every mode at once. */
 static tenfold_status linearise(void *context, double damping) {
-    const cp_loss *loss = context;
-    cp_system *s = loss->system;
-    team *crew = s->model->layout.team;
-    TRY(cp_system_refresh_all(loss->system));
-    for (int n = 0; n < loss->order; n++) {
-        cp_system_multiply_grams(s, n);
-        matrix_scale(s->others, loss->unit);
-        matrix_add_to_diagonal(s->others, damping);
-        TRY(matrix_inverse_root(s->others, DBL_EPSILON, loss->term));
-        TRY(team_unify_matrix(crew, loss->term));
-        matrix_multiply(1, loss->term, PLAIN, loss->term, ADJOINT, 0, loss->inverses[n]);
-    }
-    return TENFOLD_OK;
+    return cp_curvature_linearise(((const cp_loss *)context)->curvature, damping);
 }
 
-static tenfold_status precondition(void *context, const unknowns *v, const unknowns *result) {
-    const cp_loss *loss = context;
-    for (int n = 0; n < loss->order; n++)
-        matrix_multiply(1, v->parts[n].local, PLAIN, loss->inverses[n], PLAIN, 0, result->parts[n].local);
-    return TENFOLD_OK;
+static tenfold_status curvature(void *context, const unknowns *v, double *result) {
+    return cp_curvature_along(((const cp_loss *)context)->curvature, v, result);
 }
 
-/* Bₙ Vₙ + Aₙ Dₙ for a direction B, where Dₙ is Vₙ with conj(BₘᴴAₘ) in place of each of its Gram matrices in turn. The
- * product rule builds both in one loop, as their transposes. */
-static tenfold_status curvature(void *context, const unknowns *point, const unknowns *v, const unknowns *result) {
-    const double flops = 8; /* for each number of the model and each column: four products */
-    const cp_loss *loss = context;
-    const cp_system *s = loss->system;
-    const factor *factors = point->parts;
-    double products = flops * (double)s->model->size.terms * model_parameters(s->model);
-    TRY(work_announce(v->team, work_of_pass(s->model->type, 0, 0) + products));
-    TRY(unknowns_cross(point, v, loss->order, loss->crosses));
-    for (int n = 0; n < loss->order; n++) {
-        int first = n == 0;
-        matrix_copy(s->others, s->grams[first]);
-        matrix_copy(loss->derivative, loss->crosses[first]);
-        for (int m = first + 1; m < loss->order; m++) {
-            if (m == n) continue;
-            matrix_copy(loss->term, s->others);
-            matrix_hadamard(loss->term, loss->crosses[m]);
-            matrix_hadamard(loss->derivative, s->grams[m]);
-            matrix_axpby(1, loss->term, 1, loss->derivative);
-            matrix_hadamard(s->others, s->grams[m]);
-        }
-        matrix part = result->parts[n].local;
-        matrix_multiply(loss->unit, v->parts[n].local, PLAIN, s->others, TRANSPOSED, 0, part);
-        matrix_multiply(loss->unit, factors[n].local, PLAIN, loss->derivative, TRANSPOSED, 1, part);
-    }
-    return TENFOLD_OK;
+static tenfold_status solve(void *context, const unknowns *v, const unknowns *result) {
+    return cp_curvature_solve(((const cp_loss *)context)->curvature, v, result);
 }
 
-tenfold_status cp_objective(pool *owner, fit *f, objective *result) {
-    tenfold_dtype wide = dtype_wide(f->model.type);
-    int64_t rank = f->model.size.terms;
+static tenfold_status create_objective(pool *owner, fit *f, objective *result) {
     cp_loss *loss = NULL;
     TRY(POOL_NEW(owner, 1, &loss));
     *loss = (cp_loss){.fit = f, .order = f->model.layout.order, .unit = 1 / (f->data->norm * f->data->norm)};
     TRY(cp_system_of_fit(owner, f, &loss->system));
-    TRY(matrix_create(owner, wide, rank, rank, &loss->derivative));
-    TRY(matrix_create(owner, wide, rank, rank, &loss->term));
-    for (int n = 0; n < loss->order; n++) {
-        TRY(matrix_create(owner, wide, rank, rank, &loss->inverses[n]));
-        TRY(matrix_create(owner, wide, rank, rank, &loss->crosses[n]));
-    }
-    *result = (objective){{0}, loss, measure, gradient, linearise, curvature, precondition};
+    *result = (objective){{0}, loss, measure, gradient, linearise, curvature, solve};
     return unknowns_of_model(owner, &f->model, &result->point);
+}
+
+tenfold_status cp_objective(pool *owner, fit *f, objective *result) {
+    TRY(create_objective(owner, f, result));
+    cp_loss *loss = result->context;
+    return cp_curvature_create(owner, loss->system, &loss->curvature);
 }
 
 static void absorb_weights(const model *m) {
@@ -143,7 +98,7 @@ tenfold_status cp_balance(const model *m) {
 
 static tenfold_status begin_objective(fit *f, const section *on, objective *goal) {
     absorb_weights(&f->model);
-    return cp_objective(on->owner, f, goal);
+    return create_objective(on->owner, f, goal);
 }
 
 /* The user's rate is for ½‖X − model‖² in the tensor's own units. Factor 0 has taken the data's rescaling. */
@@ -167,7 +122,8 @@ static tenfold_status begin_lbfgs(fit *f, const section *on) {
 static tenfold_status begin_gn(fit *f, const section *on) {
     objective goal;
     if (!f->is_restored) TRY(cp_balance(&f->model));
-    TRY(begin_objective(f, on, &goal));
+    absorb_weights(&f->model);
+    TRY(cp_objective(on->owner, f, &goal));
     return gauss_newton_begin(f, on, &goal);
 }
 
@@ -176,10 +132,10 @@ static tenfold_status prepare(const run *r, const model *m) {
     return cp_balance(m);
 }
 
-/* The Mₙ beside the optimiser's vectors, and three squares for each mode. */
+/* The Mₙ beside the optimiser's vectors, and a square for each mode. */
 static method_cost cost_with(const job_share *share, const model_size *size, int vectors) {
     enum { SHARED_SQUARES = 6 };
-    double squares = (3 * share->own.box.order + SHARED_SQUARES) * gram_bytes(share, size);
+    double squares = (share->own.box.order + SHARED_SQUARES) * gram_bytes(share, size);
     return (method_cost){tree_cost(share, size, false), (1 + vectors) * factors_bytes(share, size),
                          largest_factor_bytes(share, size) + squares};
 }
@@ -197,7 +153,7 @@ static method_cost cost_of_lbfgs(const job_share *share, const plan *job, const 
 static method_cost cost_of_gn(const job_share *share, const plan *job, const model_size *size) {
     method_cost total = cost_with(share, size, GAUSS_NEWTON_VECTORS);
     (void)job;
-    total.scratch_bytes += largest_factor_bytes(share, size);
+    total.scratch_bytes += cp_curvature_squares(share->own.box.order) * gram_bytes(share, size);
     return total;
 }
 

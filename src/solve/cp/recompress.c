@@ -78,11 +78,8 @@ static tenfold_status begin(fit *f, const section *on) {
 
 /* Gives the fall of the error, relative to it. */
 static tenfold_status sweep(fit *f, double *gain) {
-    cp_system *system = ((const rounds *)f->state)->system;
-    int order = f->model.layout.order;
     double before = f->error;
-    for (int n = 0; n < order; n++) TRY(cp_als_update(system, n));
-    TRY(fit_estimate(f, cp_system_overlap(system, order - 1)));
+    TRY(cp_als_sweep(((const rounds *)f->state)->system, f));
     *gain = before / f->error - 1;
     return team_unify(f->run->team, sizeof *gain, gain);
 }

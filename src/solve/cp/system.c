@@ -15,6 +15,7 @@ tenfold_status cp_system_create(pool *owner, const dataset *data, const model *m
     for (int n = 0; n < m->layout.order; n++) {
         TRY(matrix_create(owner, dtype_wide(m->type), rank, rank, &s->grams[n]));
         TRY(factor_create(owner, &m->layout.modes[n], m->type, rank, &s->mttkrp[n]));
+        TRY(POOL_NEW(owner, rank, &s->scales[n]));
     }
     TRY(POOL_NEW(owner, rank, &s->inner));
     *result = s;
@@ -82,22 +83,23 @@ tenfold_status cp_system_refresh_all(cp_system *s) {
 
 /* The norms are on the Gram matrix's diagonal. The data is of moderate magnitude, so only a negligible one underflows.
  */
-tenfold_status cp_system_normalise(cp_system *s, int mode, const factor *b) {
-    SCOPED_POOL(scratch);
+void cp_system_normalise_gram(cp_system *s, int mode) {
     const double negligible = 1e-140;
     matrix gram = s->grams[mode];
-    double *inverses = NULL;
-    TRY(POOL_NEW(&scratch, gram.rows, &inverses));
-    TRY(measure_columns(s, mode, b));
     for (int64_t r = 0; r < gram.rows; r++) {
         double norm = sqrt(creal(matrix_get(gram, r, r)));
-        inverses[r] = norm < negligible ? 0 : 1 / norm;
+        s->scales[mode][r] = norm < negligible ? 0 : 1 / norm;
         s->model->weights[r] = norm < negligible ? 0 : norm;
-        s->inner[r] *= inverses[r];
-        matrix_scale(matrix_rows(gram, r, 1), inverses[r]);
+        matrix_scale(matrix_rows(gram, r, 1), s->scales[mode][r]);
     }
-    matrix_scale_columns(gram, inverses);
-    factor_scale_columns(b, inverses);
+    matrix_scale_columns(gram, s->scales[mode]);
+}
+
+tenfold_status cp_system_normalise(cp_system *s, int mode, const factor *b) {
+    TRY(measure_columns(s, mode, b));
+    cp_system_normalise_gram(s, mode);
+    for (int64_t r = 0; r < b->local.columns; r++) s->inner[r] *= s->scales[mode][r];
+    factor_scale_columns(b, s->scales[mode]);
     return TENFOLD_OK;
 }
 

@@ -11,6 +11,7 @@ typedef struct cp_system {
     factor mttkrp[MAX_ORDER]; /* Mₙ = X₍ₙ₎ conj(⊙ of the other factors) */
     matrix others;            /* Vₙ = conj(∗ of the other Gram matrices), for the latest mode */
     double *inner; /* Re ⟨column r of Aₙ, column r of Mₙ⟩, for the mode that was last refreshed alone */
+    double *scales[MAX_ORDER]; /* that last gave each factor columns of unit norm */
 } cp_system;
 
 /* Takes over the data's contractions. The model must stay where it is. The weights are no part of Mₙ and Vₙ. */
@@ -27,6 +28,10 @@ MUST_CHECK tenfold_status cp_system_refresh_all(cp_system *s);
 /* Scales the columns of `b` to unit norm, but for those of zeros, and makes their norms the weights. The system is then
  * as if refreshed with `b` for the mode's factor. */
 MUST_CHECK tenfold_status cp_system_normalise(cp_system *s, int mode, const factor *b);
+/* Its step for a Gram matrix, which gets a unit diagonal. This sets the scales, and makes the norms the weights. Local.
+ */
+void cp_system_normalise_gram(cp_system *s, int mode);
+
 /* The sums for fit_estimate, from the mode that was built and then refreshed. */
 overlap cp_system_overlap(const cp_system *s, int mode);
 

@@ -11,7 +11,7 @@
 #include <math.h>
 
 #include "dist/collectives.h"
-#include "model/observed.h"
+#include "model/observed/grams.h"
 #include "solve/constraints/factor_problem.h"
 #include "solve/constraints/unimodal.h"
 

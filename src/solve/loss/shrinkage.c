@@ -4,7 +4,7 @@
 
 #include "model/distance.h"
 #include "model/listed.h"
-#include "model/observed.h"
+#include "model/observed/grams.h"
 #include "model/unfolded_cores.h"
 #include "solve/loss/scale.h"
 

@@ -5,7 +5,7 @@
 #include "data/gaps.h"
 #include "dist/alike.h"
 #include "dist/collectives.h"
-#include "model/observed.h"
+#include "model/observed/grams.h"
 #include "solve/loss/newton.h"
 #include "solve/loss/scale.h"
 

@@ -17,6 +17,6 @@ double listed_filling_bytes(const job_share *share, const model_size *size) {
 double listed_terms_workspace(const job_share *share, const plan *job, double solving) {
     const model_size *size = &job->size;
     if (!share->listed || !share->listed->unlisted_are_missing) return solving;
-    return solving + listed_filling_bytes(share, size) + GAUSS_NEWTON_VECTORS * model_bytes(share, size) +
+    return solving + listed_filling_bytes(share, size) + 2 * GAUSS_NEWTON_VECTORS * model_bytes(share, size) +
            listed_fit_bytes(share, job->order + regularised_rank(job));
 }

@@ -10,6 +10,7 @@ tenfold_status conjugate_gradients(const linear_system *system, const unknowns *
     const unknowns *residual = &system->residual;
     const unknowns *search = &system->search;
     const unknowns *image = &system->image;
+    const unknowns product = {image->team, residual->count, image->parts};
     double first = 0;
     double previous = 0;
     unknowns_copy(residual, b);
@@ -26,8 +27,8 @@ tenfold_status conjugate_gradients(const linear_system *system, const unknowns *
         if (!(squares > system->tolerance * system->tolerance * first)) break;
         unknowns_axpby(1, image, iteration == 0 ? 0 : squares / previous, search);
         TRY(system->multiply(system->context, search, image));
-        unknowns_axpby(system->shift, search, 1, image);
-        TRY(unknowns_inner(search, image, &curvature));
+        if (system->shift != 0) unknowns_axpby(system->shift, search, 1, &product);
+        TRY(unknowns_inner(&product, search, &curvature));
         if (!(curvature > 0)) break;
         unknowns_axpby(squares / curvature, search, 1, x);
         unknowns_axpby(-squares / curvature, image, 1, residual);

@@ -13,7 +13,9 @@ typedef struct linear_system {
     double shift;             /* the system's matrix is A + shift I */
     double tolerance;         /* of the residual, relative to the first, in the preconditioner's norm */
     int most_iterations;
-    unknowns residual, search, image; /* workspace */
+    /* Workspace. The residual may have fewer parts than the others and the solution. Their further parts are linear
+     * images of the first ones, which `precondition` makes and `multiply` may read. */
+    unknowns residual, search, image;
 } linear_system;
 
 MUST_CHECK tenfold_status linear_system_allocate(pool *owner, const unknowns *like, linear_system *system);

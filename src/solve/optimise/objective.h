@@ -20,9 +20,14 @@ typedef struct objective {
     /* For Gauss-Newton alone, with J the Jacobian of model / ‖X‖ over all entries. `linearise` comes before the other
      * two, and computes what they need from the present point, whichever point was measured last. */
     tenfold_status (*linearise)(void *context, double damping);
-    /* result = JᴴJ v. Both maps multiply the factors of `v` and of the point from the right only, so they also work on
-     * coordinates in a basis that spans those (coordinates.h). `point` is given in the same way as `v`. */
-    tenfold_status (*curvature)(void *context, const unknowns *point, const unknowns *v, const unknowns *result);
-    /* result ≈ (JᴴJ + damping I)⁻¹ v, by a positive semidefinite map */
-    tenfold_status (*precondition)(void *context, const unknowns *v, const unknowns *result);
+    /* ⟨v, JᴴJ v⟩, the same on every process */
+    tenfold_status (*curvature)(void *context, const unknowns *v, double *result);
+    /* result = (JᴴJ + damping I)⁻¹ v, as nearly as conjugate gradients come within the rules below. */
+    tenfold_status (*solve)(void *context, const unknowns *v, const unknowns *result);
 } objective;
+
+enum { MOST_INNER_ITERATIONS = 60 };
+static const double INNER_TOLERANCE = 1e-3; /* the linear model is no better than that */
+/* An iteration up to this much work is made by each process for itself, with no message and so with no poll. All of
+ * them then take under a second. */
+static const double MOST_UNSHARED_WORK = WORK_PER_SECOND / 100;

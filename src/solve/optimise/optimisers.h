@@ -15,9 +15,9 @@ MUST_CHECK tenfold_status descent_step(fit *f);
 MUST_CHECK tenfold_status lbfgs_begin(fit *f, const section *on, const objective *goal);
 MUST_CHECK tenfold_status lbfgs_step(fit *f);
 
-/* Gauss-Newton with Levenberg-Marquardt damping, and conjugate gradients for its systems. */
+/* Gauss-Newton with Levenberg-Marquardt damping. */
 MUST_CHECK tenfold_status gauss_newton_begin(fit *f, const section *on, const objective *goal);
 MUST_CHECK tenfold_status gauss_newton_step(fit *f);
 
 /* How many vectors of unknowns each one holds. */
-enum { LBFGS_PAIRS = 10, DESCENT_VECTORS = 3, LBFGS_VECTORS = 4 + 2 * LBFGS_PAIRS, GAUSS_NEWTON_VECTORS = 6 };
+enum { LBFGS_PAIRS = 10, DESCENT_VECTORS = 3, LBFGS_VECTORS = 4 + 2 * LBFGS_PAIRS, GAUSS_NEWTON_VECTORS = 3 };

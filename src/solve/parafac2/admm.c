@@ -12,7 +12,7 @@
 
 #include "dist/collectives.h"
 #include "kernels/thin.h"
-#include "model/observed.h"
+#include "model/observed/grams.h"
 #include "solve/constraints/factor_problem.h"
 #include "solve/parafac2/methods.h"
 #include "solve/parafac2/profiles.h"

@@ -1,17 +1,8 @@
 /* The matrices are the MTTKRP of the mask with each factor's products of pairs of columns. Along the mode that is
  * fastest in memory the mask is a series of runs, and running sums make a run cost the same whatever its length. */
-#include "model/observed.h"
-
 #include "kernels/elements.h"
 #include "kernels/gaps.h"
-#include "model/device_values.h"
-
-bool observed_grams_fit(int order, const int64_t *shape, int64_t rank) {
-    enum { MOST_RANK = 32, SMALL_WORKSPACE = 1 << 22 };
-    int64_t rows = 0;
-    for (int n = 0; n < order; n++) rows += shape[n];
-    return rank <= MOST_RANK && rows * pair_index(0, rank) <= max64(SMALL_WORKSPACE, size_product(order, shape) / 8);
-}
+#include "model/observed/ways.h"
 
 typedef struct traversal {
     const slab *part;
@@ -74,13 +65,6 @@ static void accumulate_rows(matrix a) {
     for (int64_t i = 1; i < a.rows; i++) add_row(a, i - 1, a, i);
 }
 
-static void multiply_pairs(matrix a, matrix pairs) {
-    for (int64_t i = 0; i < a.rows; i++)
-        for (int64_t s = 0; s < a.columns; s++)
-            for (int64_t r = 0; r <= s; r++)
-                matrix_set(pairs, i, pair_index(r, s), matrix_get(a, i, r) * conj(matrix_get(a, i, s)));
-}
-
 /* The traversal for `count` pairs from `first` on, which one thread takes. */
 static tenfold_status visit_pairs(const slab *part, int mode, const matrix *pairs, int64_t first, int64_t count) {
     SCOPED_POOL(scratch);
@@ -106,7 +90,7 @@ static tenfold_status visit_pairs(const slab *part, int mode, const matrix *pair
     return TENFOLD_OK;
 }
 
-static tenfold_status visit_in_threads(const slab *part, int mode, const matrix *pairs) {
+tenfold_status grams_by_runs(const slab *part, int mode, const matrix *pairs) {
     int64_t count = pairs[mode].columns;
     int shares = (int)max64(1, min64(part->x.layout.team->cpu.threads, count / 8));
     bool failed = false;
@@ -116,21 +100,4 @@ static tenfold_status visit_in_threads(const slab *part, int mode, const matrix 
         failed = visit_pairs(part, mode, pairs, first, even_split(count, shares, share + 1) - first) || failed;
     }
     return failed ? OUT_OF_MEMORY(" while summing over the observed entries") : TENFOLD_OK;
-}
-
-tenfold_status observed_grams_add(const model *m, const slab *part, int mode, const factor *sums) {
-    SCOPED_POOL(scratch);
-    team *crew = m->layout.team;
-    int64_t count = pair_index(0, m->size.terms);
-    matrix pairs[MAX_ORDER] = {0};
-    pairs[mode] = slab_rows(part, mode, sums).local;
-    for (int n = 0; n < m->layout.order; n++) {
-        if (n == mode) continue;
-        TRY(matrix_create(&scratch, sums->local.type, part->place.extent[n], count, &pairs[n]));
-        multiply_pairs(slab_rows(part, n, &m->factors[n]).local, pairs[n]);
-    }
-    double began = clock_seconds();
-    TRY(part->x.local.device ? device_add_observed(part, mode, pairs) : visit_in_threads(part, mode, pairs));
-    crew->spent->contract_seconds += clock_seconds() - began;
-    return TENFOLD_OK;
 }

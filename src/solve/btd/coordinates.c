@@ -1,18 +1,17 @@
-#include "solve/optimise/coordinates.h"
+#include "solve/btd/coordinates.h"
 
 #include <math.h>
 
 #include "dist/alike.h"
+#include "solve/optimise/objective.h"
 
 static int64_t basis_size(const factor *a) {
     return min64(a->rows.length, 2 * a->local.columns);
 }
 
-/* An iteration takes about 8 flops for each row and pair of columns. Nothing polls within the iterations in
- * coordinates, so all of them must take under a second. */
+/* An iteration takes about 8 flops for each row and pair of columns. */
 bool coordinates_pay(const unknowns *point, int order) {
     const double flops = 8;
-    const double most_work = WORK_PER_SECOND / 100;
     const double three_messages = 1e-4 * WORK_PER_SECOND;
     double spread = point->team->all.size > 1 ? three_messages : 0;
     double alone = 0;
@@ -21,7 +20,7 @@ bool coordinates_pay(const unknowns *point, int order) {
         spread += row * (double)ceil_div(a->rows.length, a->rows.along.size);
         alone += row * (double)basis_size(a);
     }
-    return alone < fmin(spread, most_work);
+    return alone < fmin(spread, MOST_UNSHARED_WORK);
 }
 
 tenfold_status coordinates_create(pool *owner, const unknowns *point, int order, coordinates *result) {
