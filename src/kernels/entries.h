@@ -20,9 +20,9 @@ typedef struct entry_job {
     int others;
     picked_rows other[MAX_ORDER], own;
     int32_t first_row, end_row; /* entries that pick other rows of `own` are passed over, by the loops that add to it */
-    bool prefetches;
-    void *workspace;     /* for own.width numbers, or as many as the loop has asked for */
-    const void *context; /* of a loop from elsewhere */
+    int ahead;                  /* by so many entries their rows are prefetched; 0 for not at all */
+    void *workspace;            /* for own.width numbers, or as many as the loop has asked for */
+    const void *context;        /* of a loop from elsewhere */
 } entry_job;
 
 typedef void entry_loop(const entry_job *job, int64_t first, int64_t end);

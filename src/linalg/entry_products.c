@@ -10,6 +10,8 @@
 static const double WORK_FOR_A_THREAD = 1e5;
 /* Factors up to this size stay near the core, where prefetching them only adds instructions. */
 static const double CACHED_BYTES = 2e6;
+/* Of rows that are on their way from memory. On Zen 5 a quarter of this made a pass half as long again. */
+enum { PREFETCHED_BYTES = 16 << 10, LEAST_AHEAD = 8, MOST_AHEAD = 64 };
 
 static int64_t term_columns(const term_factors *with, int order, int64_t term, int mode) {
     int64_t columns = 1;
@@ -41,12 +43,15 @@ static picked_rows pick(const entry_list *list, int mode, matrix from) {
 static entry_job job_of(const entry_list *list, const matrix *factors, int mode, matrix own) {
     entry_job job = {list->count, list->values, .own = pick(list, mode, own), .end_row = (int32_t)own.rows};
     double numbers = (double)own.rows * (double)own.columns;
+    int64_t columns = own.columns;
     for (int n = 0; n < list->box.order; n++) {
         if (n == mode) continue;
+        columns += factors[n].columns;
         job.other[job.others++] = pick(list, n, factors[n]);
         numbers += (double)factors[n].rows * (double)factors[n].columns;
     }
-    job.prefetches = numbers * (double)dtype_bytes(own.type) > CACHED_BYTES;
+    if (numbers * (double)dtype_bytes(own.type) > CACHED_BYTES)
+        job.ahead = (int)max64(LEAST_AHEAD, min64(MOST_AHEAD, PREFETCHED_BYTES / (columns * dtype_bytes(own.type))));
     return job;
 }
 

@@ -72,7 +72,7 @@ void model_copy_cores(const model *to, const model *from) {
 }
 
 void model_copy(const model *to, const model *from) {
-    for (int n = 0; n < to->layout.order; n++) matrix_copy(to->factors[n].local, from->factors[n].local);
+    for (int n = 0; n < to->layout.order; n++) factor_assign(&to->factors[n], &from->factors[n]);
     model_copy_cores(to, from);
 }
 

@@ -192,13 +192,43 @@ tenfold_status factor_solve_by_root(const factor *a, const factor *right, matrix
     return TENFOLD_OK;
 }
 
+/* An explicit V† saves one of the two products, but leaves a residual that grows with V's condition. So the mean of
+ * V's eigenvalues times that of their inverses must be small, and the rows for each column must repay forming it. */
+enum { HARMLESS_SPREAD = 100, LONG_FACTOR = 8 };
+
+static tenfold_status multiply_by_inverse(const factor *a, const factor *right, matrix root) {
+    SCOPED_POOL(scratch);
+    int threads = factor_threads(a);
+    matrix inverse;
+    TRY(matrix_product(&scratch, root, PLAIN, root, ADJOINT, &inverse));
+#pragma omp parallel for num_threads(threads)
+    for (int thread = 0; thread < threads; thread++)
+        matrix_multiply(1, matrix_part(right->local, threads, thread), PLAIN, inverse, PLAIN, 0,
+                        matrix_part(a->local, threads, thread));
+    return TENFOLD_OK;
+}
+
 tenfold_status factor_solve(const factor *a, const factor *right, matrix semidefinite, double precision) {
     SCOPED_POOL(scratch);
     matrix root;
     TRY(matrix_create(&scratch, semidefinite.type, semidefinite.rows, semidefinite.rows, &root));
     TRY(matrix_inverse_root(semidefinite, precision, root));
     TRY(team_unify_matrix(team_of(a), root));
-    return factor_solve_by_root(a, right, root);
+    bool is_benign =
+        matrix_trace(semidefinite) * matrix_squares(root) < HARMLESS_SPREAD * (double)(root.rows * root.rows);
+    if (!is_benign || a->local.rows < LONG_FACTOR * root.rows || a->local.data == right->local.data)
+        return factor_solve_by_root(a, right, root);
+    return multiply_by_inverse(a, right, root);
+}
+
+void factor_assign(const factor *to, const factor *from) {
+    int threads = factor_threads(to);
+#pragma omp parallel for num_threads(threads) if (threads > 1)
+    for (int thread = 0; thread < threads; thread++) {
+        matrix own = matrix_part(to->local, threads, thread);
+        if (from) matrix_copy(own, matrix_part(from->local, threads, thread));
+        if (!from) matrix_zero(own);
+    }
 }
 
 void factor_scale_columns(const factor *a, const double *by) {

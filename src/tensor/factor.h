@@ -63,8 +63,9 @@ MUST_CHECK tenfold_status factor_roughness(const factor *a, double *roughness);
 /* Overwrites `a`, which has no more columns than rows, with the nearest matrix of orthonormal columns. */
 MUST_CHECK tenfold_status factor_make_polar(const factor *a);
 
-/* Both are local. The first gives the threads that a pass over the local rows repays. */
+/* These three are local. The first gives the threads that a pass over the local rows repays. */
 int factor_threads(const factor *a);
+void factor_assign(const factor *to, const factor *from); /* NULL gives zeros */
 void factor_scale_columns(const factor *a, const double *by);
 
 /* a = right V†, for a small positive semidefinite V that every process holds. `right` may be `a`. See

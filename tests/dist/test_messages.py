@@ -12,11 +12,11 @@ pytestmark = pytest.mark.slow
 
 # The most collectives of an iteration, on a grid that cuts every mode.
 JOBS = {
-    "cp --rank 5 --method als --init random": 7,
+    "cp --rank 5 --method als --init random": 5,
     "cp --rank 5 --method als --constraint nonneg": 10,
     "cp --rank 5 --method lbfgs": 20,
-    "cp --rank 5 --method gn": 70,
-    "tucker --ranks 4,4,4 --method hooi --init random": 20,
+    "cp --rank 5 --method gn": 14,
+    "tucker --ranks 4,4,4 --method hooi --init random": 15,
     "tucker --ranks 8,8,8": 40,
     "btd --blocks 2x2x1,3x3x3 --method als --init random": 14,
     "ll1 --blocks 2,3 --method als --init random": 14,

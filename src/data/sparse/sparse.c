@@ -162,7 +162,7 @@ static tenfold_status contract_locally(const dataset *data, const term_factors *
 
 static tenfold_status contract_in_use(const dataset *data, int mode, matrix result) {
     term_factors with = tree_factors(data->tree);
-    matrix_zero(result);
+    factor_assign(&(factor){data->layout.modes[mode], result}, NULL);
     return contract_locally(data, &with, mode, result);
 }
 

@@ -196,7 +196,7 @@ INLINE void add_to_rows(const row_job *job, picked_rows to, int64_t width, const
 
 INLINE void add_batch(const entry_job *job, int64_t width, const batch *b) {
     const listed_rows *list = job->context;
-    if (job->prefetches) {
+    if (job->ahead) {
         fetch_rows(list->rows.own, width, width, b->rows, b->count);
         fetch_rows((double *)job->own.data + list->rows.slopes_at, job->own.stride, width, b->rows, b->count);
     }

@@ -8,8 +8,7 @@
 enum {
     RUN = CACHE_LINE / sizeof(wide),
     DOUBLE_LANES = VECTOR_BYTES / sizeof(double),
-    WIDE_LANES = DOUBLE_LANES / PARTS,
-    AHEAD = 8 /* entries */
+    WIDE_LANES = DOUBLE_LANES / PARTS
 };
 
 typedef double wide_vector __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(double)), may_alias));
@@ -55,11 +54,14 @@ INLINE void prefetch_row(const picked_rows *from, int64_t entry) {
     for (int64_t k = 0; k < from->width; k += RUN) __builtin_prefetch(row + k);
 }
 
+INLINE void prefetch_rows(const entry_job *job, int others, int64_t entry) {
+    for (int m = 0; m < others; m++) prefetch_row(&job->other[m], entry);
+    prefetch_row(&job->own, entry);
+}
+
 INLINE void pick_rows(const entry_job *job, int others, int64_t entry, const wide **rows) {
     for (int m = 0; m < others; m++) rows[m] = row_of(&job->other[m], entry);
-    if (!job->prefetches || entry + AHEAD >= job->count) return;
-    for (int m = 0; m < others; m++) prefetch_row(&job->other[m], entry + AHEAD);
-    prefetch_row(&job->own, entry + AHEAD);
+    if (job->ahead && entry + job->ahead < job->count) prefetch_rows(job, others, entry + job->ahead);
 }
 
 INLINE bool is_passed_over(const entry_job *job, int64_t entry) {
@@ -130,14 +132,24 @@ INLINE void dot_run(wide *sum, const wide *own, const wide *const *rows, int oth
     UNROLLED for (int i = 0; i < DOUBLE_LANES; i += PARTS) *sum += (wide)CMPLX(sums[i], sums[i + PARTS - 1]);
 }
 
+/* The entries that are not passed over are listed first. That takes no branch, and only their rows are prefetched. */
 INLINE void add_khatri_rao_of(const entry_job *job, int others, int64_t first, int64_t end) {
+    enum { BATCH = 512 };
     const wide *rows[MAX_ORDER];
-    for (int64_t entry = first; entry < end; entry++) {
-        if (is_passed_over(job, entry)) continue;
-        wide value = ((const scalar *)job->values)[entry];
-        wide *sums = row_of(&job->own, entry);
-        pick_rows(job, others, entry, rows);
-        IN_RUNS(job->own.width, add_run, sums, value, rows, others);
+    uint16_t kept[BATCH];
+    for (; first < end; first += BATCH) {
+        int count = 0;
+        for (int i = 0; i < min64(BATCH, end - first); count += !is_passed_over(job, first + i++))
+            kept[count] = (uint16_t)i;
+        for (int i = -job->ahead; i < count; i++) {
+            if (job->ahead && i + job->ahead < count) prefetch_rows(job, others, first + kept[i + job->ahead]);
+            if (i < 0) continue;
+            int64_t entry = first + kept[i];
+            wide value = ((const scalar *)job->values)[entry];
+            wide *sums = row_of(&job->own, entry);
+            for (int m = 0; m < others; m++) rows[m] = row_of(&job->other[m], entry);
+            IN_RUNS(job->own.width, add_run, sums, value, rows, others);
+        }
     }
 }
 

@@ -40,10 +40,13 @@ static double unexplained_share(const fit *f) {
 
 /* The first test is of the variance that noise gives the values in scattered gaps, as a share of the spread. On real
  * tensors, a stronger prior lowered the held-out error by 2% or less below this limit. The second finds a model that
- * strays further from the means in the gaps than on the observed entries, as it can under a band. */
+ * strays further from the means in the gaps than on the observed entries, as it can under a band. Where the
+ * gaps are a handful, chance alone does that. */
 bool fit_leaves_gaps_open(const fit *f) {
     const double most_variance = 0.002;
-    const double most_straying = 1.5;
+    const double usual_straying = 1.5;
+    const double by_chance = 12; /* six standard deviations of a square, at a kurtosis of 5 */
+    double most_straying = fmax(usual_straying, 1 + by_chance / sqrt((double)f->data->missing));
     const problem *posed = &f->run->problem;
     double load = problem_load(posed, &f->model.size);
     double observed = data_observed_share(f->data);

@@ -42,15 +42,18 @@ tenfold_status projection_reduce(pool *owner, const factor *term, const factor *
     return group_sum(&crew->all, *result);
 }
 
-tenfold_status probe_columns(pool *owner, const factor *u, matrix *products) {
+tenfold_status probe_rows(pool *owner, matrix rows, int64_t first, matrix *products) {
     SCOPED_POOL(scratch);
-    const group *copies = &u->rows.across;
-    matrix own = factor_portion(u);
     matrix probe;
-    TRY(matrix_create(&scratch, own.type, own.rows, 1, &probe));
-    matrix_randomise(probe, random_stream(0, "phases"),
-                     split_start(&u->rows) + even_split(u->local.rows, copies->size, copies->rank));
-    return matrix_product(owner, probe, ADJOINT, own, PLAIN, products);
+    TRY(matrix_create(&scratch, rows.type, rows.rows, 1, &probe));
+    matrix_randomise(probe, random_stream(0, "phases"), first);
+    return matrix_product(owner, probe, ADJOINT, rows, PLAIN, products);
+}
+
+tenfold_status probe_columns(pool *owner, const factor *u, matrix *products) {
+    const group *copies = &u->rows.across;
+    return probe_rows(owner, factor_portion(u),
+                      split_start(&u->rows) + even_split(u->local.rows, copies->size, copies->rank), products);
 }
 
 void turn_by_probe(matrix columns, matrix products) {

@@ -25,5 +25,7 @@ MUST_CHECK tenfold_status projection_reduce(pool *owner, const factor *term, con
 /* Singular vectors get the phases that make their products with a fixed random vector positive. Unlike their largest
  * entries, those can be found before the vectors are. This writes the process's term of them, as one row. Local. */
 MUST_CHECK tenfold_status probe_columns(pool *owner, const factor *u, matrix *products);
+/* The same for any rows, from `first` on. */
+MUST_CHECK tenfold_status probe_rows(pool *owner, matrix rows, int64_t first, matrix *products);
 /* Turns columns by the phases that such products ask for. */
 void turn_by_probe(matrix columns, matrix products);

@@ -1,12 +1,14 @@
 /* Times a solver under SimGrid's simulated MPI, and prints one line of JSON.
  *
- * Usage: simulate sweep|run|fits KIND GRID BLOCK [OPTION VALUE]...
+ * Usage: simulate sweep|run|archive TENSOR KIND [OPTION VALUE]... then [OPTION VALUE]...
  *
- * `sweep` times one iteration on noise, and `run` a whole call on a planted tensor. `fits` times a study of
- * a small one, whose whole shape is BLOCK.
+ * `sweep` times one iteration, `run` a whole call, and `archive` the archiving of the tensor as one step. The first
+ * options are the tensor's. A `generated` one takes those of tenfold_generate. The others have a shape, a grid and
+ * perhaps a size, and are `noise`, `gaps` (noise with a tenth missing), `counts`, or `periodic` (a planted model).
  *
- * The simulated processes share one address space, so they can all lend the same few blocks: the tensor is those
+ * The simulated processes share one address space, so they can all lend the same few blocks: those tensors are the
  * blocks repeated, and may be far larger than this machine. Every process still computes on its whole block. */
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,11 +25,11 @@ static const int64_t shared_bytes = 512 << 20;
 enum { SECONDS, CONTRACTING, COMMUNICATING, BYTES_SENT, MEASURES };
 
 typedef struct study {
-    bool is_whole_run, is_small;
+    const char *what, *tensor;
     tenfold_kind kind;
     int order;
     int64_t parts[MAX_ORDER], extents[MAX_ORDER];
-    tenfold_options *options;
+    tenfold_options *of_tensor, *options;
 } study;
 
 typedef struct stopwatch {
@@ -59,13 +61,21 @@ static void require(bool holds) {
     abort();
 }
 
-/* The run's tensor repeats this part of itself, so it is the same on any grid. */
+/* A periodic tensor repeats this part of itself, noise and all, so it is the same on any grid. */
 static const int64_t period[] = {64, 128, 128};
 
-static const double *noise_blocks(pool *owner, int64_t size) {
+static bool is(const char *word, const char *other) {
+    return strcmp(word, other) == 0;
+}
+
+static const double *noise_blocks(pool *owner, const study *asked, int64_t size) {
+    const double top_tenth = 1.2816;
+    bool has_gaps = is(asked->tensor, "gaps"), has_counts = is(asked->tensor, "counts");
     double *values = NULL;
     require(pool_allocate(owner, size, sizeof *values, &values) == TENFOLD_OK);
     random_normals(random_stream(0, "simulate"), 0, size, values);
+    for (int64_t i = 0; has_gaps && i < size; i++) values[i] = values[i] > top_tenth ? NAN : values[i];
+    for (int64_t i = 0; has_counts && i < size; i++) values[i] = floor(values[i] * values[i]);
     return values;
 }
 
@@ -91,7 +101,7 @@ static const double *planted_block(pool *owner, const study *asked) {
     double *once = NULL, *values = NULL;
     require(asked->order == 3 && extents[0] % period[0] + extents[1] % period[1] + extents[2] % period[2] == 0);
     require(!POOL_NEW(owner, size_product(3, period), &once) && !POOL_NEW(owner, size_product(3, extents), &values));
-    plant_period(asked->kind, asked->options, once);
+    plant_period(asked->kind, asked->of_tensor, once);
     for (int64_t i = 0; i < size_product(3, extents); i += period[2]) {
         int64_t fibre = i / extents[2];
         int64_t source = fibre / extents[1] % period[0] * period[1] + fibre % period[1];
@@ -102,9 +112,10 @@ static const double *planted_block(pool *owner, const study *asked) {
 
 static const double *shared_block(pool *owner, const group *all, const study *asked) {
     int64_t size = size_product(asked->order, asked->extents);
-    int64_t copies = asked->is_whole_run ? 1 : min64(all->size, ceil_div(shared_bytes, size * (int64_t)sizeof(double)));
+    bool is_periodic = is(asked->tensor, "periodic");
+    int64_t copies = is_periodic ? 1 : min64(all->size, ceil_div(shared_bytes, size * (int64_t)sizeof(double)));
     const double *values = NULL;
-    if (all->rank == 0) values = asked->is_whole_run ? planted_block(owner, asked) : noise_blocks(owner, copies * size);
+    if (all->rank == 0) values = is_periodic ? planted_block(owner, asked) : noise_blocks(owner, asked, copies * size);
     MPI_Bcast(&values, sizeof values, MPI_BYTE, 0, MPI_COMM_WORLD);
     return values + all->rank % copies * size;
 }
@@ -122,28 +133,37 @@ static tenfold_tensor *lend_tensor(pool *owner, tenfold_context *context, const 
     return x;
 }
 
-static tenfold_tensor *small_tensor(tenfold_context *context, const study *asked) {
-    label shape = shape_text(asked->order, asked->extents);
-    tenfold_options options = options_with(NULL, "rank", option_text(asked->options, "rank"));
-    tenfold_tensor *x = NULL;
-    options = options_with(&options, "shape", shape.text);
-    options = options_with(&options, "noise", "0.3");
-    require(!tenfold_generate(context, asked->kind, &options, &x, NULL));
-    return x;
+/* Returns the words after the next "then". */
+static char **read_options(char **words, tenfold_options **options) {
+    require(!tenfold_options_create(options) && !tenfold_options_set(*options, "threads", "1"));
+    for (; words[0] && words[1] && !is(words[0], "then"); words += 2)
+        require(!tenfold_options_set(*options, words[0], words[1]));
+    return words[0] ? words + 1 : words;
 }
 
 static study read_study(int count, char **words) {
-    require(count >= 4);
-    study asked = {.is_whole_run = strcmp(words[0], "sweep") != 0, strcmp(words[0], "fits") == 0, .kind = TENFOLD_CP};
-    while (asked.kind < TENFOLD_LL1 && strcmp(kind_name(asked.kind), words[1]) != 0) asked.kind++;
-    asked.order = text_to_integers(words[2], "x", MAX_ORDER, asked.parts);
-    require(asked.order > 0 && text_to_integers(words[3], "x", MAX_ORDER, asked.extents) == asked.order);
-    require(!tenfold_options_create(&asked.options) && !tenfold_options_set(asked.options, "threads", "1"));
-    for (int i = 4; i + 1 < count; i += 2) require(!tenfold_options_set(asked.options, words[i], words[i + 1]));
-    if (asked.is_whole_run) return asked;
+    require(count >= 3);
+    study asked = {words[0], words[1], .kind = TENFOLD_CP};
+    while (asked.kind < TENFOLD_LL1 && !is(kind_name(asked.kind), words[2])) asked.kind++;
+    read_options(read_options(words + 3, &asked.of_tensor), &asked.options);
+    asked.order = text_to_integers(option_text(asked.of_tensor, "grid"), "x", MAX_ORDER, asked.parts);
+    require(text_to_integers(option_text(asked.of_tensor, "shape"), "x", MAX_ORDER, asked.extents) == asked.order);
+    for (int n = 0; n < asked.order; n++) asked.extents[n] /= asked.parts[n];
+    if (!is(asked.what, "sweep")) return asked;
     require(!tenfold_options_set(asked.options, "tol", "0") && !tenfold_options_set(asked.options, "init", "random"));
     require(!tenfold_options_set_number(asked.options, "max-iters", ITERATIONS));
     return asked;
+}
+
+static tenfold_report *do_job(tenfold_context *context, tenfold_tensor *x, const study *asked) {
+    tenfold_report *report = NULL;
+    tenfold_writer *writer = NULL;
+    if (!is(asked->what, "archive")) require(!tenfold_decompose(x, asked->kind, asked->options, NULL, NULL, &report));
+    if (report) return report;
+    require(!tenfold_writer_open(context, "simulated.tenfold", asked->options, &writer));
+    require(!tenfold_writer_put(writer, "field", "time,z,y,x", x) && !tenfold_writer_end_step(writer, 0));
+    require(!tenfold_writer_close(writer, &report));
+    return report;
 }
 
 /* `own` becomes the mean over the processes. */
@@ -153,7 +173,7 @@ static void print_measures(const group *all, double *own, const tenfold_report *
     printf("{\"seconds\": %g, \"contraction_seconds\": %g, \"communication_seconds\": %g, \"bytes_sent\": %g, "
            "\"relative_error\": %g}\n",
            own[SECONDS] / all->size, own[CONTRACTING] / all->size, own[COMMUNICATING] / all->size,
-           own[BYTES_SENT] / all->size, tenfold_report_number(report, "relative_error"));
+           own[BYTES_SENT] / all->size, fmax(0, tenfold_report_number(report, "relative_error")));
 }
 
 int main(int argc, char **argv) {
@@ -161,22 +181,26 @@ int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     study asked = read_study(argc - 1, argv + 1);
     tenfold_context *context = NULL;
-    tenfold_report *report = NULL;
+    tenfold_tensor *x = NULL;
     require(!tenfold_context_create(MPI_COMM_WORLD, asked.options, &context));
-    tenfold_tensor *x = asked.is_small ? small_tensor(context, &asked) : lend_tensor(&memory, context, &asked);
+    if (is(asked.tensor, "generated")) require(!tenfold_generate(context, asked.kind, asked.of_tensor, &x, NULL));
+    if (!x) x = lend_tensor(&memory, context, &asked);
+    MPI_Barrier(MPI_COMM_WORLD);
     stopwatch watch = {.spent = context->team->spent};
     double first[MEASURES], last[MEASURES];
     tenfold_context_set_progress(context, take_times, &watch);
     read_meter(watch.spent, first);
-    require(!tenfold_decompose(x, asked.kind, asked.options, NULL, NULL, &report));
+    tenfold_report *report = do_job(context, x, &asked);
     read_meter(watch.spent, last);
     for (int m = 0; m < MEASURES; m++)
-        last[m] = asked.is_whole_run ? last[m] - first[m]
-                                     : (watch.totals[ITERATIONS][m] - watch.totals[ITERATIONS - PERIOD][m]) / PERIOD;
+        last[m] = !is(asked.what, "sweep")
+                      ? last[m] - first[m]
+                      : (watch.totals[ITERATIONS][m] - watch.totals[ITERATIONS - PERIOD][m]) / PERIOD;
     print_measures(&context->team->all, last, report);
     tenfold_report_free(report);
     tenfold_tensor_free(x);
     tenfold_context_free(context);
+    tenfold_options_free(asked.of_tensor);
     tenfold_options_free(asked.options);
     MPI_Finalize();
     return 0;
