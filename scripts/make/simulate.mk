@@ -4,13 +4,14 @@ SIMULATED_BUILD := $(BUILD)/$(if $(filter --timed,$(SIMULATE_ARGS)),simulated-ti
 SIMULATED := BUILD=$(SIMULATED_BUILD) CC=smpicc MPI_PACKAGE= LINALG_PACKAGES='lapacke openblas' HDF5_PACKAGE= \
     CPPFLAGS=-DSMPI_NO_OVERRIDE_MALLOC COUNTED=$(if $(filter --timed,$(SIMULATE_ARGS)),,yes)
 
-# The contractions are charged as wholes, so their inner loops need no counter.
+# The passes are charged as wholes, so their inner loops need no counter.
 ifdef COUNTED
-UNCOUNTED := $(BUILD)/src/kernels/tuned/along_% $(BUILD)/src/kernels/tuned/few_rows%
+UNCOUNTED := $(addprefix $(BUILD)/src/kernels/,tuned/along_% tuned/few_rows% double/panel%)
+CHARGED := contract contract_paired thin_loops_of entries_contract row_sums_add_block grams_by_entries
 $(filter-out $(UNCOUNTED),$(LIBRARY_OBJECTS)): COMPILE += -fsanitize-coverage=trace-pc
 $(LIBRARY_OBJECTS) $(BUILD)/$(SIMULATOR)/simulate.o: COMPILE += -include $(SIMULATOR)/counted.h
 $(BUILD)/simulate: $(BUILD)/$(SIMULATOR)/counted.o
-$(BUILD)/simulate: LINK += -Wl,--wrap=contract,--wrap=contract_paired,--wrap=thin_loops_of
+$(BUILD)/simulate: LINK += $(CHARGED:%=-Xlinker --wrap=%)
 endif
 
 $(BUILD)/simulate: $(BUILD)/$(SIMULATOR)/simulate.o $(LIBRARY_OBJECTS)

@@ -16,11 +16,21 @@ tenfold_status coupling_create(pool *owner, const model *m, coupling *result) {
         room = size_times(room, widest);
         TRY(matrix_create(owner, wide, m->factors[n].local.columns, m->factors[n].local.columns, &c.grams[n]));
     }
-    for (int i = 0; i < COUNT_OF(c.buffers); i++) TRY(matrix_create(owner, wide, 1, room, &c.buffers[i]));
+    const double work_for_a_thread = 3e4; /* measured */
+    int64_t threads =
+        max64(1, min64(min64(m->layout.team->cpu.threads, c.terms), (int64_t)(coupling_work(&c) / work_for_a_thread)));
+    for (int i = 0; i < COUNT_OF(c.buffers); i++)
+        TRY(matrix_create(owner, wide, threads, ceil_div(room, 8) * 8, &c.buffers[i]));
     const double ten_messages = 3e-4 * WORK_PER_SECOND;
     c.sharers = coupling_work(&c) > ten_messages ? m->layout.team : m->layout.team->solo;
     *result = c;
     return TENFOLD_OK;
+}
+
+coupling coupling_for_thread(const coupling *c, int thread) {
+    coupling own = *c;
+    for (int i = 0; i < COUNT_OF(own.buffers); i++) own.buffers[i] = matrix_rows(c->buffers[i], thread, 1);
+    return own;
 }
 
 tenfold_status packed_create(pool *owner, const coupling *c, int mode, packed_cores *result) {

@@ -18,7 +18,7 @@ typedef struct coupling {
     int64_t *first_column[MAX_ORDER], *first_entry; /* of each term, and then the totals */
     matrix grams[MAX_ORDER];                        /* AₙᴴAₙ */
     double ridge;          /* each term's overlap with itself counts 1 + ridge times, for a penalty on its squares */
-    matrix buffers[2 * 2]; /* for a value and a tangent, in turns */
+    matrix buffers[2 * 2]; /* for a value and a tangent, in turns, with a row for each thread */
     team *sharers; /* of the pairs of terms: the model's team, or the solo one where a message would take longer */
 } coupling;
 
@@ -61,6 +61,9 @@ typedef struct passage {
 /* Multiplies by Cₙ[r, s] in every mode but `mode`, which is the last of the input and the first of the result.
  * `changes` are the AₙᴴδAₙ that go with a tangent. The result lasts until the next call. */
 passage coupling_carry(const coupling *c, int64_t r, int64_t s, int mode, const matrix *changes, passage from);
+
+/* A view for one of several threads, which are at most the rows of the buffers. */
+coupling coupling_for_thread(const coupling *c, int thread);
 
 /* The counted work of carrying every term to every other. */
 double coupling_work(const coupling *c);

@@ -20,7 +20,7 @@ typedef struct derivatives {
     double unit;                   /* 1 / ‖X‖² */
     packed_cores moves[MAX_ORDER]; /* of the cores */
     matrix changes[MAX_ORDER];     /* AₙᴴδAₙ */
-    matrix mixing;                 /* room for any mode's square */
+    matrix mixings[MAX_ORDER];     /* room for each mode's square */
     matrix roots[MAX_ORDER];       /* of the factors' preconditioners */
     matrix bases[MAX_ORDER];       /* the eigenvectors of each Cₙ[r, r], on the diagonal */
     matrix adjoints[MAX_ORDER];    /* of those */
@@ -97,23 +97,35 @@ static void finish_core(const derivatives *d, int64_t r, int64_t s, passage carr
     matrix_multiply(d->unit, value, TRANSPOSED, term_block(c, d->changes[last], last, r, s), TRANSPOSED, 1, core);
 }
 
-/* δAₙ Vₙ + Aₙ Zₙ, where Zₙ is how Vₙ changes when the terms on its left move in all but this mode. */
-static void curve_mode(const derivatives *d, int mode, matrix a, const unknowns *v, const unknowns *result) {
+/* Term r's rows of Zₙᴴ, where Zₙ is how Vₙ changes when the terms on its left move in all but this mode. */
+static void mix_term(const derivatives *d, const coupling *c, int mode, int64_t r, const unknowns *result) {
     const btd_system *system = d->system;
-    const coupling *c = &system->terms;
-    matrix mixing_adjoint = matrix_over(a.type, a.columns, a.columns, d->mixing.data);
-    for (int64_t r = 0; r < c->terms; r++)
-        for (int64_t s = 0; s < c->terms; s++) {
-            matrix mine = packed_term(c, system->cores[mode], r);
-            matrix theirs = packed_term(c, system->cores[mode], s);
-            passage core = {theirs.data, packed_term(c, d->moves[mode], s).data, theirs.rows * theirs.columns};
-            passage carried = coupling_carry(c, r, s, mode, d->changes, core);
-            matrix_multiply(1, mine, TRANSPOSED, matrix_over(a.type, theirs.columns, mine.rows, carried.tangent),
-                            ADJOINT, 0, term_block(c, mixing_adjoint, mode, r, s));
-            if (mode == c->order - 1) finish_core(d, r, s, carried, core_part(c, result, r));
-        }
-    matrix_multiply(d->unit, v->parts[mode].local, PLAIN, system->others[mode], PLAIN, 0, result->parts[mode].local);
-    matrix_multiply(d->unit, a, PLAIN, mixing_adjoint, ADJOINT, 1, result->parts[mode].local);
+    matrix mine = packed_term(c, system->cores[mode], r);
+    matrix mixing_adjoint = matrix_rows(d->mixings[mode], c->first_column[mode][r], mine.columns);
+    for (int64_t s = 0; s < c->terms; s++) {
+        matrix theirs = packed_term(c, system->cores[mode], s);
+        passage core = {theirs.data, packed_term(c, d->moves[mode], s).data, theirs.rows * theirs.columns};
+        passage carried = coupling_carry(c, r, s, mode, d->changes, core);
+        matrix_multiply(1, mine, TRANSPOSED, matrix_over(mine.type, theirs.columns, mine.rows, carried.tangent),
+                        ADJOINT, 0, term_columns(c, mixing_adjoint, mode, s));
+        if (mode == c->order - 1) finish_core(d, r, s, carried, core_part(c, result, r));
+    }
+}
+
+/* δAₙ Vₙ + Aₙ Zₙ. The threads share the terms. */
+static void curve(const derivatives *d, const unknowns *point, const unknowns *v, const unknowns *result) {
+    const coupling *c = &d->system->terms;
+    int threads = (int)c->buffers->rows;
+#pragma omp parallel for num_threads(threads) if (threads > 1)
+    for (int thread = 0; thread < threads; thread++) {
+        coupling own = coupling_for_thread(c, thread);
+        for (int64_t r = even_split(c->terms, threads, thread); r < even_split(c->terms, threads, thread + 1); r++)
+            for (int n = 0; n < c->order; n++) mix_term(d, &own, n, r, result);
+    }
+    for (int n = 0; n < c->order; n++) {
+        matrix_multiply(d->unit, v->parts[n].local, PLAIN, d->system->others[n], PLAIN, 0, result->parts[n].local);
+        matrix_multiply(d->unit, point->parts[n].local, PLAIN, d->mixings[n], ADJOINT, 1, result->parts[n].local);
+    }
 }
 
 /* result = JᴴJ v. This and the preconditioner multiply the factors from the right only, so they also work on
@@ -131,7 +143,7 @@ static tenfold_status multiply(void *context, const unknowns *v, const unknowns 
             block_copy(&unfolded, &move);
         }
     }
-    for (int n = 0; n < c->order; n++) curve_mode(d, n, point->parts[n].local, v, result);
+    curve(d, point, v, result);
     return TENFOLD_OK;
 }
 
@@ -159,7 +171,7 @@ static tenfold_status invert_core_block(const derivatives *d, int64_t r, double 
 static tenfold_status invert_blocks(const derivatives *d, double damping) {
     const btd_system *s = d->system;
     for (int n = 0; n < s->terms.order; n++) {
-        matrix damped = matrix_over(d->mixing.type, s->others[n].rows, s->others[n].rows, d->mixing.data);
+        matrix damped = d->mixings[n];
         matrix_axpby(d->unit, s->others[n], 0, damped);
         matrix_add_to_diagonal(damped, damping);
         TRY(matrix_inverse_root(damped, 0, d->roots[n]));
@@ -240,7 +252,6 @@ static tenfold_status create_equations(pool *owner, const model *m, derivatives 
 
 tenfold_status btd_objective(pool *owner, fit *f, objective *result) {
     derivatives *d = NULL;
-    int64_t widest = 0;
     TRY(POOL_NEW(owner, 1, &d));
     d->fit = f;
     d->unit = 1 / (f->data->norm * f->data->norm);
@@ -252,9 +263,8 @@ tenfold_status btd_objective(pool *owner, fit *f, objective *result) {
         TRY(matrix_clone(owner, d->system->others[n], &d->roots[n]));
         TRY(matrix_clone(owner, d->system->others[n], &d->bases[n]));
         TRY(matrix_clone(owner, d->system->others[n], &d->adjoints[n]));
-        widest = max64(widest, c->grams[n].rows);
+        TRY(matrix_clone(owner, d->system->others[n], &d->mixings[n]));
     }
-    TRY(matrix_create(owner, dtype_wide(f->model.type), widest, widest, &d->mixing));
     TRY(packed_create(owner, c, c->order - 1, &d->weights));
     TRY(create_equations(owner, &f->model, d));
     *result = (objective){d->point, d, measure, gradient, linearise, curvature, solve};
