@@ -208,8 +208,7 @@ tenfold_status data_observed_grams(pool *owner, const dataset *data, const model
     TRY(data_announce(data, data->sparse ? 1 : fmin(share, 1 - share) + 3 / (double)on->shape[on->order - 1],
                       (double)pairs));
     TRY(factor_create(owner, &on->modes[mode], m->type, pairs, result));
-    TRY(OPERATION(data, observed_grams)(data, m, mode, result));
-    return factor_sum_copies(result);
+    return OPERATION(data, observed_grams)(data, m, mode, result);
 }
 
 tenfold_status data_multiply(pool *owner, const dataset *data, const factor *factors, unsigned modes, tensor *result) {

@@ -120,8 +120,8 @@ int64_t data_contracted_columns(const dataset *data, int mode);
 MUST_CHECK tenfold_status data_contract(const dataset *data, int mode, const factor *result);
 /* This process's term of that, before the sum over those that share the rows. */
 MUST_CHECK tenfold_status data_contract_part(const dataset *data, int mode, const factor *result);
-/* See model/maps.h and model/observed/grams.h. The first needs the model's factors in use. The second makes its result.
- */
+/* See model/maps.h and model/observed/grams.h. The first needs the model's factors in use. The second makes its result,
+ * which is this process's term of the sum. */
 MUST_CHECK tenfold_status data_contract_maps(const dataset *data, const model *m, matrix cores, const factor *result);
 MUST_CHECK tenfold_status data_observed_grams(pool *owner, const dataset *data, const model *m, int mode,
                                               factor *result);

@@ -32,6 +32,13 @@ static inline int64_t split_count(const split *rows) {
     return split_start_of(rows, rows->along.rank + 1) - split_start(rows);
 }
 
+static inline int64_t split_largest_count(const split *rows) {
+    int64_t most = 0;
+    for (int part = 0; part < rows->along.size; part++)
+        most = max64(most, split_start_of(rows, part + 1) - split_start_of(rows, part));
+    return most;
+}
+
 /* The part that has an index. */
 static inline int split_part_of(const split *rows, int64_t index) {
     int part = 0;

@@ -73,6 +73,27 @@ tenfold_status factor_sum_copies(const factor *a) {
     return group_sum_rows(&a->rows.across, a->rows.length, a->local);
 }
 
+tenfold_status factor_sum_portion(const factor *a) {
+    enum { LEAST_COPIES = 3 }; /* two exchange their terms in a single step anyway */
+    SCOPED_POOL(scratch);
+    const group *copies = &a->rows.across;
+    int64_t rows = ceil_div(split_largest_count(&a->rows), copies->size);
+    int64_t count = rows * a->local.columns;
+    matrix padded;
+    matrix own;
+    if (copies->size < LEAST_COPIES) return factor_sum_copies(a);
+    TRY(matrix_create(&scratch, a->local.type, copies->size * rows, a->local.columns, &padded));
+    TRY(matrix_create(&scratch, a->local.type, rows, a->local.columns, &own));
+    for (int p = 0; p < copies->size; p++) {
+        matrix portion = matrix_part(a->local, copies->size, p);
+        matrix_copy(matrix_rows(padded, p * rows, portion.rows), portion);
+    }
+    TRY(group_scatter_sum(copies, 1, matrix_over(own.type, 1, copies->size * count, padded.data),
+                          matrix_over(own.type, 1, count, own.data)));
+    matrix_copy(factor_portion(a), matrix_rows(own, 0, factor_portion(a).rows));
+    return TENFOLD_OK;
+}
+
 tenfold_status factor_synchronise(const factor *a) {
     SCOPED_POOL(scratch);
     matrix dense = a->local;

@@ -31,6 +31,8 @@ MUST_CHECK tenfold_status factor_gather(pool *owner, const factor *a, matrix *wh
 MUST_CHECK tenfold_status factor_select(const factor *to, const factor *from, const pick *rows);
 /* Adds up the copies of each row of a dense factor. */
 MUST_CHECK tenfold_status factor_sum_copies(const factor *a);
+/* The same for factor_portion alone, with half the traffic. The other rows keep some finite values. */
+MUST_CHECK tenfold_status factor_sum_portion(const factor *a);
 /* Makes the copies of each row equal to the last bit. */
 MUST_CHECK tenfold_status factor_synchronise(const factor *a);
 /* The same for copies that were computed from equal numbers: see dist/alike.h. */

@@ -53,6 +53,18 @@ static whole naive_grams(pool *owner, const whole *x, const model *m, int mode) 
     return grams;
 }
 
+static void expect_grams(const gappy *x, const model *m, int mode, const factor *grams) {
+    SCOPED_POOL(scratch);
+    factor portion;
+    EXPECT_OK(factor_clone(&scratch, grams, &portion));
+    EXPECT_OK(factor_sum_portion(&portion));
+    EXPECT_OK(factor_sum_copies(grams));
+    matrix_axpby(-1, grams->local, 1, portion.local);
+    EXPECT_BELOW(sqrt(matrix_squares(factor_portion(&portion))), 1e-14 * sqrt(matrix_squares(grams->local)) + 1e-300);
+    whole found = whole_of_factor(&scratch, grams), expected = naive_grams(&scratch, &x->values, m, mode);
+    EXPECT_BELOW(whole_distance(&found, &expected), 1e-13);
+}
+
 TEST(each_row_gets_the_gram_matrix_of_its_observed_entries) {
     const int64_t shapes[][MAX_ORDER] = {{5, 131}, {7, 3, 66}, {2, 3, 2}, {3, 1, 4, 5}, {2, 3, 2, 2, 3}};
     const int orders[] = {2, 3, 3, 4, 5};
@@ -68,18 +80,10 @@ TEST(each_row_gets_the_gram_matrix_of_its_observed_entries) {
         for (int n = 0; n < order; n++) {
             factor grams;
             EXPECT_OK(data_observed_grams(&scratch, x.data, &m, n, &grams));
-            whole found = whole_of_factor(&scratch, &grams), expected = naive_grams(&scratch, &x.values, &m, n);
-            EXPECT_BELOW(whole_distance(&found, &expected), 1e-13);
+            expect_grams(&x, &m, n, &grams);
         }
     }
     *cpu = usual;
-}
-
-static void expect_grams(const gappy *x, const model *m, int mode, const factor *grams) {
-    SCOPED_POOL(scratch);
-    EXPECT_OK(factor_sum_copies(grams));
-    whole found = whole_of_factor(&scratch, grams), expected = naive_grams(&scratch, &x->values, m, mode);
-    EXPECT_BELOW(whole_distance(&found, &expected), 1e-13);
 }
 
 typedef struct entry_visit {

@@ -58,6 +58,7 @@ static tenfold_status pose_problem(pool *owner, const sweeper *s, int mode, fact
         matrix pairs;
         TRY(POOL_NEW(owner, 1, &row_grams));
         TRY(data_observed_grams(owner, s->data, m, mode, row_grams));
+        TRY((mode_ties_rows(&s->limits->modes[mode]) ? factor_sum_copies : factor_sum_portion)(row_grams));
         TRY(matrix_create(owner, row_grams->local.type, 1, row_grams->local.columns, &pairs));
         add_prior(s, row_grams->local, pairs);
     }

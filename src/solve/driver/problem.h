@@ -13,6 +13,11 @@ static inline bool mode_keeps_sign(const mode_constraint *limit) {
     return limit->fixed || limit->nonneg || limit->unimodal;
 }
 
+/* Otherwise each row of the factor is a problem of its own. */
+static inline bool mode_ties_rows(const mode_constraint *limit) {
+    return limit->orthogonal || limit->unimodal || limit->smooth > 0;
+}
+
 typedef struct constraints {
     mode_constraint modes[MAX_ORDER];
     bool has_nonneg_core; /* of a Tucker model */

@@ -195,15 +195,16 @@ static tenfold_status take_back(const model *m, const model *view, int mode) {
     return factor_unify(a);
 }
 
-tenfold_status updater_complete(pool *owner, const updater *u, equations *posed, step_rules *rules) {
+static tenfold_status complete(pool *owner, const updater *u, bool needs_all_rows, equations *posed,
+                               step_rules *rules) {
     const fit *f = u->fit;
     const model *m = &f->model;
     int mode = posed->asked.mode;
     double weight = u->shrinks.data_weight;
     double *ridge = NULL;
     TRY(shrinkage_add_quadratic(f, &u->shrinks, &posed->asked, &posed->sums));
-    TRY(factor_sum_copies(&posed->sums.slopes));
-    TRY(factor_sum_copies(&posed->sums.curvatures));
+    TRY((needs_all_rows ? factor_sum_copies : factor_sum_portion)(&posed->sums.slopes));
+    TRY((needs_all_rows ? factor_sum_copies : factor_sum_portion)(&posed->sums.curvatures));
     TRY(shrinkage_add_counts(f, &u->shrinks, &u->sizes, &posed->asked, &posed->sums));
     if (m->cores)
         note_slice_weights(&posed->sums.curvatures, m->factors[mode].local.columns, u->slice_weights[mode].local);
@@ -220,11 +221,18 @@ tenfold_status updater_complete(pool *owner, const updater *u, equations *posed,
     return TENFOLD_OK;
 }
 
+tenfold_status updater_complete(pool *owner, const updater *u, equations *posed, step_rules *rules) {
+    return complete(owner, u, true, posed, rules);
+}
+
+/* Where each row has a problem of its own, the processes that hold it each solve those of a portion. */
 tenfold_status updater_solve(const updater *u, equations *posed) {
     SCOPED_POOL(scratch);
     int mode = posed->asked.mode;
     step_rules rules;
-    TRY(updater_complete(&scratch, u, posed, &rules));
+    bool goes_by_rows = posed->asked.form == CURVATURE_PAIRS && !u->fit->model.cores && !limit_of(u, mode)->fixed &&
+                        !mode_ties_rows(limit_of(u, mode));
+    TRY(complete(&scratch, u, !goes_by_rows, posed, &rules));
     if (rules.limit.fixed) return solve_weights(u, posed, &rules);
     TRY(step_rows(&posed->view.factors[mode], posed->asked.form, &posed->sums, &rules));
     return take_back(&u->fit->model, &posed->view, mode);

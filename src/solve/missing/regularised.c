@@ -47,7 +47,9 @@ static void hold_ones(const factor_problem *p, int order, int mode) {
 static tenfold_status pull_effect_to_mean(const factor_problem *p, const factor *a, int mode) {
     matrix right = p->right->local;
     double complex sums[2] = {0}; /* of what is left, and of ones */
-    for (int64_t i = 0; i < factor_share(a).rows; i++) {
+    const group *copies = &a->rows.across;
+    int64_t first = even_split(right.rows, copies->size, copies->rank);
+    for (int64_t i = first; i < first + factor_portion(a).rows; i++) {
         sums[0] += matrix_get(right, i, mode);
         sums[1] += gram_entry(p, i, mode, mode);
         for (int64_t r = 0; r < right.columns; r++)
@@ -77,6 +79,7 @@ static tenfold_status update(const dataset *data, const model *m, int mode, doub
     TRY(factor_clone(&scratch, a, &right));
     TRY(data_contract(data, mode, &right));
     TRY(data_observed_grams(&scratch, data, m, mode, &grams));
+    TRY(factor_sum_portion(&grams));
     matrix_scale_columns(a->local, m->weights);
     hold_ones(&equations, order, mode);
     TRY(pull_effect_to_mean(&equations, a, mode));

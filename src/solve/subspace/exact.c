@@ -11,17 +11,14 @@
 static tenfold_status gram_of_columns(const factor *term, matrix gram) {
     SCOPED_POOL(scratch);
     const split *rows = &term->rows;
-    int64_t most = 0;
     matrix adjoint;
     matrix own;
     if (rows->across.size == 1) {
         matrix_gram(term->local, ADJOINT, gram);
         return TENFOLD_OK;
     }
-    for (int part = 0; part < rows->along.size; part++)
-        most = max64(most, split_start_of(rows, part + 1) - split_start_of(rows, part));
     TRY(matrix_convert(&scratch, term->local, ADJOINT, gram.type, &adjoint));
-    TRY(matrix_create(&scratch, gram.type, gram.rows, ceil_div(most, rows->across.size), &own));
+    TRY(matrix_create(&scratch, gram.type, gram.rows, ceil_div(split_largest_count(rows), rows->across.size), &own));
     TRY(group_scatter_sum(&rows->across, gram.rows, adjoint, own));
     matrix_gram(own, PLAIN, gram);
     return TENFOLD_OK;
