@@ -108,7 +108,8 @@ tenfold_status misfit_prepare(pool *owner, misfit *of, int64_t seed) {
     return zeros_draw(owner, of->data->sparse, of->weights, sample_size(of), random_stream(seed, "zeros"), of->zeros);
 }
 
-bool misfit_is_tiled(const misfit *of) {
+/* Whether a pass goes through every place, and so can sample its columns. */
+static bool misfit_is_tiled(const misfit *of) {
     return !of->data->sparse || (has_unlisted_zeros(of->data) && !of->zeros && !zeros_have_formula(of));
 }
 

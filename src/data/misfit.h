@@ -34,8 +34,6 @@ static inline double misfit_for_user(const misfit *of, double deviance) {
     return deviance_shifted(of->loss, deviance, of->data->exponent);
 }
 
-/* Whether a pass goes through every place, and so can sample its columns. */
-bool misfit_is_tiled(const misfit *of);
 /* The dense entries whose work a pass has. */
 double misfit_pass_entries(const misfit *of);
 

@@ -20,7 +20,8 @@ tenfold_status companion_values(pool *owner, const json_t *companion, const char
     return TENFOLD_OK;
 }
 
-int companion_mode(const json_t *companion, const char *name) {
+/* The place of a dimension among its own, or NO_MODE. `name` may be NULL. */
+static int companion_mode(const json_t *companion, const char *name) {
     const json_t *dimensions = json_object_get(companion, "dimensions");
     for (size_t n = 0; name && n < json_array_size(dimensions); n++) {
         const char *own = json_string_value(json_array_get(dimensions, n));

@@ -9,8 +9,6 @@
 
 /* Refuses one that is malformed. A scalar has one mode of length 1. */
 MUST_CHECK tenfold_status companion_values(pool *owner, const json_t *companion, const char **type, items *result);
-/* The place of a dimension among its own, or NO_MODE. `name` may be NULL. */
-int companion_mode(const json_t *companion, const char *name);
 
 /* Gives `to` what a slice of the tensor has of them. */
 MUST_CHECK tenfold_status companions_slice(described x, const slice *part, json_t *to);

@@ -25,7 +25,8 @@ typedef struct keys {
     key *all;
 } keys;
 
-label label_text(const json_t *one) {
+/* For messages. */
+static label label_text(const json_t *one) {
     label result = {"NaN"};
     if (json_is_string(one)) snprintf(result.text, sizeof result.text, "'%.80s'", json_string_value(one));
     if (json_is_integer(one))

@@ -30,5 +30,3 @@ mismatch modes_find_common_unit(const json_t *mode, const json_t *known, const c
 long double label_value(const json_t *one, conversion by);
 /* Instants for labels that are dates with a year, in the calendar `in`, and otherwise NaN. */
 MUST_CHECK tenfold_status mode_read_dates(const json_t *mode, calendar in, instant *instants);
-/* For messages. */
-label label_text(const json_t *one);

@@ -38,7 +38,7 @@ static tenfold_status find_label(const void *state, int mode, const char *word, 
 }
 
 tenfold_status described_parse_slice(described x, const char *text, slice *result) {
-    return slice_parse_with((slice_labels){find_label, &x}, text, x.order, x.shape, result);
+    return slice_parse((slice_labels){find_label, &x}, text, x.order, x.shape, result);
 }
 
 static json_t *select_items(const json_t *list, range indices) {

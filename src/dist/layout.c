@@ -37,7 +37,8 @@ layout layout_solo(team *crew, int order, const int64_t *shape) {
     return result;
 }
 
-split split_resized(const split *rows, int64_t length) {
+/* Another length, in even parts on the same processes. */
+static split split_resized(const split *rows, int64_t length) {
     return length == rows->length ? *rows : (split){length, NULL, rows->along, rows->across};
 }
 

@@ -51,9 +51,6 @@ static inline bool split_is_primary(const split *rows) {
     return rows->across.rank == 0;
 }
 
-/* Another length, in even parts on the same processes. */
-split split_resized(const split *rows, int64_t length);
-
 /* Collective. */
 MUST_CHECK tenfold_status layout_of_partition(team *crew, const int64_t *shape, const partition *cut, layout *result);
 /* Even parts on a grid with parts[n] processes along mode n. Collective. */

@@ -23,16 +23,6 @@ static inline mask_word mask_bits_from(const mask_word *mask, int64_t index) {
     return word[0] >> shift | word[1] << 1 << (MASK_WORD_BITS - 1 - shift);
 }
 
-/* The first index from `from` on whose bit is `set`, or `end` if none comes before that. */
-static inline int64_t mask_find(const mask_word *mask, bool set, int64_t from, int64_t end) {
-    for (; from < end; from += MASK_WORD_BITS - from % MASK_WORD_BITS) {
-        mask_word word = mask[from / MASK_WORD_BITS];
-        mask_word bits = (set ? word : ~word) >> (from % MASK_WORD_BITS);
-        if (bits) return from + __builtin_ctzll(bits) < end ? from + __builtin_ctzll(bits) : end;
-    }
-    return end;
-}
-
 /* Lists where each run of clear bits among `length` from `first` on starts and ends, counted from `first`. Returns the
  * number of runs. `edges` needs room for length + 1 numbers. */
 static inline int64_t mask_clear_runs(const mask_word *mask, int64_t first, int64_t length, int64_t *edges) {

@@ -30,7 +30,7 @@ double entries_contraction_flops(tenfold_dtype type, int order, double entries, 
 }
 
 /* Clearing and adding a row of a copy costs about what two entries do, which is to stay a small part. */
-int entries_result_copies(int threads, int64_t entries, int64_t rows) {
+static int entries_result_copies(int threads, int64_t entries, int64_t rows) {
     for (int copies = threads; copies > 1; copies--)
         if (threads % copies == 0 && 16 * rows * copies <= entries) return copies;
     return 1;

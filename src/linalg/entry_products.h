@@ -37,5 +37,3 @@ MUST_CHECK tenfold_status entries_add_by(const engine *cpu, const entry_list *li
 
 /* Of entries_contract, for a result with so many columns. */
 double entries_contraction_flops(tenfold_dtype type, int order, double entries, double columns, bool has_cores);
-/* How many threads add into copies of a result with so many rows, the original included. */
-int entries_result_copies(int threads, int64_t entries, int64_t rows);

@@ -50,26 +50,3 @@ tenfold_status pencil_eigen(pool *owner, matrix a, matrix b, pencil_spectrum *re
     TRY(matrix_convert(owner, p.found.left, TRANSPOSED, a.type, &result->left));
     return matrix_convert(owner, p.found.right, TRANSPOSED, a.type, &result->right);
 }
-
-/* A unit diagonal keeps the weak directions of b from being taken for its null space. */
-tenfold_status pencil_largest_ratio(matrix a, matrix b, double *ratio) {
-    SCOPED_POOL(scratch);
-    double *scales = NULL;
-    matrix root;
-    matrix vectors;
-    matrix_mirror_upper(b);
-    matrix_mirror_upper(a);
-    TRY(POOL_NEW(&scratch, b.rows, &scales));
-    for (int64_t j = 0; j < b.rows; j++) scales[j] = 1 / sqrt(fmax(creal(matrix_get(b, j, j)), DBL_MIN));
-    for (int64_t j = 0; j < b.rows; j++) {
-        matrix_scale(matrix_rows(b, j, 1), scales[j]);
-        matrix_scale(matrix_rows(a, j, 1), scales[j]);
-    }
-    matrix_scale_columns(b, scales);
-    matrix_scale_columns(a, scales);
-    TRY(matrix_clone(&scratch, b, &root));
-    TRY(matrix_inverse_root(b, FLT_EPSILON, root));
-    matrix_multiply(1, a, PLAIN, root, PLAIN, 0, b);
-    matrix_multiply(1, root, ADJOINT, b, PLAIN, 0, a);
-    return matrix_eigen(&scratch, a, 1, ratio, &vectors);
-}

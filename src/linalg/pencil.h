@@ -15,7 +15,3 @@ typedef struct pencil_spectrum {
 
 /* For square, wide A and B, which are left as they are. */
 MUST_CHECK tenfold_status pencil_eigen(pool *owner, matrix a, matrix b, pencil_spectrum *result);
-
-/* The most that xᴴA x / xᴴB x can be, over the directions that B shows in single precision. The two are wide and
- * positive semidefinite. Their upper triangles are read, and both are overwritten. */
-MUST_CHECK tenfold_status pencil_largest_ratio(matrix a, matrix b, double *ratio);

@@ -24,7 +24,8 @@ static const engine *engine_of(const model *m) {
     return &m->layout.team->cpu;
 }
 
-tenfold_status model_core_entries(pool *owner, const model *m, entry_list *result) {
+/* The weights or cores as the entries of one core for all the factors' columns. */
+static tenfold_status model_core_entries(pool *owner, const model *m, entry_list *result) {
     int order = m->layout.order;
     box columns = {.order = order};
     int64_t count = m->weights ? m->size.terms : 0;

@@ -8,8 +8,6 @@
 /* A view of a model with just the rows that a box touches. */
 model model_over_box(const model *m, const box *place);
 
-/* The weights or cores as the entries of one core for all the factors' columns. */
-MUST_CHECK tenfold_status model_core_entries(pool *owner, const model *m, entry_list *result);
 /* Adds `scale` times the model's values to the list's. */
 MUST_CHECK tenfold_status model_add_values(const model *m, double scale, const entry_list *list);
 /* Adds `scale` times what entries_contract would give for the model's values in all of the block. */

@@ -54,11 +54,7 @@ static tenfold_status parse_items(slice_labels labels, char *text, const int64_t
     return TENFOLD_OK;
 }
 
-tenfold_status slice_parse(const char *text, int order, const int64_t *shape, slice *result) {
-    return slice_parse_with((slice_labels){0}, text, order, shape, result);
-}
-
-tenfold_status slice_parse_with(slice_labels labels, const char *text, int order, const int64_t *shape, slice *result) {
+tenfold_status slice_parse(slice_labels labels, const char *text, int order, const int64_t *shape, slice *result) {
     SCOPED_POOL(scratch);
     char *items = NULL;
     char *subject = NULL;

@@ -11,9 +11,9 @@ from program import attempt, complaint, tenfold
 pytestmark = pytest.mark.slow
 
 CHOICES = {
-    "job": ["cp --loss poisson", "cp --loss huber --weights w.npy", "coupled", "parafac2"],
+    "job": ["cp --loss poisson", "cp --loss huber --weights w.npy", "cp --loss gamma", "coupled", "parafac2"],
     "storage": ["dense", "stream", "sparse"],
-    "more": ["", "--constraint nonneg", "--scale 2", "--folds 2", "--starts 4"],
+    "more": ["", "--constraint nonneg", "--scale 2", "--folds 2", "--starts 4", "--bootstrap 3"],
     "gaps": [0, 0.2],
     "dtype": ["float64", "float32"],
     "processes": [1, 3],
@@ -41,12 +41,17 @@ def values_of(path, command, count):
 @pytest.mark.parametrize("case", covering_cases(CHOICES))
 def test_an_analysis_of_many_capabilities(case):
     command, *options = case["job"].split()
-    files, parts = save_data(command, np.abs(draw_tensor(case)))
+    files, parts = save_data(command, np.abs(draw_tensor(case)) + ("gamma" in options))
     reading = ["--storage", case["storage"], "--unlisted", "missing" if case["gaps"] else "zero"]
     plain = [command, *files, *options, "--rank", 2, *case["more"].split()]
     words = [*plain, *reading, "-o", "model.npz", *["--checkpoint", "state.npz"] * case["resumed"]]
-    if (command, case["storage"]) == ("parafac2", "stream") or ("poisson" in options and "--scale" in plain):
+    if (command, case["storage"]) == ("parafac2", "stream") or (
+        command == "cp" and "huber" not in options and "--scale" in plain
+    ):
         assert "does not go with" in complaint(*words) and not Path("model.npz").exists()
+        return
+    if command != "cp" and "--bootstrap" in plain:
+        assert "--bootstrap" in complaint(*words) and not Path("model.npz").exists()
         return
     if case["resumed"]:
         attempt(*words, "--max-iters", 1, processes=4 - case["processes"])
@@ -56,6 +61,7 @@ def test_an_analysis_of_many_capabilities(case):
         assert summary["relative_error"] == pytest.approx(error, rel=1e-3)
     assert summary["missing"] == sum(np.isnan(part).sum() for part in parts)
     assert ("--folds" in plain) == ("held_out_error" in summary)
+    assert ("--bootstrap" in plain) == ("bootstrap" in summary)
     assert summary["relative_error"] < 1.15 * tenfold(*plain, "--max-iters", 40)["relative_error"]
 
     named = [word for word in files if word.endswith(".npy")]

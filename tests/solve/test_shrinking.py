@@ -71,6 +71,16 @@ def test_gaps_that_the_data_determine_are_fitted_as_by_least_squares(rng, job, s
     assert shrunk["relative_error"] == pytest.approx(plain["relative_error"], rel=1e-3)
 
 
+def test_a_few_gaps_at_large_values_do_not_count_as_straying(rng):
+    tensor = cp_tensor([rng.normal(size=(n, 3)) for n in (31, 29, 23)], np.ones(3))
+    large = np.argsort(np.abs(tensor**2 / np.mean(tensor**2) - 3), axis=None)[:30]
+    noisy = tensor + 0.2 * rng.normal(size=tensor.shape)
+    noisy.flat[large] = np.nan
+    np.save("x.npy", noisy)
+    assert tenfold("cp", "x.npy", "--rank", 3, "-o", "m.npz")["shrunk_toward"] == "the slices' means"
+    assert distance(model_tensor("m.npz").flat[large], tensor.flat[large]) < 0.05
+
+
 def test_complete_data_are_not_shrunk(rng):
     np.save("x.npy", unplanted(rng))
     plain, default = (tenfold("cp", "x.npy", "--rank", 2, *ridge) for ridge in (["--ridge", 0], []))

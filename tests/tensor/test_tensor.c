@@ -57,7 +57,7 @@ TEST(an_exchange_of_many_pieces_arrives_whole) {
 
 static bool selects(const char *text, int mode, range expected, bool dropped) {
     slice part;
-    EXPECT_OK(slice_parse(text, 3, (int64_t[]){10, 20, 30}, &part));
+    EXPECT_OK(slice_parse((slice_labels){0}, text, 3, (int64_t[]){10, 20, 30}, &part));
     return memcmp(&part.ranges[mode], &expected, sizeof expected) == 0 && part.dropped[mode] == dropped;
 }
 
@@ -77,5 +77,5 @@ SERIAL_TEST(a_slice_out_of_range_is_refused_and_not_clipped) {
                             {"0,0,0,0", "only 3 modes"}, {"1,,2", "not an index"}, {"1:2:3:4", "not a step"}};
     slice part;
     for (int i = 0; i < COUNT_OF(bad); i++)
-        EXPECT_REFUSED(slice_parse(bad[i][0], 3, (int64_t[]){10, 20, 30}, &part), bad[i][1]);
+        EXPECT_REFUSED(slice_parse((slice_labels){0}, bad[i][0], 3, (int64_t[]){10, 20, 30}, &part), bad[i][1]);
 }

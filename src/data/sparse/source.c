@@ -64,8 +64,9 @@ tenfold_status source_list_file(tensor_file *file, slabs *unlisted, const tenfol
     return unlisted || file->container.is_collection ? status : status_about(file->container.path, status);
 }
 
-tenfold_status check_room_for_dense(team *crew, int order, const int64_t *shape, tenfold_dtype type,
-                                    const char *needs) {
+/* Refuses a dense form that would not fit, in the name of what `needs` one. */
+static tenfold_status check_room_for_dense(team *crew, int order, const int64_t *shape, tenfold_dtype type,
+                                           const char *needs) {
     SCOPED_POOL(scratch);
     char *what = NULL;
     TRY(pool_format(&scratch, &what, "%s cannot keep the tensor sparse, and a dense %s tensor of %s", needs,

@@ -9,8 +9,5 @@ MUST_CHECK tenfold_status source_of_sparse(const sparse_tensor *x, source *resul
 MUST_CHECK tenfold_status source_list_file(tensor_file *file, slabs *unlisted, const tenfold_options *options,
                                            source *result);
 
-/* Refuses a dense form that would not fit, in the name of what `needs` one. */
-MUST_CHECK tenfold_status check_room_for_dense(team *crew, int order, const int64_t *shape, tenfold_dtype type,
-                                               const char *needs);
 /* That form, as a source in `owner` with the same files. `result` may be `from`. */
 MUST_CHECK tenfold_status source_make_dense(pool *owner, source *from, const char *needs, source *result);

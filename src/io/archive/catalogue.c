@@ -52,7 +52,7 @@ tenfold_status put_frame(byte_writer *to, const json_t *contents) {
     return put_bytes(to, sizeof(uint32_t), &(uint32_t){bytes_checksum(0, to->count - first, to->data + first)});
 }
 
-tenfold_status frame_parse(pool *owner, byte_reader bytes, json_t **contents) {
+static tenfold_status frame_parse(pool *owner, byte_reader bytes, json_t **contents) {
     SCOPED_POOL(scratch);
     uint32_t checksum = 0;
     byte_reader text;

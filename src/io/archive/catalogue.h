@@ -21,7 +21,6 @@ uint64_t file_number_at(const json_t *object, const char *key);
 
 /* A frame is a JSON object, deflated and with a checksum. */
 MUST_CHECK tenfold_status put_frame(byte_writer *to, const json_t *contents);
-MUST_CHECK tenfold_status frame_parse(pool *owner, byte_reader bytes, json_t **contents);
 /* Of a file that is one frame, such as the index. */
 MUST_CHECK tenfold_status frame_read(pool *owner, const char *folder, const char *name, json_t **contents);
 

@@ -45,7 +45,8 @@ tenfold_status archive_open(pool *owner, team *crew, const char *path, archive *
     return team_agree(crew, open_archive(owner, crew, path, *result));
 }
 
-int64_t window_steps(const archive *from, int64_t window) {
+/* Of the steps that a window holds, those that count. A restart may have gone back into it. */
+static int64_t window_steps(const archive *from, int64_t window) {
     int64_t end = window + 1 < from->window_count ? from->windows[window + 1].first_step : from->steps;
     return end - from->windows[window].first_step;
 }

@@ -20,8 +20,6 @@ typedef struct archive {
 
 /* It lasts as long as `owner`. Collective. */
 MUST_CHECK tenfold_status archive_open(pool *owner, team *crew, const char *path, archive **result);
-/* Of the steps that a window holds, those that count. A restart may have gone back into it. */
-int64_t window_steps(const archive *from, int64_t window);
 /* Returns `status`. If it is a failure, names the window in its message. */
 tenfold_status about_window(const archive *from, int64_t window, tenfold_status status);
 

@@ -29,7 +29,7 @@ const char *schema_resolve(const json_t *schema, const char *from, const char *n
     }
 }
 
-tenfold_status schema_item_bytes(const json_t *schema, const char *type, int64_t *bytes) {
+static tenfold_status schema_item_bytes(const json_t *schema, const char *type, int64_t *bytes) {
     const json_t *defined = schema_entry(schema, "types", type);
     *bytes = defined ? json_count_at(defined, "item_bytes") : encoding_of_type(type).bytes;
     bool is_known = (defined || encoding_of_type(type).kind) && *bytes >= 0 && *bytes <= INT_MAX;

@@ -29,7 +29,6 @@ const char *schema_resolve(const json_t *schema, const char *from, const char *n
 
 /* Refuses one that is absent or malformed. The result refers to the schema. */
 MUST_CHECK tenfold_status schema_variable(const json_t *schema, const char *name, variable *result);
-MUST_CHECK tenfold_status schema_item_bytes(const json_t *schema, const char *type, int64_t *bytes);
 /* The first mode along a dimension, or NO_MODE. `dimension` may be NULL. */
 int variable_mode_of(const variable *v, const char *dimension);
 const char *last_name_of(const char *path);

@@ -38,15 +38,19 @@ static double unexplained_share(const fit *f) {
     return pow(f->error * f->data->norm, 2) / f->run->problem.prior.spread;
 }
 
+/* A handful of gaps may lie at large values by chance. Of 4,096 sets of 64 in a planted tensor, the worst had over 2.5
+ * times the usual squares. */
+static double most_straying(const dataset *data) {
+    const double usual = 1.5, by_chance = 24, handful = 0.01; /* the last as a share */
+    bool are_few = 1 - data_observed_share(data) < handful;
+    return are_few ? fmax(usual, 1 + by_chance / sqrt((double)data->missing)) : usual;
+}
+
 /* The first test is of the variance that noise gives the values in scattered gaps, as a share of the spread. On real
  * tensors, a stronger prior lowered the held-out error by 2% or less below this limit. The second finds a model that
- * strays further from the means in the gaps than on the observed entries, as it can under a band. Where the
- * gaps are a handful, chance alone does that. */
+ * strays further from the means in the gaps than on the observed entries, as it can under a band. */
 bool fit_leaves_gaps_open(const fit *f) {
     const double most_variance = 0.002;
-    const double usual_straying = 1.5;
-    const double by_chance = 12; /* six standard deviations of a square, at a kurtosis of 5 */
-    double most_straying = fmax(usual_straying, 1 + by_chance / sqrt((double)f->data->missing));
     const problem *posed = &f->run->problem;
     double load = problem_load(posed, &f->model.size);
     double observed = data_observed_share(f->data);
@@ -54,7 +58,7 @@ bool fit_leaves_gaps_open(const fit *f) {
     double explained = fmax(0, 1 - left);
     double in_gaps = f->departure / f->prior.precision / posed->prior.spread - explained;
     bool is_noisy = !(load * (1 - observed) * left < most_variance * (1 - load));
-    return left > EXACT_SHARE && (is_noisy || in_gaps * observed > most_straying * (1 - observed));
+    return left > EXACT_SHARE && (is_noisy || in_gaps * observed > most_straying(f->data) * (1 - observed));
 }
 
 /* The centre is within a spread or so of the truth, so a model that is several from it in the gaps is wrong. On the

@@ -42,7 +42,8 @@ tenfold_status tucker_set_core(const model *m, const tensor *core) {
     return m->core_layout ? TENFOLD_OK : team_share_matrix(m->layout.team, block_as_row(m->cores));
 }
 
-tenfold_status tucker_squares(const model *m, double *squares) {
+/* ‖core‖², the same on every process. */
+static tenfold_status tucker_squares(const model *m, double *squares) {
     tensor core = model_core(m, 0);
     TRY(tensor_squares(&core, squares));
     return team_unify(m->layout.team, sizeof *squares, squares);

@@ -38,7 +38,5 @@ bool sweep_has_settled(const sweep_report *report, int order, double tol);
 MUST_CHECK tenfold_status tucker_project(const dataset *data, const model *m);
 /* Fills the model's core from a tensor of its shape on the model's team. */
 MUST_CHECK tenfold_status tucker_set_core(const model *m, const tensor *core);
-/* ‖core‖², the same on every process. */
-MUST_CHECK tenfold_status tucker_squares(const model *m, double *squares);
 /* ‖X − model‖² to six digits, for a core that is the projection of X: as ‖X‖² − ‖core‖², or else from the residual. */
 MUST_CHECK tenfold_status tucker_residual(run *r, const model *m, double *squares);

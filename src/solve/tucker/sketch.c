@@ -16,7 +16,7 @@ static void ranks_of_width(const layout *on, int64_t width, int64_t *ranks) {
 }
 
 bool sketch_is_worth_trying(int order, const int64_t *shape, const int64_t *ranks) {
-    enum { SIDE_FOR_EACH_COLUMN = 8 };
+    enum { SIDE_FOR_EACH_COLUMN = 8 }; /* a wider sketch saves too little of a Gram matrix */
     int64_t side = unfolding_side(order, shape, sthosvd_next_mode(order, shape, NULL, 0));
     for (int n = 0; n < order; n++)
         if (SIDE_FOR_EACH_COLUMN * ranks[n] > side) return false;

@@ -11,6 +11,7 @@
 
 #include "kernels/blas_library.h"
 
+int smpi_clock_gettime(clockid_t clock, struct timespec *now);
 void counted_pay(void);
 void count_copy(size_t bytes);
 void count_product(double flops);
