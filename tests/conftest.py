@@ -7,7 +7,9 @@ import pytest
 
 sys.path.append(str(Path(__file__).parent / "support"))
 pytest.register_assert_rewrite("combinations")
-os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # the tests share their cores, which waiting threads would hold
+# The tests share their cores, which waiting threads would hold.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
 
 
 def pytest_configure(config):

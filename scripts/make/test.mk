@@ -28,11 +28,12 @@ test: all $(BUILD)/check
 	$(MAKE) test-program
 	$(MAKE) test-python
 
-# SLURM's tests mostly sleep, so they run beside the install's.
+# Those that leave a core idle come first, for CI's linters. SLURM's tests mostly sleep, so they run beside the install's.
 test-more: all
+	for target in sanitize gpu races; do $(MAKE) test-$$target || exit; done
 	$(MAKE) test-install test-slurm
 	$(MAKE) test-check PROCESS_COUNTS='$(OTHER_COUNTS)'
-	for target in slow sanitize races hosts gpu; do $(MAKE) test-$$target || exit; done
+	for target in slow hosts; do $(MAKE) test-$$target || exit; done
 
 test-check: $(BUILD)/check
 	for count in $(PROCESS_COUNTS); do scripts/dev/launch $$count $(BUILD)/check || exit; done
@@ -43,8 +44,10 @@ test-sanitize:
 test-program: all
 	$(PYTEST) --numprocesses 2 -m 'not slow' $(PROGRAM_TESTS)
 
+# The runs with failing allocations send so many messages that they take several times as long on shared cores.
 test-slow: all
-	$(PYTEST) --numprocesses 2 -m slow $(PROGRAM_TESTS)
+	$(PYTEST) --numprocesses 2 -m slow -k 'not each_allocation' $(PROGRAM_TESTS)
+	$(PYTEST) -k each_allocation tests/faults
 
 # ThreadSanitizer cannot see how MPI's own threads agree, and GCC 12's needs addresses that are not shuffled.
 test-races:

@@ -55,7 +55,8 @@ def test_processes_with_other_kernels_find_the_same_model(job):
 
 
 def test_the_root_shares_its_results_if_asked_to():
-    words = ["bench", "cp", "--shape", "30x30x30", "--rank", 20, "--method", "als", "--tol", 0, "--max-iters", 5]
+    """At a rank so high that both runs sum each Gram matrix by itself."""
+    words = ["bench", "cp", "--shape", "30x30x30", "--rank", 80, "--method", "als", "--tol", 0, "--max-iters", 5]
     alike, mixed = (tenfold(*words, processes=2, environment={"TENFOLD_MIXED_NODES": value}) for value in "01")
     assert mixed["history"] == alike["history"] and mixed["bytes_sent"]["most"] > alike["bytes_sent"]["most"]
 

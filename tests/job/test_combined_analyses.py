@@ -45,13 +45,13 @@ def test_an_analysis_of_many_capabilities(case):
     reading = ["--storage", case["storage"], "--unlisted", "missing" if case["gaps"] else "zero"]
     plain = [command, *files, *options, "--rank", 2, *case["more"].split()]
     words = [*plain, *reading, "-o", "model.npz", *["--checkpoint", "state.npz"] * case["resumed"]]
+    if command != "cp" and "--bootstrap" in plain:
+        assert "--bootstrap" in complaint(*words) and not Path("model.npz").exists()
+        return
     if (command, case["storage"]) == ("parafac2", "stream") or (
         command == "cp" and "huber" not in options and "--scale" in plain
     ):
         assert "does not go with" in complaint(*words) and not Path("model.npz").exists()
-        return
-    if command != "cp" and "--bootstrap" in plain:
-        assert "--bootstrap" in complaint(*words) and not Path("model.npz").exists()
         return
     if case["resumed"]:
         attempt(*words, "--max-iters", 1, processes=4 - case["processes"])
