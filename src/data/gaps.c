@@ -143,7 +143,7 @@ tenfold_status gaps_are_scattered(dataset *data, bool *result) {
  * p observed. A missing band needs far more. */
 tenfold_status gaps_are_best_left_out(dataset *data, int64_t rank, bool *result) {
     const double reading_cost = 4;   /* in columns of a pass's arithmetic */
-    const double pair_cost = 1.2;    /* measured, for each pair of columns and entry of the rarer kind */
+    const double pair_cost = 1.7;    /* measured, for each pair of columns and entry of the rarer kind */
     const double plain_passes = 1.5; /* of a sweep */
     const double filling_passes = 4;
     const layout *on = &data->layout;
