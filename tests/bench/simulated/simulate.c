@@ -4,7 +4,7 @@
  *
  * `sweep` times one iteration, `run` a whole call, and `archive` the archiving of the tensor as one step. The first
  * options are the tensor's. A `generated` one takes those of tenfold_generate. The others have a shape, a grid and
- * perhaps a size, and are `noise`, `gaps` (noise with a tenth missing), `counts`, or `periodic` (a planted model).
+ * perhaps a size, and are `noise`, `gaps` (noise with 5% missing), `counts`, or `periodic` (a planted model).
  *
  * The simulated processes share one address space, so they can all lend the same few blocks: those tensors are the
  * blocks repeated, and may be far larger than this machine. Every process still computes on its whole block. */
@@ -69,12 +69,12 @@ static bool is(const char *word, const char *other) {
 }
 
 static const double *noise_blocks(pool *owner, const study *asked, int64_t size) {
-    const double top_tenth = 1.2816;
+    const double top_twentieth = 1.645;
     bool has_gaps = is(asked->tensor, "gaps"), has_counts = is(asked->tensor, "counts");
     double *values = NULL;
     require(pool_allocate(owner, size, sizeof *values, &values) == TENFOLD_OK);
     random_normals(random_stream(0, "simulate"), 0, size, values);
-    for (int64_t i = 0; has_gaps && i < size; i++) values[i] = values[i] > top_tenth ? NAN : values[i];
+    for (int64_t i = 0; has_gaps && i < size; i++) values[i] = values[i] > top_twentieth ? NAN : values[i];
     for (int64_t i = 0; has_counts && i < size; i++) values[i] = floor(values[i] * values[i]);
     return values;
 }
