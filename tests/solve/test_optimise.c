@@ -5,6 +5,7 @@
 #include "model/planted.h"
 #include "solve/btd/methods.h"
 #include "solve/cp/gradient.h"
+#include "solve/optimise/conjugate_gradients.h"
 #include "support/fixtures.h"
 
 typedef struct setting {
@@ -114,6 +115,53 @@ TEST(the_curvature_is_the_square_of_the_tangent) {
         EXPECT_OK(s.goal.linearise(s.goal.context, 0.5));
         EXPECT_OK(s.goal.curvature(s.goal.context, &s.v, &found));
         EXPECT_BELOW(fabs(found / product_of_tangents(&s, &s.v, &s.v) - 1), 1e-7);
+    }
+}
+
+/* ⟨u, JᴴJ v⟩ is a quarter of the difference between the curvatures along u + v and u − v. */
+TEST(the_curvature_is_the_product_of_tangents) {
+    for (uint64_t seed = 0; seed < 48; seed++) {
+        SCOPED_POOL(scratch);
+        setting s;
+        double along[2] = {0};
+        set_up(&scratch, kinds[seed / 16], seed, false, &s);
+        whole along_u = tangent(&scratch, &s, &s.u), along_v = tangent(&scratch, &s, &s.v);
+        EXPECT_OK(s.goal.linearise(s.goal.context, 0.5));
+        for (int i = 0; i < 2; i++) {
+            unknowns_copy(&s.result, &s.u);
+            unknowns_axpby(i == 0 ? 1 : -1, &s.v, 1, &s.result);
+            EXPECT_OK(s.goal.curvature(s.goal.context, &s.result, &along[i]));
+        }
+        EXPECT_BELOW(fabs((along[0] - along[1]) / 4 - product_of_tangents(&s, &s.u, &s.v)),
+                     1e-7 * whole_norm(&along_u) * whole_norm(&along_v));
+    }
+}
+
+/* Multiplies each part by its own square from the right. */
+static tenfold_status multiply_parts(void *squares, const unknowns *v, const unknowns *result) {
+    for (int64_t k = 0; k < v->count; k++)
+        matrix_multiply(1, v->parts[k].local, PLAIN, ((const matrix *)squares)[k], PLAIN, 0, result->parts[k].local);
+    return TENFOLD_OK;
+}
+
+TEST(conjugate_gradients_solve_the_damped_system) {
+    for (uint64_t seed = 5; seed < 8; seed += 2) {
+        SCOPED_POOL(scratch);
+        setting s;
+        matrix grams[MAX_ORDER];
+        set_up(&scratch, TENFOLD_CP, seed, false, &s);
+        for (int64_t k = 0; k < s.v.count; k++) {
+            const factor *a = &s.goal.point.parts[k];
+            EXPECT_OK(matrix_create(&scratch, a->local.type, a->local.columns, a->local.columns, &grams[k]));
+            EXPECT_OK(factor_cross(a, a, grams[k]));
+        }
+        linear_system system = {grams, multiply_parts, NULL, 0.25, 1e-10, .most_iterations = 99};
+        EXPECT_OK(linear_system_allocate(&scratch, &s.v, &system));
+        EXPECT_OK(conjugate_gradients(&system, &s.v, &s.u));
+        EXPECT_OK(multiply_parts(grams, &s.u, &s.result));
+        unknowns_axpby(system.shift, &s.u, 1, &s.result);
+        unknowns_axpby(-1, &s.v, 1, &s.result);
+        EXPECT_BELOW(sqrt(inner(&s.result, &s.result) / inner(&s.v, &s.v)), 1e-8);
     }
 }
 
