@@ -43,6 +43,10 @@ matrix factor_portion(const factor *a) {
     return matrix_part(a->local, a->rows.across.size, a->rows.across.rank);
 }
 
+int64_t factor_portion_start(const factor *a) {
+    return even_split(a->local.rows, a->rows.across.size, a->rows.across.rank);
+}
+
 summand factor_cross_part(const factor *a, const factor *b, matrix product) {
     matrix_cross(factor_portion(a), factor_portion(b), product);
     return (summand){product, a == b};

@@ -81,3 +81,5 @@ MUST_CHECK tenfold_status factor_solve_by_root(const factor *a, const factor *ri
 matrix factor_share(const factor *a);
 /* An even share instead, for sums that take time. */
 matrix factor_portion(const factor *a);
+/* Where that begins among the local rows. */
+int64_t factor_portion_start(const factor *a);

@@ -77,8 +77,8 @@ static tenfold_status solve_rows(const factor *b, const factor_problem *p, const
     const double pair_work = 200;
     SCOPED_POOL(scratch);
     const group *copies = &b->rows.across;
-    int64_t first = even_split(b->local.rows, copies->size, copies->rank);
-    int64_t count = even_split(b->local.rows, copies->size, copies->rank + 1) - first;
+    int64_t first = factor_portion_start(b);
+    int64_t count = factor_portion(b).rows;
     int shares = (int)max64(1, min64(copies->team->cpu.threads, count * b->local.columns / NUMBERS_FOR_A_THREAD));
     matrix solved;
     double rank = (double)b->local.columns;

@@ -11,7 +11,6 @@ enum { REACH = 2 }; /* the rows on either side that a second difference ties a r
 /* The joints' equations are twice as wide as a segment's, and the root solves them. Beyond about √(length / 2) segments
  * they would cost more than a shorter segment saves. */
 static int64_t segments_in_part(int64_t length, int64_t parts, int64_t copies) {
-    /* Beyond √(length / 2) segments in all, the cuts would cost more than they save. */
     return max64(1, min64(copies, (int64_t)sqrt((double)length / 2) / parts));
 }
 

@@ -47,8 +47,7 @@ static void hold_ones(const factor_problem *p, int order, int mode) {
 static tenfold_status pull_effect_to_mean(const factor_problem *p, const factor *a, int mode) {
     matrix right = p->right->local;
     double complex sums[2] = {0}; /* of what is left, and of ones */
-    const group *copies = &a->rows.across;
-    int64_t first = even_split(right.rows, copies->size, copies->rank);
+    int64_t first = factor_portion_start(a);
     for (int64_t i = first; i < first + factor_portion(a).rows; i++) {
         sums[0] += matrix_get(right, i, mode);
         sums[1] += gram_entry(p, i, mode, mode);

@@ -51,9 +51,7 @@ tenfold_status probe_rows(pool *owner, matrix rows, int64_t first, matrix *produ
 }
 
 tenfold_status probe_columns(pool *owner, const factor *u, matrix *products) {
-    const group *copies = &u->rows.across;
-    return probe_rows(owner, factor_portion(u),
-                      split_start(&u->rows) + even_split(u->local.rows, copies->size, copies->rank), products);
+    return probe_rows(owner, factor_portion(u), split_start(&u->rows) + factor_portion_start(u), products);
 }
 
 void turn_by_probe(matrix columns, matrix products) {
