@@ -17,7 +17,7 @@ JOBS = {
     "cp --rank 5 --method lbfgs": 20,
     "cp --rank 5 --method gn": 14,
     "tucker --ranks 4,4,4 --method hooi --init random": 15,
-    "tucker --ranks 8,8,8": 40,
+    "tucker --ranks 8,8,8": 21,
     "btd --blocks 2x2x1,3x3x3 --method als --init random": 14,
     "ll1 --blocks 2,3 --method als --init random": 14,
 }

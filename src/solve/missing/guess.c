@@ -91,7 +91,7 @@ static tenfold_status step(fit *f) {
     tensor core = model_core(&f->model, 0);
     sweep_report report;
     TRY(tucker_sweep(f->data, &f->model,
-                     f->history.count == 0 && !is_mostly_missing(f->run) ? SKETCH_SWEEP : ROUGH_SWEEP, &report));
+                     f->history.count == 0 && !is_mostly_missing(f->run) ? SKETCH_SWEEP : SUBSPACE_SWEEP, &report));
     for (int n = 0; n < core.layout.order; n++) TRY(tensor_slice_squares(&core, n, g->slices[n]));
     if (f->history.count == 0) admit_columns(f, f->start.gap_error, &present);
     for (int n = 0; n < core.layout.order; n++) tensor_clear_slices(&core, n, (int64_t)present.admitted[n]);

@@ -26,7 +26,7 @@ static tenfold_status step(fit *f) {
     const double small_gain = 0.25; /* of what is left, in a sweep and in its last update */
     const double small_last_gain = 1e-3;
     sweep_report report;
-    TRY(tucker_sweep(f->data, &f->model, f->history.count == 0 ? SKETCH_SWEEP : ROUGH_SWEEP, &report));
+    TRY(tucker_sweep(f->data, &f->model, f->history.count == 0 ? SKETCH_SWEEP : SUBSPACE_SWEEP, &report));
     double total = f->data->norm * f->data->norm;
     double rest = fmax(0, total - report.squares);
     double gain = f->error * f->error * total - rest;

@@ -14,8 +14,7 @@ static double tucker_update_bytes(const job_share *share, const model_size *size
     double scattered = sharing_bytes(contracted_bytes(share, size, mode), copies);
     if (!is_exact && !subspace_is_found_exactly((int64_t)side, size->ranks[mode])) {
         double v = columns / copies * (double)size->ranks[mode] * number_bytes(share);
-        return scattered + (MOST_SUBSPACE_STEPS + 1) * summing_bytes(v, parts) +
-               MOST_SUBSPACE_STEPS * factor_update_bytes(share, size, mode);
+        return scattered + SUBSPACE_STEPS * (summing_bytes(v, parts) + factor_update_bytes(share, size, mode));
     }
     double whole_columns = sharing_bytes(side * columns / copies * number_bytes(share), parts);
     return scattered + summing_bytes(side * side / 2 * number_bytes(share), share_processes(share)) +

@@ -20,20 +20,15 @@ static tenfold_status multiply_thin(pool *owner, const team *crew, matrix y, int
     return TENFOLD_OK;
 }
 
-tenfold_status projection_multiply(const projection *y, transpose op, const factor *from, const factor *to,
-                                   const matrix *gram) {
+tenfold_status projection_multiply(const projection *y, transpose op, const factor *from, const factor *to, int count,
+                                   const summand *others) {
     SCOPED_POOL(scratch);
-    int64_t more = gram ? gram->rows : 0;
+    summand parts[1 + MOST_OTHER_SUMMANDS] = {{to->local, false}};
     matrix product;
-    matrix both;
     TRY(multiply_thin(&scratch, y->rows.along.team, y->own, op == PLAIN, from->local, &product));
-    TRY(matrix_create(&scratch, to->local.type, to->local.rows + more, to->local.columns, &both));
-    matrix_assign(matrix_rows(both, more, to->local.rows), product, op);
-    matrix_multiply(1, from->local, ADJOINT, from->local, PLAIN, 0, matrix_rows(both, 0, more));
-    TRY(group_sum_rows(&from->rows.along, to->rows.length + more, both));
-    if (gram) matrix_copy(*gram, matrix_rows(both, 0, more));
-    matrix_copy(to->local, matrix_rows(both, more, to->local.rows));
-    return TENFOLD_OK;
+    matrix_assign(to->local, product, op);
+    for (int k = 0; k < count; k++) parts[1 + k] = others[k];
+    return group_sum_parts(&from->rows.along, to->rows.length, 1 + count, parts);
 }
 
 tenfold_status projection_reduce(pool *owner, const factor *term, const factor *u, matrix *result) {

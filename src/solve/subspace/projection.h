@@ -15,10 +15,11 @@ typedef struct projection {
 /* The result may refer to `term`. */
 MUST_CHECK tenfold_status projection_of_terms(pool *owner, const factor *term, projection *result);
 
-/* to = Y from, or Yᴴ from, as `to` is split like the rows or the columns. `gram`, unless NULL, receives fromᴴ from in
- * the same message; its last bits may differ between the parts of `to`. */
+/* to = Y from, or Yᴴ from, as `to` is split like the rows or the columns. Some `others` are summed over the parts of
+ * `from` in the same message. Their last bits may differ between the parts of `to`. */
+enum { MOST_OTHER_SUMMANDS = 2 };
 MUST_CHECK tenfold_status projection_multiply(const projection *y, transpose op, const factor *from, const factor *to,
-                                              const matrix *gram);
+                                              int count, const summand *others);
 /* uᴴ Y, dense and the same on every process. */
 MUST_CHECK tenfold_status projection_reduce(pool *owner, const factor *term, const factor *u, matrix *result);
 

@@ -116,14 +116,11 @@ static tenfold_status update_by_products(const dataset *data, const model *m, in
 }
 
 static tenfold_status update_on_tree(const dataset *data, const model *m, int mode, sweep_kind kind, double *gain) {
-    static const subspace_effort efforts[] = {[SUBSPACE_SWEEP] = {1, MOST_SUBSPACE_STEPS, 0, false},
-                                              [ROUGH_SWEEP] = {1, 2, 0.02, false},
-                                              [SKETCH_SWEEP] = {2, 2, 0, true}};
     SCOPED_POOL(scratch);
     factor y;
     TRY(project_on_tree(&scratch, data, m, mode, &y));
     TRY(kind == EXACT_SWEEP || m->core_layout ? projection_leading_vectors(&y, &m->factors[mode])
-                                              : subspace_improve(&y, &m->factors[mode], efforts[kind], gain));
+                                              : subspace_improve(&y, &m->factors[mode], kind == SKETCH_SWEEP, gain));
     return mode == closing_mode(m, kind) ? core_from_projection(m, mode, &y) : TENFOLD_OK;
 }
 

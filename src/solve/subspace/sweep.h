@@ -8,8 +8,7 @@ enum { PROJECTION_COPIES = 3 }; /* that must fit the workspace, for a large core
 
 typedef enum sweep_kind {
     EXACT_SWEEP,
-    SUBSPACE_SWEEP, /* a few steps of subspace iteration from the present factor stand in for an eigenproblem */
-    ROUGH_SWEEP,    /* fewer steps, where the last columns are spare and need not converge */
+    SUBSPACE_SWEEP, /* two steps of subspace iteration from the present factor stand in for an eigenproblem */
     SKETCH_SWEEP    /* the same from random factors, with a narrow first pass */
 } sweep_kind;
 

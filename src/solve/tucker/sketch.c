@@ -53,7 +53,7 @@ static tenfold_status try_sketch(run *r, const model *m, double share, double *s
     double total = r->problem.data->norm * r->problem.data->norm;
     double budget = share * r->problem.data->norm * r->problem.data->norm;
     if (total - report.squares <= MOST_GAIN_OF_A_SWEEP * budget + ROUNDINGS * dtype_epsilon(m->type) * total) {
-        TRY(tucker_sweep(r->problem.data, m, ROUGH_SWEEP, &report));
+        TRY(tucker_sweep(r->problem.data, m, SUBSPACE_SWEEP, &report));
         TRY(tucker_residual(r, m, &state[SPENT]));
         if (state[SPENT] <= budget) TRY(has_spare_columns(m, budget - state[SPENT], &succeeded));
     }

@@ -94,7 +94,7 @@ static tenfold_status start_freely(run *r, const section *on, route *way, starti
 static tenfold_status start_on_filled_list(run *r, const section *on, const route *way, starting_point *start) {
     sweep_report report;
     TRY(start_from_sketch(r, way, start));
-    TRY(tucker_sweep(r->problem.data, &start->model, ROUGH_SWEEP, &report));
+    TRY(tucker_sweep(r->problem.data, &start->model, SUBSPACE_SWEEP, &report));
     if (!r->plan->is_auto) return TENFOLD_OK;
     *start = start_at(&start->model);
     return search_from(r, on, way, &start->model);
