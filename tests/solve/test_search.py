@@ -89,3 +89,15 @@ def test_a_search_ends_at_the_target_error(rng):
     best = tenfold(*words)["relative_error"]
     early = tenfold(*words, "--target-error", 1.3 * best)
     assert early["stop"] == "target_error" and 1.01 * best < early["relative_error"] <= 1.3 * best
+
+
+def test_noise_that_is_not_white_ends_the_search_once_the_algebraic_attempts_agree(rng):
+    """The noise repeats with the terms, so the core holds eight times what white noise would leave there."""
+    blocks = ["--blocks", "3x3x3,3x3x3,2x2x2"]
+    tenfold("generate", "btd", "--shape", "60x61x62", *blocks, "--noise", 0.01, "-o", "once.npy", "--truth", "truth.npz")
+    np.save("x.npy", np.tile(np.load("once.npy"), (2, 2, 2)))
+    tenfold("btd", "x.npy", *blocks, "--checkpoint", "state.npz", "-o", "m.npz")
+    with np.load("state.npz") as saved:
+        attempts = saved["state_start_0_core_tally"][0]
+    assert attempts == 4
+    assert distance(model_tensor("m.npz"), np.tile(model_tensor("truth.npz"), (2, 2, 2))) < 1e-3

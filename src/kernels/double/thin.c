@@ -8,6 +8,7 @@
 #endif
 
 enum { TILE_ROWS = REGISTERS / 4, MOST_VECTORS = 3, PACKED_NUMBERS = 3584, MOST_DEPTH = 256 };
+enum { NARROW_VECTORS = 2 };
 
 /* The first `count` lanes, which may be all, and zeros. */
 INLINE vector load_first(const double *source, int64_t count) {
@@ -47,12 +48,12 @@ static void pack(const thin_product *p, int64_t first, int64_t depth, int64_t wi
     }
 }
 
-/* Here b is packed, with that width. Spare rows repeat the last one. */
-INLINE void multiply_tile(const thin_product *p, int64_t width, int64_t row, int rows, int64_t column, int vectors) {
+/* Here the rows of b are whole vectors. Spare rows of the tile repeat the last one. */
+INLINE void multiply_tile(const thin_product *p, int64_t row, int rows, int64_t column, int vectors) {
     vector sums[TILE_ROWS][MOST_VECTORS] = {0};
     const double *a[TILE_ROWS];
     const double *b = p->b.data + column;
-    int64_t step = p->a.column_step;
+    int64_t step = p->a.column_step, width = p->b.row_step;
     UNROLLED for (int i = 0; i < rows; i++) a[i] = p->a.data + min64(row + i, p->rows - 1) * p->a.row_step;
     for (int64_t place = 0, left = p->depth; left > 0; left--, place += step, b += width) {
         vector own[MOST_VECTORS];
@@ -77,30 +78,84 @@ INLINE void multiply_tile(const thin_product *p, int64_t width, int64_t row, int
 }
 
 /* Four vectors go as two and two, since a tile of one would wait for its loads. */
-INLINE void multiply_rows(const thin_product *p, int64_t width, int64_t row, int rows) {
-    for (int64_t column = 0, vectors = 0; column < width; column += vectors * LANES) {
-        int64_t left = (width - column) / LANES;
+INLINE void multiply_rows(const thin_product *p, int64_t row, int rows) {
+    for (int64_t column = 0, vectors = 0; column < p->columns; column += vectors * LANES) {
+        int64_t left = ceil_div(p->columns - column, LANES);
         vectors = left == 4 ? 2 : min64(left, MOST_VECTORS);
-        if (vectors == 3) multiply_tile(p, width, row, rows, column, 3);
-        if (vectors == 2) multiply_tile(p, width, row, rows, column, 2);
-        if (vectors == 1) multiply_tile(p, width, row, rows, column, 1);
+        if (vectors == 3) multiply_tile(p, row, rows, column, 3);
+        if (vectors == 2) multiply_tile(p, row, rows, column, 2);
+        if (vectors == 1) multiply_tile(p, row, rows, column, 1);
     }
 }
 
-static void multiply(const thin_product *whole) {
+static void multiply_tiles(const thin_product *p) {
+    int64_t row = 0;
+    for (; p->rows - row > TILE_ROWS / 2; row += TILE_ROWS) multiply_rows(p, row, TILE_ROWS);
+    if (row < p->rows) multiply_rows(p, row, TILE_ROWS / 2);
+}
+
+/* Vector k of the rows of some columns. */
+INLINE vector interleave(const vector *columns, int count, int k) {
+    lane_indices places = lane_numbers() + k * LANES, column = places % count;
+    lane_indices source = places / count + (column & 1) * LANES;
+    vector result = shuffle(columns[0], columns[1], source);
+    UNROLLED for (int j = 2; j < count; j += 2) result =
+        shuffle(result, shuffle(columns[j], columns[j + 1], source), lane_numbers() + ((column >= j) & LANES));
+    return result;
+}
+
+INLINE void multiply_narrow_tile(const thin_product *p, int columns, int64_t row, int vectors) {
+    vector sums[NARROW_VECTORS][LANES] = {0};
+    int64_t last = min64(LANES, p->rows - row - (vectors - 1) * LANES);
+    const double *a = p->a.data + row, *b = p->b.data;
+    for (int64_t left = p->depth; left > 0; left--, a += p->a.column_step, b += p->b.row_step) {
+        UNROLLED for (int v = 0; v < vectors; v++) {
+            vector own = v < vectors - 1 || last == LANES ? load(a + v * LANES) : load_first(a + v * LANES, last);
+            UNROLLED for (int j = 0; j < columns; j++) sums[v][j] =
+                add_product(sums[v][j], splat(b[j * p->b.column_step]), own);
+        }
+    }
+    double alpha = p->alpha, beta = p->beta, *c = p->c + row * columns;
+    int64_t left = (p->rows - row) * columns;
+    UNROLLED for (int k = 0; k < vectors * columns; k++, c += LANES, left -= LANES) {
+        vector value = alpha * interleave(sums[k / columns], columns, k % columns);
+        if (left <= 0) return;
+        if (beta != 0) value += beta * load_first(c, min64(left, LANES));
+        if (left >= LANES) store(c, value);
+        if (left < LANES) store_first(c, left, value);
+    }
+}
+
+/* So few columns would leave most of a vector empty. Here the vectors run down the rows, and nothing is packed. */
+INLINE void multiply_narrow(const thin_product *p, int columns) {
+    int64_t row = 0;
+    for (; p->rows - row > LANES; row += NARROW_VECTORS * LANES) multiply_narrow_tile(p, columns, row, NARROW_VECTORS);
+    if (row < p->rows) multiply_narrow_tile(p, columns, row, 1);
+}
+
+static __attribute__((noinline)) void multiply_packed(const thin_product *whole) {
     _Alignas(64) double packed[PACKED_NUMBERS];
     int64_t width = ceil_div(whole->columns, LANES) * LANES;
     int64_t most = min64(MOST_DEPTH, PACKED_NUMBERS / width / LANES * LANES);
     thin_product p = *whole;
-    p.b.data = packed;
+    p.b = (strided){packed, width, 1};
     for (int64_t first = 0; first < whole->depth; first += most, p.beta = 1) {
         p.depth = min64(most, whole->depth - first);
         p.a.data = whole->a.data + first * p.a.column_step;
         pack(whole, first, p.depth, width, packed);
-        int64_t row = 0;
-        for (; p.rows - row > TILE_ROWS / 2; row += TILE_ROWS) multiply_rows(&p, width, row, TILE_ROWS);
-        if (row < p.rows) multiply_rows(&p, width, row, TILE_ROWS / 2);
+        multiply_tiles(&p);
     }
+}
+
+static void multiply(const thin_product *p) {
+    enum { FEW = 4 * TILE_ROWS }; /* rows do not repay packing b, nor does a depth that stays in the cache need it */
+    if (p->b.column_step == 1 && p->columns % LANES == 0 && p->rows <= FEW && p->depth <= FEW)
+        multiply_tiles(p);
+    else if (p->columns > LANES || p->a.row_step != 1 || p->c_stride != p->columns)
+        multiply_packed(p);
+    else
+        UNROLLED for (int columns = 1; columns <= LANES; columns++) if (p->columns == columns)
+            multiply_narrow(p, columns);
 }
 
 static void scale_columns(int64_t rows, int64_t columns, double *x, int64_t stride, const double *factors) {

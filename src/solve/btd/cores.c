@@ -15,7 +15,7 @@ static bool is_small(const coupling *c) {
 }
 
 static matrix core_row(const coupling *c, matrix row, int64_t term) {
-    return matrix_columns(row, c->first_entry[term], c->first_entry[term + 1] - c->first_entry[term]);
+    return matrix_columns(row, c->first_entry[term], coupling_entries(c, term));
 }
 
 /* image = H cores, where the diagonal blocks of H are 1 + ridge times an identity. */
@@ -24,9 +24,7 @@ static tenfold_status apply(const coupling *c, matrix cores, matrix image) {
     for (int64_t r = 0, pair = 0; r < c->terms; r++)
         for (int64_t s = 0; s < c->terms; s++) {
             if (r == s || !coupling_has_pair(c, pair++)) continue;
-            matrix core = core_row(c, cores, s);
-            passage carried = coupling_carry(c, r, s, NO_MODE, NULL, (passage){core.data, NULL, core.columns});
-            matrix_axpby(1, matrix_over(core.type, 1, carried.entries, carried.value), 1, core_row(c, image, r));
+            matrix_axpby(1, coupling_carry(c, r, s, NO_MODE, core_row(c, cores, s).data), 1, core_row(c, image, r));
         }
     return group_sum(&c->sharers->all, image);
 }

@@ -16,21 +16,11 @@ tenfold_status coupling_create(pool *owner, const model *m, coupling *result) {
         room = size_times(room, widest);
         TRY(matrix_create(owner, wide, m->factors[n].local.columns, m->factors[n].local.columns, &c.grams[n]));
     }
-    const double work_for_a_thread = 3e4; /* measured */
-    int64_t threads =
-        max64(1, min64(min64(m->layout.team->cpu.threads, c.terms), (int64_t)(coupling_work(&c) / work_for_a_thread)));
-    for (int i = 0; i < COUNT_OF(c.buffers); i++)
-        TRY(matrix_create(owner, wide, threads, ceil_div(room, 8) * 8, &c.buffers[i]));
+    for (int i = 0; i < COUNT_OF(c.buffers); i++) TRY(matrix_create(owner, wide, 1, room, &c.buffers[i]));
     const double ten_messages = 3e-4 * WORK_PER_SECOND;
     c.sharers = coupling_work(&c) > ten_messages ? m->layout.team : m->layout.team->solo;
     *result = c;
     return TENFOLD_OK;
-}
-
-coupling coupling_for_thread(const coupling *c, int thread) {
-    coupling own = *c;
-    for (int i = 0; i < COUNT_OF(own.buffers); i++) own.buffers[i] = matrix_rows(c->buffers[i], thread, 1);
-    return own;
 }
 
 tenfold_status packed_create(pool *owner, const coupling *c, int mode, packed_cores *result) {
@@ -40,9 +30,8 @@ tenfold_status packed_create(pool *owner, const coupling *c, int mode, packed_co
 
 matrix packed_term(const coupling *c, packed_cores cores, int64_t term) {
     int64_t columns = coupling_rank(c, term, cores.mode);
-    int64_t first = c->first_entry[term];
-    return matrix_over(cores.row.type, (c->first_entry[term + 1] - first) / columns, columns,
-                       matrix_at(cores.row, 0, first));
+    return matrix_over(cores.row.type, coupling_entries(c, term) / columns, columns,
+                       matrix_at(cores.row, 0, c->first_entry[term]));
 }
 
 block packed_block(const coupling *c, packed_cores cores, int64_t term) {
@@ -71,26 +60,18 @@ void unpack_cores(const coupling *c, packed_cores from) {
     }
 }
 
-/* Multiplies the slowest mode and makes it the fastest, so that every mode takes a single matrix product. */
-static void rotate(const void *from, int64_t rest, matrix by, double beta, void *to) {
-    matrix_multiply(1, matrix_over(by.type, by.columns, rest, from), TRANSPOSED, by, TRANSPOSED, beta,
-                    matrix_over(by.type, rest, by.rows, to));
-}
-
-passage coupling_carry(const coupling *c, int64_t r, int64_t s, int mode, const matrix *changes, passage from) {
+matrix coupling_carry(const coupling *c, int64_t r, int64_t s, int mode, const void *core) {
+    int64_t entries = coupling_entries(c, s);
     for (int n = 0, turn = 0; n < c->order; n++) {
         if (n == mode) continue;
         matrix cross = term_block(c, c->grams[n], n, r, s);
-        int64_t rest = from.entries / cross.columns;
-        void *value = c->buffers[turn].data;
-        void *tangent = from.tangent ? c->buffers[2 + turn].data : NULL;
-        rotate(from.value, rest, cross, 0, value);
-        if (tangent) rotate(from.tangent, rest, cross, 0, tangent);
-        if (tangent) rotate(from.value, rest, term_block(c, changes[n], n, r, s), 1, tangent);
-        from = (passage){value, tangent, rest * cross.rows};
+        int64_t rest = entries / cross.columns;
+        coupling_rotate(core, rest, cross, TRANSPOSED, c->buffers[turn].data);
+        core = c->buffers[turn].data;
+        entries = rest * cross.rows;
         turn = 1 - turn;
     }
-    return from;
+    return matrix_over(c->buffers->type, 1, entries, core);
 }
 
 double coupling_work(const coupling *c) {
@@ -109,9 +90,8 @@ tenfold_status coupling_others(const coupling *c, packed_cores cores, matrix oth
             if (!coupling_has_pair(c, pair++)) continue;
             matrix mine = packed_term(c, cores, r);
             matrix theirs = packed_term(c, cores, s);
-            passage core = {theirs.data, NULL, theirs.rows * theirs.columns};
             matrix carried = matrix_over(mine.type, theirs.columns, mine.rows,
-                                         coupling_carry(c, r, s, cores.mode, NULL, core).value);
+                                         coupling_carry(c, r, s, cores.mode, theirs.data).data);
             matrix_multiply(coupling_weight(c, r, s), mine, TRANSPOSED, carried, ADJOINT, 0,
                             term_block(c, others, cores.mode, r, s));
         }

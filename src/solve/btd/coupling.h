@@ -17,9 +17,9 @@ typedef struct coupling {
     int64_t terms;
     int64_t *first_column[MAX_ORDER], *first_entry; /* of each term, and then the totals */
     matrix grams[MAX_ORDER];                        /* AₙᴴAₙ */
-    double ridge;          /* each term's overlap with itself counts 1 + ridge times, for a penalty on its squares */
-    matrix buffers[2 * 2]; /* for a value and a tangent, in turns, with a row for each thread */
-    team *sharers; /* of the pairs of terms: the model's team, or the solo one where a message would take longer */
+    double ridge;      /* each term's overlap with itself counts 1 + ridge times, for a penalty on its squares */
+    matrix buffers[2]; /* for a core on its way, in turns */
+    team *sharers;     /* of the pairs of terms: the model's team, or the solo one where a message would take longer */
 } coupling;
 
 /* Leaves the Gram matrices to the caller. */
@@ -27,6 +27,10 @@ MUST_CHECK tenfold_status coupling_create(pool *owner, const model *m, coupling 
 
 static inline int64_t coupling_rank(const coupling *c, int64_t term, int mode) {
     return c->first_column[mode][term + 1] - c->first_column[mode][term];
+}
+
+static inline int64_t coupling_entries(const coupling *c, int64_t term) {
+    return c->first_entry[term + 1] - c->first_entry[term];
 }
 
 static inline double coupling_weight(const coupling *c, int64_t r, int64_t s) {
@@ -51,19 +55,17 @@ block packed_block(const coupling *c, packed_cores cores, int64_t term);
 void pack_cores(const coupling *c, packed_cores to);
 void unpack_cores(const coupling *c, packed_cores from);
 
-/* A core of term s on its way to the columns of term r. `tangent` is its derivative where the core and the factors of
- * term s move, and NULL where they do not. */
-typedef struct passage {
-    const void *value, *tangent;
-    int64_t entries;
-} passage;
+/* Multiplies a core's slowest mode and makes it the fastest, so that every mode takes a single matrix product. The
+ * other modes have `rest` entries, and op(by) has a row for each index of that one. */
+static inline void coupling_rotate(const void *from, int64_t rest, matrix by, transpose op, void *to) {
+    int64_t depth = op == PLAIN ? by.rows : by.columns, columns = op == PLAIN ? by.columns : by.rows;
+    matrix_multiply(1, matrix_over(by.type, depth, rest, from), TRANSPOSED, by, op, 0,
+                    matrix_over(by.type, rest, columns, to));
+}
 
-/* Multiplies by Cₙ[r, s] in every mode but `mode`, which is the last of the input and the first of the result.
- * `changes` are the AₙᴴδAₙ that go with a tangent. The result lasts until the next call. */
-passage coupling_carry(const coupling *c, int64_t r, int64_t s, int mode, const matrix *changes, passage from);
-
-/* A view for one of several threads, which are at most the rows of the buffers. */
-coupling coupling_for_thread(const coupling *c, int thread);
+/* Takes a core of term s to the columns of term r: it multiplies by Cₙ[r, s] in every mode but `mode`, which is the
+ * last of the input and the first of the result. That is one row, and lasts until the next call. */
+matrix coupling_carry(const coupling *c, int64_t r, int64_t s, int mode, const void *core);
 
 /* The counted work of carrying every term to every other. */
 double coupling_work(const coupling *c);

@@ -3,12 +3,13 @@
  *
  *     (Aₙ Vₙ − Mₙ) / ‖X‖²  in a factor,    (Σₛ Gₛ ×ₙ AₙᵣᴴAₙₛ − X ×ₙ Aₙᵣᴴ) / ‖X‖²  in core r.
  *
- * The products with JᴴJ do not touch the tensor. */
+ * Conjugate gradients solve for a step, with the products of curvature.c and the inverses of their diagonal blocks. */
 #include <math.h>
 
 #include "dist/alike.h"
 #include "linalg/factorise.h"
 #include "solve/btd/coordinates.h"
+#include "solve/btd/curvature.h"
 #include "solve/btd/methods.h"
 #include "solve/btd/system.h"
 #include "solve/optimise/conjugate_gradients.h"
@@ -17,14 +18,13 @@
 typedef struct derivatives {
     fit *fit;
     btd_system *system;
-    double unit;                   /* 1 / ‖X‖² */
-    packed_cores moves[MAX_ORDER]; /* of the cores */
-    matrix changes[MAX_ORDER];     /* AₙᴴδAₙ */
-    matrix mixings[MAX_ORDER];     /* room for each mode's square */
-    matrix roots[MAX_ORDER];       /* of the factors' preconditioners */
-    matrix bases[MAX_ORDER];       /* the eigenvectors of each Cₙ[r, r], on the diagonal */
-    matrix adjoints[MAX_ORDER];    /* of those */
-    packed_cores weights;          /* the cores' preconditioner in those bases */
+    double unit;              /* 1 / ‖X‖² */
+    packed_cores projections; /* X ×ₙ Aₙᵣᴴ */
+    btd_curvature *curvature;
+    matrix roots[MAX_ORDER];    /* of the factors' preconditioners */
+    matrix bases[MAX_ORDER];    /* the eigenvectors of each Cₙ[r, r], on the diagonal */
+    matrix adjoints[MAX_ORDER]; /* of those */
+    packed_cores weights;       /* the cores' preconditioner in those bases */
     unknowns point;
     coordinates small; /* of order 0 where they do not pay */
     linear_system equations;
@@ -70,81 +70,21 @@ static tenfold_status gradient(void *context, const unknowns *result) {
         matrix_multiply(weight, c->model->factors[n].local, PLAIN, s->others[n], PLAIN, -weight,
                         result->parts[n].local);
     }
-    TRY(btd_system_project(s, d->moves[0]));
+    TRY(btd_system_project(s, d->projections));
     for (int64_t r = 0; r < c->terms; r++) {
-        block projected = packed_block(c, d->moves[0], r);
+        block projected = packed_block(c, d->projections, r);
         block own = core_block(c, result, r);
         block_copy(&own, &projected);
-        for (int64_t t = 0; t < c->terms; t++) {
-            const block *core = &c->model->cores[t];
-            passage carried = coupling_carry(c, r, t, NO_MODE, NULL, (passage){core->data, NULL, box_size(&core->box)});
-            matrix_axpby(weight * coupling_weight(c, r, t), matrix_over(own.type, 1, carried.entries, carried.value),
+        for (int64_t t = 0; t < c->terms; t++)
+            matrix_axpby(weight * coupling_weight(c, r, t), coupling_carry(c, r, t, NO_MODE, c->model->cores[t].data),
                          t == 0 ? -weight : 1, core_part(c, result, r));
-        }
     }
     return TENFOLD_OK;
 }
 
-/* Adds to a core of the product what term s gives it, from that term's passage through all modes but the last. */
-static void finish_core(const derivatives *d, int64_t r, int64_t s, passage carried, matrix core) {
-    const coupling *c = &d->system->terms;
-    int last = c->order - 1;
-    matrix cross = term_block(c, c->grams[last], last, r, s);
-    matrix value = matrix_over(core.type, cross.columns, carried.entries / cross.columns, carried.value);
-    matrix tangent = matrix_over(core.type, value.rows, value.columns, carried.tangent);
-    core = matrix_over(core.type, value.columns, cross.rows, core.data);
-    matrix_multiply(d->unit, tangent, TRANSPOSED, cross, TRANSPOSED, s > 0, core);
-    matrix_multiply(d->unit, value, TRANSPOSED, term_block(c, d->changes[last], last, r, s), TRANSPOSED, 1, core);
-}
-
-/* Term r's rows of Zₙᴴ, where Zₙ is how Vₙ changes when the terms on its left move in all but this mode. */
-static void mix_term(const derivatives *d, const coupling *c, int mode, int64_t r, const unknowns *result) {
-    const btd_system *system = d->system;
-    matrix mine = packed_term(c, system->cores[mode], r);
-    matrix mixing_adjoint = matrix_rows(d->mixings[mode], c->first_column[mode][r], mine.columns);
-    for (int64_t s = 0; s < c->terms; s++) {
-        matrix theirs = packed_term(c, system->cores[mode], s);
-        passage core = {theirs.data, packed_term(c, d->moves[mode], s).data, theirs.rows * theirs.columns};
-        passage carried = coupling_carry(c, r, s, mode, d->changes, core);
-        matrix_multiply(1, mine, TRANSPOSED, matrix_over(mine.type, theirs.columns, mine.rows, carried.tangent),
-                        ADJOINT, 0, term_columns(c, mixing_adjoint, mode, s));
-        if (mode == c->order - 1) finish_core(d, r, s, carried, core_part(c, result, r));
-    }
-}
-
-/* δAₙ Vₙ + Aₙ Zₙ. The threads share the terms. */
-static void curve(const derivatives *d, const unknowns *point, const unknowns *v, const unknowns *result) {
-    const coupling *c = &d->system->terms;
-    int threads = (int)c->buffers->rows;
-#pragma omp parallel for num_threads(threads) if (threads > 1)
-    for (int thread = 0; thread < threads; thread++) {
-        coupling own = coupling_for_thread(c, thread);
-        for (int64_t r = even_split(c->terms, threads, thread); r < even_split(c->terms, threads, thread + 1); r++)
-            for (int n = 0; n < c->order; n++) mix_term(d, &own, n, r, result);
-    }
-    for (int n = 0; n < c->order; n++) {
-        matrix_multiply(d->unit, v->parts[n].local, PLAIN, d->system->others[n], PLAIN, 0, result->parts[n].local);
-        matrix_multiply(d->unit, point->parts[n].local, PLAIN, d->mixings[n], ADJOINT, 1, result->parts[n].local);
-    }
-}
-
-/* result = JᴴJ v. This and the preconditioner multiply the factors from the right only, so they also work on
- * coordinates. */
 static tenfold_status multiply(void *context, const unknowns *v, const unknowns *result) {
-    derivatives *d = context;
-    const unknowns *point = d->small.order ? &d->small.point : &d->point;
-    const coupling *c = &d->system->terms;
-    TRY(work_announce(v->team, 3 * c->order * coupling_work(c)));
-    TRY(unknowns_cross(point, v, c->order, d->changes));
-    for (int n = 0; n < c->order; n++) {
-        for (int64_t r = 0; r < c->terms; r++) {
-            block move = core_block(c, v, r);
-            block unfolded = packed_block(c, d->moves[n], r);
-            block_copy(&unfolded, &move);
-        }
-    }
-    curve(d, point, v, result);
-    return TENFOLD_OK;
+    const derivatives *d = context;
+    return btd_curvature_multiply(d->curvature, d->small.order ? &d->small.point : &d->point, v, result);
 }
 
 /* A core's diagonal block is ⊗ₙ Cₙ[r, r], whose eigenvalues are the products of its factors'. */
@@ -171,8 +111,10 @@ static tenfold_status invert_core_block(const derivatives *d, int64_t r, double 
 static tenfold_status invert_blocks(const derivatives *d, double damping) {
     const btd_system *s = d->system;
     for (int n = 0; n < s->terms.order; n++) {
-        matrix damped = d->mixings[n];
-        matrix_axpby(d->unit, s->others[n], 0, damped);
+        SCOPED_POOL(scratch);
+        matrix damped;
+        TRY(matrix_clone(&scratch, s->others[n], &damped));
+        matrix_scale(damped, d->unit);
         matrix_add_to_diagonal(damped, damping);
         TRY(matrix_inverse_root(damped, 0, d->roots[n]));
     }
@@ -186,6 +128,7 @@ static tenfold_status linearise(void *context, double damping) {
     team *crew = s->data->layout.team;
     TRY(read_point(s));
     for (int n = 0; n < s->terms.order; n++) TRY(coupling_others(&s->terms, s->cores[n], s->others[n]));
+    btd_curvature_linearise(d->curvature);
     TRY(invert_blocks(d, damping));
     d->equations.shift = damping;
     for (int n = 0; n < s->terms.order; n++) {
@@ -200,9 +143,7 @@ static tenfold_status linearise(void *context, double damping) {
 static matrix turn_core(const coupling *c, const matrix *turns, int64_t term, matrix core) {
     coupling through = *c;
     for (int n = 0; n < c->order; n++) through.grams[n] = turns[n];
-    core.data =
-        (void *)coupling_carry(&through, term, term, NO_MODE, NULL, (passage){core.data, NULL, core.columns}).value;
-    return core;
+    return coupling_carry(&through, term, term, NO_MODE, core.data);
 }
 
 /* The inverses of the diagonal blocks: one for each mode's factor, and one for each core. */
@@ -258,14 +199,13 @@ tenfold_status btd_objective(pool *owner, fit *f, objective *result) {
     TRY(btd_system_of_fit(owner, f, &d->system));
     const coupling *c = &d->system->terms;
     for (int n = 0; n < c->order; n++) {
-        TRY(packed_create(owner, c, n, &d->moves[n]));
-        TRY(matrix_clone(owner, d->system->others[n], &d->changes[n]));
         TRY(matrix_clone(owner, d->system->others[n], &d->roots[n]));
         TRY(matrix_clone(owner, d->system->others[n], &d->bases[n]));
         TRY(matrix_clone(owner, d->system->others[n], &d->adjoints[n]));
-        TRY(matrix_clone(owner, d->system->others[n], &d->mixings[n]));
     }
+    TRY(packed_create(owner, c, 0, &d->projections));
     TRY(packed_create(owner, c, c->order - 1, &d->weights));
+    TRY(btd_curvature_create(owner, d->system, &d->curvature));
     TRY(create_equations(owner, &f->model, d));
     *result = (objective){d->point, d, measure, gradient, linearise, curvature, solve};
     return TENFOLD_OK;

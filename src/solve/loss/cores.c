@@ -52,10 +52,8 @@ static tenfold_status multiply_by_hessian(const core_problem *p, matrix v, matri
 
 static void multiply_each_term(const coupling *c, matrix v, matrix result) {
     for (int64_t r = 0; r < c->terms; r++) {
-        int64_t entries = c->first_entry[r + 1] - c->first_entry[r];
-        passage carried =
-            coupling_carry(c, r, r, NO_MODE, NULL, (passage){matrix_at(v, 0, c->first_entry[r]), NULL, entries});
-        matrix_copy(matrix_columns(result, c->first_entry[r], entries), matrix_over(v.type, 1, entries, carried.value));
+        matrix carried = coupling_carry(c, r, r, NO_MODE, matrix_at(v, 0, c->first_entry[r]));
+        matrix_copy(matrix_columns(result, c->first_entry[r], carried.columns), carried);
     }
 }
 

@@ -79,25 +79,37 @@ static tenfold_status take_batch(const stage *s, run *small, starting_point star
     return iterate(small, &small->section, way->polish, start, result);
 }
 
-/* No better fit is likely if nothing is left, or only noise that every term stands out from. The least eigenvalue of
- * the terms' inner products bounds what any one of them adds to the others. */
-static tenfold_status judge(const stage *s, const model *m, progress *result) {
-    enum { EXACT_ROUNDINGS = 100 };
-    const double noise_margin = 1.5; /* for the error of its estimate */
-    const double least_term = 10;    /* in units of the noise */
+/* The least eigenvalue of the terms' inner products bounds what any one of them adds to the others. */
+static tenfold_status find_weakest_term(const model *m, double *squares) {
     SCOPED_POOL(scratch);
-    const dataset *data = s->outer->problem.data;
-    double rounding = pow(EXACT_ROUNDINGS * dtype_epsilon(data->type) * data->norm, 2);
-    double left = result->squares - s->outside;
     double *values = NULL;
     matrix products;
     matrix vectors;
-    result->is_conclusive = result->squares <= rounding;
-    if (result->squares <= rounding || !(left <= noise_margin * s->noise)) return TENFOLD_OK;
     TRY(POOL_NEW(&scratch, m->size.terms, &values));
     TRY(model_term_products(&scratch, m, m, &products));
     TRY(matrix_eigen(&scratch, products, products.rows, values, &vectors));
-    result->is_conclusive = values[products.rows - 1] > least_term * s->noise;
+    *squares = values[products.rows - 1];
+    return TENFOLD_OK;
+}
+
+/* No better fit is likely if nothing is left, or only noise that every term stands out from. Noise that is not white
+ * leaves more in the core, but still little beside what lies outside. */
+static tenfold_status judge(const stage *s, const model *m, progress *result) {
+    enum { EXACT_ROUNDINGS = 100 };
+    const double noise_margin = 1.5;                            /* for the error of its estimate */
+    const double least_term = 10;                               /* in units of the noise */
+    const double little_of_error = 0.01, little_of_term = 1e-4; /* in squares: 0.5% of the one, and 1% of the other */
+    const dataset *data = s->outer->problem.data;
+    double rounding = pow(EXACT_ROUNDINGS * dtype_epsilon(data->type) * data->norm, 2);
+    double left = result->squares - s->outside;
+    bool is_noise = left <= noise_margin * s->noise;
+    bool is_little = s->is_on_core && left <= little_of_error * s->left_out;
+    double weakest = 0;
+    result->verdict = result->squares <= rounding ? CONCLUSIVE : INCONCLUSIVE;
+    if (result->verdict == CONCLUSIVE || !(is_noise || is_little)) return TENFOLD_OK;
+    TRY(find_weakest_term(m, &weakest));
+    if (is_little && left <= little_of_term * weakest) result->verdict = LEAVES_LITTLE;
+    if (is_noise && weakest > least_term * s->noise) result->verdict = CONCLUSIVE;
     return TENFOLD_OK;
 }
 
@@ -120,7 +132,7 @@ tenfold_status attempt_advance(const stage *s, int64_t number, const model *best
     bool is_spent = next.iterations >= LEAST_ITERATIONS && next.work >= s->budget / 3;
     next.is_finished = is_spent || f->stop != STOP_MAX_WORK;
     if (next.is_finished != 0) TRY(judge(s, &moving.model, &next));
-    if (f->stop == STOP_TARGET_ERROR) next.is_conclusive = true;
+    if (f->stop == STOP_TARGET_ERROR) next.verdict = CONCLUSIVE;
     model_copy(m, &moving.model);
     *so_far = next;
     return TENFOLD_OK;

@@ -12,7 +12,15 @@ typedef struct stage {
     problem problem;       /* whose data is whole, on the solo team of each process that makes attempts */
     double budget;         /* of work */
     double outside, noise; /* the squares that no model in the bases can fit, and those that noise would add */
+    double left_out;       /* of the data's squares, by a stage's tensor that is a core */
 } stage;
+
+/* On a finished attempt. Checkpoints hold these numbers. */
+enum {
+    INCONCLUSIVE,
+    CONCLUSIVE,   /* no better fit is likely */
+    LEAVES_LITTLE /* more than white noise would, but so little that a better fit could gain next to nothing */
+};
 
 enum { PROGRESS_LENGTH = 6 };
 
@@ -22,7 +30,7 @@ typedef union progress {
         double iterations, damping, work;
         double squares; /* of the objective */
         double is_finished;
-        double is_conclusive; /* no better fit is likely */
+        double verdict;
     };
     double numbers[PROGRESS_LENGTH];
 } progress;

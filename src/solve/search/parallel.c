@@ -15,7 +15,7 @@ static const double WORK_BETWEEN_SYNCS = 0.005 * WORK_PER_SECOND;
 typedef union tally {
     struct {
         double attempts, work;
-        double squares, is_conclusive; /* of the best */
+        double squares, verdict; /* of the best */
         double repeats;
     };
     double numbers[TALLY_LENGTH];
@@ -80,7 +80,7 @@ static int64_t attempt_at(const attempt_queue *s, int worker) {
 
 static bool is_over(const attempt_queue *s) {
     const tally *taken = s->taken;
-    return taken->is_conclusive != 0 || taken->repeats >= ENOUGH_REPEATS || taken->work >= s->stage->budget ||
+    return taken->verdict == CONCLUSIVE || taken->repeats >= ENOUGH_REPEATS || taken->work >= s->stage->budget ||
            taken->attempts >= (double)most_attempts(s->stage->way);
 }
 
@@ -99,18 +99,18 @@ static void clear_worker(attempt_queue *s, int worker) {
 }
 
 /* Returns whether the result is the new best. A later fit of the same minimum counts as a repeat, and must not win by
- * rounding. */
+ * rounding. The planned attempts may all make the same mistake, so they count once, unless it could only be slight. */
 static bool score(const stage *s, const progress *result, tally *taken) {
     const double same = 2e-4; /* the relative spread of the squares at one minimum */
     const double better = 2e-5;
-    bool is_planned = s->is_on_core && taken->attempts < (double)s->way->planned;
+    bool is_suspect = s->is_on_core && taken->attempts < (double)s->way->planned && result->verdict != LEAVES_LITTLE;
     bool is_best = result->squares < (1 - better) * taken->squares;
     if (result->squares < (1 - same) * taken->squares) taken->repeats = 0;
     if (is_best) {
         taken->squares = result->squares;
-        taken->is_conclusive = result->is_conclusive;
+        taken->verdict = result->verdict;
     }
-    if (result->squares < (1 + same) * taken->squares && (!is_planned || taken->repeats == 0)) taken->repeats++;
+    if (result->squares < (1 + same) * taken->squares && (!is_suspect || taken->repeats == 0)) taken->repeats++;
     taken->work += result->work;
     taken->attempts++;
     return is_best;
@@ -256,6 +256,6 @@ tenfold_status attempts_run_in_parallel(const stage *s, const section *on, const
         if (has_batch_to_make(&all)) TRY(make_batch(&all));
         if (!is_over(&all)) TRY(synchronise(&all));
     }
-    if (result) *result = (progress){.squares = all.taken->squares, .is_conclusive = all.taken->is_conclusive};
+    if (result) *result = (progress){.squares = all.taken->squares, .verdict = all.taken->verdict};
     return TENFOLD_OK;
 }

@@ -95,14 +95,18 @@ tenfold_status search(run *r, const section *on, const route *way, const model *
     const compression *c = way->compressed;
     section on_core = section_within(on, "core", &scratch);
     int stages = 1 + has_second_stage(r, way, m);
-    stage s = {r, way, true, .budget = budget_for(r->problem.data, way, m, stages),
-               .noise = noise_in_core(r->problem.data, c, m)};
+    stage s = {r,
+               way,
+               true,
+               .budget = budget_for(r->problem.data, way, m, stages),
+               .noise = noise_in_core(r->problem.data, c, m),
+               .left_out = c->outside};
     model best;
     progress found;
     TRY(dataset_of_tensor(&scratch, &c->core, &s.problem.data));
     TRY(model_create(on_core.owner, &m->size, c->core.local.type, &c->core.layout, &best));
     TRY(attempts_run_in_parallel(&s, &on_core, &best, m, &found));
-    if (leaves_signal) *leaves_signal = found.is_conclusive == 0 && found.squares > clear_signal * s.noise;
+    if (leaves_signal) *leaves_signal = found.verdict != CONCLUSIVE && found.squares > clear_signal * s.noise;
     s.outside = c->outside;
     return stages == 2 ? run_second_stage(&s, on, m) : TENFOLD_OK;
 }
