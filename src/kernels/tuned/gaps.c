@@ -186,53 +186,71 @@ INLINE int64_t list_bits(const mask_word *words, int64_t count, uint16_t *list) 
         mask_word bits = words[w];
         uint16_t *next = list + length;
         do {
-            UNROLLED for (int i = 0; i < LISTED_AT_ONCE; i++, bits &= bits - 1) *next++ =
-                (uint16_t)(w * MASK_WORD_BITS + __builtin_ctzll(bits | last));
+            UNROLLED for (int i = 0; i < LISTED_AT_ONCE; i++, bits &= bits - 1) {
+                *next++ = (uint16_t)(w * MASK_WORD_BITS + __builtin_ctzll(bits | last));
+                __asm__("" : "+r"(next)); /* or the compiler would gather the places into a vector, which is slower */
+            }
         } while (bits);
     }
     return length;
 }
 
-INLINE void add_gram_tile(int rows, int vectors, const row_list *z, int64_t row, int64_t column, scalar *square) {
-    outer_tile tile;
-    int64_t width = z->width;
-    operand left = {0};
-    operand right = packed_operand(vectors, NULL);
-    UNROLLED for (int i = 0; i < rows; i++) left.offsets[i] = i;
-    outer_tile_clear(&tile, rows, vectors);
-    for (int64_t k = 0; k < z->count; k++) {
-        left.start = z->table + z->index[k] * width + row;
-        right.start = left.start + (column - row);
-        outer_tile_step(&tile, rows, vectors, &left, &right);
-    }
-    UNROLLED for (int i = 0; i < rows; i++) {
+enum { GRAM_ROWS = REGISTERS / 4 / PARTS, FIRST_TILE_IS_ONE_VECTOR = GRAM_ROWS == (int)SCALAR_LANES };
+
+INLINE void add_to_square(outer_tile *tile, int rows, int vectors, int64_t width, scalar *sums) {
+    UNROLLED for (int i = 0; i < rows; i++, sums += width) {
         UNROLLED for (int v = 0; v < vectors; v++) {
-            scalar *sums = square + (row + i) * width + column + v * SCALAR_LANES;
-            if (IS_COMPLEX) tile.sums[i * PARTS + IS_COMPLEX][v] *= -1; /* which conjugates the left */
-            store(sums, load(sums) + outer_tile_result(&tile, i, v));
+            if (IS_COMPLEX) tile->sums[i * PARTS + IS_COMPLEX][v] *= -1; /* which conjugates the left */
+            store(sums + v * SCALAR_LANES, load(sums + v * SCALAR_LANES) + outer_tile_result(tile, i, v));
         }
     }
 }
 
+/* `with_first` sums the square's first tile in the same loop. Alone, it would wait for each row to come from the cache.
+ */
+INLINE void add_gram_tile(int rows, int vectors, bool with_first, const row_list *z, int64_t row, int64_t column,
+                          scalar *square) {
+    outer_tile tile, first;
+    int64_t width = z->width;
+    operand left = {0};
+    operand right = packed_operand(vectors, NULL);
+    UNROLLED for (int i = 0; i < GRAM_ROWS; i++) left.offsets[i] = i;
+    outer_tile_clear(&tile, rows, vectors);
+    outer_tile_clear(&first, GRAM_ROWS, with_first);
+    for (int64_t k = 0; k < z->count; k++) {
+        const scalar *chosen = z->table + z->index[k] * width;
+        left.start = right.start = chosen;
+        if (with_first) outer_tile_step(&first, GRAM_ROWS, 1, &left, &right);
+        left.start = chosen + row;
+        right.start = chosen + column;
+        outer_tile_step(&tile, rows, vectors, &left, &right);
+    }
+    add_to_square(&first, GRAM_ROWS, with_first, width, square);
+    add_to_square(&tile, rows, vectors, width, square + row * width + column);
+}
+
 INLINE void add_gram_rows(int rows, const row_list *z, int64_t row, scalar *square) {
+    if (FIRST_TILE_IS_ONE_VECTOR && row == GRAM_ROWS) {
+        add_gram_tile(rows, 2, true, z, GRAM_ROWS, 0, square);
+        return;
+    }
     for (int64_t column = 0; column < row + rows; column += 3 * SCALAR_LANES) {
         int64_t vectors = ceil_div(row + rows - column, SCALAR_LANES);
-        if (vectors >= 3) add_gram_tile(rows, 3, z, row, column, square);
-        if (vectors == 2) add_gram_tile(rows, 2, z, row, column, square);
-        if (vectors == 1) add_gram_tile(rows, 1, z, row, column, square);
+        if (vectors >= 3) add_gram_tile(rows, 3, false, z, row, column, square);
+        if (vectors == 2) add_gram_tile(rows, 2, false, z, row, column, square);
+        if (vectors == 1) add_gram_tile(rows, 1, false, z, row, column, square);
     }
 }
 
 static void add_gram(const chosen_rows *chosen, void *square) {
-    enum { ROWS = REGISTERS / 4 / PARTS };
-    int64_t row = 0;
+    int64_t row = FIRST_TILE_IS_ONE_VECTOR && chosen->columns > GRAM_ROWS ? GRAM_ROWS : 0;
     row_list z;
     z.count = list_bits(chosen->bits, chosen->words, z.index);
     z.width = chosen->width;
     z.table = chosen->table;
     if (z.count == 0) return;
-    for (; chosen->columns - row > ROWS / 2; row += ROWS) add_gram_rows(ROWS, &z, row, square);
-    if (row < chosen->columns) add_gram_rows(ROWS / 2, &z, row, square);
+    for (; chosen->columns - row > GRAM_ROWS / 2; row += GRAM_ROWS) add_gram_rows(GRAM_ROWS, &z, row, square);
+    if (row < chosen->columns) add_gram_rows(GRAM_ROWS / 2, &z, row, square);
 }
 
 const gap_loops TUNED(gaps) = {.take_missing = take_missing,
