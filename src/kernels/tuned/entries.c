@@ -132,24 +132,70 @@ INLINE void dot_run(wide *sum, const wide *own, const wide *const *rows, int oth
     UNROLLED for (int i = 0; i < DOUBLE_LANES; i += PARTS) *sum += (wide)CMPLX(sums[i], sums[i + PARTS - 1]);
 }
 
-/* The entries that are not passed over are listed first. That takes no branch, and only their rows are prefetched. */
-INLINE void add_khatri_rao_of(const entry_job *job, int others, int64_t first, int64_t end) {
-    enum { BATCH = 512 };
-    const wide *rows[MAX_ORDER];
+/* `later` has the rows to prefetch, the own one last, or is NULL. */
+INLINE void add_run_prefetching(wide *sums, wide value, const wide *const *rows, const wide *const *later, int others,
+                                int64_t column, int count) {
+    for (int m = 0; later && m <= others; m++) {
+        UNROLLED for (int j = 0; j < count; j += RUN) __builtin_prefetch(later[m] + column + j);
+    }
+    add_run(sums, value, rows, others, column, count);
+}
+
+INLINE void add_rows(const entry_job *job, int others, int64_t width, bool prefetches, int64_t first, int64_t end) {
+    const wide *rows[MAX_ORDER], *later[MAX_ORDER];
+    for (int64_t entry = first; entry < end; entry++) {
+        int64_t next = min64(entry + job->ahead, job->count - 1);
+        for (int m = 0; m < others; m++) rows[m] = row_of(&job->other[m], entry);
+        for (int m = 0; m < others; m++) later[m] = row_of(&job->other[m], next);
+        later[others] = row_of(&job->own, next);
+        wide *sums = row_of(&job->own, entry);
+        wide value = ((const scalar *)job->values)[entry];
+        IN_RUNS(width, add_run_prefetching, sums, value, rows, prefetches ? later : NULL, others);
+    }
+}
+
+/* Where a row is a single run, the branches that find that out would cost a third of the time. */
+INLINE void add_entries_of(const entry_job *job, int others, int64_t first, int64_t end) {
+    int64_t width = job->own.width;
+    if (!job->ahead)
+        add_rows(job, others, width, false, first, end);
+    else if (width == 2 * RUN)
+        add_rows(job, others, 2 * RUN, true, first, end);
+    else if (width == RUN)
+        add_rows(job, others, RUN, true, first, end);
+    else
+        add_rows(job, others, width, true, first, end);
+}
+
+BY_ORDER(add_entries, add_entries_of)
+
+enum { BATCH = 512 };
+
+/* On a short list of the entries that are not passed over. */
+static void add_kept_entries(const entry_job *job, int64_t first, int64_t end) {
+    int32_t index[MAX_ORDER][BATCH];
+    scalar values[BATCH];
     uint16_t kept[BATCH];
-    for (; first < end; first += BATCH) {
-        int count = 0;
-        for (int i = 0; i < min64(BATCH, end - first); count += !is_passed_over(job, first + i++))
-            kept[count] = (uint16_t)i;
-        for (int i = -job->ahead; i < count; i++) {
-            if (job->ahead && i + job->ahead < count) prefetch_rows(job, others, first + kept[i + job->ahead]);
-            if (i < 0) continue;
-            int64_t entry = first + kept[i];
-            wide value = ((const scalar *)job->values)[entry];
-            wide *sums = row_of(&job->own, entry);
-            for (int m = 0; m < others; m++) rows[m] = row_of(&job->other[m], entry);
-            IN_RUNS(job->own.width, add_run, sums, value, rows, others);
-        }
+    entry_job own = *job;
+    own.count = 0;
+    for (int64_t i = 0; i < end - first; own.count += !is_passed_over(job, first + i++)) kept[own.count] = (uint16_t)i;
+    for (int m = 0; m <= job->others; m++) {
+        picked_rows *rows = m < job->others ? &own.other[m] : &own.own;
+        for (int64_t i = 0; i < own.count; i++) index[m][i] = rows->index[first + kept[i]];
+        rows->index = index[m];
+    }
+    for (int64_t i = 0; i < own.count; i++) values[i] = ((const scalar *)job->values)[first + kept[i]];
+    own.values = values;
+    add_entries(&own, 0, own.count);
+}
+
+static void add_khatri_rao(const entry_job *job, int64_t first, int64_t end) {
+    for (int64_t last = first; first < end; first = last) {
+        int passed_over = 0;
+        last = min64(first + BATCH, end);
+#pragma omp simd reduction(| : passed_over)
+        for (int64_t entry = first; entry < last; entry++) passed_over |= is_passed_over(job, entry);
+        (passed_over ? add_kept_entries : add_entries)(job, first, last);
     }
 }
 
@@ -300,7 +346,6 @@ INLINE void add_pairs_of(const entry_job *job, int others, int64_t first, int64_
     }
 }
 
-BY_ORDER(add_khatri_rao, add_khatri_rao_of)
 BY_ORDER(dot_khatri_rao, dot_khatri_rao_of)
 BY_ORDER(add_from_fibres, add_from_fibres_of)
 BY_ORDER(add_to_fibres, add_to_fibres_of)
