@@ -210,14 +210,21 @@ INLINE void dot_khatri_rao_of(const entry_job *job, int others, int64_t first, i
     }
 }
 
-/* The end of the entries that pick the same rows as `first` in so many other modes, and in `also`. */
-INLINE int64_t end_of_fibre(const entry_job *job, int others, const picked_rows *also, int64_t first, int64_t end) {
-    for (int64_t entry = first + 1; entry < end; entry++) {
-        int32_t differs = also->index[entry] ^ also->index[first];
-        for (int m = 0; m < others; m++) differs |= job->other[m].index[entry] ^ job->other[m].index[first];
-        if (differs) return entry;
+/* Cuts a batch into the entries that pick the same rows in so many other modes, and in `also`. Writes where each fibre
+ * ends, from `first`, and returns their count. A loop over each fibre would mispredict its end. */
+INLINE int find_fibres(const entry_job *job, int others, const picked_rows *also, int64_t first, int64_t end,
+                       uint16_t *ends) {
+    int32_t differs[BATCH];
+    int count = 0, length = (int)min64(BATCH, end - first);
+#pragma omp simd
+    for (int i = 1; i < length; i++) {
+        int32_t bits = also->index[first + i] ^ also->index[first + i - 1];
+        for (int m = 0; m < others; m++) bits |= job->other[m].index[first + i] ^ job->other[m].index[first + i - 1];
+        differs[i] = bits != 0;
     }
-    return end;
+    for (int i = 1; i < length; count += differs[i++]) ends[count] = (uint16_t)i;
+    ends[count] = (uint16_t)length;
+    return count + 1;
 }
 
 /* A fibre's sum stays in registers, and meets the rows that its entries share only once. */
@@ -257,23 +264,26 @@ INLINE void scatter_run(const entry_job *job, int shared, const wide *const *row
     }
 }
 
-INLINE void add_from_fibres_of(const entry_job *job, int others, int64_t first, int64_t end) {
+INLINE void add_fibres(const entry_job *job, int others, bool gathers, int64_t first, int64_t end) {
     const wide *rows[MAX_ORDER];
-    for (int64_t next = first; first < end; first = next) {
-        next = end_of_fibre(job, others - 1, &job->own, first, end);
-        if (is_passed_over(job, first)) continue;
-        for (int m = 0; m < others - 1; m++) rows[m] = row_of(&job->other[m], first);
-        IN_RUNS(job->own.width, gather_run, job, others - 1, rows, first, next);
+    uint16_t ends[BATCH];
+    for (int64_t batch = first; batch < end; batch += BATCH) {
+        int count = find_fibres(job, others - 1, gathers ? &job->own : &job->other[others - 1], batch, end, ends);
+        for (int i = 0; i < count; first = batch + ends[i++]) {
+            if (gathers && is_passed_over(job, first)) continue;
+            for (int m = 0; m < others - gathers; m++) rows[m] = row_of(&job->other[m], first);
+            if (gathers) IN_RUNS(job->own.width, gather_run, job, others - 1, rows, first, batch + ends[i]);
+            if (!gathers) IN_RUNS(job->own.width, scatter_run, job, others, rows, first, batch + ends[i]);
+        }
     }
 }
 
+INLINE void add_from_fibres_of(const entry_job *job, int others, int64_t first, int64_t end) {
+    add_fibres(job, others, true, first, end);
+}
+
 INLINE void add_to_fibres_of(const entry_job *job, int others, int64_t first, int64_t end) {
-    const wide *rows[MAX_ORDER];
-    for (int64_t next = first; first < end; first = next) {
-        next = end_of_fibre(job, others - 1, &job->other[others - 1], first, end);
-        for (int m = 0; m < others; m++) rows[m] = row_of(&job->other[m], first);
-        IN_RUNS(job->own.width, scatter_run, job, others, rows, first, next);
-    }
+    add_fibres(job, others, false, first, end);
 }
 
 /* The Kronecker product of all the rows but the last. It grows backwards in the workspace, in place. */
