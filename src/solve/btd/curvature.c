@@ -158,3 +158,10 @@ tenfold_status btd_curvature_multiply(const btd_curvature *h, const unknowns *po
     }
     return TENFOLD_OK;
 }
+
+double btd_curvature_bytes(const job_share *share, const model_size *size) {
+    enum { SQUARES = 4, STACKED = 2 }; /* for each mode */
+    int order = share->own.box.order;
+    double cores = model_bytes(share, size) - factors_bytes(share, size);
+    return order * SQUARES * gram_bytes(share, size) + (order * STACKED + BUFFER_COUNT) * cores;
+}

@@ -234,9 +234,11 @@ static tenfold_status begin(fit *f, const section *on) {
 }
 
 static method_cost cost_of(const job_share *share, const plan *job, const model_size *size) {
-    enum { OWN_VECTORS = 6 }; /* for the cores' moves and for conjugate gradients */
+    enum { OWN_VECTORS = 6 }; /* for conjugate gradients and their coordinates */
+    method_cost total = btd_system_cost(share, size, false, OWN_VECTORS + GAUSS_NEWTON_VECTORS);
     (void)job;
-    return btd_system_cost(share, size, false, OWN_VECTORS + GAUSS_NEWTON_VECTORS);
+    total.scratch_bytes += btd_curvature_bytes(share, size);
+    return total;
 }
 
 const method btd_gauss_newton = {"gn",
