@@ -55,7 +55,7 @@ MUST_CHECK tenfold_status coded_add_pieces(coded_builder *builder, int threads, 
 /* The same for a block of any size, type and strides, which it cuts up in C order. Local. */
 MUST_CHECK tenfold_status coded_add_block(coded_builder *builder, int threads, const block *levels);
 
-/* The rest is collective. This one joins the processes' drafts, under the root's header. */
+/* The rest is collective. This one joins the processes' builders, under the root's header. */
 MUST_CHECK tenfold_status coded_finish(pool *owner, team *crew, const coded_header *header,
                                        const coded_builder *builder, coded **result);
 /* Reads the index of so many words, of which this process has a stretch, and refuses one that is damaged. */

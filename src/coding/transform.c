@@ -19,7 +19,8 @@ static double estimated_bits(const block *core, double step) {
 }
 
 static void survey_core(transform *t) {
-    *t->magnitudes = (spread){.unit = fmax(sqrt(matrix_squares(block_as_row(&t->core))), 0x1p-500)};
+    const double least_unit = 0x1p-500; /* for a core of zeros; its square is still in range */
+    *t->magnitudes = (spread){.unit = fmax(sqrt(matrix_squares(block_as_row(&t->core))), least_unit)};
     spread_add(t->magnitudes, &t->core, 1);
 }
 

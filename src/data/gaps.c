@@ -1,10 +1,11 @@
 #include "data/gaps.h"
 
+#include <math.h>
+
 #include "dist/collectives.h"
 #include "gpu/device.h"
 #include "kernels/elements.h"
 #include "model/observed/grams.h"
-#include <math.h>
 
 enum { SAMPLES = 1 << 12 }; /* of pairs of neighbours, in each mode */
 
@@ -128,14 +129,15 @@ tenfold_status gaps_census(dataset *data, int mode, int64_t needed, slice_census
 }
 
 tenfold_status gaps_are_scattered(dataset *data, bool *result) {
+    const double least_share = 0.8; /* of the pairs that would differ by chance */
     const layout *on = &data->layout;
     double observed = data_observed_share(data);
     double by_chance = 2 * observed * (1 - observed) * SAMPLES;
     TRY(count_gaps(data));
     *result = true;
     for (int n = 0; n < on->order; n++)
-        *result &=
-            on->shape[n] == 1 || elements(TENFOLD_FLOAT64)->squares(SAMPLES, data->gaps->steps[n]) > 0.8 * by_chance;
+        *result &= on->shape[n] == 1 ||
+                   elements(TENFOLD_FLOAT64)->squares(SAMPLES, data->gaps->steps[n]) > least_share * by_chance;
     return TENFOLD_OK;
 }
 

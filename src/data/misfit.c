@@ -1,11 +1,9 @@
 #include "data/misfit.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "data/scan.h"
 #include "dist/collectives.h"
-#include "model/observed/grams.h"
 
 /* A sampled zero costs what ten places of a tile do, and a fit to a sample is the worse for it. So a fit goes through
  * all the places up to a fifth of a second in each pass, or where a sample would save little. */
@@ -27,7 +25,7 @@ static bool admits(loss_domain domain, double x) {
 }
 
 static int64_t take_in(void *state, int64_t count, const double *x, const double *weights) {
-    const double all_whole = 0x1p52; /* from here on */
+    const double all_whole = 0x1p52; /* from here on every double is whole, so being so tells nothing */
     tally t = *(tally *)state;
     int64_t i = 0;
     for (; i < count; i++) {

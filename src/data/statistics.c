@@ -87,7 +87,7 @@ static tenfold_status reduce_cells(const layout *on, unsigned modes, MPI_Op op, 
     return TENFOLD_OK;
 }
 
-/* That of a cell with no observed entry is left infinite. */
+/* The mean of a cell with no observed entry is left infinite. */
 static tenfold_status find_means(const statistics *s, const layout *on) {
     int64_t cells = box_size(&s->of->offset.box);
     int64_t count = s->parts * cells;
@@ -112,8 +112,8 @@ static void fill_empty_slices(int64_t slices, const double *counts, int64_t stri
     for (int64_t i = 0; others > 0 && i < slices; i++) values[i * stride] = counts[i] > 0 ? values[i * stride] : mean;
 }
 
-/* Such a cell, as on land, gets the mean of the others in its slice, or else in all, so that the model's values there
- * are of the right size. */
+/* A cell with no observed entry, such as land in an ocean field, gets the mean of the others in its slice, or else in
+ * all, so that the model's values there are of the right size. */
 static tenfold_status fill_empty_cells(const statistics *s, const layout *on) {
     SCOPED_POOL(scratch);
     int64_t cells = box_size(&s->of->offset.box);

@@ -39,6 +39,7 @@ MUST_CHECK tenfold_status data_announce(const dataset *data, double passes, doub
 MUST_CHECK tenfold_status contract_maps_by_terms(const dataset *data,
                                                  tenfold_status (*contract_locally)(const dataset *, int, matrix),
                                                  const model *m, matrix cores, const factor *sums);
+/* data_leading_vectors for sparse storage. */
 MUST_CHECK tenfold_status listed_leading_vectors(const dataset *data, int mode, const factor *vectors);
 /* Takes over the facts of its source. */
 void dataset_take_facts(dataset *data);

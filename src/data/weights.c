@@ -11,7 +11,6 @@
 #include "data/sparse/sparse.h"
 #include "data/stream/stream.h"
 #include "dist/collectives.h"
-#include "dist/deliver.h"
 #include "dist/exchange.h"
 #include "dist/memory.h"
 #include "io/collection/open.h"

@@ -21,8 +21,8 @@ MUST_CHECK tenfold_status source_weighted(pool *owner, source **from, const tenf
 MUST_CHECK tenfold_status weights_over(pool *owner, const weighting *weights, const block *x, block *result);
 MUST_CHECK tenfold_status weights_of_list(pool *owner, const weighting *weights, const entry_list *x, double **result);
 
-/* For a tensor whose slice i of a mode is the other one's slice first + step × i, and counts counts[i] times, or once
- * if that is NULL. The other's weights may be NULL, and then there must be counts. Local. */
+/* For a tensor whose slice i of a mode is the other one's slice slices.start + slices.step × i, and counts counts[i]
+ * times, or once if that is NULL. The other's weights may be NULL, and then there must be counts. Local. */
 MUST_CHECK tenfold_status weights_of_slices(pool *owner, const weighting *weights, const layout *on, int mode,
                                             range slices, const double *counts, const weighting **result);
 /* Those that are held, whole on every process. Collective. */

@@ -1,7 +1,8 @@
 #include "model/coupled.h"
-#include "dist/collectives.h"
 
 #include <math.h>
+
+#include "dist/collectives.h"
 
 tenfold_status coupled_gather(pool *owner, const model *m, coupled_factors *result) {
     result->stack = m->size.stack;

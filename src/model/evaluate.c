@@ -1,6 +1,5 @@
 #include "model/evaluate.h"
 
-#include "dist/collectives.h"
 #include "gpu/transfer.h"
 #include "kernels/elements.h"
 #include "kernels/gaps.h"
@@ -26,11 +25,13 @@ typedef struct visit {
 } visit;
 
 static tenfold_status visit_tiles(const visit *job, int64_t first, int64_t end, double *sum) {
+    enum { MOST_ENTRY_BYTES = sizeof(double complex) };
     SCOPED_POOL(scratch);
     SCOPED_POOL(remembered);
     tile_memo memo = {.memory = &remembered};
     void *buffer = NULL;
-    TRY(pool_allocate(&scratch, first < end ? min64(TILE_BYTES, 16 * box_size(&job->x->box)) : 0, 1, &buffer));
+    TRY(pool_allocate(&scratch, first < end ? min64(TILE_BYTES, MOST_ENTRY_BYTES * box_size(&job->x->box)) : 0, 1,
+                      &buffer));
     for (int64_t i = first; i < end; i++) {
         box place = tiling_tile(&job->tiles, i);
         block tile = block_part(job->x, &place);
@@ -106,7 +107,7 @@ static tenfold_status expand_stripe(pool *owner, const model *m, tensor core, st
     int order = m->layout.order;
     factor rows;
     TRY(rows_of_stripe(owner, whole, part, &rows));
-    for (unsigned done = 0; done + 1 != 1U << order;) {
+    for (unsigned done = 0; done != every_mode(order);) {
         SCOPED_POOL(next);
         int mode = done ? cheapest_expansion(m->size.ranks, m->layout.shape, order, done) : part.mode;
         TRY(tensor_expand(&next, &core, mode, done ? &m->factors[mode] : &rows, &core));

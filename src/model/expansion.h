@@ -1,6 +1,5 @@
 /* A finished model's values in the user's units: offset + scale × terms + corrections, and NaN under the mask. A loss's
- * link turns the terms into means. All is
- * collective. */
+ * link turns the terms into means. All is collective. */
 #pragma once
 
 #include "model/extras.h"

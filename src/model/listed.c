@@ -7,6 +7,8 @@
 #include "linalg/twofold.h"
 #include "tensor/sparse.h"
 
+enum { MOST_FOR_ONE_THREAD = 1024 }; /* rows or entries, in the sums with twice the digits */
+
 model model_over_box(const model *m, const box *place) {
     model view = *m;
     for (int n = 0; n < place->order; n++) {
@@ -122,7 +124,7 @@ tenfold_status model_add_inner(const model *a, const model *b, int mode, double 
 static tenfold_status precise_gram(pool *owner, matrix a, int threads, twofold_complex **result) {
     TRY(POOL_NEW(owner, a.columns * a.columns, result));
     twofold_complex *gram = *result;
-#pragma omp parallel for num_threads(threads) if (a.rows > 1024)
+#pragma omp parallel for num_threads(threads) if (a.rows > MOST_FOR_ONE_THREAD)
     for (int64_t r = 0; r < a.columns; r++)
         for (int64_t i = 0; i < a.rows; i++) {
             twofold_complex left = twofold_of(conj(matrix_get(a, i, r)));
@@ -172,7 +174,7 @@ static tenfold_status precise_outside(const model *m, const entry_list *core, co
     twofold listed[RUNS];
     twofold rest;
     TRY(precise_squares(m, core, &rest));
-#pragma omp parallel for num_threads(engine_of(m)->threads) if (x->count > 1024)
+#pragma omp parallel for num_threads(engine_of(m)->threads) if (x->count > MOST_FOR_ONE_THREAD)
     for (int run = 0; run < RUNS; run++) {
         int64_t first = even_split(x->count, RUNS, run);
         listed[run] =
@@ -225,6 +227,8 @@ static tenfold_status compare_entries(const model *m, const entry_list *x, doubl
 
 tenfold_status model_squares_outside(const model *m, const entry_list *x, double inside, double beside,
                                      double *outside) {
+    const double rounding = 8 * DBL_EPSILON;
+    const double tolerance = 1e-8;
     SCOPED_POOL(scratch);
     double whole = 0;
     double term_squares = 0;
@@ -233,7 +237,7 @@ tenfold_status model_squares_outside(const model *m, const entry_list *x, double
     TRY(model_core_entries(&scratch, m, &core));
     TRY(sum_term_squares(m, &core, &term_squares));
     *outside = whole - inside;
-    if (8 * DBL_EPSILON * fmax(whole, term_squares) > 1e-8 * (beside + *outside))
+    if (rounding * fmax(whole, term_squares) > tolerance * (beside + *outside))
         TRY(precise_outside(m, &core, x, outside));
     if (*outside < 0) *outside = 0;
     return TENFOLD_OK;

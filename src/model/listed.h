@@ -1,6 +1,6 @@
 /* A model beside a list of entries, whose box is this process's block on the model's layout. The work grows with the
- * entries and the factors, and not with the block. A large Tucker core must be whole here. All but the last is local.
- */
+ * entries and the factors, and not with the block. A large Tucker core must be whole here. All is local but
+ * model_draw_misfits. */
 #pragma once
 
 #include "model/model.h"

@@ -1,7 +1,5 @@
 #include "model/packed.h"
 
-#include <math.h>
-
 #include "coding/basis.h"
 #include "coding/kept.h"
 #include "dist/collectives.h"

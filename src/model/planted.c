@@ -9,7 +9,7 @@
 #include "model/evaluate.h"
 #include "model/normal_form.h"
 
-enum { NOISE_RUN = 1024 };
+enum { NOISE_RUN = 1024, FEW_RUNS = 64 }; /* so few are left to one thread */
 
 /* x += scale × Gaussian noise that is keyed by each entry's place in C order. Returns the noise's Σ |·|². With a scale
  * of 0 it only measures. */
@@ -22,7 +22,7 @@ static double add_noise(const tensor *x, random_key key, double scale) {
     block global = block_over(wide, C_ORDER, &whole, NULL);
     tiling runs = tiling_of(&own->box, C_ORDER, min64(NOISE_RUN, own->box.extent[last]));
     double squares = 0;
-#pragma omp parallel for num_threads(x->layout.team->cpu.threads) reduction(+ : squares) if (runs.count > 64)
+#pragma omp parallel for num_threads(x->layout.team->cpu.threads) reduction(+ : squares) if (runs.count > FEW_RUNS)
     for (int64_t i = 0; i < runs.count; i++) {
         double noise[2 * NOISE_RUN];
         double sums[2 * NOISE_RUN];

@@ -15,6 +15,11 @@ static int64_t curvature_columns(int64_t width, curvature_form form) {
     return form == CURVATURE_PAIRS ? pair_index(0, width) : form == CURVATURE_TIMES_ROW ? width : 0;
 }
 
+/* The same in the kernel for lists, which pads the pairs. */
+static int64_t listed_curvature_columns(int64_t width, curvature_form form) {
+    return form == CURVATURE_PAIRS ? listed_pair_start(width) : curvature_columns(width, form);
+}
+
 tenfold_status row_sums_create(pool *owner, const row_request *asked, row_sums *result) {
     const split *rows = &asked->model->factors[asked->mode].rows;
     int64_t width = asked->derives ? width_of(asked) : 0;
@@ -78,8 +83,7 @@ static tenfold_status pose_job(pool *owner, const row_request *asked, const box 
 }
 
 int64_t row_sums_workspace(int64_t width, curvature_form form) {
-    int64_t curvatures = form == CURVATURE_PAIRS ? listed_pair_start(width) : curvature_columns(width, form);
-    return LOSS_STEP + padded_width(width) + padded_width(curvatures);
+    return LOSS_STEP + padded_width(width) + padded_width(listed_curvature_columns(width, form));
 }
 
 static void add_numbers(int64_t count, const double *from, double *to) {
@@ -111,9 +115,7 @@ static tenfold_status add_list(const row_request *asked, const entry_list *x, li
     term_factors factors = term_factors_of(view.factors, x->box.order, 0, NULL);
     matrix found;
     TRY(pose_job(&scratch, asked, &x->box, &list.rows));
-    int64_t width = list.rows.design.width;
-    int64_t curvatures =
-        asked->form == CURVATURE_PAIRS ? listed_pair_start(width) : curvature_columns(width, asked->form);
+    int64_t curvatures = listed_curvature_columns(list.rows.design.width, asked->form);
     TRY(matrix_create(&scratch, TENFOLD_FLOAT64, list.row_count, list.rows.curvatures_at + padded_width(curvatures),
                       &found));
     custom_loop loop = {kernel_row_loops(cpu->kernel)->add_entries, &list, rows_workspace(&list.rows)};

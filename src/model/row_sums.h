@@ -25,7 +25,7 @@ enum { FIT_DEVIANCE, FIT_SQUARES, FIT_COLUMNS };
 typedef struct row_sums {
     factor fits;       /* Σ deviance and Σ (x − mean)² */
     factor slopes;     /* half the deviance's gradient */
-    factor curvatures; /* H a, or H as in observed.h */
+    factor curvatures; /* H a, or H as in observed/grams.h */
 } row_sums;
 
 /* Of zeros. */

@@ -21,7 +21,8 @@ bool model_sizes_equal(const model_size *a, const model_size *b, int order) {
 }
 
 bool core_is_large(int order, const int64_t *ranks) {
-    return size_product(order, ranks) > 1 << 18;
+    enum { MOST_WHOLE_ENTRIES = 1 << 18 };
+    return size_product(order, ranks) > MOST_WHOLE_ENTRIES;
 }
 
 static tenfold_status check_ranks(int count, const int64_t *ranks, int order, const int64_t *shape) {

@@ -1,9 +1,6 @@
 #include "model/stack.h"
 
 #include <inttypes.h>
-#include <math.h>
-
-#include "base/json.h"
 
 int64_t stack_first_from(const stack *of, int64_t row) {
     int64_t first = 0;

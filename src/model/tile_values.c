@@ -82,7 +82,7 @@ static tenfold_status expand_term(pool *owner, const model *m, const block *core
                                   unsigned done, block *result) {
     engine one_thread = {m->layout.team->cpu.kernel, 1};
     *result = cores[term];
-    while (done + 1 != 1U << tile->order) {
+    while (done != every_mode(tile->order)) {
         int mode = cheapest_expansion(cores[term].box.extent, tile->extent, tile->order, done);
         factor columns = model_term_factor(m, term, mode);
         TRY(block_multiply(owner, &one_thread, result, mode, rows_in(&columns, tile, mode), PLAIN, tile->start[mode],

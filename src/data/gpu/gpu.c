@@ -1,7 +1,6 @@
 /* The copy is surveyed, rescaled and filled on the GPU, so the source is never changed. */
 #include "data/gpu/gpu.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 

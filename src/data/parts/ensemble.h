@@ -19,7 +19,7 @@ typedef struct ensemble {
     scaling **scalings; /* as in model_extras */
 } ensemble;
 
-/* With no weights in the whole yet. */
+/* Makes and prepares its misfit. `weight` and `error_weight` are left at 0, for the caller to set. */
 MUST_CHECK tenfold_status member_data_create(pool *owner, dataset *data, loss by, const weighting *weights,
                                              int64_t seed, member_data *result);
 

@@ -215,6 +215,7 @@ static tenfold_status order_by_rows(pool *owner, entry_list *list, int64_t **ord
 }
 
 static tenfold_status stack_listed(source *from, kept_rows *kept, const tenfold_options *options, source *result) {
+    const unsigned slice_and_row = every_mode(2);
     SCOPED_POOL(scratch);
     entry_store *given = NULL;
     entry_store *stacked = NULL;
@@ -228,7 +229,7 @@ static tenfold_status stack_listed(source *from, kept_rows *kept, const tenfold_
     for (int64_t k = 0; keeps_all && k < split_count(kept->whole.modes); k++)
         keep_row(kept, split_start(kept->whole.modes) + k, kept->whole.shape[1] - 1);
     for (int64_t i = 0; !keeps_all && i < list->count; i++)
-        if (i == 0 || !entries_agree(list, 3, order[i - 1], order[i]))
+        if (i == 0 || !entries_agree(list, slice_and_row, order[i - 1], order[i]))
             keep_row(kept, list->index[0][order[i]], list->index[1][order[i]]);
     TRY(describe_rows(from, kept, result));
     box whole = box_whole(2, result->x.layout.shape);
@@ -236,7 +237,7 @@ static tenfold_status stack_listed(source *from, kept_rows *kept, const tenfold_
     int64_t first = split_start(result->x.layout.modes);
     for (int64_t i = 0, k = 0, row = first - 1; i < list->count; i++) {
         while (k < list->index[0][order[i]] - split_start(kept->whole.modes)) first += kept->lengths[k++];
-        row += i == 0 || !entries_agree(list, 3, order[i - 1], order[i]);
+        row += i == 0 || !entries_agree(list, slice_and_row, order[i - 1], order[i]);
         int64_t index[] = {kept->has_labels ? row : first + list->index[1][order[i]], list->index[2][order[i]]};
         entries_append(&stacked->list, index, entries_value(list, order[i]));
     }

@@ -1,5 +1,3 @@
-#include <math.h>
-
 #include "base/text.h"
 #include "data/sparse/sparse.h"
 #include "data/storage.h"

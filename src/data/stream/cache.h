@@ -15,7 +15,7 @@ typedef struct held_slab {
     bool is_in_use;
     bool is_loaded;
     bool is_conditioned; /* see data/survey.h */
-    int64_t filling;     /* the number of the one in its gaps */
+    int64_t filling;     /* the number of the filling that its gaps hold: see pass.h */
 } held_slab;
 
 typedef struct slab_cache {

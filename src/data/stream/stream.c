@@ -17,8 +17,7 @@ typedef struct streamed_data {
 tenfold_status stream_check_size(int order, const int64_t *shape, tenfold_dtype type, int64_t processes) {
     const double most_bytes = 1e15;     /* which take days to read once */
     const double most_entries = 0x1p53; /* which sums in double precision count exactly */
-    double entries = 1;
-    for (int n = 0; n < order; n++) entries *= (double)shape[n];
+    double entries = shape_places(order, shape);
     double bytes = entries * (double)dtype_bytes(type) / (double)processes;
     if (bytes <= most_bytes && entries <= most_entries) return TENFOLD_OK;
     return INVALID(

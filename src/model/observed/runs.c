@@ -91,8 +91,9 @@ static tenfold_status visit_pairs(const slab *part, int mode, const matrix *pair
 }
 
 tenfold_status grams_by_runs(const slab *part, int mode, const matrix *pairs) {
+    enum { PAIRS_FOR_A_THREAD = 8 };
     int64_t count = pairs[mode].columns;
-    int shares = (int)max64(1, min64(part->x.layout.team->cpu.threads, count / 8));
+    int shares = (int)max64(1, min64(part->x.layout.team->cpu.threads, count / PAIRS_FOR_A_THREAD));
     bool failed = false;
 #pragma omp parallel for num_threads(shares) reduction(|| : failed)
     for (int share = 0; share < shares; share++) {
