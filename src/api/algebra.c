@@ -2,7 +2,6 @@
 #include "tensor/algebra.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "api/handles.h"
 #include "tensor/product.h"

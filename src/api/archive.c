@@ -1,7 +1,6 @@
 /* Making archives of whole datasets, and reading them. */
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #include "api/handles.h"
 #include "archive/restore.h"

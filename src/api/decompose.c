@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "job/decompose.h"
 #include "job/summary.h"
-#include "model/describe.h"
 #include "study/rank.h"
 
 static tenfold_status check_settled_sizes(const tenfold_options *options, const char *name, int order,

@@ -1,7 +1,6 @@
 /* The facts of tensors and models. */
-#include <math.h>
-
 #include <inttypes.h>
+#include <math.h>
 
 #include "api/handles.h"
 #include "base/json.h"

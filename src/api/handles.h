@@ -22,7 +22,7 @@ struct tenfold_model {
     pool memory;
     tenfold_context *context;
     model model;
-    json_t *meta; /* the options and summary of its making, or NULL */
+    json_t *meta; /* the options and summary of its making and its tensor's description, or NULL */
 };
 
 struct tenfold_report {

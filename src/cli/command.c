@@ -100,7 +100,7 @@ int refuse_tensor_options(const invocation *call, const char *used) {
                                         "grid",     "storage", "files", "join",  "missing-value",
                                         "unlisted", "modes",   "dates", NULL};
     for (const char *const *name = names; *name; name++)
-        if (tenfold_options_get(call->options, *name) && !(used && strstr(used, *name)))
+        if (tenfold_options_get(call->options, *name) && !(used && has_word(used, *name)))
             return refuse(call, "%s holds a model, and --%s is for tensors", call->operands[0], *name);
     return 0;
 }
@@ -157,9 +157,10 @@ double program_seconds(void) {
 }
 
 int shorten_time_limit(const invocation *call) {
+    const double least_seconds = 1e-9; /* since 0 is no limit */
     const char *limit = tenfold_options_get(call->options, "time-limit");
     if (!limit) return 0;
     double left = strtod(limit, NULL) - (program_seconds() - call->began);
     MPI_Bcast(&left, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
-    return show_failure(call, tenfold_options_set_number(call->options, "time-limit", fmax(left, 1e-9)));
+    return show_failure(call, tenfold_options_set_number(call->options, "time-limit", fmax(left, least_seconds)));
 }

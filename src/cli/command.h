@@ -72,11 +72,11 @@ int find_model(invocation *call, int first, int count, int *holds_model);
 int read_model(invocation *call, int operand);
 /* Refuses the option "part" where no model has had one. */
 int refuse_unused_part(const invocation *call);
-/* Reads them into call->models[first] if they are, and otherwise into call->tensor. */
+/* Reads so many operands into call->models[first] if they are a model, and otherwise into call->tensor. */
 int read_operands(invocation *call, int first, int count);
 /* Writes call->tensor to the output, and describes it in the summary. */
 int write_tensor(invocation *call);
-/* For a command that reads only models. `used` lists those that it has a use for all the same, or is NULL. */
+/* For a command that reads only models. `used` lists the options that it has a use for all the same, or is NULL. */
 int refuse_tensor_options(const invocation *call, const char *used);
 /* The kind that the first operand names. */
 int operand_kind(const invocation *call, tenfold_kind *kind);
@@ -94,7 +94,7 @@ bool has_word(const char *words, const char *wanted);
 
 /* Collective. */
 bool names_archive(const invocation *call, const char *path);
-/* What info, compare and reconstruct do when their first operand does. */
+/* What info, compare and reconstruct do when their first operand is an archive. */
 int describe_archive(invocation *call);
 int compare_archive(invocation *call);
 int restore_archive(invocation *call);

@@ -157,20 +157,20 @@ static int by_label(const void *first, const void *second, void *labels) {
 }
 
 /* Labels that a later part brought lie at the end. Numbers and times are put in order, as a smooth factor needs. */
-static tenfold_status order_labels(json_t *shared, bool are_ordered, int64_t **places) {
+static tenfold_status order_labels(json_t *shared, bool are_ordered, int64_t *places) {
     SCOPED_POOL(scratch);
     json_t *labels = NULL;
     int64_t length = json_count_at(shared, "length");
     int64_t *order = NULL;
-    for (int64_t i = 0; i < length; i++) (*places)[i] = i;
+    for (int64_t i = 0; i < length; i++) places[i] = i;
     if (!are_ordered) return TENFOLD_OK;
     TRY(json_own(&scratch, json_incref(json_object_get(shared, "labels")), &labels));
     TRY(POOL_NEW(&scratch, length, &order));
-    memcpy(order, *places, (size_t)length * sizeof *order);
+    memcpy(order, places, (size_t)length * sizeof *order);
     qsort_r(order, (size_t)length, sizeof *order, by_label, labels);
     json_object_del(shared, "labels");
     for (int64_t i = 0; i < length; i++) {
-        (*places)[order[i]] = i;
+        places[order[i]] = i;
         TRY(json_push_to(shared, "labels", json_incref(json_array_get(labels, (size_t)order[i]))));
     }
     return TENFOLD_OK;
@@ -195,7 +195,7 @@ static tenfold_status settle_mode(json_t *structure, size_t number, const piece 
                                mode_title(parts[k].x.description, (int)n).text);
             bool is_first = !places;
             if (is_first) TRY(POOL_NEW(&scratch, json_count_at(shared, "length"), &places));
-            if (is_first) TRY(order_labels(shared, json_is_number(json_array_get(labels, 0)), &places));
+            if (is_first) TRY(order_labels(shared, json_is_number(json_array_get(labels, 0)), places));
             json_t *moved = NULL;
             TRY(json_own(&scratch, json_array(), &moved));
             for (size_t i = 0; i < (size_t)parts[k].x.shape[n]; i++) {

@@ -27,7 +27,7 @@ bool mode_is_time(const json_t *mode);
 
 typedef struct joining {
     const json_t *parts;  /* an array of what each piece has of the mode, with null for nothing */
-    const json_t *briefs; /* and one of descriptions with only each piece's "variables" and "scalars" */
+    const json_t *briefs; /* and one of descriptions with only their "variables", "scalars" and "companions" */
     const char *const *names;
     bool is_stacked;
     bool is_asked_for;    /* the user named the mode, so times may overlap */

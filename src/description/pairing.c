@@ -11,6 +11,7 @@
 /* Coordinates that were printed with few digits, or summed step by step, stay well within this share of their spacing,
  * and a staggered grid lies far outside it. */
 static const long double share_of_spacing = 0.01L;
+static const long double single_rounding = 0x1p-24L;
 
 /* What a label is looked up by: its text if it has one, and otherwise its value. */
 typedef struct key {
@@ -130,7 +131,7 @@ static tenfold_status take_values(const json_t *mode, const json_t *other, conve
     SCOPED_POOL(scratch);
     const json_t *labels = json_object_get(mode, "labels");
     const char *dtype = json_text_at(mode, "dtype");
-    long double precision = dtype && strcmp(dtype, "float32") == 0 ? 0x1p-24L : 0;
+    long double precision = dtype && strcmp(dtype, "float32") == 0 ? single_rounding : 0;
     bool are_dates = holds_texts(mode) && (holds_texts(other) || mode_counts_from_date(other));
     instant *instants = NULL;
     TRY(POOL_NEW(&scratch, are_dates ? (int64_t)json_array_size(labels) : 0, &instants));
@@ -172,7 +173,7 @@ static bool are_near(const key *a, const key *b, nearness by) {
     if (a->text) return compare_keys(a, b) == 0;
     long double unit = by.are_instants ? SECOND : 1;
     bool are_whole = fmodl(a->value, unit) == 0 && fmodl(b->value, unit) == 0;
-    long double alone = by.are_instants ? share_of_spacing * SECOND : 0x1p-24L * fabsl(a->value);
+    long double alone = by.are_instants ? share_of_spacing * SECOND : single_rounding * fabsl(a->value);
     long double allowed = are_whole ? 0 : isinf(by.spacing) ? alone : share_of_spacing * by.spacing;
     return fabsl(a->value - b->value) <= fmaxl(allowed, fminl(a->rounding + b->rounding, by.spacing / 4));
 }

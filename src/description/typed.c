@@ -1,7 +1,6 @@
 #include "description/typed.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

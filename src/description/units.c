@@ -19,6 +19,7 @@ static void read_unit_system(void) {
 /* The library also converts between reciprocals and logarithms, which a third point shows. */
 static bool find_line(ut_unit *from, ut_unit *to, conversion *result) {
     const double far = 0x1p40; /* so that the offset leaves the slope its digits */
+    const double most_miss = 1e-9;
     cv_converter *converter = ut_get_converter(from, to);
     if (!converter) return false;
     double offset = cv_convert_double(converter, 0);
@@ -26,7 +27,7 @@ static bool find_line(ut_unit *from, ut_unit *to, conversion *result) {
     double miss = cv_convert_double(converter, far / 2) - (scale * far / 2 + offset);
     cv_free(converter);
     *result = (conversion){scale, offset};
-    return scale != 0 && fabs(miss) <= 1e-9 * fabs(scale * far);
+    return scale != 0 && fabs(miss) <= most_miss * fabs(scale * far);
 }
 
 /* Reading the database takes 20 ms, so it waits for the first units that are spelt differently. */

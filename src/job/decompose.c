@@ -1,7 +1,5 @@
 #include "job/decompose.h"
 
-#include <inttypes.h>
-
 #include "base/json.h"
 #include "io/model_file.h"
 #include "job/finish.h"
@@ -10,11 +8,9 @@
 #include "job/summary.h"
 #include "model/parts.h"
 #include "solve/checkpoint/inherit.h"
-#include "solve/driver/iterate.h"
 #include "study/diagnosis.h"
 #include "study/rank.h"
 #include "study/studies.h"
-#include "tensor/fingerprint.h"
 
 static tenfold_status take_start(run *r, const users_start *given) {
     starting_point *start = NULL;

@@ -69,8 +69,9 @@ typedef struct limits {
 /* A residual at rounding level is none. */
 static tenfold_status add_outliers(json_t *summary, const assessment *found, const double *mean_squares,
                                    const double *leverage, limits most) {
+    const double roundings = 1e4;
     SCOPED_POOL(scratch);
-    double rounding = pow(1e4 * most.epsilon, 2) * found->squares;
+    double rounding = pow(roundings * most.epsilon, 2) * found->squares;
     double *workspace = NULL;
     double observed = 0;
     TRY(POOL_NEW(&scratch, found->slices, &workspace));

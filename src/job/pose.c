@@ -1,7 +1,5 @@
 #include "job/pose.h"
 
-#include <inttypes.h>
-
 #include "data/scaled.h"
 #include "data/sparse/sparse.h"
 #include "data/statistics.h"

@@ -97,7 +97,8 @@ static unsigned modes_that_may_be_new(const users_start *start, const plan *job)
     return free_modes & ~start->meets.paired_by_label ? free_modes & ~start->meets.paired_by_label : free_modes;
 }
 
-/* Those surely hold new samples, unless the mean was taken over another such mode. */
+/* All the modes that may be new are taken to hold new samples. But if the mean was taken over one of them, only those
+ * whose indices surely differ from the model's are. */
 tenfold_status start_bring_scaling(pool *owner, const users_start *start, const plan *job, source *from,
                                    scaling **result) {
     const model *given = &start->given;

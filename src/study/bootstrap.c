@@ -1,7 +1,6 @@
 #include "study/bootstrap.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 
 #include "base/json.h"

@@ -11,7 +11,7 @@
  * few percent of it. */
 static const double LEAST_INTERVAL = 0.002, MOST_INTERVAL = 0.1, INTERVAL_SHARE = 0.02;
 static const double POLL_SECONDS = 1e-4;
-/* That a run which is stopped waits for a first fit to finish, so that its checkpoint gets further. */
+/* How long a run that is asked to stop waits for a first fit to finish, so that its checkpoint gets further. */
 static const double GRACE_SECONDS = 2;
 
 typedef enum stopping { GOES_ON, WANTS_MODEL, ENDS_NOW } stopping;

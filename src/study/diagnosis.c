@@ -5,7 +5,7 @@
 
 #include "base/json.h"
 #include "model/match.h"
-#include "solve/driver/iterate.h"
+#include "solve/driver/fit.h"
 #include "solve/missing/determinacy.h"
 
 typedef struct terms {

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #include "base/json.h"
 #include "data/copies.h"
@@ -50,7 +49,7 @@ tenfold_status rank_largest_fit(pool *owner, const tenfold_options *options, int
     return TENFOLD_OK;
 }
 
-/* Coupled tensors count their modes in a stack, whose stretches are the slices of PARAFAC2. */
+/* Coupled tensors have their modes' lengths in the stack. PARAFAC2's mode 0 is split by whole slices. */
 static int64_t split_length(const plan *job, int mode) {
     if (kind_of(&job->size)->stacks_modes) return stack_length(job->size.stack, mode);
     return job->size.stack && mode == 0 ? job->size.stack->count : job->shape[mode];
@@ -190,7 +189,8 @@ static tenfold_status choose_cp_rank(candidate_list *list, verdict *result) {
     TRY(fit_ranks(list, &table, signs));
     result->suggested = &list->rows[suggest_rank(&table, &result->reason, &is_firm) - 1];
     if (job->folds > 0 || job->split_mode != NO_MODE || is_firm || !job->is_auto || list->count == 1) return TENFOLD_OK;
-    if (list->study->run->given) return TENFOLD_OK; /* an older checkpoint ends by the signs that it began with */
+    /* Only a checkpoint of another version gives a start, and that run goes by the signs alone. */
+    if (list->study->run->given) return TENFOLD_OK;
     TRY(summarise_candidates(list, table.count));
     TRY(plan_evidence(list->study));
     return candidates_fit(list, 0, table.count);

@@ -16,7 +16,6 @@ MUST_CHECK tenfold_status record_append(pool *owner, double key, const outcome *
 MUST_CHECK tenfold_status record_at(const series *list, int64_t place, record *result);
 findings record_findings(const record *from);
 bool record_has_model(const record *from);
-/* The model has the trial's size, and gets this process's rows on the layout. It has no terms if the record has none.
- */
+/* The model has the trial's size, and gets this process's rows on the layout. It is NULL if the record has none. */
 MUST_CHECK tenfold_status record_read(pool *owner, const record *from, const model_size *size, tenfold_dtype type,
                                       const layout *on, outcome *result);

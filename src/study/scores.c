@@ -11,7 +11,6 @@
 #include "data/gaps.h"
 #include "dist/collectives.h"
 #include "model/distance.h"
-#include "model/observed/grams.h"
 #include "model/unfolded_cores.h"
 #include "solve/constraints/factor_problem.h"
 #include "solve/constraints/penalties.h"
@@ -77,6 +76,7 @@ static tenfold_status solve_least_squares(const scoring *s, const factor *contra
 /* Gaps are refilled from the scores until those settle. */
 static tenfold_status score_by_contraction(const scoring *s) {
     enum { MOST_REFILLS = 2000 };
+    const double settled = pow(dtype_epsilon(s->model.type), 1.25); /* the change's squares over those of the scores */
     SCOPED_POOL(scratch);
     const dataset *data = s->posed->data;
     const model *m = &s->model;
@@ -102,7 +102,7 @@ static tenfold_status score_by_contraction(const scoring *s) {
         matrix_axpby(1, b->local, -1, before.local);
         double sums[] = {matrix_squares(factor_share(&before)), matrix_squares(factor_share(b))};
         TRY(team_total(m->layout.team, COUNT_OF(sums), sums));
-        if (sums[0] <= pow(dtype_epsilon(m->type), 1.25) * sums[1]) break;
+        if (sums[0] <= settled * sums[1]) break;
         matrix_copy(before.local, b->local);
     }
     data_release_cache(data);

@@ -37,8 +37,8 @@ static bool ends_the_signal(const rank_evidence *table, int64_t rank) {
 }
 
 static bool is_consistent(const rank_evidence *table, int64_t rank) {
-    const double least_percent =
-        80; /* Bro and Kiers call a model near 90 very trilinear, and one near 50 problematic */
+    /* Bro and Kiers call a model near 90 very trilinear, and one near 50 problematic. */
+    const double least_percent = 80;
     return !(table->rows[rank - 1].consistency < least_percent);
 }
 

@@ -5,7 +5,6 @@
 #include "base/json.h"
 #include "data/halves.h"
 #include "data/parts/ensemble.h"
-#include "dist/collectives.h"
 #include "model/coupled.h"
 #include "model/match.h"
 #include "model/planted.h"

@@ -16,7 +16,7 @@ enum { ALL_STARTS = -1 };
 
 typedef struct trial {
     view_kind view;
-    int64_t number; /* of the fold or the resample */
+    int64_t number; /* of the fold or the resample. Of the whole view, it only keeps two trials' records apart */
     model_size size;
     int64_t start; /* the number of the only one that it makes, or ALL_STARTS */
 } trial;

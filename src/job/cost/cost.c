@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "solve/cost/steps.h"
 #include "study/studies.h"
 #include "tensor/product.h"
 

@@ -11,7 +11,7 @@ job_share share_streamed(job_share share, const box *slab, double spare_bytes);
 cost cost_of(const job_share *share, const plan *job);
 /* The most workspace that any data of that shape can call for, with any ranks that "error" may find. */
 double cost_most_workspace(const job_share *share, const plan *job, bool may_have_gaps);
-/* The workspace that the job cannot do without. */
+/* The workspace that the job cannot do without, and the most that it can use. */
 memory_need cost_workspace(const source *from, const plan *job);
 
 /* The passes over a streamed tensor from the start to the answer, with so many iterations. */

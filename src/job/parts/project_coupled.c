@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "base/json.h"
-#include "data/gaps.h"
 #include "description/coupling.h"
 #include "description/part_options.h"
 #include "job/influence.h"
@@ -148,6 +147,7 @@ static tenfold_status assess_parts(pool *owner, const joint_projection *j, asses
 
 /* See solve/coupled/summary.c. The scores here have the model's weights in them. */
 static tenfold_status calibrate_scores(const joint_projection *j, const double *means) {
+    const double least_share = 1e-3; /* of its mean, for a score that must be above 0 */
     SCOPED_POOL(scratch);
     const json_t *known = json_object_get(json_object_get(j->whole.meta, "summary"), "calibration");
     const json_t *map = json_array_get(json_object_get(known, "maps"), (size_t)j->count - 1);
@@ -170,7 +170,7 @@ static tenfold_status calibrate_scores(const joint_projection *j, const double *
         for (int64_t r = 0; r < rank; r++) {
             double score = means[r] + creal(matrix_get(moved, i, r));
             matrix_set(scores, i, r,
-                       j->rules.limit.nonneg ? fmax(score, j->rules.is_positive * 1e-3 * means[r]) : score);
+                       j->rules.limit.nonneg ? fmax(score, j->rules.is_positive * least_share * means[r]) : score);
         }
     return TENFOLD_OK;
 }
@@ -307,8 +307,8 @@ tenfold_status project_coupled(pool *owner, projection whole, fitted_samples *re
     factor_scale_columns(&j.scores, inverses);
     TRY(make_model(owner, &j, &all, result));
     for (int64_t k = 0; k < (int64_t)json_array_size(fitted) && k < all.stack->part_count; k++) {
-        json_t *by =
-            json_object_get(json_array_get(fitted, (size_t)k), "loss"); /* which may have a threshold that was found */
+        /* The fit's loss may have a threshold that was found. */
+        json_t *by = json_object_get(json_array_get(fitted, (size_t)k), "loss");
         if (by) TRY(json_put(structure_part(j.structure, k), "loss", json_incref(by)));
     }
     TRY(json_put(result->summary, "relative_error",

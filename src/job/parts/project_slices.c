@@ -2,7 +2,6 @@
 
 #include "base/json.h"
 #include "description/mode_options.h"
-#include "dist/collectives.h"
 #include "job/influence.h"
 #include "job/parts/project.h"
 #include "job/parts/slices.h"
@@ -33,9 +32,10 @@ static tenfold_status find_cross_products(pool *owner, const model *m, matrix *p
     return TENFOLD_OK;
 }
 
-/* The weights and the cross products are the trained ones again, which a column's sign in both B and C may have left.
- */
+/* Gives the model the trained weights again, and the trained cross products, from which a column that has changed its
+ * sign in both B and C would depart. */
 static tenfold_status restore_scales(const model *trained, matrix phi, const model *m) {
+    const double negligible = 1e-6;
     SCOPED_POOL(scratch);
     double *signs = NULL;
     matrix own;
@@ -44,7 +44,7 @@ static tenfold_status restore_scales(const model *trained, matrix phi, const mod
     for (int64_t r = 0; r < m->size.terms; r++) {
         double agreement = 0;
         for (int64_t t = 0; t < r; t++) agreement += signs[t] * creal(matrix_get(own, r, t) * matrix_get(phi, r, t));
-        signs[r] = agreement < -1e-6 ? -1 : 1;
+        signs[r] = agreement < -negligible ? -1 : 1;
     }
     factor_scale_columns(&m->factors[1], signs);
     for (int64_t r = 0; r < m->size.terms; r++) {

@@ -7,7 +7,6 @@
 #include "data/parts/stacked.h"
 #include "data/sparse/sparse.h"
 #include "description/mode_options.h"
-#include "description/shown.h"
 #include "model/parts.h"
 #include "model/slices.h"
 
