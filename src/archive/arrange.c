@@ -129,9 +129,10 @@ tenfold_status set_add_steps(pool *owner, const char *time, variable_set *set) {
     TRY(json_own(&scratch, json_object(), &companions));
     json_object_foreach(json_object_get(inner->schema, "variables"), name, entry)
         TRY(schema_add_companions(inner->schema, name, companions));
-    json_object_foreach(json_object_get(set->schema, "variables"), name,
-                        entry) if (!is_of_grid(inner->schema, companions, name) &&
-                                   json_array_insert_new(json_object_get(entry, "dimensions"), 0, json_string(time)) !=
-                                       0) return OUT_OF_MEMORY(" while listing the variables");
+    json_object_foreach(json_object_get(set->schema, "variables"), name, entry) {
+        if (is_of_grid(inner->schema, companions, name)) continue;
+        if (json_array_insert_new(json_object_get(entry, "dimensions"), 0, json_string(time)) != 0)
+            return OUT_OF_MEMORY(" while listing the variables");
+    }
     return json_put_in(set->schema, "dimensions", time, json_pack("{sisb}", "length", 1, "is_record", true));
 }

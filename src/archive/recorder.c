@@ -45,11 +45,12 @@ struct recorder {
 static void drop_blocks(recorder *r, int64_t first_step) {
     for (held_block **link = &r->latest; *link;) {
         held_block *own = *link;
-        if (own->step >= first_step) *link = own->earlier;
-        if (own->step >= first_step)
+        if (own->step >= first_step) {
+            *link = own->earlier;
             pool_release(&own->memory);
-        else
+        } else {
             link = &own->earlier;
+        }
     }
 }
 

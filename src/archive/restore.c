@@ -1,7 +1,5 @@
 #include "archive/restore.h"
 
-#include <string.h>
-
 #include "archive/arrange.h"
 #include "archive/visit.h"
 #include "base/json.h"
@@ -25,7 +23,7 @@ typedef struct job {
     netcdf_output *file; /* on the root */
 } job;
 
-/* The first of those with the most dimensions. */
+/* The largest of the variables with the most dimensions. */
 static tenfold_status find_subject(job *j) {
     const char *name = NULL;
     json_t *entry = NULL;

@@ -10,7 +10,6 @@
 #include "archive/times.h"
 #include "base/json.h"
 #include "dist/collectives.h"
-#include "io/variables/conventions.h"
 
 /* No more of a variable is held at a time. */
 enum { SCANNED_ENTRIES = 1 << 17 };
@@ -124,7 +123,7 @@ static tenfold_status share_first_warning(team *crew, const json_t *own, json_t 
     return json_warn(notes, "%s", text);
 }
 
-/* The shares follow each other, and of processes that fail together the lowest is heard. So is the first set. */
+/* The shares are in order and the lowest rank's failure is reported, so a message names the first set at fault. */
 static tenfold_status scan_parts(pool *owner, set_series *all, json_t *notes) {
     SCOPED_POOL(scratch);
     const group *everyone = &all->team->all;

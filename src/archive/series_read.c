@@ -1,5 +1,4 @@
 /* Reading a batch of tiles from a series. Each file is opened once for the batch, and each of its chunks read once. */
-#include <string.h>
 
 #include "archive/arrange.h"
 #include "archive/series.h"
@@ -7,7 +6,8 @@
 #include "io/file.h"
 #include "io/netcdf/netcdf.h"
 
-/* Another node may have a copy of the file, which has only its size in common. */
+/* The stamp's upper half is the size, and its lower half a digest of the time. Another node may have a copy of the
+ * file, which has only its size in common. */
 static tenfold_status open_file(pool *owner, const void *state, int64_t number, variable_set *result, uint64_t *stamp) {
     const char *path = ((const char *const *)state)[number];
     file_stamp found = file_stamp_of(path);

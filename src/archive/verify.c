@@ -1,6 +1,5 @@
 #include "archive/verify.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 

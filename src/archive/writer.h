@@ -47,8 +47,7 @@ typedef struct writer {
 MUST_CHECK tenfold_status writer_open(pool *owner, team *crew, const char *path, writer *result, json_t **staged);
 /* From its index. Local. */
 MUST_CHECK tenfold_status writer_take_variables(pool *owner, writer *w);
-/* Does that, and chooses the sizes. `held_bytes` are those that the caller will hold for each step
- * of a window. */
+/* Does that, and chooses the sizes. `held_bytes` are those that the caller will hold for each step of a window. */
 MUST_CHECK tenfold_status writer_prepare(pool *owner, const tenfold_options *options, double held_bytes, writer *w);
 /* The tiles of a variable in so many of the feed's steps. Local. */
 tile_grid writer_tile_grid(const writer *w, const written_variable *own, int64_t first, int64_t steps);

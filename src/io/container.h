@@ -59,7 +59,7 @@ struct container {
 /* Finds the format by the content, and reads the headers. The file is closed when `owner` is released. Collective. */
 MUST_CHECK tenfold_status container_open(pool *owner, team *crew, const char *path, const tenfold_options *options,
                                          container *result);
-/* The same for a container whose first four fields are set. */
+/* The same for a container whose `team`, `path`, `beside` and `is_glanced_at` are set. */
 MUST_CHECK tenfold_status container_open_as(pool *owner, const tenfold_options *options, container *file);
 /* The array of that name, or NULL. */
 const array_header *container_find(const container *file, const char *name);

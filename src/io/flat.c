@@ -9,6 +9,8 @@
 
 /* Below this, a read costs more in calls than in bytes, and parallel file systems suffer. */
 enum { SHORTEST_RUN_BYTES = 16 << 10 };
+/* A block of no more runs than this is read directly, however short they are. */
+enum { FEW_RUNS = 16 };
 
 tenfold_status flat_check_size(const array_header *array, encoding stored, int64_t available) {
     double promised = (double)stored.bytes;
@@ -61,7 +63,7 @@ tenfold_status flat_read(team *crew, const char *path, const array_header *array
     SCOPED_POOL(scratch);
     reader from;
     int64_t run = run_length(array, &wanted->box);
-    bool scattered = run * place.stored.bytes < SHORTEST_RUN_BYTES && box_size(&wanted->box) > 16 * run;
+    bool scattered = run * place.stored.bytes < SHORTEST_RUN_BYTES && box_size(&wanted->box) > FEW_RUNS * run;
     TRY(open_reader(&scratch, path, array, place, &from));
     TRY(team_any(crew, &scattered));
     return scattered ? read_and_pass_on(crew, &from, array, wanted)

@@ -39,5 +39,5 @@ void array_set_flaw(array_header *array, const char *format, ...) PRINTF_LIKE(2)
 void array_set_note(array_header *array, const char *format, ...) PRINTF_LIKE(2);
 /* Sets a flaw, and returns false, if there are too many modes. */
 bool array_set_order(array_header *array, int order);
-/* Gives every process the headers and the texts that the root has read. Collective. */
+/* Gives every process the headers and the meta that the root has read. Collective. */
 MUST_CHECK tenfold_status container_share_headers(pool *owner, container *file);

@@ -6,7 +6,6 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "dist/collectives.h"
 #include "dist/memory.h"
 #include "kernels/elements.h"
 #include "model/packed.h"
@@ -116,10 +115,11 @@ static tenfold_status read_words(pool *owner, const container *file, const array
     SCOPED_POOL(scratch);
     const group *all = &file->team->all;
     box place = box_whole(array->order, array->shape);
+    const double word_bytes = sizeof(double) + sizeof(uint32_t); /* as it is read, and as it is kept */
     block numbers;
     place.start[0] = even_split(array->shape[0], all->size, all->rank);
     place.extent[0] = even_split(array->shape[0], all->size, all->rank + 1) - place.start[0];
-    TRY(status_about(file->path, team_check_memory(file->team, 12 * (double)place.extent[0], "the model")));
+    TRY(status_about(file->path, team_check_memory(file->team, word_bytes * (double)place.extent[0], "the model")));
     TRY(block_create(&scratch, TENFOLD_FLOAT64, C_ORDER, &place, &numbers));
     TRY(container_read(file, array, &numbers));
     place.order = 1;
@@ -164,11 +164,11 @@ static tenfold_status check_long_factors(team *crew, const packed_tucker *packed
     double bytes = packed_factors_bytes(packed);
     double later = 2 * (double)box_size(&core->whole) * (double)dtype_bytes(dtype_wide(core->type)) / crew->all.size +
                    3 * coded_decoding_bytes(packed->core) + any_use;
-    double unlimited = crew->memory_limit;
+    double earlier_limit = crew->memory_limit;
     if (bytes <= any_use) return TENFOLD_OK;
     crew->memory_limit = memory_limit;
     tenfold_status status = team_check_memory_ahead(crew, bytes, later, "decoding the factors");
-    crew->memory_limit = unlimited;
+    crew->memory_limit = earlier_limit;
     return status;
 }
 

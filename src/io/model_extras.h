@@ -1,5 +1,5 @@
-/* The entries of format version 2: a model's scaling, mask, corrections and packed terms. Its meta lists those that it
- * has as "parts", since no checksum covers an entry's name. */
+/* The entries of a model's extras: its scalings, mask, corrections, intervals and packed terms. Its meta lists those
+ * that it has, since no checksum covers an entry's name. */
 #pragma once
 
 #include "io/container.h"
@@ -10,7 +10,7 @@ enum { MOST_EXTRA_ARRAYS = 3 * MAX_ORDER + 5 };
 /* All three are local. */
 bool container_holds_packed_model(const container *file);
 void extras_add_arrays(const model *m, container_contents *contents);
-/* Sets "parts", "intervals" and "loss", or removes them. */
+/* Sets "parts", "scaled_parts", "intervals" and "loss", or removes them. */
 MUST_CHECK tenfold_status extras_list_parts(const model *m, json_t *meta);
 
 /* Both are collective. The first decodes the factors of a file whose meta lists them as packed, and otherwise leaves

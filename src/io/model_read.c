@@ -188,7 +188,7 @@ static bool is_name_of_models(const char *name) {
 
 /* Whoever would replace the file needs to know. */
 static tenfold_status note_other_arrays(const container *file, json_t *meta) {
-    for (int i = 0; meta && i < file->count; i++)
+    for (int i = 0; i < file->count; i++)
         if (!is_name_of_models(file->arrays[i].name))
             return json_put(meta, OTHER_ARRAY_KEY, json_of_text(file->arrays[i].name));
     return TENFOLD_OK;
@@ -226,7 +226,7 @@ tenfold_status model_file_read(pool *owner, team *crew, const char *path, model 
     TRY(status_about(path, team_agree(crew, find_parts(owner, *meta, result))));
     TRY(extras_read(owner, &file, *meta, packed, result));
     crew->memory_limit = limit;
-    const char *kind = json_string_value(json_object_get(*meta, "kind"));
+    const char *kind = json_text_at(*meta, "kind");
     if (kind_of(&result->size)->has_vector_mode && kind && strcmp(kind, kind_name(TENFOLD_BTD)) == 0)
         result->size.kind = TENFOLD_BTD;
     return TENFOLD_OK;

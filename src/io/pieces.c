@@ -58,11 +58,10 @@ tenfold_status read_in_runs(const array_header *array, tile_reader *read, void *
 tenfold_status read_in_chunks(const array_header *array, const chunking *chunks, tenfold_dtype type,
                               tenfold_status (*read)(void *source, const block *tile), void *source,
                               const block *wanted, reading_meter *progress) {
-    enum { MOST_CHUNKS = 1024 }; /* in one read, since HDF5 spends some kilobytes on each */
     SCOPED_POOL(scratch);
     int64_t chunk_size = size_product(array->order, chunks->size);
     int64_t most = max64(1, PIECE_BYTES / dtype_bytes(type) / chunk_size);
-    if (chunks->is_chunked) most = min64(most, MOST_CHUNKS);
+    if (chunks->is_chunked) most = min64(most, MOST_CHUNKS_IN_READ);
     box touched = chunks_under(&wanted->box, chunks->size);
     tiling tiles = tiling_of(&touched, array->storage, most);
     void *buffer = NULL;

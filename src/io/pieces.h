@@ -51,6 +51,9 @@ int64_t run_length(const array_header *array, const box *place);
 box chunks_under(const box *place, const int64_t *chunk);
 box entries_of_chunks(box chunks, const int64_t *chunk);
 
+/* HDF5 spends some kilobytes on each. */
+enum { MOST_CHUNKS_IN_READ = 1024 };
+
 /* What a library must decode whole. Plain data. */
 typedef struct chunking {
     int64_t size[MAX_ORDER]; /* by mode; all 1 if there are no chunks */

@@ -10,7 +10,7 @@ tenfold_status relay_create(pool *owner, team *crew, const array_header *array, 
     box whole = box_whole(array->order, array->shape);
     int64_t most = relay_tile_capacity(array);
     tiling tiles = tiling_of(&whole, array->storage, most);
-    *result = (relay){crew, tiles, handlers, ceil_div(tiles.count, handlers), .tile.type = array->type};
+    *result = (relay){crew, tiles, ceil_div(tiles.count, handlers), .tile.type = array->type};
     return pool_allocate(owner, crew->all.rank < handlers ? most : 0, dtype_bytes(array->type), &result->tile.data);
 }
 

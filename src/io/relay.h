@@ -3,11 +3,9 @@
 
 #include "io/pieces.h"
 
-/* The first `handlers` processes each take a run of the tiles, in order, one in each round. */
 typedef struct relay {
     team *team;
     tiling tiles;
-    int handlers;
     int64_t rounds;
     block tile;    /* this process's in the current round, in the header's type and order; may be empty */
     int64_t first; /* its place in the array, in elements */
@@ -17,6 +15,7 @@ typedef struct relay {
 /* The most elements that a tile of the array has. */
 int64_t relay_tile_capacity(const array_header *array);
 
+/* The first `handlers` processes each take a run of the tiles, in order, one in each round. */
 MUST_CHECK tenfold_status relay_create(pool *owner, team *crew, const array_header *array, int handlers, relay *result);
 /* Moves on to the next round's tile; false after the last. */
 bool relay_next(relay *flow);

@@ -6,6 +6,9 @@
 #include "io/lattice.h"
 #include "io/mat.h"
 
+/* A multiple of every system's page, and of Lustre's usual stripes. */
+enum { STRIPE_BYTES = 4 << 20 };
+
 /* The root puts a random number behind the file's end while it is written. A process that does not find it there has
  * opened another file of that name, on a disk of its own or through a stale cache. */
 typedef struct token {

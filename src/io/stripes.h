@@ -7,9 +7,6 @@
 
 #include "io/container.h"
 
-/* A multiple of every system's page, and of Lustre's usual stripes. */
-enum { STRIPE_BYTES = 4 << 20 };
-
 /* Writes each array at its offset, in its header's type and order, and leaves the other bytes alone. An offset is a
  * multiple of its entries' size. Collective. */
 MUST_CHECK tenfold_status stripes_write(team *crew, const char *path, int count, const held_array *arrays,

@@ -1,8 +1,6 @@
 /* An archive as a container, so that any command takes one of its variables as a tensor. */
 #include <string.h>
 
-#include "base/json.h"
-#include "dist/collectives.h"
 #include "io/archive/cache.h"
 #include "io/format.h"
 #include "io/pieces.h"

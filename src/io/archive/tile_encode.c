@@ -2,7 +2,6 @@
  * then decoded, and any entry that still breaks a promise is kept exactly, as an *exception*. */
 #include <float.h>
 #include <math.h>
-#include <string.h>
 
 #include "coding/spread.h"
 #include "io/archive/tile_code.h"

@@ -7,6 +7,7 @@
 #include "dist/collectives.h"
 #include "io/collection/collection.h"
 #include "io/listing/listing.h"
+#include "io/text/words.h"
 
 enum { LIST_CAPACITY = 1 << 28 };
 
@@ -31,10 +32,9 @@ static char *name_in_line(char *line) {
 }
 
 static tenfold_status split_list(pool *owner, char *text, path_list *result) {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     const char **paths = NULL;
     int64_t lines = 1;
-    if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0) text += strlen(byte_order_mark);
+    text += words_mark_length(text, (int64_t)strlen(text));
     for (const char *letter = text; *letter; letter++) lines += *letter == '\n' || *letter == '\r';
     TRY(pool_zeroed(owner, lines, sizeof(char *), (void *)&paths));
     *result = (path_list){0, paths};

@@ -209,7 +209,7 @@ tenfold_status collection_find_pieces(pool *owner, piece_reader *pieces) {
         if (!file->has_pieces) pieces->open = NULL;
         if (file->has_checksum) pieces->verify = verify_members;
         pieces->is_sequential |= file->is_sequential;
-        /* On any other, NetCDF 4.9 lets its own copy of HDF5 print the errors that it expects in opening a file. */
+        /* On another thread, NetCDF 4.9 lets its copy of HDF5 print the errors that it expects in opening a file. */
         pieces->needs_calling_thread |= file->is_hdf5;
     }
     return TENFOLD_OK;

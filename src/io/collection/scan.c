@@ -113,7 +113,7 @@ static tenfold_status merge_findings(team *crew, const json_t *own, json_t *merg
     return TENFOLD_OK;
 }
 
-/* The shares follow each other, and of processes that fail together the lowest is heard. So is the first file. */
+/* The shares are in order and the lowest rank's failure is reported, so a message names the first file at fault. */
 tenfold_status collection_scan(pool *owner, team *crew, collection *all, const json_t *descriptions, json_t **found,
                                json_t *notes) {
     SCOPED_POOL(scratch);

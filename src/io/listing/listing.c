@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "dist/collectives.h"
 #include "dist/memory.h"
-#include "io/pieces.h"
 #include "model/expansion.h"
 
 tenfold_status listing_create(pool *owner, const tenfold_options *options, const listing_format *format,

@@ -29,7 +29,7 @@ static bool is_taken(int file, const char *name) {
 
 /* The last part of a path, with underscores for what NetCDF forbids, and unlike every name so far. */
 static void choose_name(int file, const char *wanted, const char *otherwise, char name[NAME_CAPACITY]) {
-    if (wanted && strrchr(wanted, '/')) wanted = strrchr(wanted, '/') + 1;
+    if (wanted) wanted = last_name_of(wanted);
     if (!wanted || !*wanted || strlen(wanted) > NAME_ROOM) wanted = otherwise;
     size_t length = (size_t)snprintf(name, NAME_CAPACITY, "%s", wanted);
     for (size_t i = 0; i < length; i++) {

@@ -169,13 +169,13 @@ static tenfold_status get_items_of(pool *owner, netcdf_variable of, const items 
 
 /* Row by row the library does not misplace the values of a short variable, as long as a row is its last mode alone. */
 tenfold_status netcdf_read_items(pool *owner, const variable_set *set, const variable *v, const items *wanted) {
-    enum { MOST_CHUNKS = 1024 }; /* in one read, since HDF5 spends some kilobytes on each */
     netcdf_variable of;
     chunking chunks;
     TRY(netcdf_check(netcdf_find_variable(netcdf_file_of(set), v->name, &of)));
     TRY(find_chunks(of, v->whole.order, &chunks));
     int64_t most = box_size(&wanted->box);
-    if (chunks.is_chunked) most = min64(most, size_times(MOST_CHUNKS, size_product(v->whole.order, chunks.size)));
+    if (chunks.is_chunked)
+        most = min64(most, size_times(MOST_CHUNKS_IN_READ, size_product(v->whole.order, chunks.size)));
     if (chunks.is_chunked && has_later_record(set, v)) most = wanted->box.extent[v->whole.order - 1];
     tiling parts = tiling_of(&wanted->box, C_ORDER, most);
     items part = *wanted;

@@ -47,8 +47,7 @@ static bool values_end_here(const words *text) {
 
 /* Passes over the rest of an array's values, of which `found` have been taken, and compares their count. */
 static tenfold_status count_values(words *text, const array_header *array, int64_t found) {
-    double promised = 1;
-    for (int n = 0; n < array->order; n++) promised *= (double)array->shape[n];
+    double promised = shape_places(array->order, array->shape);
     for (; !values_end_here(text); found++) TRY(words_take_real(text, &(double){0}));
     if ((double)found == promised) return TENFOLD_OK;
     return INVALID_LINE(text->taken_line, "%s of shape %s takes %.15g values, but there are %" PRId64,
@@ -130,7 +129,7 @@ static tenfold_status list_ktensor(pool *owner, text_file *state, container *fil
     return *text->word ? INVALID_LINE(text->place.line, "a matrix follows the last of %d", whole.order) : TENFOLD_OK;
 }
 
-/* Their headers are comments to us, and their lines could pass for coordinates. Those of a matrix that Octave saved
+/* Their headers read as comments, and their lines could pass for coordinates. Those of a matrix that Octave saved
  * may well be, if the options say so. */
 static tenfold_status refuse_other_text(const file_head *head, const tenfold_options *options) {
     static const char market[] = "%%MatrixMarket";

@@ -1,5 +1,4 @@
 /* Writing coordinates. The root writes each process's entries in turn, so they keep their order. */
-#include <math.h>
 #include <string.h>
 
 #include "base/text.h"

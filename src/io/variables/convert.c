@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/json.h"
 #include "io/variables/conventions.h"
 
 tenfold_status conversion_between(const variable *from, const variable *to, conversion units,
