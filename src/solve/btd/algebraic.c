@@ -2,8 +2,6 @@
  * vectors of one term leaves that term alone, and its singular vectors are its other factors. */
 #include "solve/btd/algebraic.h"
 
-#include <math.h>
-
 #include "linalg/assignment.h"
 #include "linalg/factorise.h"
 #include "linalg/pencil.h"

@@ -11,7 +11,7 @@ enum { MIXTURES = 6, WIDE_SWEEPS = 5, WIDE_STEPS = 75 };
 
 /* The best pair of modes keeps its ranks, and no mode falls below a term's. */
 bool btd_core_space(const model_size *size, int order, const int64_t *shape, core_space *result) {
-    core_space space = {.pairs = {{.rows = -1, .columns = -1}}};
+    core_space space = {.pairs = {{.rows = NO_MODE, .columns = NO_MODE}}};
     int64_t least[MAX_ORDER] = {0};
     spanned_shape(size, order, shape, space.ranks);
     find_mode_pairs(size, order, space.ranks, space.pairs);

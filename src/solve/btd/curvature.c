@@ -10,8 +10,8 @@
  * Cores are small, so a product's call costs as much as its arithmetic. Operands are stacked to make few of them. */
 #include "solve/btd/curvature.h"
 
-/* Each thread has a row of these. */
-enum { TANGENTS = 2, VALUES, BUFFER_COUNT }; /* after two for a stack on its way, in turns */
+/* Each thread has a row of every buffer. Buffers 0 and 1 take turns to hold a stack between two modes. */
+enum { TANGENTS = 2, VALUES, BUFFER_COUNT };
 
 struct btd_curvature {
     const btd_system *system;

@@ -1,7 +1,6 @@
 #include "solve/btd/sizes.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "base/json.h"
 #include "base/text.h"
@@ -10,11 +9,11 @@ void spanned_shape(const model_size *size, int order, const int64_t *shape, int6
     for (int n = 0; n < order; n++) spans[n] = min64(shape[n], columns_before(size, order, size->terms, n));
 }
 
-/* A mode whose rank exceeds the product of the others, which no core can reach; or -1. */
+/* A mode whose rank exceeds the product of the others, which no core can reach; or NO_MODE. */
 static int unreachable_mode(const int64_t *ranks, int order) {
     for (int n = 0; n < order; n++)
         if (ranks[n] > size_product(order, ranks) / ranks[n]) return n;
-    return -1;
+    return NO_MODE;
 }
 
 /* For generic slices of a × b, the unknowns less the equations. Square pencils have more: one for each eigenvalue. */
@@ -40,7 +39,7 @@ static bool appraise_pair(const model_size *size, int order, const int64_t *shap
     for (int64_t r = 0; r < size->terms; r++) {
         const int64_t *ranks = size->ranks + r * order;
         int64_t own_slices = size_product(order, ranks) / ranks[p] / ranks[q];
-        if (unreachable_mode(ranks, order) >= 0) return false;
+        if (unreachable_mode(ranks, order) != NO_MODE) return false;
         pair->freedom += freedom_of(ranks[p], ranks[q], own_slices);
         pair->is_pencil &= own_slices == 1;
     }
@@ -107,7 +106,7 @@ tenfold_status warn_unless_unique(json_t *summary, const model_size *size, int o
     for (int64_t r = 0; r < size->terms; r++) {
         const int64_t *ranks = size->ranks + r * order;
         int mode = unreachable_mode(ranks, order);
-        if (mode >= 0)
+        if (mode != NO_MODE)
             return json_warn(summary,
                              "a %s term is not unique: its rank in mode %d exceeds the product of the others, so some "
                              "of its columns are arbitrary",

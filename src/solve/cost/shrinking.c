@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "tensor/product.h"
 #include "tensor/unfolding.h"
 
 /* For each entry, a mode costs its Gram matrix and its product, and makes all later modes cheaper by what it removes.
@@ -64,7 +63,7 @@ cost shrinking_cost(const job_share *share, const int64_t *ranks, bool finds_vec
     cost total = {0};
     if (share->slab) return streamed_shrinking_cost(share, ranks, finds_vectors);
     if (share->listed) return listed_shrinking_cost(share, ranks);
-    for (unsigned done = 0; done + 1 != 1U << order;) {
+    for (unsigned done = 0; done != every_mode(order);) {
         int mode = sthosvd_next_mode(order, rest.shape, ranks, done);
         double held = done ? share_bytes(&rest) : 0;
         double part = share_entries(&rest) / fmax(1, share_entries(share));

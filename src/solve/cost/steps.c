@@ -5,7 +5,6 @@
 
 #include "model/maps.h"
 #include "tensor/krylov.h"
-#include "tensor/product.h"
 #include "tensor/spectrum.h"
 #include "tensor/tree_plan.h"
 
@@ -66,7 +65,7 @@ double term_entries(const job_share *share, const model_size *size, int spared) 
 }
 
 double cores_bytes(const job_share *share, const model_size *size) {
-    double entries = term_entries(share, size, -1);
+    double entries = term_entries(share, size, NO_MODE);
     if (!has_large_core(size, share->own.box.order)) return entries * number_bytes(share);
     return entries / share_processes(share) * (double)dtype_bytes(share->own.type);
 }

@@ -1,8 +1,5 @@
 #include "solve/coupled/coupled.h"
 
-#include <math.h>
-
-#include "base/json.h"
 #include "data/parts/ensemble.h"
 #include "model/coupled.h"
 #include "solve/coupled/summary.h"

@@ -36,6 +36,7 @@ static tenfold_status measure_parts(const sweeper *s) {
 }
 
 static void add_up(sweeper *s) {
+    const double rounding = 1e-12; /* of the squared error */
     double squares = 0;
     s->objective = lacking_penalty(&s->lacking, &s->whole);
     for (int64_t k = 0; k < s->data->stack->part_count; k++) {
@@ -44,7 +45,7 @@ static void add_up(sweeper *s) {
     }
     s->fit->error = sqrt(squares) / s->fit->data->norm;
     s->fit->penalty = s->objective / (s->fit->data->norm * s->fit->data->norm) - s->fit->error * s->fit->error;
-    if (fabs(s->fit->penalty) < 1e-12 * s->fit->error * s->fit->error) s->fit->penalty = 0; /* which is rounding */
+    if (fabs(s->fit->penalty) < rounding * s->fit->error * s->fit->error) s->fit->penalty = 0;
 }
 
 /* The prior stays as it is within a step. It goes by the part with the most noise. */

@@ -61,15 +61,15 @@ static tenfold_status revive_zero_columns(const run *r, const mode_constraint *l
     return TENFOLD_OK;
 }
 
-/* The mode that can take a component's sign, or -1. */
+/* The mode that can take a component's sign, or NO_MODE. */
 static int sign_carrier(const constraints *limits, int order) {
     for (int n = 0; n < order; n++)
         if (!mode_keeps_sign(&limits->modes[n])) return n;
-    return -1;
+    return NO_MODE;
 }
 
 static void flip_column(const model *m, int mode, int64_t r) {
-    if (mode >= 0) matrix_scale(matrix_columns(m->factors[mode].local, r, 1), -1);
+    if (mode != NO_MODE) matrix_scale(matrix_columns(m->factors[mode].local, r, 1), -1);
 }
 
 tenfold_status cp_condition_start(const run *r, const model *m) {

@@ -4,11 +4,8 @@
  *     loss = ½ ‖X − model‖² / ‖X‖²,    ∂loss / ∂Aₙ = (Aₙ Vₙ − Mₙ) / ‖X‖². */
 #include "solve/cp/gradient.h"
 
-#include <float.h>
 #include <math.h>
 
-#include "dist/alike.h"
-#include "linalg/factorise.h"
 #include "solve/cost/steps.h"
 #include "solve/cp/curvature.h"
 #include "solve/cp/system.h"

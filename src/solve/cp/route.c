@@ -17,8 +17,8 @@ static bool fits_on_core(const plan *job) {
     return job->is_auto || job->is_constrained;
 }
 
-/* No mode can have a higher rank than the product of the others',
- * and the two longest keep theirs for the algebraic start. */
+/* No mode can have a higher rank than the product of the others', and the two longest keep theirs for the algebraic
+ * start. */
 static bool limit_core(int order, const int64_t *shape, int64_t rank, int64_t *core_shape) {
     int64_t least[MAX_ORDER] = {0};
     for (int n = 0; n < order; n++) {

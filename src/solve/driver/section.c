@@ -87,7 +87,8 @@ tenfold_status keep_factor(const section *on, const char *name, const factor *a)
                       (kept){.replicated = a->rows.along.team->all.size == 1});
 }
 
-tenfold_status keep_tensor(const section *on, const char *name, const tensor *x) {
+/* On the run's team, or whole on every process. */
+static tenfold_status keep_tensor(const section *on, const char *name, const tensor *x) {
     return keep_block(on, name, x->layout.shape, &x->local, true, (kept){.replicated = x->layout.team->all.size == 1});
 }
 

@@ -7,7 +7,7 @@
  *     if (!section_holds(on, "basis")) TRY(find_basis(&basis));
  *     TRY(keep_factor(on, "basis", &basis));
  *
- * The section holds views, so what is on it must be updated in place. The names are part of the checkpoint format. With
+ * The section holds views, so what is in it must be updated in place. The names are part of the checkpoint format. With
  * no checkpoint, all this does nothing. Keeping is collective. */
 #pragma once
 
@@ -43,8 +43,6 @@ bool section_holds(const section *on, const char *name);
 MUST_CHECK tenfold_status keep_numbers(const section *on, const char *name, int64_t count, double *values);
 MUST_CHECK tenfold_status keep_series(const section *on, const char *name, series *list);
 MUST_CHECK tenfold_status keep_factor(const section *on, const char *name, const factor *a);
-/* On the run's team, or whole on every process. */
-MUST_CHECK tenfold_status keep_tensor(const section *on, const char *name, const tensor *x);
 MUST_CHECK tenfold_status keep_model(const section *on, const char *name, const model *m);
 
 /* Takes out all that was put in the section, which may be all zero. Local. */

@@ -1,10 +1,7 @@
 #include "solve/loss/loss.h"
 
-#include <math.h>
-
 #include "base/json.h"
 #include "solve/cost/steps.h"
-#include "solve/driver/iterate.h"
 #include "solve/driver/route.h"
 #include "solve/loss/scale.h"
 #include "solve/loss/search.h"
@@ -43,12 +40,11 @@ static double ridge_on_log_odds(const misfit *of) {
     return rows / loss_scale_unit(loss_scale_of(of));
 }
 
-static tenfold_status choose_own_prior(run *r) {
+static void choose_own_prior(run *r) {
     const plan *job = r->plan;
     prior *held = &r->problem.prior;
     *held = (prior){.ridge = job->ridge, .evens_out = job->shrinks && loss_kind_of(job->loss)->is_positive};
     if (job->shrinks && loss_has_link(job->loss)) held->ridge = ridge_on_log_odds(r->problem.misfit);
-    return TENFOLD_OK;
 }
 
 static tenfold_status make_start(run *r, const section *on, route *way, starting_point *start) {
@@ -90,7 +86,7 @@ tenfold_status loss_settle_problem(run *r, model **start) {
     model *first = *start;
     TRY(model_create(r->section.owner, &job->size, r->problem.data->type, &r->problem.data->layout, first));
     r->limits = limits_of(job);
-    TRY(choose_own_prior(r));
+    choose_own_prior(r);
     if (fits_plainly || loss_is_of_residuals(job->loss)) TRY(consult_least_squares(r, fits_plainly, first));
     if (r->given) model_copy(first, &r->given->model);
     TRY(r->given || fits_plainly ? loss_prepare(r, first) : loss_start_random(r, run_key(r, "start", 0), first));

@@ -28,10 +28,10 @@ static double budget_of_sweeps(const run *r, const model *m) {
 }
 
 static bool is_over(const run *r, const tally *so_far, double budget) {
-    enum { ENOUGH_REPEATS = 4 };
+    enum { ENOUGH_REPEATS = 4, EXACT_ROUNDINGS = 100 };
     if (so_far->attempts == 0) return false;
     return so_far->sweeps >= budget || so_far->repeats >= ENOUGH_REPEATS || so_far->attempts >= MOST_ATTEMPTS ||
-           so_far->error <= fmax(r->rules.target_error, 100 * dtype_epsilon(r->problem.data->type));
+           so_far->error <= fmax(r->rules.target_error, EXACT_ROUNDINGS * dtype_epsilon(r->problem.data->type));
 }
 
 static tenfold_status make_attempt(run *r, const section *on, tally *so_far, const model *best) {

@@ -2,13 +2,11 @@
 
 #include <math.h>
 
-#include "dist/collectives.h"
 #include "model/normal_form.h"
 #include "model/planted.h"
 #include "solve/btd/start.h"
 #include "solve/cp/feasible.h"
 #include "solve/driver/method.h"
-#include "solve/loss/scale.h"
 
 /* Of the usual entry or weight. Steps are in proportion to an entry, so one that starts far lower would take long. */
 static const double LEAST_START = 1e-4;

@@ -12,7 +12,6 @@
 #include <math.h>
 
 #include "solve/constraints/factor_problem.h"
-#include "solve/cp/system.h"
 #include "solve/driver/iterate.h"
 #include "solve/loss/cores.h"
 #include "solve/loss/scale.h"

@@ -7,6 +7,6 @@
 
 #include "solve/driver/run.h"
 
-/* Fills the gaps, if there are any. The first call finds the guess, within these ranks: it keeps its progress on the
+/* Fills the gaps, if there are any. The first call finds the guess, within these ranks: it keeps its progress in the
  * run's section, takes over the data's contractions, and may return RUN_STOPPED. Collective. */
 MUST_CHECK tenfold_status guess_gaps(run *r, const int64_t *ranks);

@@ -10,7 +10,6 @@
 
 #include "base/text.h"
 #include "data/sample.h"
-#include "model/planted.h"
 #include "solve/constraints/factor_problem.h"
 #include "solve/driver/iterate.h"
 

@@ -3,7 +3,6 @@
  *     Y = X A,    the Pₖ, H and C of profiles.h,    Bₖ = Pₖ H diag(cₖ),    A ← Xᵀ B (BᵀB)†.
  *
  * C and H follow from the model, so that is all the state that there is. */
-#include <float.h>
 
 #include "model/normal_form.h"
 #include "solve/constraints/factor_problem.h"

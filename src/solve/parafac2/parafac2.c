@@ -5,7 +5,6 @@
 #include "solve/driver/route.h"
 #include "solve/parafac2/methods.h"
 #include "solve/parafac2/search.h"
-#include "solve/search/compress.h"
 #include "solve/search/rough_fits.h"
 
 static const method_row methods[] = {{"auto", &parafac2_extrapolated_als}, {"als", &parafac2_als}, {0}};

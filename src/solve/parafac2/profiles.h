@@ -41,5 +41,5 @@ MUST_CHECK tenfold_status profiles_try_signs(const profiles *p);
 /* Writes each Bₖ diag(cₖ). Local. */
 void profiles_write(const profiles *p, const factor *result);
 
-/* The threads that so many products of squares for each slice repay. Local. */
+/* The threads that a loop over this process's slices repays. Local. */
 int profiles_threads(const profiles *p);

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "dist/alike.h"
-#include "dist/collectives.h"
 #include "linalg/factorise.h"
 #include "model/slices.h"
 #include "solve/driver/iterate.h"
@@ -34,9 +33,8 @@ static tenfold_status improve(problem posed, const method *way, const model *m) 
     static const stop_rules rules = {2000, .tol = 1e-10};
     SCOPED_POOL(scratch);
     run *r = NULL;
-    const fit *f = NULL;
     TRY(run_create(&scratch, posed, NULL, rules, &r));
-    return iterate(r, &r->section, way, start_at(m), &f);
+    return iterate(r, &r->section, way, start_at(m), NULL);
 }
 
 /* Positive scores come first, since they lead past the minima with a wrong sign. */

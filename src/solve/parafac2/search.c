@@ -9,10 +9,10 @@
 #include "linalg/factorise.h"
 #include "model/normal_form.h"
 #include "model/planted.h"
+#include "model/slices.h"
 #include "solve/driver/iterate.h"
 #include "solve/missing/guess.h"
 #include "solve/parafac2/methods.h"
-#include "solve/parafac2/profiles.h"
 #include "solve/search/compress.h"
 
 /* A slice with fewer rows than the others' triangles gets rows of zeros. */

@@ -11,6 +11,7 @@ enum {
     LEAST_ITERATIONS = 20, /* whatever the budget */
     MOST_ITERATIONS_ON_CORE = 200,
     BATCHES_IN_A_SECOND = 5,
+    ATTEMPTS_IN_A_BUDGET = 3, /* so that one slow attempt does not use up its stage's */
 };
 
 /* For a further start that constraints will move anyway. With spare components, its free fit would crawl on. */
@@ -48,7 +49,7 @@ static tenfold_status create_small_run(pool *owner, const stage *s, run **result
     stop_rules rules = stop_rules_of(NULL);
     if (s->is_on_core) rules.max_iterations = MOST_ITERATIONS_ON_CORE;
     if (s->is_on_core && s->outer->plan->is_constrained && s->way->number > 0) rules.tol = ROUGH_TOL;
-    rules.max_work = s->budget / 3;
+    rules.max_work = s->budget / ATTEMPTS_IN_A_BUDGET;
     rules.target_error = target_of(s);
     return run_create(owner, s->problem, s->outer->plan, rules, result);
 }
@@ -96,9 +97,10 @@ static tenfold_status find_weakest_term(const model *m, double *squares) {
  * leaves more in the core, but still little beside what lies outside. */
 static tenfold_status judge(const stage *s, const model *m, progress *result) {
     enum { EXACT_ROUNDINGS = 100 };
-    const double noise_margin = 1.5;                            /* for the error of its estimate */
-    const double least_term = 10;                               /* in units of the noise */
-    const double little_of_error = 0.01, little_of_term = 1e-4; /* in squares: 0.5% of the one, and 1% of the other */
+    const double noise_margin = 1.5;     /* for the error of its estimate */
+    const double least_term = 10;        /* in units of the noise */
+    const double little_of_error = 0.01; /* of the squares outside the core, so 0.5% of the error */
+    const double little_of_term = 1e-4;  /* of the weakest term's squares, so 1% of its norm */
     const dataset *data = s->outer->problem.data;
     double rounding = pow(EXACT_ROUNDINGS * dtype_epsilon(data->type) * data->norm, 2);
     double left = result->squares - s->outside;
@@ -129,7 +131,7 @@ tenfold_status attempt_advance(const stage *s, int64_t number, const model *best
     next.iterations += (double)f->history.count;
     next.work += small->team->work.done;
     next.squares = pow(fit_objective(f) * s->problem.data->norm, 2);
-    bool is_spent = next.iterations >= LEAST_ITERATIONS && next.work >= s->budget / 3;
+    bool is_spent = next.iterations >= LEAST_ITERATIONS && next.work >= s->budget / ATTEMPTS_IN_A_BUDGET;
     next.is_finished = is_spent || f->stop != STOP_MAX_WORK;
     if (next.is_finished != 0) TRY(judge(s, &moving.model, &next));
     if (f->stop == STOP_TARGET_ERROR) next.verdict = CONCLUSIVE;

@@ -15,7 +15,7 @@ typedef struct stage {
     double left_out;       /* of the data's squares, by a stage's tensor that is a core */
 } stage;
 
-/* On a finished attempt. Checkpoints hold these numbers. */
+/* The verdict on a finished attempt. Checkpoints hold these numbers. */
 enum {
     INCONCLUSIVE,
     CONCLUSIVE,   /* no better fit is likely */

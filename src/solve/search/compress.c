@@ -6,6 +6,8 @@
 #include "solve/missing/guess.h"
 #include "solve/subspace/sweep.h"
 
+enum { COMPRESSION_SWEEPS = 3 }; /* at most */
+
 /* In entries: a pass over the first takes a millisecond or so, and the second is 64 MB. */
 enum { USUAL_CORE = 1 << 21, LARGEST_CORE = 1 << 23 };
 

@@ -4,8 +4,6 @@
 #include "solve/driver/run.h"
 #include "solve/subspace/cost.h"
 
-enum { COMPRESSION_SWEEPS = 3 }; /* at most */
-
 typedef struct compression {
     factor bases[MAX_ORDER]; /* dealt out like the data's modes, with the strongest column first */
     tensor core;    /* X ×ₙ Uₙᴴ on the solo team: wide, in C order, and bit for bit the same on every process */

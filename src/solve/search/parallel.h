@@ -19,7 +19,6 @@ bool attempts_use_this_process(const stage *s);
 /* Makes attempts until the stage ends. `best`, on the layout of the stage's data and in on->owner, holds what the
  * first attempt may build on. `m`, on the run's layout, gets the best result, prepared, and is the run's provisional
  * model meanwhile. The section keeps the results that were taken and the head's latest batch. Pauses the run, and may
- * return RUN_STOPPED. `result`, unless NULL, receives the best one's squares and whether it is conclusive. Collective.
- */
+ * return RUN_STOPPED. `result`, unless NULL, receives the best one's squares and verdict. Collective. */
 MUST_CHECK tenfold_status attempts_run_in_parallel(const stage *s, const section *on, const model *best, const model *m,
                                                    progress *result);

@@ -7,6 +7,9 @@
 #include "solve/subspace/projection.h"
 #include "tensor/spectrum.h"
 
+/* Up to this size a Gram matrix stays in the cache, and every process solves its eigenproblem. */
+enum { MOST_REPEATED_SIDE = 512 };
+
 /* Yᴴ Y, for which each process sums some whole rows. */
 static tenfold_status gram_of_columns(const factor *term, matrix gram) {
     SCOPED_POOL(scratch);

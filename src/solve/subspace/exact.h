@@ -3,9 +3,6 @@
 
 #include "tensor/factor.h"
 
-/* Up to this size a Gram matrix stays in the cache, and every process solves its eigenproblem. */
-enum { MOST_REPEATED_SIDE = 512 };
-
 /* Overwrites `u` with those of the sum of the terms (projection.h), the strongest first. The terms may change, but not
  * their sum. Collective. */
 MUST_CHECK tenfold_status projection_leading_vectors(const factor *term, const factor *u);

@@ -6,8 +6,8 @@
  * on noise, HOOI then needed fewer sweeps than with four plain steps.
  *
  * Each half of a step makes one side orthonormal and multiplies it by Y or Yᴴ, so that no digits are lost. While the
- * columns are well apart, as they are near the answer, their Gram matrix goes with the product's sum and the product is
- * divided by its Cholesky factor afterwards. A half step is then one message. */
+ * columns are well conditioned, as they are near the answer, their Gram matrix goes with the product's sum and the
+ * product is divided by its Cholesky factor afterwards. A half step is then one message. */
 #include "solve/subspace/subspace.h"
 
 #include <float.h>
@@ -73,7 +73,7 @@ static tenfold_status take_shifted_steps(iteration *it, const factor *u) {
     return take_half_step(it, PLAIN, &it->v, &it->w);
 }
 
-/* For columns that are not apart. Without a shift, the steps cannot lose. */
+/* For ill-conditioned columns. Without a shift, the steps cannot lose. */
 static tenfold_status take_careful_steps(iteration *it, const factor *u) {
     it->sums[DOUBTS] = 0;
     for (int step = 0; step < SUBSPACE_STEPS; step++) {

@@ -11,6 +11,6 @@ static inline bool subspace_is_found_exactly(int64_t side, int64_t rank) {
 }
 
 /* Turns the orthonormal `u` towards the leading left singular vectors of Y, the sum of the terms (projection.h), the
- * strongest first. ‖uᴴ Y‖² never falls, and `gain` receives nearly all of its rise, the same on every process. The
- * columns of Y's projection on a random `u` are not apart, which takes more messages. Collective. */
+ * strongest first. ‖uᴴ Y‖² never falls, and `gain` receives nearly all of its rise, the same on every process. For a
+ * random `u` the columns of Yᴴ u are ill-conditioned, so the steps take more messages. Collective. */
 MUST_CHECK tenfold_status subspace_improve(const factor *term, const factor *u, bool is_from_random, double *gain);
