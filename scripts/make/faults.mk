@@ -5,7 +5,3 @@ $(BUILD)/fail-allocations: $(BUILD)/tests/faults/allocations.o $(LIBRARY_OBJECTS
 test-slow: $(BUILD)/fail-allocations
 
 -include $(BUILD)/tests/faults/allocations.d
-
-$(BUILD)/count-messages.so: tests/dist/count_messages.c $(RECORD)
-	$(CC) -shared -fPIC $(MPI_CFLAGS) $< $(MPI_LIBS) -o $@
-test-program test-slow: $(BUILD)/count-messages.so

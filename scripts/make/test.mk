@@ -49,6 +49,11 @@ test-slow: all
 	$(PYTEST) --numprocesses 2 -m slow -k 'not each_allocation' $(PROGRAM_TESTS)
 	$(PYTEST) -k each_allocation tests/faults
 
+# tests/dist/test_messages.py preloads it into the program.
+$(BUILD)/count-messages.so: tests/dist/count_messages.c $(RECORD)
+	$(CC) -shared -fPIC $(MPI_CFLAGS) $< $(MPI_LIBS) -o $@
+test-program test-slow: $(BUILD)/count-messages.so
+
 # ThreadSanitizer cannot see how MPI's own threads agree, and GCC 12's needs addresses that are not shuffled.
 test-races:
 	$(MAKE) BUILD=$(BUILD)/races CFLAGS='-Og -g1 -fsanitize=thread' $(BUILD)/races/tenfold

@@ -13,14 +13,14 @@ def save(arrays, stem="part"):
     return [f"{stem}{n}.npy" for n in range(len(arrays))]
 
 
-def save_coordinates(arrays, stem="part"):
+def save_coordinates(arrays):
     for n, array in enumerate(arrays):
         places = np.argwhere(array != 0)
         lines = [" ".join(map(str, [*place + 1, array[tuple(place)]])) for place in places]
         header = f"{array.ndim}\n{' '.join(map(str, array.shape))}\n{len(places)}\n"
-        with open(f"{stem}{n}.tns", "w") as file:
+        with open(f"part{n}.tns", "w") as file:
             file.write("sptensor\n" + header + "\n".join(lines) + "\n")
-    return [f"{stem}{n}.tns" for n in range(len(arrays))]
+    return [f"part{n}.tns" for n in range(len(arrays))]
 
 
 def values_of_part(path, number):

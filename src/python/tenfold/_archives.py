@@ -15,14 +15,14 @@ from tenfold._encoding import StoredDataset
 from tenfold._library import Array, Handle, Summary, c_text, call, call_for_report, exclusively, sizes, warn
 from tenfold._options import check_keywords, make_options, takes_options_of
 from tenfold._progress import someone_watches, watching
-from tenfold._tensors import Files
+from tenfold._tensors import Files, is_path
 from tenfold._typed import dtype_of, object_of
 
 
 def read_source(data: Any, options: Summary) -> Files | StoredDataset:
     check_keywords("archive", options)
     paths = [] if data is None else list(data) if isinstance(data, list | tuple) else [data]
-    if all(isinstance(path, str | os.PathLike) for path in paths):
+    if all(map(is_path, paths)):
         return Files(paths)
     if not is_from("xarray", data):
         raise ValueError(f"a {type(data).__name__} is no dataset; pass one of xarray's, or paths of NetCDF files")

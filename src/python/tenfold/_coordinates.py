@@ -122,9 +122,9 @@ def restore_labels(mode: Summary, was_object: bool = True) -> tuple[Any, Summary
         attributes.pop("calendar", None)
         spans = np.array(labels, f"timedelta64[{next(code for code, name in STEPS.items() if name == step)}]")
         times = (np.datetime64(epoch) + spans if epoch else spans).astype(dtype)
-        return pandas.DatetimeIndex(times, tz="UTC").tz_convert(
-            mode["timezone"]
-        ) if "timezone" in mode else times, attributes
+        if "timezone" in mode:
+            return pandas.DatetimeIndex(times, tz="UTC").tz_convert(mode["timezone"]), attributes
+        return times, attributes
     if " since " in str(attributes.get("units")) and (dtype in ("", "cftime") or not was_object):
         return restore_times(mode, attributes)
     if intervals := mode.get("intervals"):

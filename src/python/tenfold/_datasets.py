@@ -246,6 +246,7 @@ def as_xarray(values: Array, description: Summary) -> Any:
         array = array.set_xindex(levels)
     if own.get("kind") != "Dataset":
         return array
+    # Older models keep a Dataset's attributes under "python".
     dataset = array.to_dataset(VARIABLE_MODE if len(variables) > 1 else None).assign_attrs(
         attributes_of(own) | attributes_of(description)
     )

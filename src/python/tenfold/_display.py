@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 SUMMARY_KEYS = ("relative_error", "compression", "iterations", "stop", "agreement", "suggested", "reason")
+MOST_SHOWN_ITEMS = 12
 
 
 def printable(text: str) -> str:
@@ -16,7 +17,7 @@ def printable(text: str) -> str:
 
 def shown(value: Any) -> str:
     if isinstance(value, list):
-        return ", ".join(map(shown, value[:12])) + (", …" if len(value) > 12 else "")
+        return ", ".join(map(shown, value[:MOST_SHOWN_ITEMS])) + (", …" if len(value) > MOST_SHOWN_ITEMS else "")
     return "–" if value is None else f"{value:.6g}" if isinstance(value, float) else printable(str(value))
 
 

@@ -19,7 +19,7 @@ from tenfold._models import (
     file_of,
     handle_in,
     load,
-    model_of_parts,
+    model_of_arrays,
 )
 from tenfold._options import make_options, takes_options_of
 from tenfold._parts import prepare_data
@@ -52,7 +52,7 @@ def take_start(kind: str, keywords: Summary) -> tuple[Model | None, Model | None
         raise ValueError(f"init must be a {kind} model, its file, or a start's name")
     if not isinstance(given, Model) and not (isinstance(given, Iterable) and len(given := tuple(given)) == 2):
         raise ValueError("init must be a model, its file, a start's name, or a pair such as (weights, factors)")
-    start = given if isinstance(given, Model) else model_of_parts(kind, *given)
+    start = given if isinstance(given, Model) else model_of_arrays(kind, *given)
     del keywords["init"]
     return start, start if keeps_factors else None
 

@@ -572,8 +572,8 @@ CLASSES: dict[str, Any] = {"cp": CPModel, "tucker": TuckerModel, "btd": BlockTer
 CLASSES |= {"coupled": CoupledModel, "parafac2": Parafac2Model}
 
 
-def model_of_parts(kind: str, *parts: Any) -> Model:
-    model: Model = CLASSES[kind](*parts)
+def model_of_arrays(kind: str, *arrays: Any) -> Model:
+    model: Model = CLASSES[kind](*arrays)
     return model
 
 

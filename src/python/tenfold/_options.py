@@ -1,6 +1,5 @@
 """The library's options as keywords: `--max-iters 50` is `max_iters=50`."""
 
-import ctypes
 import difflib
 import inspect
 import os
@@ -12,6 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from tenfold._declarations import OptionInfo
 from tenfold._library import Handle, c_text, call
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -27,7 +27,8 @@ class Option(NamedTuple):
 
 def read_table() -> Iterator[Option]:
     for address in takewhile(bool, (call("option_at", index) for index in count())):
-        fields = (ctypes.c_char_p * len(Option._fields)).from_address(address)
+        info = OptionInfo.from_address(address)
+        fields = info.name, info.placeholder, info.default_value, info.commands, info.help
         yield Option(*((field or b"").decode() for field in fields))
 
 

@@ -25,6 +25,7 @@ from tenfold._options import check_keywords, make_options, names_in
 from tenfold._packing import ma
 
 FILE_KEYWORDS = ("files", "join", "index_base")
+SAMPLED_ENTRIES = 997  # by which the processes check that they were given the same tensor
 
 
 class Beside(Protocol):
@@ -223,7 +224,7 @@ Argument = Files | Sparse | Dense | Streamed
 
 
 def sample(array: Array) -> bytes:
-    return bytes(array.flat[np.linspace(0, array.size - 1, min(array.size, 997), dtype=np.int64)].tobytes())
+    return bytes(array.flat[np.linspace(0, array.size - 1, min(array.size, SAMPLED_ENTRIES), dtype=np.int64)].tobytes())
 
 
 def as_entries(given: Any) -> Entries | None:

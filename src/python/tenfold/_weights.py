@@ -1,20 +1,19 @@
 """Weights that are given as an array. The library reads them from a file, as it does for the program."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from tenfold._contexts import Communicator, is_root, local_context, scratch_folder, together
 from tenfold._library import Handle, Summary, c_text, call
 from tenfold._options import make_options
-from tenfold._tensors import Files, read_argument
+from tenfold._tensors import Files, is_path, read_argument
 
 
 @contextmanager
 def weights_in_a_file(keywords: Summary, comm: Communicator) -> Iterator[None]:
     """Meanwhile the keyword is that file's name. Names and labels go with the weights, in a format that has them."""
     given = keywords.get("weights")
-    if given is None or isinstance(given, str | os.PathLike):
+    if given is None or is_path(given):
         yield
         return
     with scratch_folder(comm, is_shared=True) as folder:

@@ -154,9 +154,8 @@ def plot_factors(source: Source, settings: Settings) -> Figure:
     for strip, row in zip(strips, rows, strict=True):
         for place, panel in enumerate(row):
             draw_panel(axes := strip.add_subplot(1, 1 if panel.room else columns, place + 1), panel, terms)
-            if (
-                is_complex and place
-            ):  # on a scale of its own, an imaginary part of rounding errors would look like a result
+            # On a scale of its own, an imaginary part of rounding errors would look like a result.
+            if is_complex and place:
                 axes.sharey(strip.axes[0])
                 strip.axes[0].autoscale(axis="y")
     if not all(panel.is_heat_map for panel in panels):

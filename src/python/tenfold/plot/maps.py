@@ -65,10 +65,7 @@ def plot_maps(source: Source, settings: Settings) -> Figure:
             draw_panel(panel, Panel(mode, terms.axes[mode], profile, [0] * profile.shape[1], None, ""), terms)
             if terms.axes[mode].dtype.kind != "U":
                 panel.locator_params("x", nbins=4)
-            panel.set(
-                xlabel=literal(terms.axis_titles[mode]),
-                ylabel="Magnitude" if np.iscomplexobj(terms.columns[mode][r]) else "Loading",
-            )
+            panel.set_ylabel("Magnitude" if np.iscomplexobj(terms.columns[mode][r]) else "Loading")
     if terms.caption:
         figure.supxlabel(terms.caption, fontsize=8)
     return figure

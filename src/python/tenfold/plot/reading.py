@@ -18,7 +18,7 @@ Array = NDArray[Any]
 Model = Mapping[str, Array]
 Source = Path | Mapping[str, Any]  # a file, or what was read from one
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 3  # as MODEL_FORMAT_VERSION in src/io/model_file.h
 
 
 class Refusal(ValueError):

@@ -15,6 +15,7 @@ from tenfold.plot.settings import Settings
 from tenfold.plot.terms import given_ticks, read_terms
 
 MOST_NAMED_POINTS = 30
+NAMED_AMONG_MANY = 5  # the farthest from the middle
 POINTS_FOR_SMALL_DOTS = 300
 NAME_POINTS = 6
 WAYS = ((1, 1), (-1, 1), (1, -1), (-1, -1))
@@ -74,7 +75,7 @@ def plot_scores(source: Source, settings: Settings) -> Figure:
             lap, place = divmod(number, len(COLOURS))
             draw_points(panel, x[chosen], y[chosen], COLOURS[place], MARKERS[(place + lap) % len(MARKERS)])
         distances = np.hypot(*((values - np.median(values)) / (values.std() or 1) for values in (x, y)))
-        named = len(x) if len(x) <= MOST_NAMED_POINTS else 5  # the farthest from the middle
+        named = len(x) if len(x) <= MOST_NAMED_POINTS else NAMED_AMONG_MANY
         name_points(panel, x, y, names, np.argsort(-distances)[:named])
         panel.set(xlabel=literal(terms.names[a]), ylabel=literal(terms.names[b]))
     if settings.groups is not None:
