@@ -26,7 +26,7 @@ int share_of_cores(const group *node) {
     mark_own_cores(owned);
     mark_own_cores(users);
     if (node->size > 1) MPI_Allreduce(MPI_IN_PLACE, users, CPU_SETSIZE, MPI_INT, MPI_SUM, node->communicator);
-    double share = 1e-6;
+    double share = 1e-6; /* so that rounding does not leave the sum just short of a whole core */
     for (int core = 0; core < CPU_SETSIZE; core++) share += owned[core] ? 1.0 / users[core] : 0;
     return (int)fmax(1, fmin(share, omp_get_max_threads()));
 }

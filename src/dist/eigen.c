@@ -93,6 +93,7 @@ tenfold_status team_eigen(pool *owner, team *crew, matrix gram, int64_t count, d
  * Those of different processes are less orthogonal than rounding, or in a cluster not even independent. */
 static tenfold_status try_dividing(team *crew, matrix gram, double *values, matrix vectors, bool *solved) {
     enum { LEAST_SIZE = 128, LEAST_PROCESSES = 4 }; /* below which it saves less than the sum costs */
+    const double most_inflation = 1.01;
     SCOPED_POOL(scratch);
     int64_t count = vectors.columns;
     int64_t first = even_split(count, crew->all.size, crew->all.rank);
@@ -108,7 +109,7 @@ static tenfold_status try_dividing(team *crew, matrix gram, double *values, matr
     TRY(matrix_product(&scratch, vectors, ADJOINT, vectors, PLAIN, &overlaps));
     TRY(matrix_clone(&scratch, overlaps, &upper));
     TRY(matrix_cholesky(overlaps, upper, &inflation));
-    *solved = inflation < 1.01;
+    *solved = inflation < most_inflation;
     if (*solved) matrix_divide_by_upper(vectors, upper);
     return team_unify(crew, sizeof *solved, solved);
 }

@@ -25,7 +25,9 @@ static double demand_under(const memory_limit *limit, int processes, const deman
 }
 
 double memory_taken(const team *crew) {
-    return memory_resident() + 6e6 + 2e6 * crew->cpu.threads;
+    const double libraries = 6e6;
+    const double for_a_thread = 2e6;
+    return memory_resident() + libraries + for_a_thread * crew->cpu.threads;
 }
 
 void team_take_memory_option(team *crew, const tenfold_options *options) {

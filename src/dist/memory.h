@@ -34,7 +34,7 @@ typedef struct memory_need {
     double least, most; /* the latter whatever the data turn out to be; 0 if it is not known */
 } memory_need;
 
-/* The same, and then puts a ceiling on each process until `owner` is released. A process may take all that its limits
- * leave, and prefers to stay within its share of that. Collective. */
+/* As team_check_memory for the least need, and then puts a ceiling on each process until `owner` is released. A process
+ * may take all that its limits leave, and prefers to stay within its share of that. Collective. */
 MUST_CHECK tenfold_status team_limit_memory(pool *owner, team *crew, memory_need need, const char *what,
                                             ceiling **result);

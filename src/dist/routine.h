@@ -27,6 +27,7 @@ MUST_CHECK tenfold_status routine_end(routine *record, tenfold_status status);
 /* For the collectives. Returns once all the processes that the message is for will send it. */
 MUST_CHECK tenfold_status team_expect(team *crew, const message *next);
 
+/* A total lies in the team's buffer, and ends with three numbers of its own. */
 enum { AGREEMENT_NUMBERS = 29, MOST_TOTAL_NUMBERS = PIECE_BYTES / sizeof(double) - 3 };
 /* Sums numbers in place. Up to AGREEMENT_NUMBERS of them, this is an agreement. */
 MUST_CHECK tenfold_status team_send_total(team *crew, int64_t count, double *values);

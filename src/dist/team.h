@@ -66,8 +66,9 @@ static inline bool team_is_root(const team *crew) {
 MUST_CHECK tenfold_status team_agree(team *crew, tenfold_status local);
 /* The closing agreement of a public call, after which the team works again. */
 MUST_CHECK tenfold_status team_conclude(team *crew, tenfold_status local);
-/* The same for processes that have no team yet. */
+/* As team_agree, for processes that have no team yet. */
 MUST_CHECK tenfold_status communicator_agree(MPI_Comm communicator, tenfold_status local);
+/* As communicator_agree, where the first failure is that of the process which has made the fewest `collectives`. */
 MUST_CHECK tenfold_status communicator_agree_on_first(MPI_Comm communicator, tenfold_status local, int64_t collectives);
 
 /* Mixes bytes into a digest. */

@@ -1,7 +1,5 @@
 #include "dist/work.h"
 
-#include <math.h>
-
 #include "base/scalar.h"
 #include "dist/team.h"
 

@@ -13,7 +13,8 @@ typedef struct device_buffer {
     bool is_in_use;
 } device_buffer;
 
-static void discard(device_buffer *buffer) {
+static void discard(void *resource) {
+    device_buffer *buffer = resource;
     if (buffer->memory) buffer->gpu->runtime->release(buffer->memory);
     buffer->memory = NULL;
 }
@@ -27,10 +28,6 @@ static void give_back(void *resource) {
     if (idle_bytes > DEVICE_RESERVE_BYTES / 2) discard(buffer);
 }
 
-static void discard_last(void *buffer) {
-    discard(buffer);
-}
-
 static tenfold_status find_buffer(device *gpu, int64_t bytes, device_buffer **result) {
     *result = NULL;
     for (device_buffer *buffer = gpu->buffers; buffer; buffer = buffer->next) {
@@ -40,7 +37,7 @@ static tenfold_status find_buffer(device *gpu, int64_t bytes, device_buffer **re
     }
     if (!*result) {
         TRY(POOL_NEW(gpu->memory, 1, result));
-        TRY(pool_defer(gpu->memory, discard_last, *result));
+        TRY(pool_defer(gpu->memory, discard, *result));
         **result = (device_buffer){.next = gpu->buffers, .gpu = gpu};
         gpu->buffers = *result;
     }

@@ -51,7 +51,7 @@ void blas_add(tenfold_dtype type, int64_t count, const void *x, void *y) {
     enum { MOST_NUMBERS = 1 << 30 };
     int64_t numbers = count * dtype_parts(type);
     for (int64_t done = 0; done < numbers; done += MOST_NUMBERS) {
-        int length = numbers - done < MOST_NUMBERS ? (int)(numbers - done) : MOST_NUMBERS;
+        int length = (int)min64(numbers - done, MOST_NUMBERS);
         if (dtype_is_single(type))
             cblas_saxpy(length, 1, (const float *)x + done, 1, (float *)y + done, 1);
         else

@@ -15,6 +15,7 @@ enum {
     GRAIN = 16,                /* elements that fill whole cache lines in every type */
     SEGMENT_DEPTH = 4096,      /* terms that the kernels may sum in single precision */
     SUMS_BYTES = 512 << 10,    /* of partial results, for each thread */
+    DEPTH_PER_THREAD = 1024,   /* the least, where the threads share the depth */
 };
 
 /* What one thread computes with. */
@@ -134,7 +135,7 @@ static tenfold_status run_sharing_depth(const thread_group *threads, const piece
 
 /* With a small output, each thread then reads only its own part of the thin matrix, and x in longer runs. */
 static bool should_share_depth(const piece *whole, int threads) {
-    return piece_outputs(whole) <= sums_capacity(whole->type) && whole->depth >= (int64_t)threads * 1024;
+    return piece_outputs(whole) <= sums_capacity(whole->type) && whole->depth >= (int64_t)threads * DEPTH_PER_THREAD;
 }
 
 static tenfold_status run_shared(const thread_group *threads, const piece *whole) {

@@ -45,6 +45,9 @@ typedef struct gap_loops {
     double (*impute)(int64_t count, void *x, const void *values, const mask_word *mask, int64_t first_bit);
     /* The same for values that are computed on the way, so that the arithmetic hides the reading of x. */
     double (*impute_product)(const product_model *job);
+
+    /* The rest is only for the double-precision types. */
+
     /* sums += row ∗ Σ (table[a run's end] − table[its start]) */
     void (*sum_runs)(const run_table *runs, const void *row, void *sums);
     /* table[a run's start] += a ∗ b, and table[its end] −= a ∗ b */

@@ -40,6 +40,6 @@ typedef struct thin_loops {
 
 extern const thin_loops thin_float64_baseline, thin_float64_avx2, thin_float64_avx512;
 
-/* NULL stands for the processor's widest. */
 struct kernel;
+/* NULL stands for the processor's widest. */
 const thin_loops *thin_loops_of(const struct kernel *kernel);

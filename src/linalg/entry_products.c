@@ -86,8 +86,8 @@ static void add_share(entry_loop *loop, const entry_list *list, int mode, const 
 }
 
 /* A row for each thread, with a cache line between them. */
-static tenfold_status create_workspaces(pool *owner, int threads, matrix own, matrix *result) {
-    return matrix_create(owner, own.type, threads, (own.columns / 8 + 2) * 8, result);
+static tenfold_status create_workspaces(pool *owner, int threads, tenfold_dtype type, int64_t numbers, matrix *result) {
+    return matrix_create(owner, type, threads, (numbers / 8 + 2) * 8, result);
 }
 
 static tenfold_status run_adding(const engine *cpu, entry_loop *loop, const entry_list *list, const entry_job whole,
@@ -100,7 +100,7 @@ static tenfold_status run_adding(const engine *cpu, entry_loop *loop, const entr
     matrix more;
     if (list->count == 0) return TENFOLD_OK;
     TRY(POOL_NEW(&scratch, threads + 1, &bounds));
-    TRY(create_workspaces(&scratch, threads, matrix_over(result.type, 1, workspace, NULL), &workspaces));
+    TRY(create_workspaces(&scratch, threads, result.type, workspace, &workspaces));
     TRY(matrix_create(&scratch, result.type, (copies - 1) * result.rows, result.columns, &more));
     cut_rows(&whole, threads / copies, bounds);
 #pragma omp parallel num_threads(threads)
@@ -155,7 +155,7 @@ static tenfold_status add_to_values(const engine *cpu, entry_loop *loop, const e
     const entry_job whole = job_of(list, factors, mode, unfolding);
     int threads = threads_for(cpu, &whole);
     matrix workspaces;
-    TRY(create_workspaces(&scratch, threads, unfolding, &workspaces));
+    TRY(create_workspaces(&scratch, threads, unfolding.type, unfolding.columns, &workspaces));
 #pragma omp parallel for num_threads(threads) schedule(static, 1)
     for (int thread = 0; thread < threads; thread++) {
         entry_job job = whole;

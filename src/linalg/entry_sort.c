@@ -5,9 +5,8 @@
 #include <string.h>
 
 enum { DIGIT_BITS = 8, DIGIT_VALUES = 1 << DIGIT_BITS, MOST_DIGITS = 31 * MAX_ORDER / DIGIT_BITS + 1 };
-enum {
-    FIBRE_BITS = 10
-}; /* so many bits of an index vary within a piece of a fibre, whose rows then stay in the cache */
+/* So many bits of an index vary within a piece of a fibre, whose rows then stay in the cache. */
+enum { FIBRE_BITS = 10 };
 enum { FEW_ENTRIES = 24 }; /* which are sorted sooner by insertion than by counting */
 /* At ranks 16 and 64, a sweep by fibres measured as long as one along the curve where their pieces had five entries. */
 static const double LEAST_PIECE = 5;

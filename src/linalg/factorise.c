@@ -72,8 +72,9 @@ static tenfold_status find_pairs(matrix hermitian, int64_t skipped, bool finds_a
 
 tenfold_status matrix_eigen_after(pool *owner, matrix hermitian, int64_t skipped, int64_t count, double *values,
                                   matrix *vectors) {
+    enum { TOO_LARGE_FOR_ALL = 32000 }; /* near which the workspace of all_pairs exceeds 32-bit indices */
     int64_t n = hermitian.rows;
-    bool finds_all = skipped == 0 && 4 * count > n && n < 32000; /* beyond which its workspace exceeds 32-bit indices */
+    bool finds_all = skipped == 0 && 4 * count > n && n < TOO_LARGE_FOR_ALL;
     bool is_found = count == 0;
     TRY(matrix_create(owner, hermitian.type, n, count, vectors));
     if (!is_found && !finds_all) TRY(find_pairs(hermitian, skipped, false, values, *vectors, &is_found));

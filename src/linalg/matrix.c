@@ -74,8 +74,9 @@ static strided strided_of(matrix a, transpose op) {
 
 /* A transposed operand with long rows would be read across its cache lines. */
 static bool is_thin_product(matrix a, transpose a_op, matrix c) {
+    enum { SMALL_OPERAND = 1 << 15 };
     return c.type == TENFOLD_FLOAT64 && c.columns <= MOST_THIN_COLUMNS && thin_loops_of(NULL)->beats_blas &&
-           (a.stride <= 2 * MOST_THIN_COLUMNS || (a_op == PLAIN && a.rows * a.columns <= 1 << 15));
+           (a.stride <= 2 * MOST_THIN_COLUMNS || (a_op == PLAIN && a.rows * a.columns <= SMALL_OPERAND));
 }
 
 void matrix_multiply(double alpha, matrix a, transpose a_op, matrix b, transpose b_op, double beta, matrix c) {

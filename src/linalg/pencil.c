@@ -1,10 +1,7 @@
 #include "linalg/pencil.h"
 
-#include <float.h>
-#include <math.h>
-
 #include "kernels/blas_library.h"
-#include "linalg/factorise.h"
+#include "linalg/lapack.h"
 
 /* All four matrices are transposed, which is LAPACK's own order. */
 typedef struct pencil {

@@ -1,4 +1,4 @@
-/* The generalised eigenproblem. As in linalg/factorise.h, one process computes it and shares what follows from it. */
+/* The generalised eigenproblem. As in linalg/factorise.h, rounding can change its results wholesale. */
 #pragma once
 
 #include "linalg/matrix.h"

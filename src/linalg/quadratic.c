@@ -99,12 +99,13 @@ static void descend_by_thirds(const quadratic *q, double *x, double *squares) {
 
 /* Returns whether that changed more than the last digits. */
 static bool descend_coordinates(const quadratic *q, double *x) {
+    const double squared_rounding = 1e-26;
     double squares[QUADRATIC_SUMS] = {0};
     if (q->ties)
         descend_by_thirds(q, x, squares);
     else
         descend_through(q, x, 0, q->size, squares);
-    return squares[0] > 1e-26 * squares[1];
+    return squares[0] > squared_rounding * squares[1];
 }
 
 static bool is_smooth(const quadratic *q) {

@@ -86,12 +86,6 @@ tenfold_status tensor_set_outer(const tensor *x, const void *const *vectors) {
     return TENFOLD_OK;
 }
 
-/* For each index of the slower axes, a row that runs through the mode and the faster ones. */
-static matrix rows_through(const block *own, int mode) {
-    sandwich sides = block_around(own, mode);
-    return matrix_over(own->type, sides.left, sides.depth * sides.right, own->data);
-}
-
 tenfold_status tensor_slice_squares(const tensor *x, int mode, double *squares) {
     const block *own = &x->local;
     int64_t parts = dtype_parts(own->type);
@@ -109,7 +103,8 @@ tenfold_status tensor_slice_squares(const tensor *x, int mode, double *squares) 
 
 void tensor_clear_slices(const tensor *x, int mode, int64_t first) {
     const block *own = &x->local;
-    matrix rows = rows_through(own, mode);
-    int64_t kept = min64(rows.columns, max64(0, first - own->box.start[mode]) * block_around(own, mode).right);
+    sandwich sides = block_around(own, mode);
+    matrix rows = matrix_over(own->type, sides.left, sides.depth * sides.right, own->data);
+    int64_t kept = min64(rows.columns, max64(0, first - own->box.start[mode]) * sides.right);
     matrix_zero(matrix_columns(rows, kept, rows.columns - kept));
 }

@@ -195,15 +195,16 @@ tenfold_status factor_leading_phases(const factor *a, matrix phases) {
     return group_sum(all, phases);
 }
 
-/* Waking a thread costs about what a few thousand numbers do. */
 int factor_threads(const factor *a) {
-    return (int)max64(1, min64(team_of(a)->cpu.threads, a->local.rows * a->local.columns >> 13));
+    enum { NUMBERS_FOR_A_THREAD = 1 << 13 }; /* which repay waking it */
+    return (int)max64(1, min64(team_of(a)->cpu.threads, a->local.rows * a->local.columns / NUMBERS_FOR_A_THREAD));
 }
 
 /* In strips that stay in the cache between the two products, and that are the same on any number of threads. */
 tenfold_status factor_solve_by_root(const factor *a, const factor *right, matrix root) {
+    enum { LEAST_STRIP_ROWS = 128, STRIP_NUMBERS = 8192 };
     SCOPED_POOL(scratch);
-    int64_t strip = min64(a->local.rows, max64(128, 8192 / a->local.columns));
+    int64_t strip = min64(a->local.rows, max64(LEAST_STRIP_ROWS, STRIP_NUMBERS / a->local.columns));
     int threads = factor_threads(a);
     matrix halves;
     TRY(matrix_create(&scratch, root.type, threads * strip, root.columns, &halves));

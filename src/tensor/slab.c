@@ -154,11 +154,7 @@ tenfold_status slab_grid_slab(pool *owner, const slab_grid *grid, int64_t index,
 
 static box largest_part(const layout *on) {
     box largest = box_nothing(on->order);
-    for (int n = 0; n < on->order; n++) {
-        const split *rows = &on->modes[n];
-        for (int p = 0; p < rows->along.size; p++)
-            largest.extent[n] = max64(largest.extent[n], split_start_of(rows, p + 1) - split_start_of(rows, p));
-    }
+    for (int n = 0; n < on->order; n++) largest.extent[n] = split_largest_count(&on->modes[n]);
     return largest;
 }
 

@@ -24,9 +24,8 @@ typedef struct repeat_rule {
  * takes over the store. Where unlisted entries are missing, those that are NaN are taken out. */
 MUST_CHECK tenfold_status sparse_assemble(pool *owner, team *crew, const tenfold_options *options, entry_store *entries,
                                           bool unlisted_are_missing, repeat_rule repeats, sparse_tensor *result);
-/* Its last step, for a result that has its layout and its rule for unlisted entries. Each process has those of its
- * block.
- */
+/* Its last step, for a result that has its layout and its rule for unlisted entries. Each process brings the entries
+ * of its own block, under the whole tensor's indices. */
 MUST_CHECK tenfold_status sparse_settle(pool *owner, entry_store *entries, repeat_rule repeats, sparse_tensor *result);
 
 /* Sends such entries to the processes whose blocks they lie in, on the layout of a sparse tensor. */

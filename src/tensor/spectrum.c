@@ -12,11 +12,12 @@
 
 /* Refuses a job that needs that many square matrices on every process, and `more` on the root. */
 static tenfold_status check_room(const unfolding *u, double each, double more) {
+    const double least_checked_bytes = 4e6;
     SCOPED_POOL(scratch);
     team *crew = u->x.layout->team;
     double bytes = (double)u->side * (double)u->side * (double)dtype_bytes(dtype_wide(u->x.type));
     char *what = NULL;
-    if (bytes < 4e6) return TENFOLD_OK;
+    if (bytes < least_checked_bytes) return TENFOLD_OK;
     TRY(pool_format(&scratch, &what, "finding the singular values of an unfolding with %" PRId64 " of them", u->side));
     return team_check_memory(crew, bytes * (each + (team_is_root(crew) ? more : 0)), what);
 }
@@ -212,14 +213,11 @@ static tenfold_status wide_leading_vectors(const factor *a, const factor *vector
 static tenfold_status tall_leading_vectors(const factor *a, const factor *vectors) {
     SCOPED_POOL(scratch);
     team *crew = a->rows.along.team;
-    const group *copies = &a->rows.across;
-    int64_t first = even_split(a->local.rows, copies->size, copies->rank);
-    int64_t end = even_split(a->local.rows, copies->size, copies->rank + 1);
     split rows = {a->rows.length, NULL, crew->all, group_alone(crew)};
     split columns = {a->local.columns, NULL, group_alone(crew), crew->all};
     tensor x = {.layout = {crew, 2, {rows.length, columns.length}, {rows, columns}}};
     spectrum s;
-    x.local = block_of_matrix(matrix_rows(a->local, first, end - first), split_start(&a->rows) + first);
+    x.local = block_of_matrix(factor_portion(a), split_start(&a->rows) + factor_portion_start(a));
     TRY(leading_spectrum(&scratch, tensor_slabs(&x), 0, vectors->local.columns, &s));
     matrix_conjugate(s.vectors);
     matrix_multiply(1, a->local, PLAIN, matrix_columns(s.vectors, 0, s.count), PLAIN, 0,

@@ -9,7 +9,7 @@ typedef struct tensor {
     block local; /* dense, but for a block that a caller has lent */
 } tensor;
 
-/* Refuses an order, a length or a size that is out of range. Each mode is limited by LAPACK's 32-bit indices. */
+/* Refuses an order or a length that is out of range. Each mode is limited by LAPACK's 32-bit indices. */
 MUST_CHECK tenfold_status shape_check(int order, const int64_t *shape);
 
 /* The layout on the grid of the option "grid", or on the best one. Collective. */
@@ -41,5 +41,5 @@ MUST_CHECK tenfold_status announce_passes(const layout *on, tenfold_dtype type, 
 MUST_CHECK tenfold_status tensor_squares(const tensor *x, double *squares);
 /* That of a dense block. Local. */
 double block_squares(const block *own, int threads);
-/* The same for a block that may be on a device. Local. */
+/* Adds that of this process's block, which may be on a device. Local. */
 MUST_CHECK tenfold_status tensor_add_own_squares(const tensor *x, double *squares);

@@ -96,14 +96,7 @@ static int64_t term_rank(const tree *t, int64_t term, int mode) {
 }
 
 int64_t tree_result_columns(const tree *t, int mode) {
-    int64_t columns = 0;
-    for (int64_t term = 0; term < t->terms; term++) {
-        int64_t product = 1;
-        for (int m = 0; m < t->whole.local.box.order; m++)
-            product = size_times(product, m == mode ? 1 : term_rank(t, term, m));
-        columns += product;
-    }
-    return columns;
+    return contracted_columns(&(term_factors){.terms = t->terms, .ranks = t->ranks}, t->whole.local.box.order, mode);
 }
 
 /* One term's array around a mode that is not done. */
@@ -320,11 +313,7 @@ static tenfold_status add_slab_to_result(const slab *part, void *job) {
 
 /* One column of the first node of `x`, under the indices of the modes that are left. */
 static block node_column(const node *at, const block *x, int64_t column) {
-    box left = x->box;
-    for (int k = 0; k < at->done_count; k++) {
-        left.start[at->done[k]] = 0;
-        left.extent[at->done[k]] = 1;
-    }
+    box left = box_collapse(x->box, at->done_mask);
     return block_over(x->type, x->storage, &left, dtype_advance(x->type, at->data, column * box_size(&left)));
 }
 

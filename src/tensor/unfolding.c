@@ -7,14 +7,14 @@
 #include "gpu/products.h"
 #include "gpu/transfer.h"
 #include "linalg/factorise.h"
-#include "tensor/product.h"
+#include "tensor/unfold.h"
 
 enum { PANEL_BYTES = 1 << 20 }; /* for each thread */
 
 int64_t unfolding_side(int order, const int64_t *shape, int mode) {
-    int64_t others = 1;
-    for (int n = 0; n < order; n++) others = size_times(others, n == mode ? 1 : shape[n]);
-    return min64(shape[mode], others);
+    int64_t sides[2];
+    unfolding_shape(order, shape, mode, sides);
+    return min64(sides[0], sides[1]);
 }
 
 unfolding unfolding_of(slabs x, int mode) {
@@ -22,8 +22,12 @@ unfolding unfolding_of(slabs x, int mode) {
     return (unfolding){x, mode, side < x.layout->shape[mode], side};
 }
 
+static unsigned short_side_modes(const unfolding *u) {
+    return u->is_tall ? every_mode(u->x.layout->order) & ~(1U << u->mode) : 1U << u->mode;
+}
+
 static bool is_on_short_side(const unfolding *u, int mode) {
-    return (mode == u->mode) != u->is_tall;
+    return short_side_modes(u) & 1U << mode;
 }
 
 static tenfold_dtype wide_type(const unfolding *u) {
@@ -68,12 +72,7 @@ static tenfold_status visit_slab(const slab *part, void *context) {
     team *crew = u->x.layout->team;
     const split *rows = &u->x.layout->modes[u->mode];
     const group *sharers = u->is_tall ? &rows->across : &rows->along;
-    box columns = own->box;
-    for (int n = 0; n < columns.order; n++) {
-        if (!is_on_short_side(u, n)) continue;
-        columns.start[n] = 0;
-        columns.extent[n] = 1;
-    }
+    box columns = box_collapse(own->box, short_side_modes(u));
     int64_t column_bytes = dtype_bytes(wide_type(u)) * u->side;
     int64_t most = max64(visit->least_columns, visit->gpu ? DEVICE_TILE_BYTES / column_bytes
                                                           : crew->least_threads * (PANEL_BYTES / column_bytes));
@@ -98,9 +97,8 @@ static tenfold_status visit_slab(const slab *part, void *context) {
 
 static tenfold_status visit_panels(const unfolding *u, device *gpu, int64_t least_columns, panel_action *action,
                                    const void *job) {
-    unsigned short_side = u->is_tall ? every_mode(u->x.layout->order) & ~(1U << u->mode) : 1U << u->mode;
     TRY(announce_passes(u->x.layout, u->x.type, 1, (double)min64(u->side, least_columns)));
-    return slabs_visit(u->x, (pass_wishes){.whole_modes = short_side, .accepts_device = true}, visit_slab,
+    return slabs_visit(u->x, (pass_wishes){.whole_modes = short_side_modes(u), .accepts_device = true}, visit_slab,
                        &(panel_visit){u, gpu, least_columns, action, job});
 }
 
@@ -111,8 +109,9 @@ static void count_flops(const unfolding *u, matrix panel, double products) {
 }
 
 static int useful_threads(const unfolding *u, int64_t columns) {
+    const double work_for_a_thread = 1e6;
     double work = (double)u->side * (double)u->side * (double)columns;
-    return (int)fmax(1, fmin(u->x.layout->team->cpu.threads, work / 1e6));
+    return (int)fmax(1, fmin(u->x.layout->team->cpu.threads, work / work_for_a_thread));
 }
 
 /* Where a stripe begins when an upper triangle is cut into stripes of rows with equal areas. */

@@ -98,7 +98,7 @@ static void transpose_design(const panel_state *s, int64_t count) {
         }
 }
 
-/* `chances` receives each column's. */
+/* Lists the columns that count toward H. `chances` receives each column's chance of that. */
 static void draw_sample(const panel *part, int64_t rank, panel_state *s, double *chances) {
     for (int64_t j = 0; j < s->columns; j += LANES) {
         vector squares = {0};
@@ -157,7 +157,7 @@ static void add_fits(const row_job *job, const panel_state *s, const loss_batch 
     }
 }
 
-/* `slopes` is the product that has summed those. */
+/* `slopes` is the product that has summed the slopes, and the curvatures' is made from it. */
 static void add_curvatures(const row_job *job, const panel_state *s, small_product slopes) {
     small_product p = slopes;
     p.a = s->x;
@@ -178,7 +178,7 @@ static void add_curvatures(const row_job *job, const panel_state *s, small_produ
         multiply_small(p, NULL);
 }
 
-/* In that order, one pointer serves all the rows. */
+/* Lays the factor's rows out by columns, so that in a product one pointer serves them all. */
 INLINE void transpose_rows(const double *own, int64_t rows, const panel_state *s) {
     for (int64_t i = 0; i < PANEL_ROWS; i += LANES)
         for (int64_t r = 0; r < s->width; r += LANES) {
@@ -189,7 +189,7 @@ INLINE void transpose_rows(const double *own, int64_t rows, const panel_state *s
         }
 }
 
-/* `columns` is the state's. */
+/* `columns` is s->columns, passed apart so that it can be a constant. */
 INLINE void add_rows(const row_job *job, const panel *part, const panel_state *s, int64_t first, int64_t rows,
                      int64_t columns, fetch_list ahead) {
     int64_t bytes = part->x.is_single ? sizeof(float) : sizeof(double);

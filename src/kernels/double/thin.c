@@ -148,7 +148,8 @@ static __attribute__((noinline)) void multiply_packed(const thin_product *whole)
 }
 
 static void multiply(const thin_product *p) {
-    enum { FEW = 4 * TILE_ROWS }; /* rows do not repay packing b, nor does a depth that stays in the cache need it */
+    /* So few rows do not repay packing b, and so short a depth stays in the cache without it. */
+    enum { FEW = 4 * TILE_ROWS };
     if (p->b.column_step == 1 && p->columns % LANES == 0 && p->rows <= FEW && p->depth <= FEW)
         multiply_tiles(p);
     else if (p->columns > LANES || p->a.row_step != 1 || p->c_stride != p->columns)

@@ -15,9 +15,9 @@ enum {
     PACKED_BYTES = KERNEL_WORKSPACE_BYTES - SUMS_BYTES - COPY_BYTES,
 };
 
-/* How a tile reads its strip. */
-/* With few registers, many tiles read each strip, and its rows collide in the first-level cache. The first tile
- * therefore leaves a dense copy for the others, and the thin matrix is packed in the order of the tiles. */
+/* How a tile reads its strip. With few registers, many tiles read each strip, and its rows collide in the first-level
+ * cache. The first tile therefore leaves a dense copy for the others, and the thin matrix is packed in the order of the
+ * tiles. */
 typedef enum reading { IN_PLACE, COPYING, FROM_COPY } reading;
 
 /* The width in tiles: one that copies, if it has rows, and then the others, of which the first have one row more. */
