@@ -33,16 +33,30 @@ CHOICES = {
 }
 
 
-def covering_cases(choices):
-    """Each is the best of some random ones at adding pairs. COMBINATION_SEED gives another set."""
+def pairs_in(case):
+    return set(itertools.combinations(case.items(), 2))
+
+
+def covering_cases(choices, refusal=lambda case: None):
+    """Jobs that work, and then refused ones for the pairs that only those have. Each is the best of some random ones at
+    adding pairs. COMBINATION_SEED gives another set."""
     rng = random.Random(os.environ.get("COMBINATION_SEED", "0"))
-    settings = [(key, value) for key, values in choices.items() for value in values]
-    lacking = {(a, b) for a, b in itertools.combinations(settings, 2) if a[0] != b[0]}
-    while lacking:
-        drawn = [{key: rng.choice(values) for key, values in choices.items()} for _ in range(50)]
-        best = max(drawn, key=lambda case: len(lacking.intersection(itertools.combinations(case.items(), 2))))
-        lacking -= set(itertools.combinations(best.items(), 2))
-        yield pytest.param(best, id=" ".join(str(value) for value in best.values() if value))
+    every = [dict(zip(choices, values, strict=True)) for values in itertools.product(*choices.values())]
+    covered = set()
+    for cases in [case for case in every if not refusal(case)], [case for case in every if refusal(case)]:
+        lacking = set().union(*map(pairs_in, cases)) - covered
+        while lacking:
+            best = max(rng.choices(cases, k=200), key=lambda case: len(lacking & pairs_in(case)))
+            if lacking & pairs_in(best):
+                yield pytest.param(best, id=" ".join(str(value) for value in best.values() if value))
+            covered |= pairs_in(best)
+            lacking -= covered
+
+
+def begin_with_checkpoint(words, case):
+    """On other processes than the job's own."""
+    first = attempt(*words, processes=4 - case["processes"])
+    assert first.returncode == 0 and Path("state.npz").exists(), first.stderr
 
 
 def draw_tensor(case):
@@ -98,7 +112,8 @@ def check_case(case):
     iterates = "--error" not in options
     if case["resumed"]:
         words += ["--checkpoint", "state.npz"]
-        attempt(*words, *["--max-iters", 1] * iterates, processes=4 - case["processes"])
+    if case["resumed"] and not expected_refusal(case):
+        begin_with_checkpoint([*words, *["--max-iters", 1] * iterates], case)
     result = attempt(*words, *["--max-iters", 30] * iterates, "--json", processes=case["processes"])
     if naming := expected_refusal(case):
         assert result.returncode == 2 and not Path("model.npz").exists()
