@@ -235,3 +235,13 @@ def test_bad_input_is_refused_by_name(rng, words, cause):
     np.save("gaps.npy", np.where(tensor > 1, np.nan, tensor))
     write_cp("model.npz", [noise(rng, (n, 1)) for n in tensor.shape])
     assert cause in complaint(*words.split())
+
+
+@pytest.mark.parametrize(("rank", "dtype"), [(10, "float64"), (14, "float64"), (8, "float32")])
+@pytest.mark.parametrize("processes", [1, 2])
+def test_the_default_stops_where_its_gains_are_lost_in_rounding(rank, dtype, processes):
+    np.save("hilbert.npy", (1 / (1 + np.indices((130, 120, 110)).sum(0))).astype(dtype))
+    job = ["tucker", "hilbert.npy", "--ranks", f"{rank},{rank},{rank}"]
+    summary = tenfold(*job, processes=processes)
+    assert summary["iterations"] <= 3
+    assert summary["relative_error"] < 1.001 * tenfold(*job, "--method", "hooi")["relative_error"]

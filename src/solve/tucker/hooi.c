@@ -2,6 +2,7 @@
  */
 #include "solve/tucker/hooi.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "solve/subspace/cost.h"
@@ -10,6 +11,13 @@
 static tenfold_status begin(fit *f, const section *on) {
     (void)on;
     return f->start.is_contracted ? TENFOLD_OK : tucker_refresh(f);
+}
+
+/* The gain is a difference of squares in double precision, of a projection that was rounded to the data's type. */
+static double gain_beyond_rounding(const sweep_report *report, tenfold_dtype type) {
+    enum { ROUNDINGS = 16 };
+    double rounding = ROUNDINGS * DBL_EPSILON + pow(ROUNDINGS * dtype_epsilon(type), 2);
+    return fmax(0, fabs(report->last_gain) - rounding * report->squares);
 }
 
 static tenfold_status sweep(fit *f, sweep_kind kind) {
@@ -30,7 +38,7 @@ static tenfold_status sweep(fit *f, sweep_kind kind) {
      * need not be made just to see that it gains nothing. */
     if (!f->data->missing && f->prior.ridge == 0 && !isnan(report.last_gain) &&
         sweep_has_settled(&report, order, f->run->rules.tol))
-        f->earlier_objective = hypot(f->error, sqrt(fabs(report.last_gain)) / f->data->norm);
+        f->earlier_objective = hypot(f->error, sqrt(gain_beyond_rounding(&report, f->model.type)) / f->data->norm);
     return TENFOLD_OK;
 }
 
