@@ -10,46 +10,51 @@
 #include "description/pairing.h"
 #include "description/shown.h"
 
-/* A label in single precision is then the same as in double. */
-static const char *key_of(const json_t *one, label *room) {
-    if (json_is_string(one)) return json_string_value(one);
-    double value = json_number_value(one);
-    snprintf(room->text, sizeof room->text, value == round(value) ? "%.0f" : "%.7g", value);
-    return room->text;
+/* A label that stands twice pairs with nothing, and so would be taken for a new one. */
+static tenfold_status refuse_repeats(const json_t *labels, piece part, int mode) {
+    SCOPED_POOL(scratch);
+    json_t *seen = NULL;
+    TRY(json_own(&scratch, json_object(), &seen));
+    for (size_t i = 0; i < json_array_size(labels); i++) {
+        const json_t *one = json_array_get(labels, i);
+        label number;
+        snprintf(number.text, sizeof number.text, "%.19Lg", label_value(one, (conversion){1, 0}));
+        const char *key = json_is_string(one) ? json_string_value(one) : number.text;
+        if (json_object_get(seen, key))
+            return INVALID("%s: its %s has the label %.80s twice, or an earlier part has", part.name,
+                           mode_title(part.x.description, mode).text, key);
+        TRY(json_put(seen, key, json_true()));
+    }
+    return TENFOLD_OK;
 }
 
-/* Times become dates, so that their units no longer matter. */
-static tenfold_status unite_labels(json_t *shared, const char *its_source, piece part, int mode, json_t *rows) {
+/* Times become dates, so only their calendars matter. */
+static bool units_allow_uniting(const json_t *own, const json_t *shared) {
+    conversion units[2];
+    if (*modes_find_common_unit(own, shared, "", &units[0], &units[1]).text) return false;
+    return mode_counts_from_date(own) || mode_counts_from_date(shared) || (units->scale == 1 && units->offset == 0);
+}
+
+/* Gives the shared mode the part's labels that have no place in it yet, and gives those their `places`. */
+static tenfold_status unite_labels(json_t *shared, const char *its_source, piece part, int mode, int64_t *places) {
     SCOPED_POOL(scratch);
     const json_t *own = description_mode(part.x.description, mode);
     json_t *known = NULL;
     json_t *given = NULL;
-    json_t *places = NULL;
-    conversion units[2];
     int64_t common = 0;
-    label room;
-    if (!mode_counts_from_date(own) && !mode_counts_from_date(shared)) {
-        mismatch fault = modes_find_common_unit(own, shared, its_source, &units[0], &units[1]);
-        if (*fault.text || units->scale != 1 || units->offset != 0)
-            return INVALID("%s: its %s is in other units than in %s", part.name,
-                           mode_title(part.x.description, mode).text, its_source);
-    }
+    if (!units_allow_uniting(own, shared))
+        return INVALID("%s: its %s is in other units or another calendar than in %s", part.name,
+                       mode_title(part.x.description, mode).text, its_source);
     TRY(mode_shown_labels(&scratch, shared, json_count_at(shared, "length"), &known));
     TRY(mode_shown_labels(&scratch, own, part.x.shape[mode], &given));
-    TRY(json_own(&scratch, json_object(), &places));
-    for (size_t i = 0; i < json_array_size(known); i++)
-        TRY(json_put(places, key_of(json_array_get(known, i), &room), json_integer((json_int_t)i)));
+    TRY(refuse_repeats(given, part, mode));
     for (size_t i = 0; i < json_array_size(given); i++) {
-        const char *key = key_of(json_array_get(given, i), &room);
-        const json_t *place = json_object_get(places, key);
-        if (json_is_true(place))
-            return INVALID("%s: its %s has the label %.80s twice", part.name, mode_title(part.x.description, mode).text,
-                           key);
-        common += place != NULL;
-        TRY(json_push(rows, json_integer(place ? json_integer_value(place) : (json_int_t)json_array_size(known))));
-        if (!place) TRY(json_push(known, json_incref(json_array_get(given, i))));
-        TRY(json_put(places, key, json_true()));
+        common += places[i] >= 0;
+        if (places[i] >= 0) continue;
+        places[i] = (int64_t)json_array_size(known);
+        TRY(json_push(known, json_incref(json_array_get(given, i))));
     }
+    TRY(refuse_repeats(known, part, mode));
     if (common == 0)
         return INVALID("%s: its %s has no label in common with %s", part.name,
                        mode_title(part.x.description, mode).text, its_source);
@@ -74,9 +79,9 @@ tenfold_status couple_mode(json_t *shared, const char *its_source, piece part, i
     if (!have_labels) return json_put(shared, "length", json_integer(part.x.shape[mode]));
     TRY(labels_pair(&scratch, own, shared, its_source, &labels));
     if (!*labels.fault.text && labels.is_identity) return TENFOLD_OK;
-    *rows = *labels.fault.text ? json_array() : json_of_sizes(part.x.shape[mode], labels.places);
-    if (!*rows) return OUT_OF_MEMORY(" for the labels");
-    return *labels.fault.text ? unite_labels(shared, its_source, part, mode, *rows) : TENFOLD_OK;
+    if (*labels.fault.text) TRY(unite_labels(shared, its_source, part, mode, labels.places));
+    *rows = json_of_sizes(part.x.shape[mode], labels.places);
+    return *rows ? TENFOLD_OK : OUT_OF_MEMORY(" for the labels");
 }
 
 /* The letters of one part. */

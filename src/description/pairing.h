@@ -11,7 +11,7 @@ typedef struct mismatch {
 
 typedef struct pairing {
     mismatch fault;
-    int64_t *places;  /* in the known mode */
+    int64_t *places;  /* in the known mode, or −1; NULL if the units or calendars do not go together */
     bool is_identity; /* the two have the same labels in the same order */
 } pairing;
 

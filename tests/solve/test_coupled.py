@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from files import save_netcdf
 from parts import coupled_parts_of, naive_coupled, save, save_coordinates, values_of_part
 from program import attempt, complaint, tenfold
 from reference import cp_tensor, distance
@@ -97,6 +98,31 @@ def test_labels_are_matched_and_one_that_a_part_lacks_is_predicted(rng):
     scores = np.array([factors["sample"][f"s{i:02}"] for i in range(4)])
     predicted = scores * factors["part"]["y.csv"] @ np.array(list(factors["c"].values())).T
     assert distance(predicted, clean[1][:4]) < 0.02
+
+
+@pytest.mark.parametrize(
+    ("labels", "units"),
+    [(6.0 * np.arange(31), "hours since 2020-01-01"), (1e6 + np.arange(31) / 100, "m")],
+    ids=["days beside hours", "many digits"],
+)
+@pytest.mark.parametrize("order", ["xyz", "zyx", "yzx"])
+def test_labels_that_overlap_are_united_by_their_values(rng, labels, units, order):
+    scores = rng.standard_normal((31, 2))
+    kept = {"x": np.r_[0:31:4], "y": np.r_[0:20], "z": np.r_[12:31]}
+    parts = {name: scores[rows] @ rng.standard_normal((2, 9)) for name, rows in kept.items()}
+    for name, rows in kept.items():
+        save_netcdf(f"{name}.nc", v=(f"at {name}", parts[name]), at=("at", labels[rows], {"units": units}))
+    report = fit([f"{name}.nc" for name in order], rank=2, indices=None)
+    assert report["shape"] == [31, 9, 9, 9] and report["relative_error"] < 1e-6
+    for k, name in enumerate(order):
+        assert tenfold("compare", "model.npz", f"{name}.nc", "--part", k)["relative_error"] < 1e-6
+
+
+def test_a_label_that_stands_twice_is_not_united(rng):
+    for name, labels in {"x": [1.5, 2.5, 2.5, 3.5], "y": [1.5, 2.5, 4.5, 5.5]}.items():
+        save_netcdf(f"{name}.nc", v=(f"at {name}", rng.random((4, 3))), at=("at", labels))
+    for files in ("x.nc", "y.nc"), ("y.nc", "x.nc"):
+        assert "the label 2.5 twice" in complaint("coupled", *files, "--rank", 1)
 
 
 @pytest.mark.parametrize("loss", ["poisson", "bernoulli", "huber"])
