@@ -277,6 +277,14 @@ static tenfold_status read_part_scalings(pool *owner, const container *file, con
     return TENFOLD_OK;
 }
 
+/* A user who changes a model saves its arrays anew, often without `meta`. Other arrays of these names do not have a
+ * dimension for each mode. */
+static bool has_bare_scaling(const container *file, const model *m) {
+    const array_header *offset = container_find(file, "offset");
+    const array_header *scale = container_find(file, "scale");
+    return !file->meta && offset && scale && offset->order == m->layout.order && scale->order == m->layout.order;
+}
+
 tenfold_status extras_read(pool *owner, const container *file, const json_t *meta, packed_tucker *packed, model *m) {
     model_extras *parts = NULL;
     TRY(POOL_NEW(owner, 1, &parts));
@@ -284,7 +292,8 @@ tenfold_status extras_read(pool *owner, const container *file, const json_t *met
     TRY(status_about(file->path, status_about("its loss", loss_parse(json_text_at(meta, "loss"), &parts->loss))));
     if (parts->loss.id != LOSS_SQUARES && dtype_is_complex(m->type))
         return INVALID("%s: the model is complex, and its loss is for real numbers", file->path);
-    if (lists_part(meta, SCALING)) TRY(read_scaling(owner, file, "", m, &m->layout, &parts->scaling));
+    if (lists_part(meta, SCALING) || has_bare_scaling(file, m))
+        TRY(read_scaling(owner, file, "", m, &m->layout, &parts->scaling));
     if (lists_part(meta, MASK)) TRY(read_overlay(owner, file, "mask", &m->layout, &parts->mask));
     if (lists_part(meta, CORRECTIONS)) TRY(read_overlay(owner, file, "corrections", &m->layout, &parts->corrections));
     const json_t *with_intervals = json_object_get(meta, "intervals");
