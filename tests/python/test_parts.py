@@ -57,6 +57,8 @@ def test_coupled_by_names_with_options_for_one_part(rng):
     assert distance(predicted.values, 200 * d @ a[35:].T) < 0.05
     both = xarray.Dataset({"x": x, "counts": counts})
     assert tenfold.coupled(both, 2).shape == (40, 6, 5, 7)
+    typed = {"dataset": "counts,x", "for_part": {0: {"dtype": np.float32, "loss": None}}}
+    assert tenfold.coupled(both, 2, **typed).shape == (7, 40, 6, 5)
 
 
 @pytest.mark.parametrize("kind", ["coupled", "parafac2"])

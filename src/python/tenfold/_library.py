@@ -22,6 +22,8 @@ Summary = dict[str, Any]
 DTYPES = tuple(map(np.dtype, DTYPE_NAMES))
 FILE_LOCKING = "HDF5_USE_FILE_LOCKING"
 MAY_OPEN_FILES = {
+    "tensor_read",
+    "tensor_write",
     "tensor_read_to_fit",
     "tensor_open_beside",
     "tensor_gather",

@@ -68,16 +68,19 @@ def check_keywords(command: str, given: Mapping[str, Any]) -> None:
         raise TypeError(f"{command} has no keyword '{keyword}'{hint}")
 
 
+def option_text(keyword: str, value: Any) -> str:
+    if isinstance(value, Mapping) and "NAME=" in TABLE[keyword].placeholder:
+        return ",".join(f"{name}={bound}" for name, bound in value.items())
+    return np.dtype(value).name if keyword == "dtype" else as_text(value)
+
+
 @contextmanager
 def make_options(given: Mapping[str, Any]) -> Iterator[Handle]:
     with Handle("options") as options:
         call("options_create", options.out)
         for keyword, value in given.items():
             if value is not None:
-                text = np.dtype(value).name if keyword == "dtype" else as_text(value)
-                if isinstance(value, Mapping) and "NAME=" in TABLE[keyword].placeholder:
-                    text = ",".join(f"{name}={bound}" for name, bound in value.items())
-                call("options_set", options, c_text(TABLE[keyword].name), c_text(text))
+                call("options_set", options, c_text(TABLE[keyword].name), c_text(option_text(keyword, value)))
         yield options
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from tenfold._arrays import Described, is_from
 from tenfold._contexts import Communicator, check_same_mpi, together
 from tenfold._library import Handle, Summary, call
-from tenfold._options import as_text, check_keywords, make_options
+from tenfold._options import check_keywords, make_options, names_in, option_text
 from tenfold._packing import ma
 from tenfold._tensors import (
     Argument,
@@ -154,25 +154,29 @@ def prepare_coupled(
 ) -> Iterator[Coupled | Files]:
     """As prepare_call. Meanwhile the keyword for_part is the library's text."""
     check_same_mpi(comm)
-    settings = {int(k): dict(own) for k, own in (keywords.pop("for_part", None) or {}).items()}
+    settings = {
+        int(k): {key: value for key, value in own.items() if value is not None}
+        for k, own in (keywords.pop("for_part", None) or {}).items()
+    }
     if hasattr(given, "data_vars"):
-        given = [given[name] for name in keywords.pop("dataset", None) or given.data_vars]
+        given = [given[name] for name in names_in(keywords.pop("dataset", None) or given.data_vars)]
     parts = list(
         given.values() if isinstance(given, Mapping) else given if isinstance(given, list | tuple) else [given]
     )
     with ExitStack() as held:
         for own in settings.values():
             held.enter_context(weights_in_a_file(own, comm))
-        texts = [
-            f"{k}:{key.replace('_', '-')}={as_text(value)}" for k in settings for key, value in settings[k].items()
-        ]
         shared = {key: value for key, value in keywords.items() if key != "along"}
         own_keywords = [shared | settings.get(k, {}) for k in range(len(parts))]
-        keywords["for_part"] = texts or None
         with together(comm):
             check_keywords(command, keywords)
             for own in settings.values():
                 check_keywords(command if command == "project" else "cp", own)
+        keywords["for_part"] = [
+            f"{k}:{key.replace('_', '-')}={option_text(key, value)}"
+            for k in settings
+            for key, value in settings[k].items()
+        ] or None
         if all(map(is_path, parts)):
             yield Files(parts)
             return
