@@ -1,4 +1,4 @@
-/* Tenfold: CP, Tucker and block-term decompositions of tensors across MPI processes.
+/* Tenfold: CP, PARAFAC2, coupled, Tucker and block-term decompositions of tensors across MPI processes.
  *
  * Modes and indices count from 0. Matrices and gathered arrays are dense and in C order.
  *
@@ -62,7 +62,8 @@ TENFOLD_API const char *tenfold_formats(void);
 TENFOLD_API const char *tenfold_last_error(void);
 
 /* ---- Options. Names and values are those of the command line, without the dashes. Wherever options are taken, NULL
- * stands for the defaults. A call that is said to use some options passes over the others. */
+ * stands for the defaults. A call that is said to use some options passes over the others. But
+ * projections, tenfold_bench and the archive's calls refuse those of other commands. */
 
 /* The library owns this, and may add fields at its end. */
 typedef struct tenfold_option_info {
@@ -79,7 +80,7 @@ TENFOLD_API const tenfold_option_info *tenfold_option_at(int index);
 TENFOLD_API const char *tenfold_method_at(const char *command, int index);
 
 TENFOLD_API tenfold_status tenfold_options_create(tenfold_options **options);
-/* Replaces the value, or for "constraint" adds to it. NULL restores the default. */
+/* Replaces the value, or for "constraint" and "for-part" adds to it. NULL restores the default. */
 TENFOLD_API tenfold_status tenfold_options_set(tenfold_options *options, const char *name, const char *value);
 TENFOLD_API tenfold_status tenfold_options_set_number(tenfold_options *options, const char *name, double value);
 /* The value that was set, or NULL. */
@@ -91,7 +92,7 @@ TENFOLD_API void tenfold_options_free(tenfold_options *options);
 /* The library owns this, and may add fields at its end. */
 typedef struct tenfold_progress {
     const char *phase; /* what the solver is doing, for a person to read */
-    int64_t iteration; /* 0 in a phase that does not iterate */
+    int64_t iteration; /* fits when "studying", steps when "archiving", and 0 in a phase that does not iterate */
     int64_t max_iterations;
     double relative_error; /* NaN until there is one */
     double loss;           /* ½‖X − model‖² where the method descends it; otherwise NaN */
@@ -203,14 +204,14 @@ TENFOLD_API tenfold_status tenfold_tensor_set_names(tenfold_tensor *tensor, cons
 /* Makes a matrix stand for PARAFAC2's slices, one below the other, which have so many rows each. */
 TENFOLD_API tenfold_status tenfold_tensor_set_slices(tenfold_tensor *tensor, int64_t count, const int64_t *lengths);
 /* One that stands for these tensors in a coupled fit or its projection, and is good for nothing else. They must outlive
- * it. */
+ * it. From then on, messages call one that came from no file "part k". */
 TENFOLD_API tenfold_status tenfold_tensor_couple(int64_t count, const tenfold_tensor *const *parts,
                                                  tenfold_tensor **tensor);
 /* Describes a long table of so many `entries` that the caller holds, as a file's would be. In its `description`, each
  * mode has its distinct "labels", and "is_unordered" if these are texts to be put in order. Reports the description
  * for tenfold_tensor_set_names, each mode's "places", which are the indices of the labels as they were given, and the
  * "storage" that suits. `model` is as for tenfold_tensor_open_beside. Uses the options "dates", "unlisted", "dtype",
- * "fix" and "by-position". */
+ * "fix", "along" and "by-position". */
 TENFOLD_API tenfold_status tenfold_table_describe(tenfold_context *context, const char *description, int64_t entries,
                                                   const tenfold_model *model, const tenfold_options *options,
                                                   tenfold_report **report);
@@ -227,7 +228,7 @@ TENFOLD_API void *tenfold_tensor_block(tenfold_tensor *tensor, int64_t *offsets,
 TENFOLD_API tenfold_status tenfold_tensor_gather(const tenfold_tensor *tensor, const int64_t *offsets,
                                                  const int64_t *extents, void *values);
 /* Reports "shape", "dtype", "norm", "missing", "storage", "device" and "passes", and with the option "n-rank" also
- * "n_rank". */
+ * "n_rank", to within "n-rank-tol". */
 TENFOLD_API tenfold_status tenfold_tensor_describe(tenfold_tensor *tensor, const tenfold_options *options,
                                                    tenfold_report **report);
 TENFOLD_API void tenfold_tensor_free(tenfold_tensor *tensor);
@@ -254,11 +255,11 @@ TENFOLD_API int tenfold_model_order(const tenfold_model *model);
 TENFOLD_API const int64_t *tenfold_model_shape(const tenfold_model *model);
 /* The type of the tensor that it models. */
 TENFOLD_API tenfold_dtype tenfold_model_dtype(const tenfold_model *model);
-/* A CP model's rank, 1 for Tucker, or the number of block terms. */
+/* The number of components or block terms, or 1 for Tucker. */
 TENFOLD_API int64_t tenfold_model_terms(const tenfold_model *model);
 /* How many columns a term has in a mode's factor. The terms' columns stand side by side. */
 TENFOLD_API int64_t tenfold_model_term_rank(const tenfold_model *model, int64_t term, int mode);
-/* A CP model's weights; NULL for the other kinds. */
+/* The components' weights; NULL for Tucker and block terms. */
 TENFOLD_API const double *tenfold_model_weights(const tenfold_model *model);
 /* Copy a whole factor or core into `values`, which is local, and NULL on a process that does not want it. */
 TENFOLD_API tenfold_status tenfold_model_factor(const tenfold_model *model, int mode, void *values);
@@ -289,7 +290,8 @@ TENFOLD_API tenfold_status tenfold_model_values(const tenfold_model *model, int6
 /* Gives the missing entries of a tensor that the library owns the model's values. Reports "filled". */
 TENFOLD_API tenfold_status tenfold_model_fill(const tenfold_model *model, tenfold_tensor *tensor,
                                               tenfold_report **report);
-/* Reports "relative_error", of the tensor as the model centres and scales it, and "max_error". Uses the option "by". */
+/* Reports "relative_error", of the tensor as the model centres and scales it, and "max_error". Uses the options
+ * "by", "by-position", "loss", "weights" and "memory". */
 TENFOLD_API tenfold_status tenfold_model_assess(const tenfold_model *model, tenfold_tensor *tensor,
                                                 const tenfold_options *options, tenfold_report **report);
 /* How many parts a coupled or PARAFAC2 model has, and 0 for any other. Local. */
@@ -304,7 +306,8 @@ TENFOLD_API tenfold_status tenfold_model_project(const tenfold_model *model, ten
                                                  const tenfold_options *options, tenfold_model **projected,
                                                  tenfold_report **report);
 
-/* Reports "match_score" and "permutation": term r of `a` matches term permutation[r] of `b`. Uses the option "skip". */
+/* Reports "match_score" and "permutation": term r of `a` matches term permutation[r] of `b`. Uses the options
+ * "skip" and "by-position". */
 TENFOLD_API tenfold_status tenfold_model_match(const tenfold_model *a, const tenfold_model *b,
                                                const tenfold_options *options, tenfold_report **report);
 TENFOLD_API void tenfold_model_free(tenfold_model *model);

@@ -28,10 +28,13 @@ struct folder {
     bool has_garbage, has_uncommitted;
 };
 
+static bool is_partial_of(const char *whole, const char *name) {
+    return strncmp(name, whole, strlen(whole)) == 0 && strstr(name, ".partial-") == name + strlen(whole);
+}
+
 static bool is_own_name(const char *name) {
     size_t digits = strspn(name, "0123456789abcdef");
-    size_t stem = strstr(name, ".partial-") ? (size_t)(strstr(name, ".partial-") - name) : 0;
-    if (stem > 0) return strncmp(name, INDEX_NAME, stem) == 0 || strncmp(name, STAGED_NAME, stem) == 0;
+    if (is_partial_of(INDEX_NAME, name) || is_partial_of(STAGED_NAME, name)) return true;
     return digits == 2 * sizeof(uint64_t) && text_has_word(".window .catalogue", name + digits);
 }
 

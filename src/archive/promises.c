@@ -83,9 +83,10 @@ static tenfold_status take_list(char *list, const char *key, const json_t *compa
             json_object_foreach(variables, name, entry)
                 TRY(bound_if_it_may(index, companions, name, false, key, bound));
         if (!name) continue;
-        if (!json_object_get(variables, name + (*name == '/'))) return refuse_name(variables, name);
-        if (json_object_get(seen, name)) return INVALID("%s is named twice", name);
-        TRY(json_put(seen, name, json_true()));
+        const char *plain = name + (*name == '/');
+        if (!json_object_get(variables, plain)) return refuse_name(variables, name);
+        if (json_object_get(seen, plain)) return INVALID("%s is named twice", name);
+        TRY(json_put(seen, plain, json_true()));
         TRY(bound_if_it_may(index, companions, name, true, key, bound));
     }
     return TENFOLD_OK;

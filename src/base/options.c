@@ -143,9 +143,12 @@ tenfold_status options_check_for(const tenfold_options *options, const char *com
 
 json_t *options_to_json(const tenfold_options *options) {
     json_t *object = json_object();
-    for (int i = 0; options && i < option_count; i++)
-        if (options->values[i])
-            json_object_set_new(object, option_table[i].info.name, json_of_text(options->values[i]));
+    for (int i = 0; options && i < option_count; i++) {
+        if (!options->values[i]) continue;
+        if (json_object_set_new(object, option_table[i].info.name, json_of_text(options->values[i])) == 0) continue;
+        json_decref(object);
+        return NULL;
+    }
     return object;
 }
 

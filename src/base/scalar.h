@@ -60,3 +60,8 @@ static inline const char *dtype_name(tenfold_dtype type) {
     if (dtype_is_complex(type)) return dtype_is_single(type) ? "complex64" : "complex128";
     return dtype_is_single(type) ? "float32" : "float64";
 }
+
+/* For qsort. */
+static inline int compare_doubles(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}

@@ -16,7 +16,7 @@ const tenfold_option_info *option_shown_at(int index) {
 
 void print_overview(void) {
     puts("Usage: [mpirun -np P] tenfold COMMAND [ARGUMENTS] [OPTIONS]\n"
-         "Decomposes large dense tensors across MPI processes.\n\nCommands:");
+         "Decomposes large tensors across MPI processes.\n\nCommands:");
     for (const command *const *known = commands; *known; known++) printf("  %-13s%s\n", (*known)->name, (*known)->job);
     puts("\nExamples:\n"
          "  tenfold generate cp --shape 200x200x200 --rank 10 --noise 0.1 -o X.npy\n"

@@ -4,10 +4,6 @@
 #include "model/observed/grams.h"
 #include "tensor/product.h"
 
-tenfold_status contract_by_slabs(const dataset *data, int mode, const factor *result) {
-    return tree_contract_slabs(data->tree, data_slabs(data), NULL, 0, mode, result);
-}
-
 typedef struct multiplication {
     const factor *factors;
     unsigned modes;

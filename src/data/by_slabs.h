@@ -3,7 +3,6 @@
 
 #include "data/dataset.h"
 
-MUST_CHECK tenfold_status contract_by_slabs(const dataset *data, int mode, const factor *result);
 MUST_CHECK tenfold_status multiply_by_slabs(pool *owner, const dataset *data, const factor *factors, unsigned modes,
                                             tensor *result);
 MUST_CHECK tenfold_status squares_by_slabs(const dataset *data, double *squares);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "data/by_slabs.h"
+#include "data/parts/ensemble.h"
 #include "data/storage.h"
 #include "dist/collectives.h"
 #include "gpu/transfer.h"
@@ -73,6 +74,14 @@ double data_observed_share(const dataset *data) {
 bool data_suits_filling(const dataset *data) {
     const double least_share = 0.25;
     return !data->sparse || data_observed_share(data) >= least_share;
+}
+
+bool data_can_have_gaps(const dataset *data) {
+    bool can = true;
+    if (!data->ensemble) return data->traits.has_slabs || data->missing;
+    for (int64_t k = 0; k < data->ensemble->stack->part_count; k++)
+        can &= data_can_have_gaps(data->ensemble->members[k].data);
+    return can;
 }
 
 /* A listed entry's arithmetic is not blocked for the registers, and measured about ten times as slow as a dense one's.
@@ -160,7 +169,7 @@ static tenfold_status contract_blended_model(const dataset *data, int mode, matr
 }
 
 tenfold_status data_contract(const dataset *data, int mode, const factor *result) {
-    if (!data->blend.model) return OPERATION(data, contract)(data, mode, result);
+    if (!data->blend.model) return data->storage->contract(data, mode, result);
     TRY(data_contract_part(data, mode, result));
     return factor_sum_copies(result);
 }
@@ -168,7 +177,7 @@ tenfold_status data_contract(const dataset *data, int mode, const factor *result
 tenfold_status data_contract_part(const dataset *data, int mode, const factor *result) {
     factor alone = *result;
     alone.rows.across = group_alone(data->layout.team);
-    TRY(OPERATION(data, contract)(data, mode, &alone));
+    TRY(data->storage->contract(data, mode, &alone));
     if (!data->blend.model) return TENFOLD_OK;
     matrix_scale(result->local, 1 - data->blend.share);
     return contract_blended_model(data, mode, result->local);

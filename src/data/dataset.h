@@ -92,6 +92,8 @@ static inline double data_gram_scale(const dataset *data) {
 }
 /* Whether enough is observed for refilling the gaps to converge at the price of its passes. */
 bool data_suits_filling(const dataset *data);
+/* Whether entries can be hidden from a fit. Among the zeros of a list, a gap has no place. */
+bool data_can_have_gaps(const dataset *data);
 /* The dense entries whose work a pass has. */
 double data_pass_entries(const dataset *data);
 

@@ -47,9 +47,7 @@ static void count_by_slice(const slab *part, int mode, double *counts) {
 }
 
 static bool has_gap_at(const block *own, const mask_word *mask, const int64_t *index) {
-    for (int n = 0; n < own->box.order; n++)
-        if (index[n] < own->box.start[n] || index[n] >= own->box.start[n] + own->box.extent[n]) return false;
-    return mask_is_set(mask, block_offset(own, index));
+    return box_has(&own->box, index) && mask_is_set(mask, block_offset(own, index));
 }
 
 static void sample_steps(const slab *part, const layout *on, int mode, double *steps) {

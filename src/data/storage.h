@@ -14,10 +14,10 @@ typedef struct storage {
     /* A pass. With no action, it only makes sure of the survey. */
     tenfold_status (*read)(const dataset *data, pass_wishes wishes, slab_action *action, void *job);
     tenfold_status (*fill)(const dataset *data, const filling *with);
+    tenfold_status (*contract)(const dataset *data, int mode, const factor *result);
 
     /* Any of these may be NULL, which leaves it to a loop over `read`. */
     tenfold_status (*hold)(const dataset *data, tensor *result);
-    tenfold_status (*contract)(const dataset *data, int mode, const factor *result);
     tenfold_status (*multiply)(pool *owner, const dataset *data, const factor *factors, unsigned modes, tensor *result);
     /* The rest add this process's terms to a sum of zeros. */
     tenfold_status (*squares)(const dataset *data, double *squares);

@@ -150,12 +150,6 @@ static tenfold_status create_set(pool *owner, const entry_list *own, place_set *
     return TENFOLD_OK;
 }
 
-static bool box_has(const box *place, const int64_t *index) {
-    for (int n = 0; n < place->order; n++)
-        if (index[n] < place->start[n] || index[n] >= place->start[n] + place->extent[n]) return false;
-    return true;
-}
-
 /* Appends this process's draws, with the number of places that each stands for. With no list it only counts. */
 static int64_t draw_own(const proposal *p, const box *own, place_set listed, random_key key, entry_list *list) {
     int64_t count = 0;

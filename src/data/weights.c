@@ -247,14 +247,6 @@ static tenfold_status blank_weightless(const void *weights, const block *x) {
     return TENFOLD_OK;
 }
 
-static tenfold_status make_dense(pool *owner, source **from) {
-    source *dense = NULL;
-    TRY(POOL_NEW(owner, 1, &dense));
-    TRY(source_make_dense(owner, *from, "a weight of 0 among zeros that are not listed", dense));
-    *from = dense;
-    return TENFOLD_OK;
-}
-
 tenfold_status source_weighted(pool *owner, source **from, const tenfold_options *options, const weighting **result) {
     SCOPED_POOL(scratch);
     given_weights *given = NULL;
@@ -265,7 +257,8 @@ tenfold_status source_weighted(pool *owner, source **from, const tenfold_options
     if (dtype_is_complex((*from)->x.local.type)) return INVALID("--weights needs real data, and the tensor is complex");
     TRY(POOL_NEW(&scratch, 1, &given));
     TRY(status_about("--weights", team_agree((*from)->x.layout.team, read_given(&scratch, *from, options, given))));
-    if (given->has_gaps && (*from)->sparse && !(*from)->unlisted_are_missing) TRY(make_dense(owner, from));
+    if (given->has_gaps && (*from)->sparse && !(*from)->unlisted_are_missing)
+        TRY(source_switch_to_dense(owner, "a weight of 0 among zeros that are not listed", from));
     TRY(POOL_NEW(owner, 1, &weights));
     *result = weights;
     weights->repeated_modes = given->meets.repeated;

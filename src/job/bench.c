@@ -65,8 +65,8 @@ tenfold_status bench_job(pool *owner, team *crew, tenfold_kind kind, const tenfo
     double began = clock_seconds();
     TRY(options_check_for(options, "bench"));
     if (option_given(options, "processes")) return INVALID("--processes is for --dry-run");
-    TRY(refuse_if_too_large(crew, kind, options));
     if (kind_table[kind].has_parts) return INVALID("a %s model cannot be generated", kind_name(kind));
+    TRY(refuse_if_too_large(crew, kind, options));
     {
         SCOPED_POOL(truth);
         TRY(source_of_planting(&truth, crew, kind, options, &planted, &unused));

@@ -49,8 +49,7 @@ static tenfold_status warn_of_zeros(const json_t *meta, const source *from, json
 
 static tenfold_status summarise_errors(json_t *summary, const source *from, bool by_entries, bool lists_slices,
                                        const assessment *found) {
-    TRY(json_put(summary, "relative_error",
-                 json_of_real(found->residual > 0 ? sqrt(found->residual / found->squares) : 0)));
+    TRY(json_put(summary, "relative_error", json_of_real(relative_error_of(found->residual, found->squares))));
     TRY(json_put(summary, by_entries && !from->unlisted_are_missing ? "max_listed_error" : "max_error",
                  json_of_real(found->largest)));
     for (int64_t i = 0; lists_slices && i < found->slices; i++)
@@ -91,12 +90,8 @@ static tenfold_status choose_loss(const model *m, const source *from, const tenf
 static tenfold_status prepare_for_loss(pool *owner, const model *m, const tenfold_options *options, source **from,
                                        const weighting **weights) {
     const scaling *by = extras_of(m).scaling;
-    source *dense = NULL;
-    if ((*from)->sparse && !(*from)->unlisted_are_missing && by && scaling_is_centred(by)) {
-        TRY(POOL_NEW(owner, 1, &dense));
-        TRY(source_make_dense(owner, *from, "the deviance of a centred model", dense));
-        *from = dense;
-    }
+    if ((*from)->sparse && !(*from)->unlisted_are_missing && by && scaling_is_centred(by))
+        TRY(source_switch_to_dense(owner, "the deviance of a centred model", from));
     return source_weighted(owner, from, options, weights);
 }
 

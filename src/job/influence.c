@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/json.h"
+#include "base/scalar.h"
 #include "dist/memory.h"
 #include "linalg/factorise.h"
 
@@ -33,12 +34,8 @@ static tenfold_status find_leverage(const factor *trained, const factor *given, 
     return team_share(a.rows.along.team, whole.rows * (int64_t)sizeof *leverage, leverage);
 }
 
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static double sort_for_median(int64_t count, double *values) {
-    qsort(values, (size_t)count, sizeof *values, ascending);
+    qsort(values, (size_t)count, sizeof *values, compare_doubles);
     return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
@@ -93,8 +90,7 @@ static tenfold_status add_slice(json_t *summary, const assessment *found, int64_
                                 double *mean_square) {
     double residual = found->slice_residuals[i];
     *mean_square = residual / found->slice_counts[i];
-    TRY(json_push_to(summary, "slice_errors",
-                     json_of_real(residual > 0 ? sqrt(residual / found->slice_squares[i]) : 0)));
+    TRY(json_push_to(summary, "slice_errors", json_of_real(relative_error_of(residual, found->slice_squares[i]))));
     TRY(json_push_to(summary, "slice_residuals", json_of_real(ldexp(residual, 2 * exponent))));
     TRY(json_push_to(summary, "slice_mean_squares", json_of_real(ldexp(*mean_square, 2 * exponent))));
     if (!found->slice_deviances) return TENFOLD_OK;

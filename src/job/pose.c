@@ -23,15 +23,10 @@ tenfold_status pose_plan(const decomposition *asked, const struct stack *parts, 
 /* The model keeps the scaling. */
 static tenfold_status prepare_source(pool *model_owner, pool *owner, plan *job, const users_start *start, source **from,
                                      const weighting **weights) {
-    source *dense = NULL;
     scaling *by = NULL;
     bool scales = job->centred_modes || job->scaled_mode != NO_MODE || job->implied_scaling;
     uint64_t fingerprint = 0;
-    if (job->needs_dense) {
-        TRY(POOL_NEW(owner, 1, &dense));
-        TRY(source_make_dense(owner, *from, job->needs_dense, dense));
-        *from = dense;
-    }
+    if (job->needs_dense) TRY(source_switch_to_dense(owner, job->needs_dense, from));
     TRY(source_weighted(owner, from, job->options, weights));
     plan_set_traits(job, data_traits_of((*from)->sparse != NULL));
     if (scales)

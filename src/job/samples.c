@@ -82,7 +82,7 @@ tenfold_status samples_meet(pool *owner, projection *p, json_t *notes) {
 }
 
 /* An offset or a scale that each trained sample had for itself is found for each new one. */
-static tenfold_status bring_scaling(pool *owner, projection *p) {
+static tenfold_status bring_scaling(pool *owner, projection *p, source *weighted) {
     const scaling *own = extras_of(&p->trained).scaling;
     const layout *on = &p->from->x.layout;
     if (!own) return TENFOLD_OK;
@@ -94,20 +94,17 @@ static tenfold_status bring_scaling(pool *owner, projection *p) {
                            "all of them",
                            p->from->name, mode_title(p->from->description, n).text);
     TRY(scaling_move(owner, own, &p->trained.layout, &p->meets.of_model, p->from->x.local.type, on, &p->by));
-    return source_complete_scaling(p->from, p->by, p->per_sample);
+    return source_complete_scaling(weighted, p->by, p->per_sample);
 }
 
 tenfold_status samples_open(pool *owner, pool *scratch, projection *p, dataset **data, const weighting **weights,
                             model *m) {
     const scaling *own = extras_of(&p->trained).scaling;
+    if (p->from->sparse && !p->from->unlisted_are_missing && own && scaling_is_centred(own))
+        TRY(source_switch_to_dense(owner, "a centred model", &p->from));
     source *from = p->from;
-    if (from->sparse && !from->unlisted_are_missing && own && scaling_is_centred(own)) {
-        TRY(POOL_NEW(owner, 1, &from));
-        TRY(source_make_dense(owner, p->from, "a centred model", from));
-        p->from = from;
-    }
     TRY(source_weighted(scratch, &from, p->options, weights));
-    TRY(bring_scaling(owner, p));
+    TRY(bring_scaling(owner, p, from));
     if (p->by) TRY(source_scaled(scratch, from, p->by, &from));
     TRY(source_survey(from));
     TRY(dataset_open(scratch, from, (data_use){.makes_many_passes = extras_of(&p->trained).loss.id != LOSS_SQUARES},

@@ -3,8 +3,7 @@
 
 #include "kernels/contract.h"
 #include "kernels/mask.h"
-
-enum { RUN_WIDTH_STEP = 8 }; /* double-precision numbers that fill the widest vector */
+#include "kernels/padding.h"
 
 enum { LEAST_PRODUCT_ROWS = 8, LEAST_PRODUCT_COLUMNS = 16 };
 
@@ -19,7 +18,7 @@ typedef struct product_model {
     double momentum; /* if not 0, a gap is filled with x + momentum (x − the value), and the result means nothing */
 } product_model;
 
-/* Runs of the rows of a dense table in double precision, whose width is a multiple of RUN_WIDTH_STEP. */
+/* Runs of the rows of a dense table in double precision, whose width is a multiple of WIDEST_VECTOR. */
 typedef struct run_table {
     int64_t count;
     int64_t *edges; /* each run's start and end */

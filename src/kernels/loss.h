@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "base/random.h"
+#include "kernels/padding.h"
 
 typedef enum loss_id {
     LOSS_SQUARES,
@@ -26,9 +27,7 @@ typedef struct loss {
     double least_mean; /* to which a positive model's values are raised */
 } loss;
 
-enum { LOSS_STEP = 8 }; /* numbers that fill the widest vector */
-
-/* Entries and the model's values there. The count is a multiple of LOSS_STEP. */
+/* Entries and the model's values there. The count is a multiple of WIDEST_VECTOR. */
 typedef struct loss_batch {
     loss loss;
     int64_t count;

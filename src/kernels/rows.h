@@ -11,10 +11,6 @@
 /* Entries or columns that are taken at a time: a few such arrays for eight rows stay in the first-level cache. */
 enum { PANEL_COLUMNS = 192, PANEL_ROWS = 8 };
 
-static inline int64_t padded_width(int64_t width) {
-    return ceil_div(width, LOSS_STEP) * LOSS_STEP;
-}
-
 typedef struct design {
     int64_t width; /* of z, which is stored padded with zeros */
     int others;
@@ -76,8 +72,8 @@ typedef struct listed_rows {
 } listed_rows;
 
 static inline int64_t listed_pair_start(int64_t s) {
-    int64_t steps = s / LOSS_STEP;
-    return LOSS_STEP * (steps + 1) * (LOSS_STEP * steps / 2 + s % LOSS_STEP);
+    int64_t steps = s / WIDEST_VECTOR;
+    return WIDEST_VECTOR * (steps + 1) * (WIDEST_VECTOR * steps / 2 + s % WIDEST_VECTOR);
 }
 
 /* For each row x, the minimum of ½ x (V + diag(diagonal)) xᵀ − x · (right + damping ∗ the present x − l1). */
@@ -95,20 +91,20 @@ typedef struct row_programs {
 /* Of the workspaces, in numbers. They are aligned to a cache line. */
 static inline int64_t rows_workspace(const row_job *job) {
     int64_t width = padded_width(job->design.width);
-    int64_t pairs = job->form == CURVATURE_PAIRS ? padded_width(width * (width + 1) / 2) + LOSS_STEP : 0;
+    int64_t pairs = job->form == CURVATURE_PAIRS ? padded_width(width * (width + 1) / 2) + WIDEST_VECTOR : 0;
     return PANEL_COLUMNS * (2 * width + pairs + 6 * PANEL_ROWS) +
            PANEL_ROWS * (width + padded_width(job->design.products));
 }
 
 static inline int64_t programs_workspace(int64_t size) {
-    return LOSS_STEP * size * (size + 8);
+    return WIDEST_VECTOR * size * (size + 8);
 }
 
 typedef struct row_loops {
     const loss_kind *losses[LOSS_COUNT];
     void (*add_panel)(const row_job *job, const panel *part, double *workspace);
     entry_loop *add_entries;
-    /* Up to LOSS_STEP rows from `first` on. Returns a bit for each that it has left as it was, unsolved. */
+    /* Up to WIDEST_VECTOR rows from `first` on. Returns a bit for each that it has left as it was, unsolved. */
     unsigned (*solve_programs)(const row_programs *job, int64_t first, int count, double *workspace);
     double (*sum_logarithms)(int64_t count, const double *x);
 } row_loops;

@@ -36,6 +36,12 @@ box box_intersect(const box *a, const box *b) {
     return both;
 }
 
+bool box_has(const box *place, const int64_t *index) {
+    for (int n = 0; n < place->order; n++)
+        if (index[n] < place->start[n] || index[n] >= place->start[n] + place->extent[n]) return false;
+    return true;
+}
+
 int64_t box_size(const box *a) {
     return size_product(a->order, a->extent);
 }

@@ -39,6 +39,7 @@ box box_collapse(box place, unsigned modes);
 /* The modes of length 1. */
 unsigned unit_modes(int order, const int64_t *shape);
 box box_intersect(const box *a, const box *b);
+bool box_has(const box *place, const int64_t *index);
 int64_t box_size(const box *a);
 
 /* A box cut into tiles that follow each other in memory, each of at most `most` elements. */

@@ -1,6 +1,8 @@
 /* A model beside a tensor, entry by entry, on the very values that reconstructing it gives. */
 #pragma once
 
+#include <math.h>
+
 #include "model/expansion.h"
 #include "tensor/sparse.h"
 
@@ -35,6 +37,11 @@ MUST_CHECK tenfold_status assess(pool *owner, slabs x, const expansion *e, asses
  * corrections, and the largest error is that of the listed entries. */
 MUST_CHECK tenfold_status assess_listed(pool *owner, const sparse_tensor *x, const expansion *e,
                                         assessment_request asked, assessment *result);
+
+/* From two sums of squares. An exact fit has no error, even of zeros. */
+static inline double relative_error_of(double residual, double squares) {
+    return residual > 0 ? sqrt(residual / squares) : 0;
+}
 
 /* Relative to the slice's own norm, or 0 for a slice that has none. */
 double assessment_slice_error(const assessment *found, int64_t slice);

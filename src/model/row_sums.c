@@ -59,7 +59,7 @@ static tenfold_status pose_job(pool *owner, const row_request *asked, const box 
     model view = model_over_box(asked->model, place);
     matrix own = view.factors[asked->mode].local;
     matrix scales = {0};
-    int64_t fit_columns = asked->measures ? LOSS_STEP : 0;
+    int64_t fit_columns = asked->measures ? WIDEST_VECTOR : 0;
     *job = (row_job){asked->loss,
                      kernel_row_loops(view.layout.team->cpu.kernel)->losses[asked->loss.id],
                      {.width = width_of(asked)},
@@ -83,7 +83,7 @@ static tenfold_status pose_job(pool *owner, const row_request *asked, const box 
 }
 
 int64_t row_sums_workspace(int64_t width, curvature_form form) {
-    return LOSS_STEP + padded_width(width) + padded_width(listed_curvature_columns(width, form));
+    return WIDEST_VECTOR + padded_width(width) + padded_width(listed_curvature_columns(width, form));
 }
 
 static void add_numbers(int64_t count, const double *from, double *to) {

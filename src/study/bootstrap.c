@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/json.h"
+#include "base/scalar.h"
 #include "dist/memory.h"
 
 tenfold_status bootstrap_check(const plan *job) {
@@ -16,10 +17,6 @@ tenfold_status bootstrap_check(const plan *job) {
                    ", too short to resample; it takes %d, and --along names "
                    "another mode",
                    mode, job->shape[mode], LEAST_LENGTH);
-}
-
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
 static double quantile(int64_t count, const double *sorted, double share) {
@@ -43,7 +40,7 @@ static tenfold_status find_percentiles(int64_t count, const outcome *outcomes, i
         for (int64_t i = even_split(numbers, threads, thread); i < even_split(numbers, threads, thread + 1); i++) {
             for (int64_t k = 0; k < count; k++)
                 values[k] = ((const double *)outcomes[k].model->factors[mode].local.data)[i];
-            qsort(values, (size_t)count, sizeof *values, ascending);
+            qsort(values, (size_t)count, sizeof *values, compare_doubles);
             ((double *)lower.data)[i] = quantile(count, values, tail);
             ((double *)result->upper[mode].local.data)[i] = quantile(count, values, 1 - tail);
         }

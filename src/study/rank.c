@@ -163,7 +163,7 @@ static tenfold_status plan_evidence(const study *s) {
     if (s->threads == 0) TRY(team_find_shortage(s->run->team, 2 * replica_bytes(data) / s->run->team->all.size, &lack));
     if (*lack.text) return TENFOLD_OK;
     job->split_mode = mode_to_split(job);
-    job->folds = data->traits.has_slabs || data->missing ? USUAL_FOLDS : 0;
+    job->folds = data_can_have_gaps(data) ? USUAL_FOLDS : 0;
     if (folds_check(job) != TENFOLD_OK) job->folds = 0;
     return TENFOLD_OK;
 }

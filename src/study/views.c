@@ -176,7 +176,7 @@ static tenfold_status mask_half(pool *owner, const workplace *at, const plan *jo
     member own = member_of(at, job, k);
     const dataset *data = own.at.data;
     int mode = job->parts ? stack_mode_in_part(parts, k, job->split_mode) : 0;
-    bool takes_zeros = loss_is_of_residuals(own.job.loss) || !(data->traits.has_slabs || data->missing);
+    bool takes_zeros = loss_is_of_residuals(own.job.loss) || !data_can_have_gaps(data);
     double *factors = NULL;
     *result = (view){own.at.data, own.at.weights};
     if (mode == NO_MODE) return TENFOLD_OK;

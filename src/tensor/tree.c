@@ -362,7 +362,7 @@ tenfold_status tree_contract_slabs(tree *t, slabs x, const box *slab_size, doubl
     slab_pass job = {t, mode, .result = result->local};
     tree_factor_changed(t, mode);
     pass_request request = {&largest, mode, .budget = budget, .slab = slab_size};
-    if (t->depth > 0 || (slab_size && plan_for(t, request, &job.axes))) {
+    if (t->depth > 0 || plan_for(t, request, &job.axes)) {
         if (t->depth == 0) TRY(gather_root(&job, x));
         TRY(descend(t, &t->whole.local, mode, result->local));
     } else {

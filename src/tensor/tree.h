@@ -36,7 +36,7 @@ MUST_CHECK tenfold_status tree_contract(tree *t, int mode, const factor *result)
 /* This process's term of that, with no message and no announcement of its work. */
 MUST_CHECK tenfold_status tree_contract_locally(tree *t, int mode, matrix result);
 /* tree_contract for a tensor that comes in slabs of about that size. A pass is kept if its nodes take at most `budget`
- * bytes. Otherwise, or with a NULL size, each slab goes through the whole tree, and each mode costs a pass. The
+ * bytes. Otherwise each slab goes through the whole tree, and each mode costs a pass. The
  * processes make their passes together, so they give the same size and budget. */
 MUST_CHECK tenfold_status tree_contract_slabs(tree *t, slabs x, const box *slab_size, double budget, int mode,
                                               const factor *result);

@@ -9,13 +9,13 @@ typedef struct point {
 } point;
 
 static point evaluate(const loss_kind *kind, loss by, double x, double m, double weight) {
-    _Alignas(64) double arrays[5][LOSS_STEP];
-    for (int i = 0; i < LOSS_STEP; i++) {
+    _Alignas(64) double arrays[5][WIDEST_VECTOR];
+    for (int i = 0; i < WIDEST_VECTOR; i++) {
         arrays[0][i] = i == 3 ? x : NAN;
         arrays[1][i] = m;
         arrays[2][i] = weight;
     }
-    loss_batch batch = {by, LOSS_STEP, arrays[0], arrays[1], weight == 1 ? NULL : arrays[2]};
+    loss_batch batch = {by, WIDEST_VECTOR, arrays[0], arrays[1], weight == 1 ? NULL : arrays[2]};
     kind->measure(&batch, arrays[3], arrays[4]);
     kind->derive(&batch, false);
     ck_assert(arrays[3][2] == 0 && arrays[1][2] == 0 && arrays[0][2] == 0);

@@ -133,3 +133,31 @@ def test_labels_pair_and_one_sample_needs_no_mode(rng):
     assert "other" in complaint("project", "old.npz", "odd.csv")
     assert "short.npy: the shapes differ" in complaint("project", "old.npz", "short.npy", processes=2)
     assert "would replace" in complaint("project", "old.npz", "lone.npy", "-o", "old.npz")
+
+
+@pytest.mark.parametrize("scaling", ["--standardize 0", "--scale 0", "--center 1"])
+def test_an_entry_of_no_weight_is_left_out_of_its_sample_s_scaling(rng, scaling):
+    new = split(rng, 0, 3)
+    tenfold("cp", "old.npy", "--rank", 3, *scaling.split(), "-o", "old.npz")
+    is_hidden = rng.random(new.shape) < 0.05
+    np.save("weights.npy", 1.0 - is_hidden)
+    np.save("spoilt.npy", np.where(is_hidden, 1e6, new))
+    np.save("holed.npy", np.where(is_hidden, np.nan, new))
+    tenfold("project", "old.npz", "spoilt.npy", "--weights", "weights.npy", "-o", "weighted.npz", processes=2)
+    tenfold("project", "old.npz", "holed.npy", "-o", "holed.npz")
+    found, expected = read_model("weighted.npz"), read_model("holed.npz")
+    for name in {"factor_0", "offset", "scale"} & set(expected):
+        assert found[name] == pytest.approx(expected[name], rel=1e-6), name
+
+
+def test_a_model_that_is_saved_again_without_its_meta_keeps_its_scaling(rng):
+    np.save("x.npy", 5 + rng.random((7, 6, 5)) * np.arange(1, 6))
+    tenfold("cp", "x.npy", "--rank", 2, "--standardize", 2, "-o", "whole.npz")
+    with np.load("whole.npz") as model:
+        arrays = {name: model[name] for name in model.files if name != "meta"}
+    np.savez("bare.npz", **arrays)
+    np.savez("other.npz", **arrays | {"offset": 3.0, "scale": 2.0})
+    for name in "whole", "bare", "other":
+        tenfold("reconstruct", f"{name}.npz", "-o", f"{name}.npy")
+    assert np.array_equal(np.load("bare.npy"), np.load("whole.npy"))
+    assert np.allclose(arrays["offset"] + arrays["scale"] * np.load("other.npy"), np.load("whole.npy"))

@@ -76,12 +76,12 @@ tenfold_status dataset_of_ensemble(pool *owner, source *from, const ensemble *al
     team *crew = from->x.layout.team;
     tenfold_dtype type = TENFOLD_FLOAT32;
     double squares = 0;
-    bool can_have_gaps = true;
+    bool has_slabs = true;
     layout on;
     for (const member_data *own = all->members; own < all->members + all->stack->part_count; own++) {
         type = dtype_holding(type, own->data->type);
         squares += own->error_weight * own->data->norm * own->data->norm;
-        can_have_gaps &= own->data->traits.has_slabs || own->data->missing;
+        has_slabs &= own->data->traits.has_slabs;
     }
     TRY(layout_on_grid(crew, 2, (int64_t[]){all->stack->part_count, all->stack->starts[all->stack->count]},
                        (int64_t[]){1, crew->all.size}, &on));
@@ -90,6 +90,6 @@ tenfold_status dataset_of_ensemble(pool *owner, source *from, const ensemble *al
     (*result)->source = from;
     (*result)->ensemble = all;
     (*result)->norm = sqrt(squares);
-    (*result)->traits.has_slabs = can_have_gaps;
+    (*result)->traits.has_slabs = has_slabs;
     return TENFOLD_OK;
 }

@@ -88,3 +88,11 @@ tenfold_status source_make_dense(pool *owner, source *from, const char *needs, s
     *result = dense;
     return TENFOLD_OK;
 }
+
+tenfold_status source_switch_to_dense(pool *owner, const char *needs, source **from) {
+    source *dense = NULL;
+    TRY(POOL_NEW(owner, 1, &dense));
+    TRY(source_make_dense(owner, *from, needs, dense));
+    *from = dense;
+    return TENFOLD_OK;
+}

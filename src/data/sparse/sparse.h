@@ -13,3 +13,5 @@ MUST_CHECK tenfold_status source_list_file(tensor_file *file, slabs *unlisted, c
 /* A dense copy of a sparse source, in `owner` and with the same files. One that would not fit is refused in the name of
  * what `needs` it. `result` may be `from`. */
 MUST_CHECK tenfold_status source_make_dense(pool *owner, source *from, const char *needs, source *result);
+/* Points `*from` at such a copy, and leaves the sparse source as it is. */
+MUST_CHECK tenfold_status source_switch_to_dense(pool *owner, const char *needs, source **from);

@@ -62,13 +62,13 @@ static tenfold_status scan_member(const scan *s, int variable, file_facts *facts
     facts->length = length;
     facts->type = dtype_holding(facts->type, array->type);
     TRY(add_to_brief(s->findings, variable, own.x.description, all->joined_mode));
-    if (variable > 0) return TENFOLD_OK;
     TRY(pieces_find(&scratch, &present->container, array, NULL, &pieces));
+    facts->has_pieces = (variable == 0 || facts->has_pieces) && pieces.open != NULL;
+    facts->is_sequential |= pieces.is_sequential;
+    facts->has_checksum |= pieces.verify != NULL;
+    if (variable > 0) return TENFOLD_OK;
     if (present->container.listing) note_listing(present->container.listing, facts);
     facts->is_hdf5 = present->container.head->is_hdf5;
-    facts->has_pieces = pieces.open != NULL;
-    facts->is_sequential = pieces.is_sequential;
-    facts->has_checksum = pieces.verify != NULL;
     json_t *part = join_part(own.x.description, all->joined_mode);
     return json_push_to(s->findings, "parts", part ? json_incref(part) : json_null());
 }

@@ -49,7 +49,7 @@ static double regularised_bytes(const job_share *share, const plan *job) {
     guessing_ranks(job, ranks);
     if (!job->shrinks && !regularised_spans(job, ranks)) return 0;
     model_size size = CP_SIZE(job->order + regularised_rank(job));
-    return (double)(size.terms + RUN_WIDTH_STEP + MODEL_COPIES) * factors_bytes(share, &size) +
+    return (double)(size.terms + WIDEST_VECTOR + MODEL_COPIES) * factors_bytes(share, &size) +
            fmin(regularised_entries(job), share_entries(share)) *
                (double)(LIST_COPIES * listed_bytes(job->order, dtype_wide(job->type)));
 }
@@ -60,7 +60,7 @@ static double gaps_bytes(const job_share *share, const plan *job) {
     enum { MODEL_COPIES = 5 };
     double bytes = share_entries(share) / CHAR_BIT + MODEL_COPIES * model_bytes(share, size);
     if (!kind_of(size)->has_cores && observed_grams_fit(job->order, job->shape, size->terms))
-        bytes += (double)(size->terms + RUN_WIDTH_STEP) * factors_bytes(share, size);
+        bytes += (double)(size->terms + WIDEST_VECTOR) * factors_bytes(share, size);
     for (int n = 0; n < job->order; n++)
         if (job->constraints.modes[n].unimodal)
             bytes += (double)job->shape[n] * (double)pair_index(0, size->terms) * number_bytes(share);

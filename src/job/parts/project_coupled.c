@@ -311,8 +311,7 @@ tenfold_status project_coupled(pool *owner, projection whole, fitted_samples *re
         json_t *by = json_object_get(json_array_get(fitted, (size_t)k), "loss");
         if (by) TRY(json_put(structure_part(j.structure, k), "loss", json_incref(by)));
     }
-    TRY(json_put(result->summary, "relative_error",
-                 json_of_real(found.residual > 0 ? sqrt(found.residual / found.squares) : 0)));
+    TRY(json_put(result->summary, "relative_error", json_of_real(relative_error_of(found.residual, found.squares))));
     model shown = {.type = whole.trained.type, .layout = result->model->layout, .factors = {j.scores}};
     return summarise_influence(result->summary, &shown, &(pick){0, {0, 1, found.slices}, NULL},
                                mode_labels(description_mode(j.structure, j.whole.mode), found.slices), &found, 0,

@@ -77,8 +77,7 @@ static tenfold_status judge_slices(const projection *whole, const dataset *data,
                          json_is_number(deviance) ? json_number_value(deviance) / observed : NAN};
     assessment found;
     TRY(slices_assess(&scratch, data, stacked, &found));
-    TRY(json_put(result->summary, "relative_error",
-                 json_of_real(found.residual > 0 ? sqrt(found.residual / found.squares) : 0)));
+    TRY(json_put(result->summary, "relative_error", json_of_real(relative_error_of(found.residual, found.squares))));
     TRY(json_put(result->summary, "deviance", json_of_real(ldexp(found.residual, 2 * data->exponent))));
     TRY(summarise_missing(result->summary, "missing", data->source));
     return summarise_influence(result->summary, result->model, &(pick){0, {0, 1, found.slices}, NULL},

@@ -18,10 +18,7 @@ static tenfold_status stack_source(pool *owner, const tenfold_options *options, 
 }
 
 tenfold_status slices_make_dense(pool *owner, const char *needs, source **from) {
-    source *dense = NULL;
-    TRY(POOL_NEW(owner, 1, &dense));
-    TRY(source_make_dense(owner, *from, needs, dense));
-    *from = dense;
+    TRY(source_switch_to_dense(owner, needs, from));
     return stack_source(owner, NULL, from);
 }
 

@@ -55,8 +55,8 @@ void TUNED(design_rows)(const design *from, const int32_t *const *index, int64_t
     int64_t width = padded_width(copy.width);
     if (!copy.scales)
         rows_of_terms(from, index, count, z, workspace);
-    else if (copy.others == 2 && width == LOSS_STEP)
-        khatri_rao_rows(&copy, 2, LOSS_STEP, (const int32_t *[]){index[0], index[1]}, count, z);
+    else if (copy.others == 2 && width == WIDEST_VECTOR)
+        khatri_rao_rows(&copy, 2, WIDEST_VECTOR, (const int32_t *[]){index[0], index[1]}, count, z);
     else if (copy.others == 2)
         khatri_rao_rows(&copy, 2, width, (const int32_t *[]){index[0], index[1]}, count, z);
     else if (copy.others == 3)

@@ -61,14 +61,14 @@ static int64_t view_entries(const entry_job *job, int64_t next, int64_t count, b
 static int64_t take_entries(const entry_job *job, int64_t next, int64_t end, batch *b) {
     const listed_rows *list = job->context;
     int64_t count = min64(BATCH, end - next);
-    bool has_all = job->end_row - job->first_row == list->row_count && count % LOSS_STEP == 0;
+    bool has_all = job->end_row - job->first_row == list->row_count && count % WIDEST_VECTOR == 0;
     return has_all ? view_entries(job, next, count, b) : pick_entries(job, next, end, b);
 }
 
 /* Rows that are not in the cache are asked for all at once, so that their waits overlap. */
 INLINE void fetch_rows(const void *data, int64_t stride, int64_t width, const int32_t *index, int64_t count) {
     for (int64_t i = 0; i < count; i++)
-        for (int64_t r = 0; r < width; r += LOSS_STEP)
+        for (int64_t r = 0; r < width; r += WIDEST_VECTOR)
             __builtin_prefetch((const double *)data + index[i] * stride + r, 0, 2);
 }
 
@@ -132,11 +132,11 @@ INLINE void add_multiple(double *sums, double factor, const double *z, int64_t w
 }
 
 INLINE void add_pairs(double *sums, double curvature, const double *z, int64_t width, int64_t rank) {
-    for (int64_t first = 0; first < width; first += LOSS_STEP) {
-        UNROLLED for (int k = 0; k < LOSS_STEP; k++) {
+    for (int64_t first = 0; first < width; first += WIDEST_VECTOR) {
+        UNROLLED for (int k = 0; k < WIDEST_VECTOR; k++) {
             if (first + k >= rank) return;
-            add_multiple(sums, curvature * z[first + k], z, first + LOSS_STEP);
-            sums += first + LOSS_STEP;
+            add_multiple(sums, curvature * z[first + k], z, first + WIDEST_VECTOR);
+            sums += first + WIDEST_VECTOR;
         }
     }
 }
@@ -216,10 +216,10 @@ void TUNED(add_entries)(const entry_job *job, int64_t first, int64_t end) {
     while (first < end) {
         first = take_entries(job, first, end, &b);
         find_runs(&b);
-        if (width == LOSS_STEP)
-            add_batch(job, LOSS_STEP, &b);
-        else if (width == 2 * LOSS_STEP)
-            add_batch(job, 2 * LOSS_STEP, &b);
+        if (width == WIDEST_VECTOR)
+            add_batch(job, WIDEST_VECTOR, &b);
+        else if (width == 2 * WIDEST_VECTOR)
+            add_batch(job, 2 * WIDEST_VECTOR, &b);
         else
             add_batch(job, width, &b);
     }

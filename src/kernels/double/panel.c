@@ -125,7 +125,7 @@ static void sample_pairs(const panel *part, int64_t rank, panel_state *s) {
         double *pairs = s->pairs + k * s->pair_count;
         for (int64_t t = 0; t < rank; pairs += ++t)
             for (int64_t r = 0; r <= t; r += LANES) store(pairs + r, z[t] * times * load(z + r));
-        for (int r = 0; r < LOSS_STEP; r += LANES) store(pairs + r, splat(0));
+        for (int r = 0; r < WIDEST_VECTOR; r += LANES) store(pairs + r, splat(0));
     }
 }
 

@@ -101,7 +101,7 @@ static void visit_batch(const traversal *t, slice_batch *b) {
 
 static tenfold_status visit_slices(const traversal *t, int64_t first, int64_t end) {
     SCOPED_POOL(scratch);
-    int64_t width = ceil_div(t->whole.columns, RUN_WIDTH_STEP) * RUN_WIDTH_STEP;
+    int64_t width = padded_width(t->whole.columns);
     int64_t most = min64(end - first, SLICES);
     slice_batch b = {.first = first};
     TRY(matrix_create(&scratch, t->sums.type, min64(MOST_CHOSEN_ROWS, t->sides.left * t->sides.right), width, &b.z));

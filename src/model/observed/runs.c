@@ -71,7 +71,7 @@ static tenfold_status visit_pairs(const slab *part, int mode, const matrix *pair
     memory_order storage = part->x.local.storage;
     int order = part->x.layout.order;
     traversal t = {.part = part, .order = order, .wanted = axis_mode(storage, order, mode)};
-    int64_t width = ceil_div(count, RUN_WIDTH_STEP) * RUN_WIDTH_STEP;
+    int64_t width = padded_width(count);
     matrix partial;
     TRY(matrix_create(&scratch, pairs[mode].type, order, width, &partial));
     matrix_fill(matrix_rows(partial, 0, 1), 1);

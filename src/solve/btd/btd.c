@@ -50,9 +50,9 @@ static tenfold_status start_at_random(run *r, const route *way, int64_t attempt,
 }
 
 /* By default that start is the second for a model whose vectors are non-negative, as spectra are. */
-static bool starts_from_purest(const run *r, int64_t start) {
-    if (r->plan->init == INIT_PUREST) return start == 0;
-    return start == 1 && r->problem.constraints.modes[2].nonneg && r->plan->init == INIT_AUTO && r->plan->is_auto;
+static bool starts_from_purest(const plan *job, int64_t start) {
+    if (job->init == INIT_PUREST) return start == 0;
+    return start == 1 && job->constraints.modes[2].nonneg && job->init == INIT_AUTO && job->is_auto;
 }
 
 /* The raw maps are far from feasible, and would pull the vectors away in the first sweeps. So those are held at first.
@@ -78,7 +78,7 @@ static tenfold_status make_start(run *r, const section *on, route *way, starting
     btd_core_space(&m->size, m->layout.order, m->layout.shape, &space);
     way->planned = is_algebraic ? algebraic_attempts(&space) : 0;
     way->is_open = way->refine && !only_algebraic && !is_svd;
-    if (way->compressed && starts_from_purest(r, way->number)) return start_from_purest(r, on, way, m);
+    if (way->compressed && starts_from_purest(r->plan, way->number)) return start_from_purest(r, on, way, m);
     if (way->compressed && (way->planned > 0 || way->is_open)) return search(r, on, way, m, NULL);
     TRY(guess_gaps(r, space.ranks));
     start->has_filled_gaps = true;
@@ -86,8 +86,14 @@ static tenfold_status make_start(run *r, const section *on, route *way, starting
     return way->polish->prepare(r, m);
 }
 
-static bool has_use_for_core(const plan *job, core_space *space) {
-    return btd_core_space(&job->size, job->order, job->shape, space) && btd_needs_compression(job, space);
+static bool has_use_for_core(const plan *job, bool has_start, core_space *space) {
+    bool has_free_starts = !has_start || job->starts > 1;
+    return has_free_starts && btd_core_space(&job->size, job->order, job->shape, space) &&
+           btd_needs_compression(job, space);
+}
+
+static int usual_starts(const plan *job, bool has_core) {
+    return 1 + (has_core && starts_from_purest(job, 1));
 }
 
 static tenfold_status solve(run *r) {
@@ -103,24 +109,22 @@ static tenfold_status solve(run *r) {
     r->limits.keep_bases = job->is_constrained;
     TRY(run_choose_method(r, &way.polish));
     TRY(warn_unless_unique(r->summary, &job->size, job->order, job->shape));
-    bool has_free_starts = !r->given || job->starts > 1;
-    if (has_free_starts && has_use_for_core(job, &space)) TRY(compress(r, &r->section, space.ranks, &way.compressed));
+    if (has_use_for_core(job, r->given != NULL, &space)) TRY(compress(r, &r->section, space.ranks, &way.compressed));
     TRY(data_survey(r->problem.data));
-    return solve_by_route(r, &way, 1 + (way.compressed && starts_from_purest(r, 1)));
+    return solve_by_route(r, &way, usual_starts(job, way.compressed != NULL));
 }
 
 cost block_terms_cost(const job_share *share, const plan *job) {
     enum { CORE_COPIES = 5 };
     const model_size *size = &job->size;
-    double fits = (double)plan_starts(job, 1);
-    bool searches = !job->has_start && (job->init == INIT_AUTO || job->init == INIT_ALGEBRAIC);
     core_space space;
+    bool has_core = has_use_for_core(job, job->has_start, &space);
+    double fits = (double)plan_starts(job, usual_starts(job, has_core));
     method_cost own = job->method->cost(share, job, size);
     double bytes = own.iteration.workspace_bytes;
     if (job->init == INIT_SVD) bytes = fmax(bytes, all_vectors_cost(share, size).workspace_bytes);
     bytes += fits * model_bytes(share, size) + method_bytes(job, own, fits);
-    if (searches && btd_core_space(size, job->order, job->shape, &space))
-        bytes = workspace_with_compression(share, space.ranks, CORE_COPIES, bytes);
+    if (has_core) bytes = workspace_with_compression(share, space.ranks, CORE_COPIES, bytes);
     own.iteration.workspace_bytes = bytes;
     return own.iteration;
 }
@@ -133,9 +137,9 @@ static cost cost_of(const job_share *share, const plan *job) {
 
 static double passes(const job_share *share, const plan *job, int64_t iterations) {
     core_space space;
-    bool compresses = !job->has_start && has_use_for_core(job, &space);
-    return search_start_passes(share, job, compresses ? space.ranks : NULL) +
-           (double)plan_starts(job, 1) * (double)iterations * cost_of(share, job).passes;
+    bool has_core = has_use_for_core(job, job->has_start, &space);
+    return search_start_passes(share, job, has_core ? space.ranks : NULL) +
+           (double)plan_starts(job, usual_starts(job, has_core)) * (double)iterations * cost_of(share, job).passes;
 }
 
 enum { STATE_VERSION = 4 };

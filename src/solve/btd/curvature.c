@@ -10,6 +10,8 @@
  * Cores are small, so a product's call costs as much as its arithmetic. Operands are stacked to make few of them. */
 #include "solve/btd/curvature.h"
 
+#include "kernels/padding.h"
+
 /* Each thread has a row of every buffer. Buffers 0 and 1 take turns to hold a stack between two modes. */
 enum { TANGENTS = 2, VALUES, BUFFER_COUNT };
 
@@ -34,7 +36,6 @@ static int64_t arrival_room(const coupling *c) {
 }
 
 tenfold_status btd_curvature_create(pool *owner, const btd_system *system, btd_curvature **result) {
-    enum { LINE = 8 };                    /* numbers, so that threads share no cache line */
     const double work_for_a_thread = 3e4; /* measured */
     const coupling *c = &system->terms;
     tenfold_dtype type = c->grams[0].type;
@@ -53,7 +54,7 @@ tenfold_status btd_curvature_create(pool *owner, const btd_system *system, btd_c
     }
     for (int i = 0; i < BUFFER_COUNT; i++) {
         int64_t room = i < TANGENTS ? 2 * c->buffers->columns : arrival_room(c);
-        TRY(matrix_create(owner, type, h->threads, ceil_div(room, LINE) * LINE, &h->buffers[i]));
+        TRY(matrix_create(owner, type, h->threads, padded_width(room), &h->buffers[i]));
     }
     return TENFOLD_OK;
 }
@@ -161,7 +162,8 @@ tenfold_status btd_curvature_multiply(const btd_curvature *h, const unknowns *po
 
 double btd_curvature_bytes(const job_share *share, const model_size *size) {
     enum { SQUARES = 4, STACKED = 2 }; /* for each mode */
+    enum { BUFFERED = 2 * STACKED + 2 };
     int order = share->own.box.order;
     double cores = model_bytes(share, size) - factors_bytes(share, size);
-    return order * SQUARES * gram_bytes(share, size) + (order * STACKED + BUFFER_COUNT) * cores;
+    return order * SQUARES * gram_bytes(share, size) + (order * STACKED + BUFFERED) * cores;
 }

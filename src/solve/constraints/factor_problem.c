@@ -57,8 +57,8 @@ static tenfold_status solve_some_rows(matrix b, const factor_problem *p, const s
     TRY(create_program(&scratch, p, b.columns, b.columns * dtype_parts(b.type) - 1, &q));
     if (suits_lanes(b, p)) TRY(pose_in_lanes(&scratch, b, p, added, &programs));
     if (suits_lanes(b, p)) TRY(pool_allocate(&scratch, programs_workspace(b.columns), sizeof *workspace, &workspace));
-    for (; first < end; first += LOSS_STEP) {
-        int count = (int)min64(LOSS_STEP, end - first);
+    for (; first < end; first += WIDEST_VECTOR) {
+        int count = (int)min64(WIDEST_VECTOR, end - first);
         unsigned unsolved = workspace ? loops->solve_programs(&programs, first, count, workspace) : ~0U;
         for (int64_t i = first; i < first + count; i++, unsolved >>= 1U) {
             if (matrix_squares(matrix_rows(p->right->local, i, 1)) == 0) /* as in a slice with no observed entry */
