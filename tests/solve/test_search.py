@@ -94,7 +94,9 @@ def test_a_search_ends_at_the_target_error(rng):
 def test_noise_that_is_not_white_ends_the_search_once_the_algebraic_attempts_agree(rng):
     """The noise repeats with the terms, so the core holds eight times what white noise would leave there."""
     blocks = ["--blocks", "3x3x3,3x3x3,2x2x2"]
-    tenfold("generate", "btd", "--shape", "60x61x62", *blocks, "--noise", 0.01, "-o", "once.npy", "--truth", "truth.npz")
+    tenfold(
+        "generate", "btd", "--shape", "60x61x62", *blocks, "--noise", 0.01, "-o", "once.npy", "--truth", "truth.npz"
+    )
     np.save("x.npy", np.tile(np.load("once.npy"), (2, 2, 2)))
     tenfold("btd", "x.npy", *blocks, "--checkpoint", "state.npz", "-o", "m.npz")
     with np.load("state.npz") as saved:

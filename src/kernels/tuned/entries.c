@@ -175,7 +175,7 @@ enum { BATCH = 512 };
 static void add_kept_entries(const entry_job *job, int64_t first, int64_t end) {
     int32_t index[MAX_ORDER][BATCH];
     scalar values[BATCH];
-    uint16_t kept[BATCH];
+    uint16_t kept[BATCH] = {0};
     entry_job own = *job;
     own.count = 0;
     for (int64_t i = 0; i < end - first; own.count += !is_passed_over(job, first + i++)) kept[own.count] = (uint16_t)i;
