@@ -29,7 +29,8 @@ LEFT_OUT := $(if $(WITH_HDF5),,src/io/hdf5/%) $(if $(WITH_CSV),,src/io/table/%) 
 VERSION := $(shell sed -n 's/^.define TENFOLD_VERSION "\(.*\)"/\1/p' include/tenfold.h)
 SONAME := libtenfold.so.$(firstword $(subst ., ,$(VERSION)))
 
-WARNINGS := -Wall -Wextra -Wconversion -Wvla -Wstrict-prototypes -Wmissing-prototypes
+# Clang would report each wish to unroll or vectorise that it does not grant.
+WARNINGS := -Wall -Wextra -Wconversion -Wvla -Wstrict-prototypes -Wmissing-prototypes -Wno-pass-failed
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(FOUND_CFLAGS))
 LIBRARY_RPATHS ?= $(FOUND_RPATHS)
 PACKAGE_LIBS := $(FOUND_LIBS) -lm $(LIBRARY_RPATHS) $(if $(CUDA),$(TOOLKIT_LIBS))

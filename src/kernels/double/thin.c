@@ -119,10 +119,9 @@ INLINE void multiply_narrow_tile(const thin_product *p, int columns, int64_t row
     int64_t left = (p->rows - row) * columns;
     UNROLLED for (int k = 0; k < vectors * columns; k++, c += LANES, left -= LANES) {
         vector value = alpha * interleave(sums[k / columns], columns, k % columns);
-        if (left <= 0) return;
-        if (beta != 0) value += beta * load_first(c, min64(left, LANES));
+        if (left > 0 && beta != 0) value += beta * load_first(c, min64(left, LANES));
         if (left >= LANES) store(c, value);
-        if (left < LANES) store_first(c, left, value);
+        if (left > 0 && left < LANES) store_first(c, left, value);
     }
 }
 

@@ -216,11 +216,10 @@ INLINE int find_fibres(const entry_job *job, int others, const picked_rows *also
                        uint16_t *ends) {
     int32_t differs[BATCH];
     int count = 0, length = (int)min64(BATCH, end - first);
+    for (int m = -1; m < others; m++) {
+        const int32_t *index = (m < 0 ? also : &job->other[m])->index + first;
 #pragma omp simd
-    for (int i = 1; i < length; i++) {
-        int32_t bits = also->index[first + i] ^ also->index[first + i - 1];
-        for (int m = 0; m < others; m++) bits |= job->other[m].index[first + i] ^ job->other[m].index[first + i - 1];
-        differs[i] = bits != 0;
+        for (int i = 1; i < length; i++) differs[i] = (m < 0 ? 0 : differs[i]) | (index[i] != index[i - 1]);
     }
     for (int i = 1; i < length; count += differs[i++]) ends[count] = (uint16_t)i;
     ends[count] = (uint16_t)length;
