@@ -84,9 +84,7 @@ INLINE wide_vector conjugate_vector(wide_vector a) {
 }
 
 INLINE wide_vector multiply(wide_vector a, wide_vector b) {
-    wide_vector reals = {0};
-    wide_vector imaginaries = {0};
-    wide_vector swapped = {0};
+    wide_vector reals = b, imaginaries = b, swapped = a;
     if (!IS_COMPLEX) return a * b;
     UNROLLED for (int i = 0; i < DOUBLE_LANES; i++) {
         reals[i] = b[i & ~1];
