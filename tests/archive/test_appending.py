@@ -175,3 +175,12 @@ def test_a_flipped_bit_is_refused_or_changes_nothing(rng):
         status = attempt("reconstruct", "run.tenfold", "-o", "back.nc").returncode
         assert status == 2 or (status == 0 and contents("back.nc") == before)
         Path("run.tenfold", name).write_bytes(data)
+
+
+def test_an_append_clears_away_only_its_own_leftovers():
+    save_run("early.nc")
+    save_run("late.nc", first=6)
+    tenfold("archive", "early.nc", "-o", "run.tenfold")
+    Path("run.tenfold/in.partial-notes").write_text("mine")
+    tenfold("archive", "late.nc", "--append", "-o", "run.tenfold")
+    assert Path("run.tenfold/in.partial-notes").read_text() == "mine"

@@ -118,6 +118,7 @@ def test_only_fields_get_a_bound_without_a_name(rng):
     [
         ("--max-error v=1", "no variable v; those of several dimensions are: u"),
         ("--max-error u=1,u=2", "u is named twice"),
+        ("--max-error u=1,/u=2", "u is named twice"),
         ("--max-error 0,05", "--max-error"),
         ("--max-error 1,5", "a decimal takes a point"),
         ("--error u=", "NAME=number"),

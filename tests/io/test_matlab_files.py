@@ -176,3 +176,12 @@ def test_v73_objects():
     save_v73("x.mat", members)
     assert_same(read("x.mat"), counting(2, 3, 4))
     assert "save double(H)" in complaint("info", "x.mat", "--dataset", "H")
+
+
+@pytest.mark.parametrize("names", ["A,B", "B,A"])
+def test_any_compressed_variable_rules_out_streaming(rng, names):
+    """As MATLAB leaves a file when a compressed variable is appended to a plain one."""
+    scipy.io.savemat("a.mat", {"A": rng.random((30, 20, 10))})
+    scipy.io.savemat("b.mat", {"B": rng.random((30, 20, 10))}, do_compression=True)
+    Path("both.mat").write_bytes(Path("a.mat").read_bytes() + Path("b.mat").read_bytes()[128:])
+    assert "cannot be streamed" in complaint("cp", "both.mat", "--dataset", names, "--rank", 1, "--storage", "stream")

@@ -52,3 +52,13 @@ def test_the_advice_works_and_so_does_more(folder, monkeypatch, job):
     for allowed in (limit, limit * 5 // 4, 2 * limit):
         result, peak = with_peak(*words, f"{allowed}M")
         assert result.returncode == 0 and peak <= allowed << 20, (allowed, result.stderr)
+
+
+def test_a_dry_run_counts_the_compression_of_every_start_that_has_one():
+    def peak(*options):
+        job = "ll1", "--shape", "300x300x300", "--blocks", "30,30,30"
+        return tenfold("bench", *job, *options, "--dry-run")["peak_memory_bytes"]
+
+    plain = peak("--init", "random", "--method", "als")
+    for start in "purest", "random":
+        assert peak("--init", start) - plain == pytest.approx(peak() - plain, rel=0.2)
