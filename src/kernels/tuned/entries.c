@@ -212,12 +212,12 @@ INLINE void dot_khatri_rao_of(const entry_job *job, int others, int64_t first, i
  * ends, from `first`, and returns their count. A loop over each fibre would mispredict its end. */
 INLINE int find_fibres(const entry_job *job, int others, const picked_rows *also, int64_t first, int64_t end,
                        uint16_t *ends) {
-    int32_t differs[BATCH];
+    int32_t differs[BATCH] = {0};
     int count = 0, length = (int)min64(BATCH, end - first);
     for (int m = -1; m < others; m++) {
         const int32_t *index = (m < 0 ? also : &job->other[m])->index + first;
 #pragma omp simd
-        for (int i = 1; i < length; i++) differs[i] = (m < 0 ? 0 : differs[i]) | (index[i] != index[i - 1]);
+        for (int i = 1; i < length; i++) differs[i] |= index[i] != index[i - 1];
     }
     for (int i = 1; i < length; count += differs[i++]) ends[count] = (uint16_t)i;
     ends[count] = (uint16_t)length;
