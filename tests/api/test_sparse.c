@@ -12,8 +12,8 @@ static void free_model(void *model) {
     tenfold_model_free(model);
 }
 
-/* Keeps every third value, of which each process gives some, and the last of several none. The rest become `unlisted`.
- */
+/* Lists every third value, and sets the rest to `unlisted`. Each process gives some of the entries, except that the
+ * last of several gives none. */
 static tenfold_tensor *list_some(pool *owner, whole *values, tenfold_dtype type, double unlisted) {
     const group *all = &test_team()->all;
     whole own = whole_zeros(owner, 1, &values->size);

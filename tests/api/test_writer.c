@@ -6,7 +6,7 @@
 enum { ROWS = 7, COLUMNS = 11, STEPS = 8 };
 static const int64_t shape[] = {ROWS, COLUMNS};
 
-/* With an island. `run` tells a restart's steps from those that it replaces. */
+/* Three entries are always missing. `run` tells a restart's steps from those that it replaces. */
 static double field(int run, int64_t step, int64_t i, int64_t j) {
     return i == 2 && j < 3 ? NAN : run + sin(0.3 * step + i * j / 9.0);
 }

@@ -1,5 +1,4 @@
 #include "base/option_table.h"
-#include "base/text.h"
 #include "support/fixtures.h"
 
 SERIAL_TEST(every_default_is_a_value_that_its_option_accepts) {

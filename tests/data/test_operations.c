@@ -1,14 +1,13 @@
 /* The ways to a dataset's entries, for every storage, beside their definitions. */
 #include <math.h>
 
-#include "api/handles.h"
 #include "data/storage.h"
 #include "model/planted.h"
 #include "support/fixtures.h"
 #include "tensor/fingerprint.h"
 #include "tensor/unfolding.h"
 
-/* Each storage, and then the two again with every optional operation left to the shared loops. */
+/* Each storage, and then the first two again with every optional operation left to the shared loops. */
 enum { WAYS = TEST_STORAGES + 2 };
 
 /* With no room to keep a pass, each slab goes through the whole tree. */

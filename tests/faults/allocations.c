@@ -3,8 +3,8 @@
  * Runs each job again and again, each time failing one allocation of a pool or of Jansson on one process. A job is
  * like "cp x.npy rank=2 method=als". Of the allocations that one chain of calls makes, only the first REPEATS are
  * failed, and as many again after the first iteration, when the processes go by a record of its messages. Every STEP-th
- * of all those is tried, by another start on each process. Every run
- * must end with status 1 on all processes, leak nothing, and leave the older files as they were.
+ * of all those is tried, from an offset that depends on the process. Unless a run can do without the allocation, it
+ * must end with status 1 on all processes and leave the older files as they were. No run may leak.
  * Prints the counts as JSON, and each run that broke a rule on standard error. */
 #include <errno.h>
 #include <execinfo.h>
