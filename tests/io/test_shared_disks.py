@@ -113,6 +113,7 @@ def test_a_write_that_fails_on_one_process_ends_them_all(fault, storage, cause):
 
 
 def without_locks(error, *words):
+    """`error` is an errno. 524 is the kernel's ENOTSUPP, which the C library has no name for."""
     return under_strace(2, f"-e trace=flock -e inject=flock:error={error}", *words)
 
 

@@ -7,7 +7,7 @@
 
 static const char *saved_text(pool *owner, const char *text) {
     const char *path = test_path(owner, "saved.tns");
-    EXPECT(true); /* nobody still reads the one before */
+    EXPECT(true); /* a barrier, so that no process still reads the previous text */
     FILE *file = team_is_root(test_team()) ? fopen(path, "wb") : NULL;
     EXPECT(!team_is_root(test_team()) || (file && fputs(text, file) >= 0 && fclose(file) == 0));
     return path;

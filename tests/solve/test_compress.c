@@ -1,5 +1,3 @@
-#include <math.h>
-
 #include "solve/search/compress.h"
 #include "support/fixtures.h"
 

@@ -1,7 +1,6 @@
 /* Stopping and resuming through the public calls. */
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "api/handles.h"
@@ -191,7 +190,7 @@ TEST(a_run_that_is_stopped_within_a_step_ends_where_an_unbroken_one_does) {
             tenfold_options *options = options_of(&scratch, asked, checkpoint);
             interruption plan = {test_context(), 0, unbroken.calls - from_the_end};
             EXPECT_OK(solve_until(x, asked, options, &plan, &m, &stopped));
-            EXPECT(stopped || plan.calls < plan.last_call); /* a study's looks go by the clock, so their count varies */
+            EXPECT(stopped || plan.calls < plan.last_call); /* a study polls by the clock, so the count varies */
             tenfold_model_free(m);
             EXPECT_OK(solve_until(x, asked, options, &(interruption){test_context(), 0, INT32_MAX}, &m, &stopped));
             whole found = whole_of_model(&scratch, &m->model);

@@ -76,6 +76,7 @@ static double squares_of(const tensor *x) {
 }
 
 TEST(leading_vectors_are_the_planted_ones) {
+    /* Each row is an order, and then that many lengths. */
     static const int64_t shapes[][5] = {{2, 9, 4}, {3, 40, 3, 4}, {3, 5, 6, 7}, {4, 3, 4, 50, 3}};
     uint64_t state = 1;
     for (int trial = 0; trial < 16; trial++) {

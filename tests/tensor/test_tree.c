@@ -1,5 +1,3 @@
-#include <math.h>
-
 #include "model/planted.h"
 #include "support/fixtures.h"
 #include "tensor/tree.h"
