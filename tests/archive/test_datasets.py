@@ -83,7 +83,7 @@ def test_files_of_one_step_are_stacked_in_the_order_of_their_times(rng):
     ]
 
 
-def test_plain_hdf5_files_without_times(rng):
+def test_plain_hdf5_files_without_times():
     for step in (10, 2):
         with h5py.File(f"{step}.h5", "w") as file:
             file["flow/u"] = np.full((3, 4), step, "f4")

@@ -16,6 +16,9 @@ from reference import noise, write_cp
 
 COMMANDS = (
     "cp",
+    "coupled",
+    "parafac2",
+    "project",
     "rank",
     "tucker",
     "btd",

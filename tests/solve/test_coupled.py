@@ -55,7 +55,7 @@ def test_three_parts_in_a_ring_with_constraints(rng):
     a, b, c, d = (rng.random((n, 3)) for n in (17, 11, 7, 13))
     clean = [cp_tensor([a, b, c]), d @ a.T, cp_tensor([b, d], np.array([3.0, 1, 2]))]
     fit(save(noisy(rng, clean)), "--constraint", "nonneg", indices="ijk,li,jl", processes=2)
-    assert all(distance(found, x) < 0.01 for found, x in zip(coupled_parts_of("model.npz"), clean, strict=False))
+    assert all(distance(found, x) < 0.01 for found, x in zip(coupled_parts_of("model.npz"), clean, strict=True))
     assert np.load("model.npz")["factor_1"].min() >= 0
 
 
@@ -64,7 +64,7 @@ def test_parts_that_share_all_their_modes_may_differ_in_sign(rng, method):
     factors = [rng.standard_normal((n, 2)) for n in (9, 7, 5)]
     clean = [cp_tensor(factors, np.array(weights)) for weights in ([1.0, 2], [3.0, -1])]
     report = fit(save(noisy(rng, clean)), "--method", method, rank=2, indices="ijk,ijk")
-    assert all(distance(found, x) < 0.01 for found, x in zip(coupled_parts_of("model.npz"), clean, strict=False))
+    assert all(distance(found, x) < 0.01 for found, x in zip(coupled_parts_of("model.npz"), clean, strict=True))
     assert report["part_errors"] == pytest.approx([0.02, 0.02], rel=0.15)
 
 

@@ -27,7 +27,7 @@ def test_data_that_no_model_made(rng, processes, dtype, options):
     values, _, profiles, _ = slices_of("model.npz")
     assert report["relative_error"] == pytest.approx(joint_distance(values, slices), rel=1e-4)
     assert report["part_errors"] == pytest.approx(
-        [joint_distance([a], [b]) for a, b in zip(values, slices, strict=False)], rel=1e-3
+        [joint_distance([a], [b]) for a, b in zip(values, slices, strict=True)], rel=1e-3
     )
     assert report["relative_error"] < 1.0002 * min(naive_parafac2(slices, 2, rng) for _ in range(3))
     assert_same_cross_products(profiles, 1e-5)
