@@ -164,6 +164,5 @@ double btd_curvature_bytes(const job_share *share, const model_size *size) {
     enum { SQUARES = 4, STACKED = 2 }; /* for each mode */
     enum { BUFFERED = 2 * STACKED + 2 };
     int order = share->own.box.order;
-    double cores = model_bytes(share, size) - factors_bytes(share, size);
-    return order * SQUARES * gram_bytes(share, size) + (order * STACKED + BUFFERED) * cores;
+    return order * SQUARES * gram_bytes(share, size) + (order * STACKED + BUFFERED) * cores_bytes(share, size);
 }

@@ -23,10 +23,8 @@ static void clip_negatives(matrix a) {
  * sends its mode to the back. */
 static void multiply_core(int order, const matrix *squares, matrix core, matrix spare, matrix result) {
     for (int n = 0; n < order; n++) {
-        int64_t rank = squares[n].rows;
         matrix to = (order - n) % 2 ? result : spare;
-        matrix_multiply(1, matrix_over(core.type, rank, core.columns / rank, core.data), TRANSPOSED, squares[n], PLAIN,
-                        0, matrix_over(core.type, core.columns / rank, rank, to.data));
+        coupling_rotate(core.data, core.columns / squares[n].rows, squares[n], PLAIN, to.data);
         core = to;
     }
 }
